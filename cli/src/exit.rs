@@ -1,0 +1,43 @@
+//! Exit codes, and which error earns which.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+/// How the program ends. A batch ends with the greatest that it met.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    Done = 0,
+    /// The answer is no.
+    No = 1,
+    BadInput = 2,
+    /// Damaged data, or a count that contradicts a check.
+    Damaged = 3,
+    Io = 74,
+    /// Stopped, and resumable.
+    Stopped = 75,
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
+}
+
+/// The code for an error: that of the first cause with a known type. Anything else is bad input.
+pub fn classify(error: &anyhow::Error) -> Exit {
+    error.chain().find_map(|cause| cause.is::<io::Error>().then_some(Exit::Io)).unwrap_or(Exit::BadInput)
+}
+
+/// Prints an error on one line and returns its code. A closed pipe is no error.
+pub fn report(error: &anyhow::Error) -> Exit {
+    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        return Exit::Done;
+    }
+    note(format_args!("error: {error:#}"));
+    classify(error)
+}
+
+/// Writes a line to standard error. Unlike `eprintln!`, it survives a terminal that has gone away.
+pub fn note(line: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "{line}");
+}

@@ -1,0 +1,9 @@
+//! Disk-backed breadth-first search for sliding-tile puzzles.
+
+pub mod puzzle;
+
+mod cancel;
+mod summary;
+
+pub use cancel::Cancel;
+pub use summary::{Check, Checks, Depth, Provenance, State, Summary};

@@ -1,0 +1,108 @@
+//! Graphs whose edges may twist the tiles that slide along them.
+
+use super::{Cell, PuzzleError, Slide};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// An undirected edge. A tile gains `twist` turns from `from` to `to`, and loses them on the way back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Edge {
+    /// One end.
+    pub from: Cell,
+    /// The other end.
+    pub to: Cell,
+    /// Turns, modulo the graph's sides.
+    pub twist: u32,
+}
+
+/// Named vertices and the edges between them.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "Unchecked")]
+pub struct Graph {
+    names: Vec<String>,
+    edges: Vec<Edge>,
+    sides: u32,
+}
+
+#[derive(Deserialize)]
+struct Unchecked {
+    names: Vec<String>,
+    edges: Vec<Edge>,
+    sides: u32,
+}
+
+impl TryFrom<Unchecked> for Graph {
+    type Error = PuzzleError;
+
+    fn try_from(Unchecked { names, edges, sides }: Unchecked) -> Result<Self, PuzzleError> {
+        Self::new(names, edges, sides)
+    }
+}
+
+impl Graph {
+    /// The most vertices of a graph.
+    pub const MAX_VERTICES: usize = 64;
+    /// The most sides of a tile.
+    pub const MAX_SIDES: u32 = 360;
+
+    /// A graph on `names`, whose tiles have `sides` sides (1: they do not turn).
+    ///
+    /// Edges are put in a standard order and repeats are dropped, so equal graphs compare equal.
+    pub fn new(names: Vec<String>, mut edges: Vec<Edge>, sides: u32) -> Result<Self, PuzzleError> {
+        if !(1..=Self::MAX_VERTICES).contains(&names.len()) {
+            return Err(PuzzleError::VertexCount { found: names.len() });
+        }
+        if !(1..=Self::MAX_SIDES).contains(&sides) {
+            return Err(PuzzleError::Sides { found: sides });
+        }
+        for edge in &mut edges {
+            let cell = edge.from.max(edge.to).index();
+            if cell >= names.len() {
+                return Err(PuzzleError::NoSuchCell { cell, cells: names.len() });
+            }
+            if edge.from == edge.to {
+                return Err(PuzzleError::Loop { vertex: names[cell].clone() });
+            }
+            edge.twist %= sides;
+            if edge.from > edge.to {
+                *edge = Edge { from: edge.to, to: edge.from, twist: (sides - edge.twist) % sides };
+            }
+        }
+        edges.sort_unstable();
+        edges.dedup();
+        Ok(Self { names, edges, sides })
+    }
+
+    /// The vertices' names, by cell.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// Each edge once, from its lower cell to its higher.
+    pub fn edges(&self) -> &[Edge] {
+        &self.edges
+    }
+
+    /// The number of ways that a tile can be turned.
+    pub fn sides(&self) -> u32 {
+        self.sides
+    }
+
+    pub(super) fn slides(&self, blank: Cell) -> impl Iterator<Item = Slide> {
+        self.edges.iter().filter_map(move |&Edge { from, to, twist }| match blank {
+            _ if blank == to => Some(Slide { from, twist }),
+            _ if blank == from => Some(Slide { from: to, twist: (self.sides - twist) % self.sides }),
+            _ => None,
+        })
+    }
+}
+
+impl fmt::Display for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "graph of {} vertices and {} edges", self.names.len(), self.edges.len())?;
+        if self.sides > 1 {
+            write!(f, " with {}-sided tiles", self.sides)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,230 @@
+//! Sliding puzzles: their cells, their moves and their boards. Nothing here knows of searches or runs.
+
+mod board;
+mod error;
+mod graph;
+mod grid;
+
+pub use board::{Board, Tile};
+pub use error::PuzzleError;
+pub use graph::{Edge, Graph};
+pub use grid::Grid;
+
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// A place for one tile: numbered in reading order on a grid, and in the order of the vertices on a graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Cell(pub u32);
+
+impl Cell {
+    /// The position of this cell in a list of cells.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// What counts as one move.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Metric {
+    /// One tile slides.
+    #[default]
+    Single,
+    /// Any number of tiles in the blank's row or column slide together.
+    Multi,
+}
+
+impl fmt::Display for Metric {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Single => "single-tile",
+            Self::Multi => "multi-tile",
+        })
+    }
+}
+
+/// The cells of a puzzle and how they adjoin.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Shape {
+    /// A rectangle.
+    Tray(Grid),
+    /// A rectangle whose edges wrap.
+    Torus(Grid),
+    /// Any graph, perhaps one that twists its tiles.
+    Graph(Graph),
+}
+
+/// The tile on `from` slides into the blank, which thereby goes to `from`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Slide {
+    /// The cell that the tile leaves.
+    pub from: Cell,
+    /// The turns that the tile gains, below [`Puzzle::sides`].
+    pub twist: u32,
+}
+
+/// A shape, the blank's home on it, and a metric.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "Unchecked")]
+pub struct Puzzle {
+    shape: Shape,
+    home: Cell,
+    metric: Metric,
+}
+
+#[derive(Deserialize)]
+struct Unchecked {
+    shape: Shape,
+    home: Cell,
+    metric: Metric,
+}
+
+impl TryFrom<Unchecked> for Puzzle {
+    type Error = PuzzleError;
+
+    fn try_from(Unchecked { shape, home, metric }: Unchecked) -> Result<Self, PuzzleError> {
+        Self::new(shape).with_home(home)?.with_metric(metric)
+    }
+}
+
+impl Puzzle {
+    /// The single-tile puzzle whose blank belongs bottom-right on a grid, or on the first vertex of a graph.
+    pub fn new(shape: Shape) -> Self {
+        let home = match &shape {
+            Shape::Tray(grid) | Shape::Torus(grid) => Cell(grid.cells() as u32 - 1),
+            Shape::Graph(_) => Cell(0),
+        };
+        Self { shape, home, metric: Metric::Single }
+    }
+
+    /// A tray with the blank's home bottom-right.
+    pub fn tray(rows: usize, cols: usize) -> Result<Self, PuzzleError> {
+        Ok(Self::new(Shape::Tray(Grid::new(rows, cols)?)))
+    }
+
+    /// A torus with the blank's home bottom-right.
+    pub fn torus(rows: usize, cols: usize) -> Result<Self, PuzzleError> {
+        Ok(Self::new(Shape::Torus(Grid::new(rows, cols)?)))
+    }
+
+    /// The same puzzle with another home for the blank.
+    pub fn with_home(self, home: Cell) -> Result<Self, PuzzleError> {
+        if home.index() >= self.cells() {
+            return Err(PuzzleError::NoSuchCell { cell: home.index(), cells: self.cells() });
+        }
+        Ok(Self { home, ..self })
+    }
+
+    /// The same puzzle in another metric.
+    pub fn with_metric(self, metric: Metric) -> Result<Self, PuzzleError> {
+        if metric == Metric::Multi && self.grid().is_none() {
+            return Err(PuzzleError::MultiOnGraph);
+        }
+        Ok(Self { metric, ..self })
+    }
+
+    /// The cells and how they adjoin.
+    pub fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    /// The rows and columns of a tray or torus.
+    pub fn grid(&self) -> Option<Grid> {
+        match self.shape {
+            Shape::Tray(grid) | Shape::Torus(grid) => Some(grid),
+            Shape::Graph(_) => None,
+        }
+    }
+
+    /// The blank's cell on the solved board.
+    pub fn home(&self) -> Cell {
+        self.home
+    }
+
+    /// What counts as one move.
+    pub fn metric(&self) -> Metric {
+        self.metric
+    }
+
+    /// The number of cells, the blank's included.
+    pub fn cells(&self) -> usize {
+        match &self.shape {
+            Shape::Tray(grid) | Shape::Torus(grid) => grid.cells(),
+            Shape::Graph(graph) => graph.names().len(),
+        }
+    }
+
+    /// The number of ways that a tile can be turned: 1 unless the puzzle twists its tiles.
+    pub fn sides(&self) -> u32 {
+        match &self.shape {
+            Shape::Graph(graph) => graph.sides(),
+            _ => 1,
+        }
+    }
+
+    /// The solved board: tiles from 1 in the order of the cells, skipping the blank's home.
+    pub fn goal(&self) -> Board {
+        Board::solved(self.cells(), self.home)
+    }
+
+    /// The distinct single slides into a blank on `blank`, whatever the metric.
+    pub fn slides(&self, blank: Cell) -> Vec<Slide> {
+        let mut slides: Vec<Slide> = match &self.shape {
+            Shape::Graph(graph) => graph.slides(blank).collect(),
+            _ => self.rays(blank, 1).into_iter().flatten().collect(),
+        };
+        slides.sort_unstable();
+        slides.dedup();
+        slides
+    }
+
+    /// The distinct moves from a board whose blank is on `blank`, each as its slides in order.
+    pub fn moves(&self, blank: Cell) -> Vec<Vec<Slide>> {
+        if self.metric == Metric::Single {
+            return self.slides(blank).into_iter().map(|slide| vec![slide]).collect();
+        }
+        let rays = self.rays(blank, usize::MAX);
+        let mut moves: Vec<_> = rays.iter().flat_map(|ray| (1..=ray.len()).map(|n| ray[..n].to_vec())).collect();
+        moves.sort_unstable();
+        moves.dedup();
+        moves
+    }
+
+    /// The straight lines of at most `limit` slides that lead away from `blank`.
+    fn rays(&self, blank: Cell, limit: usize) -> Vec<Vec<Slide>> {
+        let Some(grid) = self.grid() else { return Vec::new() };
+        let wrap = matches!(self.shape, Shape::Torus(_));
+        let ray = |step| grid.ray(blank, step, wrap).take(limit).map(|from| Slide { from, twist: 0 }).collect();
+        [(-1, 0), (1, 0), (0, -1), (0, 1)].into_iter().map(ray).collect()
+    }
+
+    /// A cell as users name it: `row,column` on a grid, the vertex's name on a graph.
+    pub fn cell_name(&self, cell: Cell) -> String {
+        match &self.shape {
+            Shape::Tray(grid) | Shape::Torus(grid) => {
+                let (row, col) = grid.position(cell);
+                format!("{row},{col}")
+            }
+            Shape::Graph(graph) => graph.names()[cell.index()].clone(),
+        }
+    }
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Tray(grid) => write!(f, "tray of {grid}"),
+            Self::Torus(grid) => write!(f, "torus of {grid}"),
+            Self::Graph(graph) => graph.fmt(f),
+        }
+    }
+}
+
+impl fmt::Display for Puzzle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, blank at {}, {} moves", self.shape, self.cell_name(self.home), self.metric)
+    }
+}
