@@ -2,6 +2,8 @@
 
 mod commands;
 mod exit;
+#[allow(dead_code)]
+mod formats;
 mod puzzle_args;
 
 use clap::Parser;

@@ -1,0 +1,51 @@
+//! A page in GitHub's Markdown.
+
+use super::facts::{self, Fact};
+use super::words::{self, grouped};
+use super::{Row, rows};
+use puzgraph_engine::Summary;
+use std::io::{self, Write};
+
+const FARTHEST_SHOWN: usize = 24;
+
+pub fn write(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "# {}\n", escape(&summary.title))?;
+    writeln!(out, "This run is {}.\n", facts::extent(summary))?;
+    write_list(&facts::findings(summary), out)?;
+
+    writeln!(out, "\n| depth | count | cumulative |\n|---:|---:|---:|")?;
+    for Row { depth, count, cumulative } in rows(summary) {
+        writeln!(out, "| {depth} | {} | {} |", grouped(count), grouped(cumulative))?;
+    }
+
+    let (boards, more) = facts::farthest(summary, FARTHEST_SHOWN);
+    if !boards.is_empty() {
+        writeln!(out, "\n## Farthest boards\n")?;
+        let lines = boards.iter().map(|board| format!("`{board}`")).chain(more);
+        lines.into_iter().try_for_each(|line| writeln!(out, "- {line}"))?;
+    }
+
+    writeln!(out, "\n## Checks\n")?;
+    write_list(&facts::checks(summary), out)?;
+    writeln!(out, "\n## Provenance\n")?;
+    write_list(&facts::provenance(summary), out)
+}
+
+fn write_list(facts: &[Fact], out: &mut dyn Write) -> io::Result<()> {
+    facts.iter().try_for_each(|(label, value)| writeln!(out, "- {label}: {}", escape(value)))
+}
+
+/// Users' text, so that it starts no emphasis, link, tag, entity or formula.
+fn escape(text: &str) -> String {
+    let mut escaped = String::new();
+    for c in words::printable(text).chars() {
+        match c {
+            '&' => escaped.push_str("&amp;"),
+            '<' => escaped.push_str("&lt;"),
+            '>' => escaped.push_str("&gt;"),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '$' => escaped.extend(['\\', c]),
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}
