@@ -1,6 +1,8 @@
 //! Disk-backed breadth-first search for sliding-tile puzzles.
 
+pub mod group;
 pub mod puzzle;
+pub mod text;
 
 mod cancel;
 mod summary;

@@ -1,1 +1,4 @@
 //! The library, used as its users use it.
+
+mod group;
+mod naive;
