@@ -1,12 +1,24 @@
 //! One file a command.
 
+mod completions;
+mod export;
+mod man;
+
 use crate::exit::Exit;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Export(export::Args),
+    Completions(completions::Args),
+    Man(man::Args),
+}
 
 impl Command {
     pub fn run(self) -> anyhow::Result<Exit> {
-        match self {}
+        match self {
+            Self::Export(args) => export::run(args),
+            Self::Completions(args) => completions::run(args),
+            Self::Man(args) => man::run(args),
+        }
     }
 }

@@ -1,20 +1,27 @@
-//! The JSON export: everything in a summary, and the figures that follow from it.
+//! The JSON export: everything in a summary, and the figures that follow from it. It reads back without loss.
 
 use super::{facts, words};
+use anyhow::{Context, Result, ensure};
 use puzgraph_engine::puzzle::{Board, Metric, Puzzle};
-use puzgraph_engine::{Checks, Depth, Provenance, Summary};
-use serde::{Serialize, Serializer};
+use puzgraph_engine::{Check, Checks, Depth, Provenance, Summary};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::to_raw_value;
-use std::io::{self, Write};
 
 const FORMAT: &str = "puzgraph-summary";
 const FORMAT_VERSION: u32 = 1;
 
-#[derive(Serialize)]
-struct Export<'a> {
-    format: &'static str,
+/// What every version of the export begins with.
+#[derive(Deserialize)]
+struct Header {
+    format: String,
     format_version: u32,
-    title: &'a str,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Export {
+    format: String,
+    format_version: u32,
+    title: String,
     complete: bool,
     depth: Depth,
     radius: Option<Depth>,
@@ -25,42 +32,41 @@ struct Export<'a> {
     widest: Layer,
     farthest_count: Option<u64>,
     #[serde(serialize_with = "one_line")]
-    counts: &'a [u64],
-    provenance: Origin<'a>,
+    counts: Vec<u64>,
+    provenance: Origin,
     #[serde(serialize_with = "line_each")]
-    farthest: &'a [Board],
+    farthest: Vec<Board>,
     #[serde(serialize_with = "line_each")]
-    by_blank: &'a [Vec<u64>],
+    by_blank: Vec<Vec<u64>>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 struct Layer {
     depth: Depth,
     count: u64,
 }
 
-#[derive(Serialize)]
-struct Origin<'a> {
+#[derive(Serialize, Deserialize)]
+struct Origin {
     #[serde(serialize_with = "one_line")]
-    puzzle: Option<&'a Puzzle>,
+    puzzle: Option<Puzzle>,
     goal: Option<String>,
     metric: Option<Metric>,
     started: String,
     committed: String,
     #[serde(flatten)]
     run: Provenance,
-    checks: Verdicts<'a>,
+    checks: Outcomes,
 }
 
-#[derive(Serialize)]
-struct Verdicts<'a> {
-    published: puzgraph_engine::Check,
+#[derive(Serialize, Deserialize)]
+struct Outcomes {
+    published: Check,
     #[serde(flatten)]
-    checks: &'a Checks,
+    checks: Checks,
 }
 
-pub fn write(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
-    use puzgraph_engine::Check::{NoReference, Passed};
+pub fn render(summary: &Summary) -> Result<String> {
     let puzzle = summary.puzzle.as_ref();
     let (depth, count) = summary.widest();
     let mut run = summary.provenance.clone();
@@ -68,11 +74,11 @@ pub fn write(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
     for seconds in [&mut run.wall_seconds, &mut run.cpu_seconds] {
         *seconds = (*seconds * 1000.0).round() / 1000.0;
     }
-    let published = if summary.checks.published_through.is_some() { Passed } else { NoReference };
+    let published = if summary.checks.published_through.is_some() { Check::Passed } else { Check::NoReference };
     let export = Export {
-        format: FORMAT,
+        format: FORMAT.into(),
         format_version: FORMAT_VERSION,
-        title: &summary.title,
+        title: summary.title.clone(),
         complete: summary.complete,
         depth: summary.depth(),
         radius: summary.complete.then(|| summary.depth()),
@@ -80,20 +86,63 @@ pub fn write(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
         mean: summary.mean(),
         widest: Layer { depth, count },
         farthest_count: summary.complete.then(|| facts::last_count(summary)),
-        counts: &summary.counts,
+        counts: summary.counts.clone(),
         provenance: Origin {
-            puzzle,
+            puzzle: puzzle.cloned(),
             goal: puzzle.map(|puzzle| words::board(puzzle, &puzzle.goal())),
             metric: puzzle.map(Puzzle::metric),
             started: words::time(run.started_unix),
             committed: words::time(run.committed_unix),
             run,
-            checks: Verdicts { published, checks: &summary.checks },
+            checks: Outcomes { published, checks: summary.checks.clone() },
         },
-        farthest: &summary.farthest,
-        by_blank: &summary.by_blank,
+        farthest: summary.farthest.clone(),
+        by_blank: summary.by_blank.clone(),
     };
-    writeln!(out, "{}", serde_json::to_string_pretty(&export)?)
+    Ok(serde_json::to_string_pretty(&export)? + "\n")
+}
+
+/// The summary in a JSON export.
+pub fn read(bytes: &[u8]) -> Result<Summary> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let header = serde_json::from_slice::<Header>(bytes).ok().filter(|header| header.format == FORMAT);
+    let version = header
+        .context("this is not a whole JSON export; give a run's directory, or a file written with --format json")?
+        .format_version;
+    ensure!(version == FORMAT_VERSION, "the export has format version {version}; read it with a newer puzgraph");
+    let summary = serde_json::from_slice::<Export>(bytes).map_err(anyhow::Error::from).and_then(Export::into_summary);
+    summary.map_err(|cause| anyhow::anyhow!("the export was changed ({cause}); export the run again"))
+}
+
+impl Export {
+    /// Checks all that the writers rely on, and that the counts still agree with what was derived from them.
+    fn into_summary(self) -> Result<Summary> {
+        let Self { title, complete, total, counts, provenance, farthest, by_blank, .. } = self;
+        ensure!(!counts.is_empty() && !counts.contains(&0), "a layer is empty");
+        ensure!(sum(&counts).is_some_and(|sum| sum.to_string() == total), "the counts do not add up to the total");
+        let cells = provenance.puzzle.as_ref().map_or(0, Puzzle::cells);
+        let splits = by_blank.iter().map(|split| sum(split).filter(|_| split.len() == cells));
+        ensure!(
+            by_blank.is_empty() || splits.eq(counts.iter().copied().map(Some)),
+            "the counts by the blank's cell do not add up to the counts"
+        );
+        let sides = provenance.puzzle.as_ref().map_or(1, Puzzle::sides);
+        let fits = |board: &Board| board.tiles().len() == cells && board.turns().iter().all(|&turn| turn < sides);
+        ensure!(farthest.iter().all(fits), "a farthest board does not fit the puzzle");
+        ensure!(complete || farthest.is_empty(), "a partial run lists farthest boards");
+
+        let mut summary = Summary::new(title, counts, complete);
+        summary.puzzle = provenance.puzzle;
+        summary.by_blank = by_blank;
+        summary.farthest = farthest;
+        summary.checks = provenance.checks.checks;
+        summary.provenance = provenance.run;
+        Ok(summary)
+    }
+}
+
+fn sum(counts: &[u64]) -> Option<u64> {
+    counts.iter().try_fold(0u64, |sum, &count| sum.checked_add(count))
 }
 
 fn one_line<S: Serializer>(value: &impl Serialize, serializer: S) -> Result<S::Ok, S::Error> {

@@ -4,14 +4,15 @@ use super::facts::{self, Fact};
 use super::words::{self, grouped};
 use super::{Row, rows};
 use puzgraph_engine::Summary;
-use std::io::{self, Write};
+use std::fmt::{self, Write};
 
 const FARTHEST_SHOWN: usize = 24;
 
-pub fn write(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "# {}\n", escape(&summary.title))?;
+pub fn render(summary: &Summary) -> Result<String, fmt::Error> {
+    let mut out = String::new();
+    writeln!(out, "# {}\n", escape(&words::capitalised(&summary.title)))?;
     writeln!(out, "This run is {}.\n", facts::extent(summary))?;
-    write_list(&facts::findings(summary), out)?;
+    write_list(&facts::findings(summary), &mut out)?;
 
     writeln!(out, "\n| depth | count | cumulative |\n|---:|---:|---:|")?;
     for Row { depth, count, cumulative } in rows(summary) {
@@ -21,17 +22,18 @@ pub fn write(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
     let (boards, more) = facts::farthest(summary, FARTHEST_SHOWN);
     if !boards.is_empty() {
         writeln!(out, "\n## Farthest boards\n")?;
-        let lines = boards.iter().map(|board| format!("`{board}`")).chain(more);
-        lines.into_iter().try_for_each(|line| writeln!(out, "- {line}"))?;
+        let mut lines = boards.iter().map(|board| format!("`{board}`")).chain(more);
+        lines.try_for_each(|line| writeln!(out, "- {line}"))?;
     }
 
     writeln!(out, "\n## Checks\n")?;
-    write_list(&facts::checks(summary), out)?;
+    write_list(&facts::checks(summary), &mut out)?;
     writeln!(out, "\n## Provenance\n")?;
-    write_list(&facts::provenance(summary), out)
+    write_list(&facts::provenance(summary), &mut out)?;
+    Ok(out)
 }
 
-fn write_list(facts: &[Fact], out: &mut dyn Write) -> io::Result<()> {
+fn write_list(facts: &[Fact], out: &mut String) -> fmt::Result {
     facts.iter().try_for_each(|(label, value)| writeln!(out, "- {label}: {}", escape(value)))
 }
 

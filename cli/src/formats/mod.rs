@@ -1,15 +1,20 @@
 //! A run's summary, written for people, programs and papers.
 
 mod facts;
+mod html;
 mod json;
 mod markdown;
+mod svg;
 mod table;
 mod words;
 
+pub use json::read;
+pub use svg::Scale;
+
 use crate::exit;
-use anyhow::Result;
+use anyhow::{Result, bail};
 use puzgraph_engine::Summary;
-use std::io::{self, Write};
+use std::io::Write;
 
 /// How a summary is written.
 #[derive(clap::ValueEnum, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,16 +38,23 @@ pub enum Format {
 
 /// Writes `summary` to `out`, which is shown to a person if `terminal` is set.
 pub fn write(format: Format, summary: &Summary, out: &mut dyn Write, terminal: bool) -> Result<()> {
-    let mut out = io::BufWriter::new(out);
-    match format {
-        Format::Table => table::write(summary, &mut out, terminal)?,
-        Format::Bfile => write_bfile(summary, &mut out)?,
-        Format::Csv => write_csv(summary, &mut out)?,
-        Format::Json => json::write(summary, &mut out)?,
-        Format::Markdown => markdown::write(summary, &mut out)?,
-        Format::Svg | Format::Html => anyhow::bail!("this format is not available; choose a text format"),
-    }
+    let text = render(format, std::slice::from_ref(summary), Scale::Linear, terminal)?;
+    out.write_all(text.as_bytes())?;
     Ok(out.flush()?)
+}
+
+/// The text of `runs` in a format. Only SVG holds several, and only SVG and HTML have a scale.
+pub fn render(format: Format, runs: &[Summary], scale: Scale, terminal: bool) -> Result<String> {
+    Ok(match (format, runs) {
+        (Format::Table, [run]) => table::render(run, terminal)?,
+        (Format::Bfile, [run]) => bfile(run),
+        (Format::Csv, [run]) => csv(run),
+        (Format::Json, [run]) => json::render(run)?,
+        (Format::Markdown, [run]) => markdown::render(run)?,
+        (Format::Html, [run]) => html::render(run, scale)?,
+        (Format::Svg, _) => svg::Figure::new(scale).draw(runs)?,
+        _ => bail!("{} runs were given, and only a histogram holds several; give one, or --format svg", runs.len()),
+    })
 }
 
 /// One line of a table of counts.
@@ -61,18 +73,16 @@ fn rows(summary: &Summary) -> impl Iterator<Item = Row> {
 }
 
 /// A b-file is ASCII, so it carries no title: that may hold a vertex's name.
-fn write_bfile(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
-    if !summary.complete {
-        writeln!(out, "# {}", facts::extent(summary))?;
-    }
-    rows(summary).try_for_each(|Row { depth, count, .. }| writeln!(out, "{depth} {count}"))
+fn bfile(summary: &Summary) -> String {
+    let comment = (!summary.complete).then(|| format!("# {}\n", facts::extent(summary)));
+    comment.into_iter().chain(rows(summary).map(|Row { depth, count, .. }| format!("{depth} {count}\n"))).collect()
 }
 
 /// CSV has no comments, so a partial run is marked on standard error.
-fn write_csv(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
+fn csv(summary: &Summary) -> String {
     if !summary.complete {
         exit::note(format_args!("note: {}", facts::extent(summary)));
     }
-    writeln!(out, "depth,count,cumulative")?;
-    rows(summary).try_for_each(|Row { depth, count, cumulative }| writeln!(out, "{depth},{count},{cumulative}"))
+    let lines = rows(summary).map(|Row { depth, count, cumulative }| format!("{depth},{count},{cumulative}\n"));
+    String::from("depth,count,cumulative\n") + &lines.collect::<String>()
 }

@@ -2,12 +2,13 @@
 
 use super::{Row, facts, rows, words};
 use puzgraph_engine::Summary;
-use std::io::{self, Write};
+use std::fmt::{self, Write};
 
 const LINE_WIDTH: usize = 80;
 const FARTHEST_SHOWN: usize = 4;
 
-pub fn write(summary: &Summary, out: &mut dyn Write, terminal: bool) -> io::Result<()> {
+pub fn render(summary: &Summary, terminal: bool) -> Result<String, fmt::Error> {
+    let mut out = String::new();
     let comment = if terminal { "" } else { "# " };
     let number = |number: u64| if terminal { words::grouped(number) } else { number.to_string() };
     let widest = summary.widest().1;
@@ -31,7 +32,8 @@ pub fn write(summary: &Summary, out: &mut dyn Write, terminal: bool) -> io::Resu
     let findings = facts::findings(summary).into_iter().map(line);
     let boards = boards.into_iter().chain(more).map(|board| format!("  {board}"));
     let checks = facts::checks(summary).into_iter().map(line);
-    findings.chain(boards).chain(checks).try_for_each(|line| writeln!(out, "{comment}{line}"))
+    findings.chain(boards).chain(checks).try_for_each(|line| writeln!(out, "{comment}{line}"))?;
+    Ok(out)
 }
 
 /// A bar of `share` of `width` characters, to the eighth. Even the smallest layer shows.
