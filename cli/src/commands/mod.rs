@@ -2,6 +2,7 @@
 
 mod completions;
 mod export;
+mod group;
 mod man;
 
 use crate::exit::Exit;
@@ -9,6 +10,7 @@ use crate::exit::Exit;
 #[derive(clap::Subcommand)]
 pub enum Command {
     Export(export::Args),
+    Group(group::Args),
     Completions(completions::Args),
     Man(man::Args),
 }
@@ -17,6 +19,7 @@ impl Command {
     pub fn run(self) -> anyhow::Result<Exit> {
         match self {
             Self::Export(args) => export::run(args),
+            Self::Group(args) => group::run(args),
             Self::Completions(args) => completions::run(args),
             Self::Man(args) => man::run(args),
         }

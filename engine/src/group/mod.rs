@@ -20,8 +20,10 @@ mod element;
 mod formula;
 mod lattice;
 mod region;
+mod theorem;
 
 pub use num_bigint::BigUint;
+pub use theorem::{Case, Explanation, Theorem};
 
 use crate::puzzle::{Board, Puzzle, Shape};
 use formula::{Formula, factorial};
@@ -103,6 +105,20 @@ impl Group {
         }
     }
 
+    /// The group's name, and the case of a theorem that explains it or the reason why none does.
+    pub fn explanation(&self) -> Explanation {
+        let (mut explanation, trivial) = match self.form {
+            Form::Computed(_) => (Explanation::of_graph(&self.puzzle), self.order() == 1u8.into()),
+            Form::Closed(formula) => {
+                (Explanation::of_formula(&self.puzzle, formula), matches!(formula, Formula::Trivial))
+            }
+        };
+        if trivial {
+            explanation.group = "trivial group".to_owned();
+        }
+        explanation
+    }
+
     fn tiles(&self) -> usize {
         self.puzzle.cells() - 1
     }
@@ -123,6 +139,9 @@ mod tests {
                 let closed = Group { puzzle: puzzle.clone(), form };
                 assert_eq!(closed.reachable(), computed.reachable(), "{puzzle}");
                 assert_eq!(closed.components(), computed.components(), "{puzzle}");
+                if puzzle.cells() > 4 {
+                    assert_eq!(closed.explanation(), computed.explanation(), "{puzzle}");
+                }
                 for _ in 0..50 {
                     let [board, goal] = [(); 2].map(|()| {
                         let mut tiles = puzzle.goal().tiles().to_vec();

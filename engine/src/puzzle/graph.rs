@@ -52,9 +52,7 @@ impl Graph {
         if !(1..=Self::MAX_VERTICES).contains(&names.len()) {
             return Err(PuzzleError::VertexCount { found: names.len() });
         }
-        if !(1..=Self::MAX_SIDES).contains(&sides) {
-            return Err(PuzzleError::Sides { found: sides });
-        }
+        Self::check_sides(sides)?;
         for edge in &mut edges {
             let cell = edge.from.max(edge.to).index();
             if cell >= names.len() {
@@ -73,6 +71,16 @@ impl Graph {
         Ok(Self { names, edges, sides })
     }
 
+    /// A graph whose vertices are named by their cells, from 0 to the highest that an edge has.
+    pub(super) fn numbered(edges: Vec<Edge>, sides: u32) -> Result<Self, PuzzleError> {
+        let last = edges.iter().map(|edge| edge.from.max(edge.to).0).max().unwrap_or(0);
+        Self::new((0..=last).map(|vertex| vertex.to_string()).collect(), edges, sides)
+    }
+
+    pub(super) fn check_sides(sides: u32) -> Result<(), PuzzleError> {
+        if (1..=Self::MAX_SIDES).contains(&sides) { Ok(()) } else { Err(PuzzleError::Sides { found: sides }) }
+    }
+
     /// The vertices' names, by cell.
     pub fn names(&self) -> &[String] {
         &self.names
@@ -88,6 +96,11 @@ impl Graph {
         self.sides
     }
 
+    /// An edge that has the same ends as another, and another twist.
+    pub(crate) fn parallel_edge(&self) -> Option<Edge> {
+        self.edges.windows(2).find(|pair| (pair[0].from, pair[0].to) == (pair[1].from, pair[1].to)).map(|pair| pair[0])
+    }
+
     pub(super) fn slides(&self, blank: Cell) -> impl Iterator<Item = Slide> {
         self.edges.iter().filter_map(move |&Edge { from, to, twist }| match blank {
             _ if blank == to => Some(Slide { from, twist }),
@@ -99,7 +112,9 @@ impl Graph {
 
 impl fmt::Display for Graph {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "graph of {} vertices and {} edges", self.names.len(), self.edges.len())?;
+        let (vertices, edges) = (self.names.len(), self.edges.len());
+        write!(f, "graph of {vertices} {}", if vertices == 1 { "vertex" } else { "vertices" })?;
+        write!(f, " and {edges} {}", if edges == 1 { "edge" } else { "edges" })?;
         if self.sides > 1 {
             write!(f, " with {}-sided tiles", self.sides)?;
         }

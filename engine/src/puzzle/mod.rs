@@ -1,14 +1,18 @@
 //! Sliding puzzles: their cells, their moves and their boards. Nothing here knows of searches or runs.
 
 mod board;
+mod builtin;
 mod error;
 mod graph;
 mod grid;
+mod notation;
 
 pub use board::{Board, Tile};
+pub use builtin::Builtin;
 pub use error::PuzzleError;
 pub use graph::{Edge, Graph};
 pub use grid::Grid;
+pub use notation::{GraphText, GraphTextError};
 
 use serde::{Deserialize, Serialize};
 use std::fmt;

@@ -2,3 +2,4 @@
 
 mod group;
 mod naive;
+mod notation;
