@@ -1,5 +1,6 @@
 //! Exit codes, and which error earns which.
 
+use puzgraph_engine::Error;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -25,7 +26,14 @@ impl From<Exit> for ExitCode {
 
 /// The code for an error: that of the first cause with a known type. Anything else is bad input.
 pub fn classify(error: &anyhow::Error) -> Exit {
-    error.chain().find_map(|cause| cause.is::<io::Error>().then_some(Exit::Io)).unwrap_or(Exit::BadInput)
+    let code = |cause: &(dyn std::error::Error + 'static)| match cause.downcast_ref() {
+        Some(Error::Damaged { .. } | Error::Mismatch { .. }) => Some(Exit::Damaged),
+        Some(Error::Stopped(_) | Error::InUse { .. }) => Some(Exit::Stopped),
+        Some(Error::Unsupported(_) | Error::Refused { .. }) => Some(Exit::BadInput),
+        Some(_) => Some(Exit::Io),
+        None => cause.is::<io::Error>().then_some(Exit::Io),
+    };
+    error.chain().find_map(code).unwrap_or(Exit::BadInput)
 }
 
 /// Prints an error on one line and returns its code. A closed pipe is no error.

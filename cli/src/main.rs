@@ -2,9 +2,13 @@
 
 mod commands;
 mod exit;
-#[allow(dead_code)]
 mod formats;
 mod puzzle_args;
+mod reporter;
+mod search_args;
+mod searching;
+mod signals;
+mod units;
 
 use clap::Parser;
 use std::process::ExitCode;

@@ -1,11 +1,40 @@
-//! Disk-backed breadth-first search for sliding-tile puzzles.
+//! Disk-backed, resumable breadth-first search for sliding-tile puzzles and other large state spaces.
+//!
+//! ```
+//! use puzgraph_engine::puzzle::Puzzle;
+//! use puzgraph_engine::{Event, Search};
+//!
+//! let summary = Search::new(&Puzzle::tray(3, 3)?)
+//!     .on_event(|event| {
+//!         if let Event::Layer { depth, count, .. } = event {
+//!             println!("{depth} {count}");
+//!         }
+//!     })
+//!     .run()?;
+//! assert_eq!(summary.total(), 181_440);
+//! assert_eq!(summary.farthest.len(), 2);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Give a [`Search`] a [directory](Search::dir) and it survives kills and power cuts; [`Run`] reads such a directory.
 
 pub mod group;
 pub mod puzzle;
 pub mod text;
 
+mod block;
 mod cancel;
+mod error;
+mod permutations;
+mod run;
+mod store;
 mod summary;
+mod sweep;
 
+pub use block::Kernel;
 pub use cancel::Cancel;
+pub use error::{Error, Result, Stop};
+pub use permutations::Permutations;
+pub use run::{EngineChoice, Event, Keep, Progress, Run, Search, Start};
 pub use summary::{Check, Checks, Depth, Provenance, State, Summary};
+pub use sweep::Position;

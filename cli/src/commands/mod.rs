@@ -4,11 +4,15 @@ mod completions;
 mod export;
 mod group;
 mod man;
+mod resume;
+mod run;
 
 use crate::exit::Exit;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Run(run::Args),
+    Resume(resume::Args),
     Export(export::Args),
     Group(group::Args),
     Completions(completions::Args),
@@ -18,6 +22,8 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> anyhow::Result<Exit> {
         match self {
+            Self::Run(args) => run::run(args),
+            Self::Resume(args) => resume::run(args),
             Self::Export(args) => export::run(args),
             Self::Group(args) => group::run(args),
             Self::Completions(args) => completions::run(args),

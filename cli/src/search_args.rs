@@ -1,0 +1,119 @@
+//! The options of a search that do not define its puzzle, and so may change from call to call.
+
+use crate::formats::Format;
+use crate::units::{parse_duration, parse_size};
+use puzgraph_engine::{EngineChoice, Keep, Kernel, Search};
+use std::path::PathBuf;
+use std::time::Duration;
+
+#[derive(clap::Args, Clone, Debug)]
+#[command(next_help_heading = "Search")]
+pub struct SearchArgs {
+    /// End this call at depth N; a later call can go deeper
+    #[arg(long, value_name = "N")]
+    pub max_depth: Option<u32>,
+    /// How the counts are printed
+    #[arg(long, value_enum, value_name = "F", default_value_t)]
+    pub format: Format,
+    /// Commit and exit with 75 after this long, as in 8h or 90min
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    pub time_limit: Option<Duration>,
+    /// Commit and exit with 75 before the packs pass this size, as in 500GB
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    pub max_disk: Option<u64>,
+    /// Keep the newest N layers whole, or all, for `verify --deep` and `--repair` [default: as before, or 1]
+    #[arg(long, value_name = "N|all", value_parser = parse_keep)]
+    pub keep_layers: Option<Keep>,
+    /// The engine [default: the run's own, or the faster]
+    #[arg(long, value_enum)]
+    pub engine: Option<EngineName>,
+    /// Store both of each pair of mirrored segments
+    #[arg(long)]
+    pub no_symmetry: bool,
+    /// Number a new run's cells by rows even where columns would be faster
+    #[arg(long)]
+    pub no_transpose: bool,
+    /// Print nothing on standard error but warnings and errors
+    #[arg(long, short)]
+    pub quiet: bool,
+    #[command(flatten)]
+    pub machine: MachineArgs,
+}
+
+/// What any work on a run may use of the machine.
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Machine")]
+pub struct MachineArgs {
+    /// Worker threads [default: what the machine, the cgroup and Slurm allow]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+    /// The most memory to use, as in 4GiB [default: half of what the machine, the cgroup and Slurm allow]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    pub memory: Option<u64>,
+    /// Put packs in this directory; give several to spread them over disks. The run remembers them
+    #[arg(long, value_name = "DIR")]
+    pub data_dir: Vec<PathBuf>,
+    /// The block engine's instructions [default: auto]
+    #[arg(long, value_enum)]
+    pub kernel: Option<KernelName>,
+    /// Read and write through the page cache: faster on a slow disk when two layers fit in memory
+    #[arg(long)]
+    pub no_direct_io: bool,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, Debug)]
+pub enum EngineName {
+    Auto,
+    Block,
+    General,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, Debug)]
+pub enum KernelName {
+    Auto,
+    Avx512,
+    Avx2,
+    Portable,
+}
+
+fn parse_keep(text: &str) -> Result<Keep, String> {
+    match text.parse() {
+        Ok(layers @ 1..) => Ok(Keep::Newest(layers)),
+        _ if text == "all" => Ok(Keep::All),
+        _ => Err("give a number from 1, or `all`".into()),
+    }
+}
+
+/// Applies a setting that the user may not have given.
+fn given<'a, T>(search: Search<'a>, value: Option<T>, set: fn(Search<'a>, T) -> Search<'a>) -> Search<'a> {
+    value.into_iter().fold(search, set)
+}
+
+impl SearchArgs {
+    pub fn configure<'a>(&self, mut search: Search<'a>) -> Search<'a> {
+        search = given(search, self.max_depth, Search::max_depth);
+        search = given(search, self.time_limit, Search::time_limit);
+        search = given(search, self.max_disk, Search::max_disk);
+        search = given(search, self.keep_layers, Search::keep);
+        let engine = match self.engine {
+            None | Some(EngineName::Auto) => EngineChoice::Auto,
+            Some(EngineName::Block) => EngineChoice::Block,
+            Some(EngineName::General) => EngineChoice::General,
+        };
+        self.machine.configure(search.engine(engine).symmetry(!self.no_symmetry).transpose(!self.no_transpose))
+    }
+}
+
+impl MachineArgs {
+    pub fn configure<'a>(&self, mut search: Search<'a>) -> Search<'a> {
+        search = given(search, self.threads.map(usize::from), Search::threads);
+        search = given(search, self.memory, Search::memory);
+        let kernel = match self.kernel {
+            None | Some(KernelName::Auto) => Kernel::Auto,
+            Some(KernelName::Avx512) => Kernel::Avx512,
+            Some(KernelName::Avx2) => Kernel::Avx2,
+            Some(KernelName::Portable) => Kernel::Portable,
+        };
+        self.data_dir.iter().fold(search, Search::data_dir).kernel(kernel).direct_io(!self.no_direct_io)
+    }
+}

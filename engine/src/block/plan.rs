@@ -1,0 +1,84 @@
+//! Finding the groups of the next layer, and dealing them into tasks.
+
+use super::ranking::{Group, Ranking};
+use crate::error::{Error, Result};
+use crate::store::{Key, KeyRange, KeySet, Pack};
+use crate::sweep::{Budget, Step, Task};
+use rayon::prelude::*;
+
+/// What a source costs apart from its bytes, in bytes.
+const SOURCE_OVERHEAD: u64 = 512;
+/// Handing over a task lighter than this would cost a good part of doing it.
+const MIN_WEIGHT: u64 = 96 << 10;
+/// About a second's work.
+const MAX_WEIGHT: u64 = 256 << 20;
+
+/// Groups in order, each weighed by the bytes of its sources.
+type Weighed = Vec<(Group, u64)>;
+
+/// Tasks for the lowest groups of `open`: as many as the memory allows, however many there are.
+pub(super) fn plan(ranking: &Ranking, step: &Step, open: &KeySet) -> Result<Vec<Task>> {
+    let most = (step.budget.memory / (256 * step.budget.threads as u64)).max(2) as usize;
+    let tidy = |mut groups: Weighed| {
+        // The list is a few sorted runs, which the stable sort merges.
+        groups.sort_by_key(|&(group, _)| group);
+        let same = groups.chunk_by(|a, b| a.0 == b.0).take(most);
+        same.map(|same| (same[0].0, same.iter().map(|&(_, weight)| weight).sum())).collect::<Weighed>()
+    };
+    let by_pack = step.current.packs().par_iter().map(|pack| targets(ranking, step, pack, open).map(tidy));
+    let groups = by_pack.try_reduce(Vec::new, |some, more| Ok(tidy([some, more].concat())))?;
+    // A full list may have lost higher groups, which the next plan will find.
+    let end = groups.last().filter(|_| groups.len() == most).map_or(Key::END, |(group, _)| group.end());
+    Ok(deal(&groups, open, end, step.budget))
+}
+
+/// The open groups that one pack's segments lead to.
+fn targets(ranking: &Ranking, step: &Step, pack: &Pack, open: &KeySet) -> Result<Weighed> {
+    let (mut groups, mut reached) = (Weighed::new(), Vec::new());
+    for entry in step.store.index(pack)?.iter() {
+        let unknown = || Error::damaged(step.store.path(pack), "its index has a key that is no segment");
+        reached.clear();
+        reached.extend(ranking.neighbours(ranking.segment(entry.key).ok_or_else(unknown)?).map(|next| next.group()));
+        reached.sort_unstable();
+        reached.dedup();
+        for &group in &reached {
+            let weight = u64::from(entry.len) + SOURCE_OVERHEAD;
+            match groups.iter_mut().rev().take(4).find(|recent| recent.0 == group) {
+                Some(recent) => recent.1 += weight,
+                None => groups.push((group, weight)),
+            }
+        }
+    }
+    groups.retain(|(group, _)| open.holds(group.start(), group.start()));
+    Ok(groups)
+}
+
+/// Covers the keys of `open` below `end` with tasks.
+fn deal(mut groups: &[(Group, u64)], open: &KeySet, end: Key, budget: Budget) -> Vec<Task> {
+    let total: u64 = groups.iter().map(|&(_, weight)| weight).sum();
+    let workers = (budget.threads * budget.ranks) as u64;
+    let heaviest = (total / (24 * workers)).min(budget.memory / (12 * budget.threads as u64)).min(MAX_WEIGHT);
+    // Tasks are light at the start, so that the workers are soon busy, and at the end, so that they stop together.
+    let wanted = |dealt: u64| {
+        let tapered = (dealt.min(total - dealt) / (2 * workers)).clamp(heaviest / 8, heaviest);
+        budget.task_weight.unwrap_or(tapered.max(MIN_WEIGHT))
+    };
+    let (mut tasks, mut dealt) = (Vec::new(), 0);
+    for range in open.ranges().iter().take_while(|range| range.start < end) {
+        let range = KeyRange { start: range.start, end: range.end.min(end) };
+        let within = groups.partition_point(|(group, _)| group.start() < range.end);
+        let mut task = Task { range, weight: 0, notes: Vec::new() };
+        for &(group, weight) in groups.split_off(..within).unwrap_or_default() {
+            if task.weight > 0 && task.weight + weight / 2 > wanted(dealt) {
+                let next = Task { range: KeyRange { start: group.start(), ..range }, weight: 0, notes: Vec::new() };
+                task.range.end = group.start();
+                tasks.push(std::mem::replace(&mut task, next));
+            }
+            task.notes.push(group.0);
+            task.weight += weight;
+            dealt += weight;
+        }
+        tasks.push(task);
+    }
+    tasks
+}

@@ -1,0 +1,130 @@
+//! Why a search, or the reading of one, did not end well.
+
+use std::fmt;
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// The result of anything that touches a run.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a run stopped short. Its last commit stands, and it can be resumed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stop {
+    /// Its [`Cancel`](crate::Cancel) flag was raised.
+    Cancelled,
+    /// Its time limit passed.
+    TimeLimit,
+    /// The next pack would pass this limit, in bytes, on the disk in use.
+    DiskLimit(u64),
+    /// There is no room, or no quota, left in this directory.
+    DiskFull(PathBuf),
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cancelled => f.write_str("interrupted"),
+            Self::TimeLimit => f.write_str("the time limit has passed"),
+            Self::DiskLimit(limit) => {
+                write!(f, "the packs would pass the disk limit of {limit} bytes; raise the limit")
+            }
+            Self::DiskFull(dir) => {
+                write!(f, "the disk is full at {}; make room or add a data directory", dir.display())
+            }
+        }
+    }
+}
+
+/// A failure, with its place, cause and remedy in the message.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The request cannot be met as it stands. Nothing was touched.
+    #[error("{0}")]
+    Unsupported(String),
+    /// A directory is not fit for the request. Nothing in it was touched.
+    #[error("{}: {cause}", path.display())]
+    Refused {
+        /// The directory or file.
+        path: PathBuf,
+        /// What is wrong with it, and the remedy.
+        cause: String,
+    },
+    /// Another process is writing the run.
+    #[error("{} is in use by {holder}; wait for it to end, or stop it", path.display())]
+    InUse {
+        /// The run's directory.
+        path: PathBuf,
+        /// Who holds it.
+        holder: String,
+    },
+    /// The run stopped at a commit.
+    #[error("stopped: {0}")]
+    Stopped(Stop),
+    /// A file of the run is missing, or is not what was written.
+    #[error("{} is damaged: {cause}; restore it from a copy, or try `puzgraph verify --repair`", path.display())]
+    Damaged {
+        /// The file.
+        path: PathBuf,
+        /// What was expected, and what was found.
+        cause: String,
+    },
+    /// A computed count contradicts a check.
+    #[error("{what} is {found}, but should be {expected}; do not publish this run, and test the machine's memory")]
+    Mismatch {
+        /// Which count, and where the expected value comes from.
+        what: String,
+        /// The expected value, in decimal: it may pass 64 bits.
+        expected: String,
+        /// The computed value.
+        found: u64,
+    },
+    /// The system failed a call.
+    #[error("cannot {action} {}: {cause}; mend that and try again, as committed work is kept", path.display())]
+    Io {
+        /// What was being done.
+        action: &'static str,
+        /// To what.
+        path: PathBuf,
+        /// The system's answer.
+        cause: io::Error,
+    },
+    /// A thread panicked or could not start.
+    #[error("a thread failed: {0}; the last commit stands, so the run can be resumed")]
+    Thread(String),
+}
+
+impl Error {
+    pub(crate) fn damaged(path: impl Into<PathBuf>, cause: impl fmt::Display) -> Self {
+        Self::Damaged { path: path.into(), cause: cause.to_string() }
+    }
+
+    pub(crate) fn refused(path: impl Into<PathBuf>, cause: impl fmt::Display) -> Self {
+        Self::Refused { path: path.into(), cause: cause.to_string() }
+    }
+}
+
+/// What is wrong with some bytes. Whoever knows their file turns it into [`Error::Damaged`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Malformed(pub &'static str);
+
+impl fmt::Display for Malformed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0)
+    }
+}
+
+/// Names the action and the path of a failed system call.
+pub(crate) trait During<T> {
+    fn during(self, action: &'static str, path: &Path) -> Result<T>;
+}
+
+impl<T> During<T> for io::Result<T> {
+    fn during(self, action: &'static str, path: &Path) -> Result<T> {
+        self.map_err(|cause| match cause.kind() {
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Error::Stopped(Stop::DiskFull(path.into())),
+            _ => Error::Io { action, path: path.into(), cause },
+        })
+    }
+}

@@ -1,0 +1,75 @@
+//! What a run's counts are compared with.
+
+use super::published::Published;
+use super::subject::Subject;
+use crate::error::{Error, Result};
+use crate::group::Group;
+use crate::store::Tally;
+use crate::{Check, Checks, Depth};
+use num_bigint::BigUint;
+
+/// What is known of a subject without searching it.
+#[derive(Default)]
+pub(crate) struct Expectations {
+    pub published: Option<Published>,
+    /// The number of reachable states.
+    pub total: Option<BigUint>,
+    /// The number of reachable states with the blank on any one cell that it can reach.
+    pub per_blank: Option<BigUint>,
+}
+
+fn compare(what: impl FnOnce() -> String, expected: &BigUint, found: u64) -> Result<()> {
+    let mismatch = || Error::Mismatch { what: what(), expected: expected.to_string(), found };
+    (*expected == found.into()).then_some(()).ok_or_else(mismatch)
+}
+
+impl Expectations {
+    pub fn of(subject: &Subject) -> Self {
+        let Some(puzzle) = subject.puzzle() else { return Self::default() };
+        let group = Group::of(puzzle);
+        Self { published: Published::of(puzzle), total: Some(group.reachable()), per_blank: Some(group.order()) }
+    }
+
+    /// Compares a layer's count with the published one, and says whether there is one.
+    pub fn check_layer(&self, depth: Depth, count: u64) -> Result<bool> {
+        let Some(expected) = self.published.as_ref().and_then(|table| table.count(depth.index())) else {
+            return Ok(false);
+        };
+        compare(|| format!("the count at depth {depth}, which has been published,"), &expected.into(), count)?;
+        Ok(true)
+    }
+
+    /// Compares all of a run's layers with all that is known.
+    pub fn check(&self, layers: &[Tally], complete: bool) -> Result<Checks> {
+        let (mut checks, mut sum) = (Checks::default(), Tally::default());
+        for (depth, layer) in (0..).map(Depth).zip(layers) {
+            if self.check_layer(depth, layer.states)? {
+                checks.published_through = Some(depth);
+            }
+            sum.merge(layer);
+        }
+        checks.published_by = self.published.as_ref().map(|table| table.credit.into());
+        let verdict = if complete { Check::Passed } else { Check::Pending };
+        if let Some(total) = &self.total {
+            // A search that has gone wrong may never end, so it is stopped as soon as it has found too many.
+            if complete || *total < sum.states.into() {
+                compare(|| "the total, which the puzzle's group settles,".into(), total, sum.states)?;
+            }
+            checks.total = verdict;
+        }
+        if let Some(order) = &self.per_blank {
+            for (cell, &states) in sum.by_blank.iter().enumerate().filter(|&(_, &states)| complete && states > 0) {
+                compare(|| format!("the total with the blank on cell {cell}"), order, states)?;
+            }
+            checks.blank_totals = verdict;
+        }
+        Ok(checks)
+    }
+
+    /// The states up to `max_depth`, or all of them, if that is known and fits 64 bits.
+    pub fn states_through(&self, max_depth: Option<Depth>) -> Option<u64> {
+        let Some(depth) = max_depth else { return self.total.as_ref()?.try_into().ok() };
+        let table = self.published.as_ref().filter(|table| table.count(depth.index()).is_some())?;
+        Some(table.counts.iter().take(depth.index() + 1).sum())
+    }
+}

@@ -1,0 +1,163 @@
+//! Taking charge of a run's directory. Whatever is refused is refused before anything is changed.
+
+use super::claim::{CLAIM_PREFIX, Claim, Lock};
+use super::data_dir::Places;
+use super::manifest::{COPIES, Manifest};
+use super::options::Options;
+use crate::error::{During, Error, Result};
+use crate::store::{Caching, Limits, Pack, Storage, Store, TEMP_PREFIX};
+use std::collections::HashSet;
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+/// Whether `dir` holds a run. If it holds anything else, that is an error.
+pub(crate) fn holds_run(storage: &dyn Storage, dir: &Path) -> Result<bool> {
+    let mut names = match storage.list(dir) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
+        names => usable(names, "read", dir)?,
+    };
+    names.sort_unstable();
+    // Another program's manifest.json, alone or among its other files, is not a damaged run.
+    let ours = |name: &String| name == COPIES[1] || Pack::is_name(name);
+    let sound = || Manifest::read_copy(storage, &dir.join(COPIES[0]));
+    if names.iter().any(ours) || names.iter().any(|name| name == COPIES[0]) && !is_damage(sound())? {
+        return Ok(true);
+    }
+    match names.iter().find(|name| !is_litter(name) && *name != "lost+found") {
+        Some(name) => {
+            Err(Error::refused(dir, format_args!("it holds {name} and no run; choose an empty or new directory")))
+        }
+        None => Ok(false),
+    }
+}
+
+fn is_damage<T>(result: Result<T>) -> Result<bool> {
+    match result {
+        Err(Error::Damaged { .. }) => Ok(true),
+        other => other.map(|_| false),
+    }
+}
+
+/// The error for a directory that should hold a run, and does not.
+pub(crate) fn require_run(storage: &dyn Storage, dir: &Path) -> Result<()> {
+    match holds_run(storage, dir) {
+        Ok(true) => Ok(()),
+        Err(Error::Refused { path, .. }) if path == dir => Err(no_run(dir)),
+        other => other.and(Err(no_run(dir))),
+    }
+}
+
+pub(crate) fn no_run(dir: &Path) -> Error {
+    Error::refused(dir, "there is no run here; give the directory that `puzgraph run` was given or announced")
+}
+
+/// What a writer that died before its first commit may have left.
+fn is_litter(name: &str) -> bool {
+    let is_claim =
+        name.strip_prefix(CLAIM_PREFIX).is_some_and(|id| id.len() == 16 && u64::from_str_radix(id, 16).is_ok());
+    is_claim || name.starts_with(TEMP_PREFIX)
+}
+
+/// Tells a directory that the user should not have chosen from a failing disk.
+fn usable<T>(result: io::Result<T>, action: &'static str, dir: &Path) -> Result<T> {
+    use ErrorKind::{InvalidFilename, InvalidInput, NotADirectory, NotFound, PermissionDenied, ReadOnlyFilesystem};
+    match result.as_ref().map_err(|error| (error.kind(), error)) {
+        Err((
+            InvalidFilename | InvalidInput | NotADirectory | NotFound | PermissionDenied | ReadOnlyFilesystem,
+            error,
+        )) => Err(Error::refused(dir, format_args!("cannot {action} this directory ({error}); choose another"))),
+        _ => result.during(action, dir),
+    }
+}
+
+/// Makes a directory, if need be, and tries writing in it.
+fn make_writable(storage: &dyn Storage, dir: &Path) -> Result<()> {
+    usable(storage.create_dirs(dir), "create", dir)?;
+    usable(storage.create_temp(dir, Caching::Cached).map(drop), "write in", dir)
+}
+
+/// A run's directory that is locked and read, but not yet changed.
+pub(crate) struct Found {
+    lock: Lock,
+    pub manifest: Manifest,
+    /// What is wrong with the manifest, if its spare had to be read.
+    pub damage: Option<Error>,
+}
+
+impl Found {
+    pub fn look(storage: &dyn Storage, dir: &Path) -> Result<Option<Self>> {
+        if !holds_run(storage, dir)? {
+            return Ok(None);
+        }
+        let lock = Lock::take(storage, dir)?;
+        let (manifest, damage) = Manifest::read(storage, dir)?;
+        Ok(Some(Self { lock, manifest, damage }))
+    }
+
+    /// Makes the directory of a new run.
+    pub fn create(options: &Options, dir: &Path, manifest: Manifest) -> Result<Self> {
+        let storage = &*options.storage;
+        options.data_dirs.iter().try_for_each(|data_dir| make_writable(storage, data_dir))?;
+        usable(storage.create_dirs(dir), "create", dir)?;
+        let lock = Lock::take(storage, dir)?;
+        if holds_run(storage, dir)? {
+            return Err(Error::InUse { path: dir.into(), holder: "a process that began at the same moment".into() });
+        }
+        Ok(Self { lock, manifest, damage: None })
+    }
+
+    /// Claims the run and finds its packs. With `strict`, a pack that is missing or has the wrong size is an error.
+    pub fn occupy(self, options: &Options, dir: &Path, limits: Limits, strict: bool) -> Result<(Occupied, Manifest)> {
+        let Self { lock, mut manifest, .. } = self;
+        let storage = &options.storage;
+        let places = Places::find(storage, dir, &options.data_dirs, &manifest)?;
+        let missing = places.missing(&manifest);
+        if !missing.is_empty() && manifest.packs().any(|pack| pack.disk.get().is_none()) {
+            let cause =
+                "this data directory and its packs are missing; mount it, or give its new place with --data-dir";
+            return Err(Error::Damaged { path: missing[0].into(), cause: cause.into() });
+        }
+        let store = Store::new(manifest.identity, places.disks, limits);
+        for pack in manifest.packs() {
+            store.adopt(pack);
+            if strict {
+                store.check_present(pack)?;
+            }
+        }
+        make_writable(&**storage, dir)?;
+        let claim = Claim::stake(storage, dir, lock)?;
+        let mut locks = Vec::new();
+        for disk in &store.disks()[1..] {
+            if disk.writable {
+                make_writable(&**storage, &disk.dir)?;
+            }
+            // A copy of the run's directory remembers the same data directories.
+            locks.push(Lock::take(&**storage, &disk.dir)?);
+        }
+        manifest.data_dirs = places.data_dirs;
+        Ok((Occupied { store, claim, _locks: locks }, manifest))
+    }
+}
+
+/// A run's directories, claimed.
+pub(crate) struct Occupied {
+    pub store: Store,
+    pub claim: Claim,
+    _locks: Vec<Lock>,
+}
+
+impl Occupied {
+    /// Deletes the temporary files and the packs that `manifest`, which must be durable, does not list.
+    pub fn tidy(&self, manifest: &Manifest) -> Result<()> {
+        let listed: HashSet<String> = manifest.packs().map(|pack| pack.name()).collect();
+        for disk in self.store.disks() {
+            for name in disk.storage.list(&disk.dir).during("list", &disk.dir)? {
+                if name.starts_with(TEMP_PREFIX) || Pack::is_name(&name) && !listed.contains(&name) {
+                    let path = disk.dir.join(name);
+                    disk.storage.discard(&path).during("delete", &path)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
