@@ -13,9 +13,12 @@ use std::path::{Path, PathBuf};
 /// Print the manual page, or write one page for each command
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  puzgraph man | man -l -
+  puzgraph man run | man -l -
   puzgraph man --dir ~/.local/share/man/man1")]
 pub struct Args {
+    /// The command whose page is printed [default: the overview]
+    #[arg(conflicts_with = "dir")]
+    command: Option<String>,
     /// Write puzgraph.1, puzgraph-run.1 and so on into this directory
     #[arg(long, value_name = "DIR")]
     dir: Option<PathBuf>,
@@ -24,6 +27,10 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let mut command = Cli::command().disable_help_subcommand(true);
     command.build();
+    if let Some(name) = args.command {
+        let found = command.find_subcommand(&name).cloned();
+        command = found.with_context(|| format!("there is no command {name:?}; `puzgraph --help` lists them"))?;
+    }
     match args.dir {
         None => io::stdout().write_all(&page(&command)?)?,
         Some(dir) => fs::create_dir_all(&dir)
@@ -46,7 +53,7 @@ fn page(command: &Command) -> io::Result<Vec<u8>> {
 
     let closing = command.get_after_long_help().or(command.get_after_help()).map(ToString::to_string);
     let mut roff = Roff::new();
-    for paragraph in closing.unwrap_or_default().split("\n\n") {
+    for paragraph in closing.unwrap_or_default().split_terminator("\n\n") {
         let (heading, body) = match paragraph.split_once(":\n") {
             Some((heading, body)) if !heading.contains('\n') => (heading, body),
             _ => ("Notes", paragraph),
