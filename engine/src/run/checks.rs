@@ -3,6 +3,7 @@
 use super::published::Published;
 use super::subject::Subject;
 use crate::error::{Error, Result};
+use crate::general::Outline;
 use crate::group::Group;
 use crate::store::Tally;
 use crate::{Check, Checks, Depth};
@@ -16,6 +17,7 @@ pub(crate) struct Expectations {
     pub total: Option<BigUint>,
     /// The number of reachable states with the blank on any one cell that it can reach.
     pub per_blank: Option<BigUint>,
+    space: Option<Outline>,
 }
 
 fn compare(what: impl FnOnce() -> String, expected: &BigUint, found: u64) -> Result<()> {
@@ -25,9 +27,10 @@ fn compare(what: impl FnOnce() -> String, expected: &BigUint, found: u64) -> Res
 
 impl Expectations {
     pub fn of(subject: &Subject) -> Self {
-        let Some(puzzle) = subject.puzzle() else { return Self::default() };
+        let Some(puzzle) = subject.puzzle() else { return Self { space: subject.space().cloned(), ..Self::default() } };
         let group = Group::of(puzzle);
-        Self { published: Published::of(puzzle), total: Some(group.reachable()), per_blank: Some(group.order()) }
+        let (total, per_blank) = (Some(group.reachable()), Some(group.order()));
+        Self { published: Published::of(puzzle), total, per_blank, space: None }
     }
 
     /// Compares a layer's count with the published one, and says whether there is one.
@@ -48,6 +51,7 @@ impl Expectations {
             }
             sum.merge(layer);
         }
+        self.space.iter().try_for_each(|space| space.check_total(sum.states))?;
         checks.published_by = self.published.as_ref().map(|table| table.credit.into());
         let verdict = if complete { Check::Passed } else { Check::Pending };
         if let Some(total) = &self.total {

@@ -23,3 +23,4 @@ pub use options::Keep;
 pub use reader::Run;
 pub use search::Search;
 pub use subject::EngineChoice;
+pub(crate) use subject::Subject;

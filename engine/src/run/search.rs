@@ -13,7 +13,7 @@ use crate::block::Processor;
 use crate::error::{During, Error, Result};
 use crate::puzzle::Puzzle;
 use crate::store::Caching;
-use crate::sweep::Pipeline;
+use crate::sweep::{Engine, Pipeline};
 use crate::{Cancel, Depth, Kernel, Permutations, Summary};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -26,12 +26,14 @@ pub struct Search<'a> {
     /// `None`: whatever the directory holds.
     pub(crate) subject: Option<Subject>,
     pub(crate) options: Options,
+    /// The engine of a user's space, which no manifest can make.
+    pub(crate) own_engine: Option<Result<Box<dyn Engine + 'a>>>,
     on_event: Box<dyn FnMut(&Event) + 'a>,
 }
 
 impl<'a> Search<'a> {
-    fn of(subject: Option<Subject>) -> Self {
-        Self { subject, options: Options::default(), on_event: Box::new(|_| {}) }
+    pub(crate) fn of(subject: Option<Subject>) -> Self {
+        Self { subject, options: Options::default(), own_engine: None, on_event: Box::new(|_| {}) }
     }
 
     /// A search of a puzzle's boards, from the solved one.
@@ -157,7 +159,11 @@ impl<'a> Search<'a> {
             }
             (None, None) => return Err(directory::no_run(dir)),
         };
-        let engine = fresh.engine(options.kernel, dir)?;
+        let engine = match (self.own_engine.take(), &fresh.subject) {
+            (Some(engine), _) => engine?,
+            (None, Subject::Space(space)) if !fresh.complete => return Err(space.lacks_moves()),
+            (None, _) => fresh.engine(options.kernel, dir)?,
+        };
         let shares = options.shares(engine.memory_per_thread())?;
         let (expectations, pipeline) = (Expectations::of(&fresh.subject), Pipeline::new(shares.budget.threads)?);
         let resumed = found.as_ref().map(|found| found.manifest.progress(&expectations));

@@ -2,6 +2,7 @@
 
 use crate::block::{self, BlockEngine, Layout, Liberties, Pieces, Processor, Ranking, Rules};
 use crate::error::{Error, Result};
+use crate::general::{self, Outline};
 use crate::puzzle::Puzzle;
 use crate::sweep::Engine;
 use crate::{Kernel, Permutations};
@@ -17,7 +18,7 @@ pub enum EngineChoice {
     Auto,
     /// Bitmaps moved a word at a time: for up to 20 cells, and tiles that do not turn.
     Block,
-    /// One state at a time: for any space.
+    /// One state at a time: for any puzzle whose boards can be numbered in 192 bits, and any [`Space`](crate::Space).
     General,
 }
 
@@ -26,6 +27,7 @@ pub enum EngineChoice {
 pub(crate) enum Subject {
     Puzzle(Puzzle),
     Permutations(Permutations),
+    Space(Outline),
 }
 
 /// All that fixes the meaning of a run's packs, beside its subject.
@@ -33,11 +35,16 @@ pub(crate) enum Subject {
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Method {
     Block(Layout),
+    General,
 }
 
 impl Subject {
     pub fn puzzle(&self) -> Option<&Puzzle> {
         if let Self::Puzzle(puzzle) = self { Some(puzzle) } else { None }
+    }
+
+    pub fn space(&self) -> Option<&Outline> {
+        if let Self::Space(space) = self { Some(space) } else { None }
     }
 
     /// The first field in which `wanted` differs.
@@ -56,6 +63,7 @@ impl Subject {
         match self {
             Self::Puzzle(puzzle) => Some((Rules::of_puzzle(puzzle)?, Pieces::Tiles(puzzle.goal()))),
             Self::Permutations(space) => Some((Rules::of_permutations(space), Pieces::Items(space.places()))),
+            Self::Space(_) => None,
         }
     }
 }
@@ -65,6 +73,7 @@ impl fmt::Display for Subject {
         match self {
             Self::Puzzle(puzzle) => puzzle.fmt(f),
             Self::Permutations(space) => f.write_str(space.name()),
+            Self::Space(space) => f.write_str(&space.name),
         }
     }
 }
@@ -72,24 +81,30 @@ impl fmt::Display for Subject {
 impl Method {
     /// The method for a new run.
     pub fn choose(subject: &Subject, choice: EngineChoice, liberties: Liberties) -> Result<Self> {
-        match subject.rules().filter(|_| choice != EngineChoice::General) {
-            Some((rules, _)) => Ok(Self::Block(Layout::choose(&rules, subject.puzzle(), liberties))),
-            None => Err(Error::Unsupported(format!(
-                "the block engine takes up to {} cells and tiles that do not turn, not a {subject}; choose a smaller puzzle",
+        match (choice, subject.rules(), subject) {
+            (EngineChoice::General, _, Subject::Permutations(_)) => Err(Error::Unsupported(format!(
+                "{subject}: permutations run on the block engine; choose that, or describe them as a `Space`"
+            ))),
+            (EngineChoice::Block, None, _) => Err(Error::Unsupported(format!(
+                "{subject}: the block engine takes up to {} cells, and tiles that do not turn; choose the general one",
                 block::MAX_CELLS
             ))),
+            (EngineChoice::General, ..) | (_, None, _) => Ok(Self::General),
+            (_, Some((rules, _)), _) => Ok(Self::Block(Layout::choose(&rules, subject.puzzle(), liberties))),
         }
     }
 
     pub fn kind(&self) -> EngineChoice {
         match self {
             Self::Block(_) => EngineChoice::Block,
+            Self::General => EngineChoice::General,
         }
     }
 
     pub fn name(&self) -> &'static str {
         match self {
             Self::Block(_) => "block",
+            Self::General => "general",
         }
     }
 
@@ -99,12 +114,18 @@ impl Method {
 
     /// `Ok(None)` if the method, which may come from a file, does not suit the subject.
     pub fn engine(&self, subject: &Subject, kernel: Kernel) -> Result<Option<Box<dyn Engine>>> {
-        Ok(self.block_engine(subject, Processor::new(kernel)?).map(|engine| Box::new(engine) as _))
+        let cpu = Processor::new(kernel)?;
+        Ok(match (self, subject) {
+            (Self::General, Subject::Puzzle(puzzle)) => Some(general::for_puzzle(puzzle)?),
+            (Self::General, Subject::Space(space)) => Some(space.engine()),
+            _ => self.block_engine(subject, cpu).map(|engine| Box::new(engine) as _),
+        })
     }
 
     /// The block engine, if that is the method and it suits the subject.
     pub fn block_engine(&self, subject: &Subject, cpu: Processor) -> Option<BlockEngine> {
-        let (Self::Block(layout), (rules, pieces)) = (self, subject.rules()?);
+        let Self::Block(layout) = self else { return None };
+        let (rules, pieces) = subject.rules()?;
         Some(BlockEngine::new(Ranking::new(&rules, layout)?, pieces, cpu))
     }
 }

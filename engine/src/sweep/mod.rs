@@ -27,6 +27,8 @@ pub enum Position {
     Board(Board),
     /// For each place of a [`Permutations`](crate::Permutations) space, the place where its item started.
     Arrangement(Vec<u8>),
+    /// A state of a [`Space`](crate::Space).
+    Rank(crate::U192),
 }
 
 /// What a sweep may use of the machine.

@@ -1,0 +1,159 @@
+//! The general engine, after Korf and Schultze (2005): breadth-first search of any [`Space`].
+//!
+//! A layer is its ranks in order, cut into [chunks](chunk). The next is built in two sweeps. The first
+//! [expands](expand) the layer and spills the children as sorted packs. The second [merges](merge) one bucket of ranks
+//! at a time from all of those, and drops the states of earlier layers. Both gather ranks in a [bag](bag), within the
+//! limits that [`plan`] sets. [`sliding`] numbers the boards of any puzzle.
+
+mod bag;
+mod chunk;
+mod expand;
+mod line;
+mod merge;
+mod odometer;
+mod plan;
+mod rank;
+mod reader;
+mod sliding;
+mod space;
+mod table;
+
+pub use rank::Rank;
+pub use ruint::aliases::U192;
+pub(crate) use space::Outline;
+pub use space::Space;
+
+use crate::error::{Error, Malformed, Result};
+use crate::puzzle::Puzzle;
+use crate::store::{Draft, Entry, KeyRange, KeySet, Stage, Tally};
+use crate::sweep::{Engine, Job, Position, Step, Task};
+use bag::Bag;
+use chunk::Codec;
+use line::Line;
+use plan::Shares;
+use rank::Arithmetic;
+use sliding::Sliding;
+use std::ops::Range;
+use std::sync::Mutex;
+
+/// The engine for a puzzle, with the narrowest ranks that hold its boards.
+pub(crate) fn for_puzzle(puzzle: &Puzzle) -> Result<Box<dyn Engine>> {
+    if let Some(line) = Line::of(puzzle)? {
+        return Ok(General::boxed(line));
+    }
+    // Each width comes with enough words for the most tiles that it can rank.
+    match sliding::bound(puzzle).map(|bound| bound.bit_len()) {
+        Some(..=64) => Ok(General::boxed(Sliding::<u64, 3>::new(puzzle))),
+        Some(..=128) => Ok(General::boxed(Sliding::<u128, 5>::new(puzzle))),
+        Some(_) => Ok(General::boxed(Sliding::<U192, 6>::new(puzzle))),
+        None => Err(Error::Unsupported(format!(
+            "a {} is past the limit of a search, whose boards must be numbered in 192 bits (45 cells, or fewer if \
+             tiles turn); choose a smaller puzzle",
+            puzzle.shape()
+        ))),
+    }
+}
+
+/// What the engine searches: numbered states that it can expand in bulk, count and show.
+trait States: Send + Sync {
+    type Rank: Rank;
+
+    /// The state at depth 0.
+    fn start(&self) -> Self::Rank;
+
+    /// A number above every rank.
+    fn bound(&self) -> Self::Rank;
+
+    /// Whether no move joins two states of the same depth.
+    fn bipartite(&self) -> bool;
+
+    /// Appends the neighbours of `ranks`, which rise, to `children`. All are below the bound.
+    fn expand(&self, ranks: &[Self::Rank], children: &mut Vec<Self::Rank>) -> Result<()>;
+
+    fn position(&self, rank: Self::Rank) -> Position {
+        Position::Rank(rank.wide())
+    }
+
+    fn tally(&self, ranks: &[Self::Rank], tally: &mut Tally) {
+        tally.add(None, ranks.len() as u64);
+    }
+}
+
+struct General<S: States> {
+    space: S,
+    bound: S::Rank,
+    /// The buffers that no job is using.
+    idle: Mutex<Vec<Scratch<S::Rank>>>,
+}
+
+/// The buffers of one job.
+struct Scratch<R> {
+    decoder: Codec<R>,
+    children: Vec<R>,
+    bag: Bag<R>,
+}
+
+impl<S: States> General<S> {
+    fn boxed<'a>(space: S) -> Box<dyn Engine + 'a>
+    where
+        S: 'a,
+    {
+        Box::new(Self { bound: space.bound(), space, idle: Mutex::default() })
+    }
+
+    fn ranks(&self, keys: KeyRange) -> Range<S::Rank> {
+        S::Rank::narrow(keys.start.0).min(self.bound)..S::Rank::narrow(keys.end.0).min(self.bound)
+    }
+
+    /// Lends buffers to `work`, which says whether it left the bag empty. Only then are they used again.
+    fn with_scratch<E>(&self, work: impl FnOnce(&mut Scratch<S::Rank>) -> Result<bool, E>) -> Result<(), E> {
+        let idle = || self.idle.lock().expect("the lock guards no code that panics");
+        let used = idle().pop();
+        let mut scratch =
+            used.unwrap_or_else(|| Scratch { decoder: Codec::new(), children: Vec::new(), bag: Bag::new() });
+        if work(&mut scratch)? {
+            idle().push(scratch);
+        }
+        Ok(())
+    }
+
+    fn read(&self, entry: &Entry, bytes: &[u8], take: impl FnOnce(&[S::Rank])) -> Result<(), Malformed> {
+        self.with_scratch(|scratch| scratch.decoder.decode(entry, bytes, self.bound).map(take).map(|()| true))
+    }
+}
+
+impl<S: States> Engine for General<S> {
+    fn stages(&self) -> &'static [Stage] {
+        &[Stage::Spill, Stage::Layer]
+    }
+
+    fn memory_per_thread(&self) -> u64 {
+        8 << 20
+    }
+
+    fn seed(&self, draft: &mut Draft) {
+        let start = [self.space.start()];
+        Codec::new().push(&start, draft);
+        self.space.tally(&start, &mut draft.tally);
+    }
+
+    fn plan(&self, step: &Step, open: &KeySet) -> Result<Vec<Task>> {
+        let input = if step.stage == Stage::Spill { &step.current } else { &step.spill };
+        plan::tasks(step, input, open, Shares::of::<S::Rank>(step).task)
+    }
+
+    fn prepare<'a>(&'a self, step: &'a Step, task: &'a Task) -> Result<Box<dyn Job + 'a>> {
+        Ok(match step.stage {
+            Stage::Spill => Box::new(expand::Expand::prepare(self, step, task)?),
+            Stage::Layer => Box::new(merge::Merge::prepare(self, step, task)?),
+        })
+    }
+
+    fn count(&self, entry: &Entry, bytes: &[u8], tally: &mut Tally) -> Result<(), Malformed> {
+        self.read(entry, bytes, |ranks| self.space.tally(ranks, tally))
+    }
+
+    fn visit(&self, entry: &Entry, bytes: &[u8], visit: &mut dyn FnMut(Position)) -> Result<(), Malformed> {
+        self.read(entry, bytes, |ranks| ranks.iter().for_each(|&rank| visit(self.space.position(rank))))
+    }
+}
