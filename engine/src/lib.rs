@@ -19,7 +19,10 @@
 //! Give a [`Search`] a [directory](Search::dir) and it survives kills and power cuts; [`Run`] reads such a directory.
 
 pub mod group;
+pub mod notation;
 pub mod puzzle;
+pub mod solve;
+pub mod table;
 pub mod text;
 
 mod block;

@@ -64,6 +64,11 @@ pub enum Event {
         /// Whether a published count exists, which it then equals.
         published: bool,
     },
+    /// The search has ended, and more of [its table](crate::Search::table) is written.
+    TableWritten {
+        /// How much, from 0 to 1.
+        share: f64,
+    },
     /// Something that the user should know, though the search goes on.
     Warning(String),
 }

@@ -23,4 +23,6 @@ pub use options::Keep;
 pub use reader::Run;
 pub use search::Search;
 pub use subject::EngineChoice;
-pub(crate) use subject::Subject;
+
+pub(crate) use options::Options;
+pub(crate) use subject::{Method, Subject};

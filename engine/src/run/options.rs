@@ -27,6 +27,8 @@ pub enum Keep {
     Newest(u32),
     /// Every layer.
     All,
+    /// The newest, and each whose depth is no multiple of 3: all that [a table](crate::Search::table) is made from.
+    ForTable,
 }
 
 impl Default for Keep {
@@ -41,6 +43,7 @@ impl Keep {
         match self {
             Self::Newest(layers) => building.0 - depth.0 <= layers.max(1),
             Self::All => true,
+            Self::ForTable => !depth.0.is_multiple_of(3) || depth.next() == building,
         }
     }
 }

@@ -28,7 +28,7 @@ pub struct Search<'a> {
     pub(crate) options: Options,
     /// The engine of a user's space, which no manifest can make.
     pub(crate) own_engine: Option<Result<Box<dyn Engine + 'a>>>,
-    on_event: Box<dyn FnMut(&Event) + 'a>,
+    pub(crate) on_event: Box<dyn FnMut(&Event) + 'a>,
 }
 
 impl<'a> Search<'a> {
@@ -49,6 +49,11 @@ impl<'a> Search<'a> {
     /// The rest of whatever search `dir` holds.
     pub fn resume(dir: impl Into<PathBuf>) -> Self {
         Self::of(None).dir(dir)
+    }
+
+    /// The same search of a puzzle with the same listener, for work that takes more than one call.
+    pub(crate) fn again(&mut self) -> Search<'_> {
+        Search { options: self.options.clone(), ..Search::of(self.subject.clone()) }.on_event(&mut self.on_event)
     }
 
     fn with(mut self, change: impl FnOnce(&mut Options)) -> Self {

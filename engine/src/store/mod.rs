@@ -16,7 +16,7 @@ pub(crate) use file_system::FileSystem;
 pub(crate) use key::{Key, KeyRange, KeySet};
 pub(crate) use layer::{Finder, Layer};
 pub(crate) use pack::{Digest, Draft, Entry, Identity, Pack, Sealed, Stage, Tally, checksum};
-pub(crate) use storage::{Caching, Locking, Source, Storage, TEMP_PREFIX};
+pub(crate) use storage::{Caching, Locking, Sink, Source, Storage, TEMP_PREFIX};
 
 use crate::Depth;
 use crate::error::{During, Error, Result, Stop};

@@ -1,5 +1,6 @@
 //! The library, used as its users use it.
 
+mod board_text;
 mod general;
 mod group;
 mod naive;

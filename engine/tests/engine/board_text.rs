@@ -1,0 +1,233 @@
+//! Boards, goals and moves as people write them.
+
+use crate::naive;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use puzgraph_engine::notation::{Goal, Letters, parse_board, parse_moves, write_moves};
+use puzgraph_engine::puzzle::{Board, Puzzle};
+
+fn tiles(text: &str, puzzle: Option<&Puzzle>) -> Result<(usize, Vec<u32>), String> {
+    let (puzzle, board) = parse_board(text, puzzle).map_err(|error| error.to_string())?;
+    Ok((puzzle.grid().unwrap().rows(), board.tiles().to_vec()))
+}
+
+#[test]
+fn every_form_is_the_same_board() {
+    for text in [
+        "1 2 3/4 0 5/7 8 6",
+        "1 2 3 4 0 5 7 8 6",
+        "1,2,3,4,0,5,7,8,6",
+        "1,2,3,4,,5,7,8,6",
+        "1,2,3,4,0,5,7,8,6,",
+        "123405786",
+        "1234-5786",
+        "1234x5786",
+        "123495786",
+        "123/405/786",
+        "123 405 786",
+        "123\n4.5\n786\n",
+        "[[1,2,3],[4,0,5],[7,8,6]]",
+        "[[1, 2, 3], [4, null, 5], [7, 8, 6]]",
+        "[\n  [\n    1,\n    2,\n    3\n  ],\n  [4, 0, 5],\n  [7, 8, 6],\n]",
+        "[[1 2 3]\n [4 0 5]\n [7 8 6]]",
+        "array([[1, 2, 3],\n       [4, 0, 5],\n       [7, 8, 6]])",
+        "{{1,2,3},{4,0,5},{7,8,6}}",
+        "{\"board\": [[1,2,3],[4,0,5],[7,8,6]]}",
+        "[1 2 3; 4 0 5; 7 8 6]",
+        "(1, 2, 3, 4, 0, 5, 7, 8, 6)",
+        "1 2 3, 4 0 5, 7 8 6",
+        "1,2,3|4,0,5|7,8,6",
+        "1 2 3/4 _ 5/7 8 6",
+        "1 2 3/4 9 5/7 8 6",
+        "1 2 3\n4 x 5\n7 8 6",
+        "1 2 3/4 * 5/7 8 6",
+        "1 2 3/4 – 5/7\u{a0}8 6",
+        "01 02 03/04 00 05/07 08 06",
+        "1.0,2.0,3.0\n4.0,,5.0\n7.0,8.0,6.0",
+        "start = 1 2 3/4 0 5/7 8 6",
+        "12: 1 2 3 4 0 5 7 8 6",
+        "\u{feff}# mine\r\n\r\n1\t2\t3 # top\r\n4\t\t5\r\n7\t8\t6\r\n",
+        "Puzzle 7\n3x3\n1 2 3\n4 0 5\n7 8 6\nthe end",
+        "Puzzle: 7\n1 2 3\n4 0 5\n7 8 6",
+        "The 8-puzzle, saved 1/2/2026\n3\n1 2 3\n4 0 5\n7 8 6",
+        "3 3\n1 2 3\n4 0 5\n7 8 6",
+        "3 x 3\n1 2 3\n4 0 5\n7 8 6",
+        "3\n123405786",
+        "size: 3\n1 2 3 4 0 5 7 8 6",
+        "sep=;\nA;B;C\n\"1\";\"2\";\"3\"\n\"4\";\"\";\"5\"\n\"7\";\"8\";\"6\"\n;;\n",
+        "My board,,,,\n,,,,\n,1,2,3,\n,4,,5,\n,7,8,6,\n",
+        "+---+---+---+\n| 1 | 2 | 3 |\n| 4 |   | 5 |\n| 7 | 8 | 6 |\n+---+---+---+",
+        "1\n2\n3\n4\n0\n5\n7\n8\n6\n",
+    ] {
+        assert_eq!(tiles(text, None), Ok((3, vec![1, 2, 3, 4, 0, 5, 7, 8, 6])), "{text:?}");
+    }
+    assert_eq!(tiles("123456789abcdef0", None).unwrap().1, Puzzle::tray(4, 4).unwrap().goal().tiles());
+    assert_eq!(tiles("x123", None), Ok((2, vec![0, 1, 2, 3])));
+    assert_eq!(tiles("1x23", None), Ok((2, vec![1, 0, 2, 3])));
+}
+
+#[test]
+fn a_shape_is_read_and_never_guessed() {
+    let board = vec![1, 0, 2, 4, 5, 3];
+    for (text, rows) in [
+        ("1 0 2/4 5 3", 2),
+        ("1 0/2 4/5 3", 3),
+        ("2x3\n1 0 2 4 5 3", 2),
+        ("3 2\n1 0 2 4 5 3", 3),
+        ("size: 3 rows x 2 columns\n1 0 2 4 5 3", 3),
+        ("My 3x2 puzzle\n1 0 2 4 5 3", 3),
+        ("3 2\n1 0 2\n4 5 3", 2),
+        ("3 2\n1 0\n2 4\n5 3", 3),
+        ("1/0/2/4/5/3", 6),
+    ] {
+        assert_eq!(tiles(text, None), Ok((rows, board.clone())), "{text:?}");
+    }
+    assert_eq!(tiles("2 3\n1 4\n5 6\n7 0", None).unwrap().0, 4);
+    assert_eq!(tiles("1 0 2 4 5 3", Some(&Puzzle::tray(3, 2).unwrap())), Ok((3, board)));
+}
+
+#[test]
+fn a_fault_is_named() {
+    let wide = Puzzle::tray(2, 3).unwrap();
+    for (text, puzzle, message) in [
+        ("1 2 3/4 0 5/7 8 8", None, "tile 8 is repeated and tile 6 is missing"),
+        ("1 2 3/4 0 5/7 8 0", None, "the blank is repeated and tile 6 is missing"),
+        ("1 2 3/4 0 5/7 8 16", None, "tile 16 does not belong on a board of 9 cells, and tile 6 is missing"),
+        ("1 2 3 4 0 5 7 8", None, "tile 6 is missing"),
+        ("1 2/4 0 5/7 8 6", None, "row 1 has 2 cells where row 2 has 3"),
+        ("1 2 3/4 0 5/7 8 6 9", None, "row 3 has 4 cells where row 1 has 3"),
+        ("1 0 2 4 5 3", None, "6 cells is ambiguous"),
+        ("102453", None, "6 cells is ambiguous"),
+        ("0 1 2\n3 4 5\n6 7 B", None, "`B` in row 3 is not a tile"),
+        ("0 1 2\n3 4 5\nsix 7 8", None, "`six` in row 3 is not a tile"),
+        ("0 1 2\nand then\n3 4 5", None, "`and` in row 2 is not a tile"),
+        ("1 2.5/3 0", None, "`2.5` in row 1"),
+        ("1 2/3 99999999999999999999", None, "`99999999999999999999` in row 2"),
+        ("[0,1],[2,3],4,5", None, "6 cells is ambiguous"),
+        ("4x4\n1 2 3/4 0 5/7 8 6", None, "has 9 cells, but the tray of 4 rows x 4 columns has 16"),
+        ("1 0/2 4/5 3", Some(&wide), "written as 3 rows x 2 columns, but its size is given as 2 rows x 3 columns"),
+        ("1 2:1/3 0", None, "tile 2 is turned"),
+        ("hello", None, "no tiles were found in `hello`"),
+        (" \n", None, "the board is empty"),
+    ] {
+        let error = tiles(text, puzzle).unwrap_err();
+        assert!(error.contains(message), "{text:?}: {error}");
+    }
+}
+
+#[test]
+fn goals_fit_tall_and_wide_trays() {
+    let goal = |name, rows, cols| Goal::new(name).board(&Puzzle::tray(rows, cols).unwrap()).unwrap().tiles().to_vec();
+    assert_eq!(goal("snail", 3, 3), [1, 2, 3, 8, 0, 4, 7, 6, 5]);
+    assert_eq!(goal("snail", 2, 3), [1, 2, 3, 0, 5, 4]);
+    assert_eq!(goal("Snail", 3, 2), [1, 2, 0, 3, 5, 4]);
+    assert_eq!(goal("snail", 3, 1), [1, 2, 0]);
+    assert_eq!(goal("blank-first", 2, 2), [0, 1, 2, 3]);
+    assert_eq!(goal("3 0 1 2 5 4", 3, 2), [3, 0, 1, 2, 5, 4]);
+}
+
+#[test]
+fn moves_replay_and_the_first_illegal_one_is_named() {
+    let (tray, board) = parse_board("1 2 3/4 5 6/7 8 0", None).unwrap();
+    let replay = |text, letters| parse_moves(text, letters, &tray, &board).map(|path| path.tiles(&tray, &board));
+    for text in ["RRD", "r2 d", "R2D1", "right, right, down", "→→↓", "8 7 4", "[8, 7, 4]", "R 7 # so far\nD"] {
+        assert_eq!(replay(text, Letters::Tile), Ok(vec![8, 7, 4]), "{text}");
+    }
+    assert_eq!(replay("L2U", Letters::Blank), Ok(vec![8, 7, 4]));
+    for (text, message) in [
+        ("R D3 U", "move 2, `D3`, is illegal at slide 4"),
+        ("U10000000000", "move 1, `U10000000000`, is illegal at slide 1"),
+        ("R999999999999999999999999", "illegal at slide 3"),
+        ("8 1", "tile 1 is not beside the blank at 2,1"),
+        ("RQ", "`Q` is not a move"),
+        ("2R", "`2R` is not a move"),
+        ("R0", "`R0` is not a move"),
+    ] {
+        let error = replay(text, Letters::Tile).unwrap_err().to_string();
+        assert!(error.contains(message), "{text}: {error}");
+    }
+    let torus = Puzzle::torus(3, 3).unwrap();
+    let endless = parse_moves("U10000000000", Letters::Tile, &torus, &board).unwrap_err();
+    assert!(endless.to_string().contains("more than 10000000 slides"));
+}
+
+#[test]
+fn a_twist_picks_one_of_two_edges() {
+    let puzzle = naive::graph(2, [(0, 1, 0), (0, 1, 1)], 3);
+    let board = parse_board("0 1:-1", Some(&puzzle)).unwrap().1;
+    assert_eq!(board.turns(), [0, 2]);
+    assert!(parse_moves("1", Letters::Tile, &puzzle, &board).unwrap_err().to_string().contains("several edges"));
+    let path = parse_moves("1:0 1:1", Letters::Tile, &puzzle, &board).unwrap();
+    assert_eq!(path.end(&puzzle, &board), puzzle.goal());
+    assert_eq!(write_moves(&path, Letters::Tile, &puzzle, &board), "1:0 1:1");
+}
+
+fn any_board() -> impl Strategy<Value = (usize, Vec<u32>)> {
+    let tiles = |(rows, cols): (usize, usize)| Just((0..(rows * cols) as u32).collect::<Vec<_>>()).prop_shuffle();
+    (2..7usize, 2..7usize).prop_flat_map(move |size| (Just(size.0), tiles(size)))
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 3000,
+        rng_seed: RngSeed::Fixed(6),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_board_reads_back_in_any_style(
+        (rows, board) in any_board(),
+        blank in prop::sample::select(vec!["0", "-", "_", "*", ".", "x", "X", "", "cells"]),
+        between in prop::sample::select(vec![" ", "   ", ",", ", ", ";", "\t"]),
+        (open, row_end, close) in prop::sample::select(vec![
+            ("", "/", ""), ("", " / ", ""), ("", "\n", "\n"), ("", "\r\n\r\n", ""), ("", " # note\n", ""),
+            ("[[", "],[", "]]"), ("((", "),\n (", "))"),
+        ]),
+        title in prop::sample::select(vec!["", "\u{feff}", "# 1 2 3\n", "Board of the day\n", "RxC\n", "R C\n"]),
+    ) {
+        prop_assume!(!blank.is_empty() || between.contains([',', ';', '\t']));
+        let cols = board.len() / rows;
+        let blank = blank.replace("cells", &board.len().to_string());
+        let word = |&tile: &u32| if tile == 0 { blank.clone() } else { tile.to_string() };
+        let lines: Vec<String> = board.chunks(cols).map(|row| row.iter().map(word).collect::<Vec<_>>().join(between)).collect();
+        let title = title.replace('R', &rows.to_string()).replace('C', &cols.to_string());
+        let text = format!("{title}{open}{}{close}", lines.join(row_end));
+        prop_assert_eq!(tiles(&text, None), Ok((rows, board.clone())), "{:?}", text);
+        let (flat, puzzle) = (lines.join(between), Puzzle::tray(rows, cols).unwrap());
+        prop_assert_eq!(tiles(&flat, Some(&puzzle)), Ok((rows, board)), "{:?}", flat);
+    }
+
+    #[test]
+    fn a_board_with_one_tile_changed_is_refused((rows, mut board) in any_board(), at: prop::sample::Index, tile in 0..40u32) {
+        let (cols, at) = (board.len() / rows, at.index(board.len()));
+        let was = std::mem::replace(&mut board[at], tile);
+        prop_assume!(was != tile && (was, tile as usize) != (0, board.len()));
+        let line = |row: &[u32]| row.iter().map(u32::to_string).collect::<Vec<_>>().join(" ");
+        let text = board.chunks(cols).map(line).collect::<Vec<_>>().join("/");
+        prop_assert!(tiles(&text, None).is_err(), "{}", text);
+    }
+
+    #[test]
+    fn no_text_panics_or_makes_a_message_of_two_lines(text in "[0-3 ,;/|xX:=#.\\n\\t\\[\\]()UL×é–-]{0,24}") {
+        let tray = Puzzle::tray(2, 2).unwrap();
+        let errors = [
+            parse_board(&text, None).err(),
+            parse_board(&text, Some(&tray)).err(),
+            parse_moves(&text, Letters::Tile, &tray, &tray.goal()).err(),
+        ];
+        prop_assert!(errors.iter().flatten().all(|error| !error.to_string().contains('\n')));
+    }
+
+    #[test]
+    fn written_moves_read_back((rows, tiles) in any_board(), wraps: bool, by_blank: bool, picks: Vec<prop::sample::Index>) {
+        let puzzle = if wraps { Puzzle::torus } else { Puzzle::tray }(rows, tiles.len() / rows).unwrap();
+        let start = Board::new(tiles).unwrap();
+        let mut board = start.clone();
+        let slid = picks.iter().map(|pick| board.slide(*pick.get(&puzzle.slides(board.blank())), 1).to_string());
+        let path = parse_moves(&slid.collect::<Vec<_>>().join(" "), Letters::Tile, &puzzle, &start).unwrap();
+        let letters = if by_blank { Letters::Blank } else { Letters::Tile };
+        let text = write_moves(&path, letters, &puzzle, &start);
+        prop_assert_eq!(parse_moves(&text, letters, &puzzle, &start).unwrap().end(&puzzle, &start), board);
+    }
+}
