@@ -18,10 +18,12 @@
 //!
 //! Give a [`Search`] a [directory](Search::dir) and it survives kills and power cuts; [`Run`] reads such a directory.
 
+pub mod cycles;
 pub mod group;
 pub mod notation;
 pub mod puzzle;
 pub mod solve;
+pub mod stats;
 pub mod table;
 pub mod text;
 

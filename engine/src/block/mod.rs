@@ -15,6 +15,7 @@ mod rules;
 pub use kernel::Kernel;
 pub(crate) use kernel::{BITS, Block, Processor, WORDS};
 pub(crate) use layout::{Layout, Liberties};
+pub(crate) use levels::ones;
 pub(crate) use ranking::{Rank, Ranking, Segment};
 pub(crate) use rules::{MAX_CELLS, Rules};
 
@@ -26,7 +27,7 @@ use crate::sweep::{Engine, Job, Position, Step, Task};
 use codec::Codec;
 use job::{BlockJob, Scratch};
 use kernel::Streams;
-use levels::{Levels, ones};
+use levels::Levels;
 use std::sync::Mutex;
 
 /// What the engine's boards are to the outside.

@@ -103,6 +103,12 @@ impl Ranking {
         self.levels[1].len()
     }
 
+    /// The tiles of the word and bit levels and the last two, in the puzzle's numbers.
+    pub fn low_tiles(&self) -> [u8; levels::LOW_TILES] {
+        let tiles = self.levels[2..].concat();
+        std::array::from_fn(|at| self.outer[usize::from(tiles[at])])
+    }
+
     /// Whether no move joins two boards of one layer.
     pub fn is_bipartite(&self) -> bool {
         let [even, odd] = self.possible.each_ref().map(|possible| possible.as_flattened());

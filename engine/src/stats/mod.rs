@@ -1,0 +1,135 @@
+//! How a puzzle's distances compare with the taxicab sum, the plainest estimate of them.
+//!
+//! ```
+//! use puzgraph_engine::Search;
+//! use puzgraph_engine::puzzle::Puzzle;
+//!
+//! let stats = Search::new(&Puzzle::tray(3, 3)?).stats()?;
+//! assert_eq!(stats.by_parity(), [100_800, 80_640]);
+//! assert_eq!(stats.by_taxicab[31][21], 2);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod census;
+mod steps;
+
+use crate::block::Processor;
+use crate::error::{During, Error, Result};
+use crate::group::Group;
+use crate::store::{FileSystem, Storage};
+use crate::sweep::Position;
+use crate::{Depth, Keep, Run, Search, Summary};
+use census::Census;
+use std::path::Path;
+use std::time::Instant;
+use steps::Steps;
+
+/// Up to so many boards, all layers are kept and read at the end. More are read a layer at a time, to spare the disk.
+const BOARDS_KEPT: u64 = 500_000_000;
+/// No search holds more boards than this, in all, for each byte of its peak disk.
+const BOARDS_A_BYTE: u64 = 40;
+
+/// The outcome of [`Search::stats`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// The counts, their mean and the farthest boards.
+    pub summary: Summary,
+    /// `by_taxicab[distance][sum]` is a number of boards. Each row ends at its last sum that has any.
+    ///
+    /// A board's taxicab sum adds up how many cells each tile is from its home, by the shortest way on the tray,
+    /// torus or graph. The blank is not counted.
+    pub by_taxicab: Vec<Vec<u64>>,
+}
+
+impl Stats {
+    /// The boards at an even distance, and at an odd one.
+    pub fn by_parity(&self) -> [u64; 2] {
+        [0, 1].map(|parity| self.summary.counts.iter().skip(parity).step_by(2).sum())
+    }
+}
+
+impl Search<'_> {
+    /// Searches a puzzle, and counts the boards of each layer by their taxicab sum.
+    ///
+    /// The layers lie in a temporary directory, inside the [given one](Search::dir) if there is one. Nothing is left
+    /// to resume.
+    pub fn stats(mut self) -> Result<Stats> {
+        let puzzle = self.puzzle()?.clone();
+        let (max_depth, time_limit, began) = (self.options.max_depth, self.options.time_limit, Instant::now());
+        let parent = self.options.dir.clone().unwrap_or_else(std::env::temp_dir);
+        let unwritable = |error| Error::refused(&parent, format_args!("cannot write here ({error}); choose another"));
+        let scratch = tempfile::Builder::new().prefix("puzgraph-").tempdir_in(&parent).map_err(unwritable)?;
+        // The number of boards on a huge grid takes seconds to work out.
+        let boards = (puzzle.cells() <= 64).then(|| u64::try_from(Group::of(&puzzle).reachable()).ok()).flatten();
+        if max_depth.is_none() && puzzle.grid().is_none_or(|grid| grid.rows().min(grid.cols()) > 1) {
+            check_room(&parent, boards.unwrap_or(u64::MAX))?;
+        }
+        let keeps_all = boards.is_some_and(|boards| boards <= BOARDS_KEPT);
+        self.options.data_dirs.clear();
+        self.options.keep = keeps_all.then_some(Keep::All);
+
+        let (mut by_taxicab, mut counter) = (Vec::new(), None);
+        loop {
+            self.options.max_depth = if keeps_all { max_depth } else { Some(Depth(by_taxicab.len() as u32)) };
+            self.options.time_limit = time_limit.map(|limit| limit.saturating_sub(began.elapsed()));
+            let summary = self.again().dir(scratch.path()).run()?;
+            let run = Run::open_with(scratch.path(), self.options.clone())?;
+            let counter = match &mut counter {
+                Some(counter) => counter,
+                None => counter.insert(Counter::new(&run, Steps::of(&puzzle))?),
+            };
+            for (depth, &count) in (0..).map(Depth).zip(&summary.counts).skip(by_taxicab.len()) {
+                by_taxicab.push(checked(counter.layer(&run, depth)?, depth, count)?);
+            }
+            if summary.complete || Some(summary.depth()) == max_depth {
+                return Ok(Stats { summary, by_taxicab });
+            }
+        }
+    }
+}
+
+fn check_room(dir: &Path, boards: u64) -> Result<()> {
+    if FileSystem.free_space(dir).during("measure the free space of", dir)? < boards / BOARDS_A_BYTE {
+        return Err(Error::refused(dir, "the whole search cannot fit here; give a depth limit, or a larger disk"));
+    }
+    Ok(())
+}
+
+/// A layer's row of the table, which must add up to its count.
+fn checked(mut row: Vec<u64>, depth: Depth, count: u64) -> Result<Vec<u64>> {
+    row.truncate(row.iter().rposition(|&boards| boards > 0).map_or(0, |last| last + 1));
+    let (found, what) = (row.iter().sum(), format!("the number of taxicab sums at depth {depth}"));
+    if found == count { Ok(row) } else { Err(Error::Mismatch { what, expected: count.to_string(), found }) }
+}
+
+/// Counts the boards of a layer by their sum.
+enum Counter {
+    ByWord(Box<Census>),
+    ByBoard(Steps),
+}
+
+impl Counter {
+    fn new(run: &Run, steps: Steps) -> Result<Self> {
+        Ok(match run.manifest.method.block_engine(&run.manifest.subject, Processor::new(run.options.kernel)?) {
+            Some(engine) => Self::ByWord(Box::new(Census::new(engine, steps, &run.options)?)),
+            None => Self::ByBoard(steps),
+        })
+    }
+
+    fn layer(&self, run: &Run, depth: Depth) -> Result<Vec<u64>> {
+        let steps = match self {
+            Self::ByWord(census) => return census.layer(run, depth),
+            Self::ByBoard(steps) => steps,
+        };
+        let mut row = Vec::new();
+        run.read_layer(depth, |position| {
+            if let Position::Board(board) = position {
+                let sum = steps.sum(&board);
+                row.resize(row.len().max(sum + 1), 0);
+                row[sum] += 1;
+            }
+        })?;
+        Ok(row)
+    }
+}
