@@ -1,6 +1,9 @@
 //! Exit codes, and which error earns which.
 
 use puzgraph_engine::Error;
+use puzgraph_engine::cycles::CycleError;
+use puzgraph_engine::solve::SolveError;
+use puzgraph_engine::table::TableError;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -26,14 +29,26 @@ impl From<Exit> for ExitCode {
 
 /// The code for an error: that of the first cause with a known type. Anything else is bad input.
 pub fn classify(error: &anyhow::Error) -> Exit {
-    let code = |cause: &(dyn std::error::Error + 'static)| match cause.downcast_ref() {
+    error.chain().find_map(code).unwrap_or(Exit::BadInput)
+}
+
+fn code(cause: &(dyn std::error::Error + 'static)) -> Option<Exit> {
+    // These wrap their causes transparently, which hides them from the chain.
+    match (cause.downcast_ref(), cause.downcast_ref(), cause.downcast_ref()) {
+        (Some(CycleError::Solve(cause)), ..) => return code(cause),
+        (_, Some(SolveError::Table(cause)), _) => return code(cause),
+        (_, Some(SolveError::Cancelled { .. }), _) => return Some(Exit::Stopped),
+        (.., Some(TableError::Run(cause))) => return code(cause),
+        (.., Some(TableError::Damaged { .. })) => return Some(Exit::Damaged),
+        _ => {}
+    }
+    match cause.downcast_ref() {
         Some(Error::Damaged { .. } | Error::Mismatch { .. }) => Some(Exit::Damaged),
         Some(Error::Stopped(_) | Error::InUse { .. }) => Some(Exit::Stopped),
         Some(Error::Unsupported(_) | Error::Refused { .. }) => Some(Exit::BadInput),
         Some(_) => Some(Exit::Io),
         None => cause.is::<io::Error>().then_some(Exit::Io),
-    };
-    error.chain().find_map(code).unwrap_or(Exit::BadInput)
+    }
 }
 
 /// Prints an error on one line and returns its code. A closed pipe is no error.

@@ -1,5 +1,6 @@
 //! The `puzgraph` command line.
 
+mod boards;
 mod commands;
 mod exit;
 mod formats;

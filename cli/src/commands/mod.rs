@@ -1,11 +1,17 @@
 //! One file a command.
 
+mod apply;
 mod completions;
+mod cycles;
 mod export;
 mod group;
 mod man;
 mod resume;
 mod run;
+mod solvable;
+mod solve;
+mod stats;
+mod table;
 
 use crate::exit::Exit;
 
@@ -14,6 +20,12 @@ pub enum Command {
     Run(run::Args),
     Resume(resume::Args),
     Export(export::Args),
+    Solvable(solvable::Args),
+    Solve(solve::Args),
+    Apply(apply::Args),
+    Table(table::Args),
+    Stats(stats::Args),
+    Cycles(cycles::Args),
     Group(group::Args),
     Completions(completions::Args),
     Man(man::Args),
@@ -25,6 +37,12 @@ impl Command {
             Self::Run(args) => run::run(args),
             Self::Resume(args) => resume::run(args),
             Self::Export(args) => export::run(args),
+            Self::Solvable(args) => solvable::run(args),
+            Self::Solve(args) => solve::run(args),
+            Self::Apply(args) => apply::run(args),
+            Self::Table(args) => table::run(args),
+            Self::Stats(args) => stats::run(args),
+            Self::Cycles(args) => cycles::run(args),
             Self::Group(args) => group::run(args),
             Self::Completions(args) => completions::run(args),
             Self::Man(args) => man::run(args),

@@ -6,7 +6,7 @@ mod json;
 mod markdown;
 mod svg;
 mod table;
-mod words;
+pub mod words;
 
 pub use json::read;
 pub use svg::Scale;
