@@ -31,6 +31,8 @@ pub fn parse_board(text: &str, puzzle: Option<&Puzzle>) -> Result<(Puzzle, Board
 }
 
 /// The size in a first row such as `3`, `3 4` or `3 x 4`, if the other rows have that many cells.
+///
+/// `1 2/1 0` is likelier a square with one slip than the size and tiles of a tray of two cells.
 fn leading_size(rows: &[Vec<&str>]) -> Option<Grid> {
     let (first, rest) = rows.split_first()?;
     let words: Vec<&str> = first.iter().copied().filter(|word| !word.is_empty()).collect();
@@ -42,7 +44,7 @@ fn leading_size(rows: &[Vec<&str>]) -> Option<Grid> {
         [height, width] | [height, "x" | "X" | "*", width] => (height, width),
         _ => return None,
     };
-    Grid::new(height.parse().ok()?, width.parse().ok()?).ok().filter(|grid| grid.cells() == cells && cells > 1)
+    Grid::new(height.parse().ok()?, width.parse().ok()?).ok().filter(|grid| grid.cells() == cells && cells > 2)
 }
 
 /// What is known of a board's shape before its rows are read.

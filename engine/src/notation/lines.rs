@@ -66,9 +66,10 @@ fn is_rule(line: &str) -> bool {
 fn split_label(line: &str) -> (&str, &str) {
     let bytes = line.as_bytes();
     let is_digit = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_digit);
-    // A colon between digits gives a tile's turn.
+    let is_number = |at: usize| is_digit(at) || bytes.get(at) == Some(&b'-') && is_digit(at + 1);
+    // A colon between numbers gives a tile's turn.
     let ends_label =
-        |&at: &usize| bytes[at] == b'=' || bytes[at] == b':' && !(is_digit(at.wrapping_sub(1)) && is_digit(at + 1));
+        |&at: &usize| bytes[at] == b'=' || bytes[at] == b':' && !(is_digit(at.wrapping_sub(1)) && is_number(at + 1));
     let mut start = (0..bytes.len()).find(ends_label).map_or(0, |at| at + 1);
     if let Some(bracket) = line[start..].find(['[', '('])
         && line[start..][..bracket].trim().chars().all(|c| c.is_alphabetic() || "._!".contains(c))

@@ -112,5 +112,5 @@ pub(super) fn packed(rows: &[Vec<&str>]) -> Option<Vec<Vec<Entry>>> {
     let words: Vec<&str> = rows.iter().flatten().copied().filter(|word| !word.is_empty()).collect();
     let one_word_a_row = rows.len() == 1 || rows.len() == words.len();
     let unpack = |word: &&str| Entry::unpack(word).filter(|row| row.len() > 1 && one_word_a_row);
-    words.iter().map(unpack).collect()
+    words.iter().map(unpack).collect::<Option<Vec<_>>>().filter(|rows| !rows.is_empty())
 }

@@ -107,6 +107,7 @@ fn a_fault_is_named() {
         ("4x4\n1 2 3/4 0 5/7 8 6", None, "has 9 cells, but the tray of 4 rows x 4 columns has 16"),
         ("1 0/2 4/5 3", Some(&wide), "written as 3 rows x 2 columns, but its size is given as 2 rows x 3 columns"),
         ("1 2:1/3 0", None, "tile 2 is turned"),
+        ("1 2/1 0", None, "tile 1 is repeated and tile 3 is missing"),
         ("hello", None, "no tiles were found in `hello`"),
         (" \n", None, "the board is empty"),
     ] {
