@@ -6,6 +6,7 @@ mod exit;
 mod formats;
 mod puzzle_args;
 mod reporter;
+mod rows;
 mod search_args;
 mod searching;
 mod signals;

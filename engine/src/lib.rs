@@ -42,6 +42,7 @@ pub use cancel::Cancel;
 pub use error::{Error, Result, Stop};
 pub use general::{Rank, Space, U192};
 pub use permutations::Permutations;
+pub use run::{Damage, DiskSpeed, Plan, PlannedLayer, Remedy, Scrutiny, Verdict};
 pub use run::{EngineChoice, Event, Keep, Progress, Run, Search, Start};
 pub use summary::{Check, Checks, Depth, Provenance, State, Summary};
 pub use sweep::Position;

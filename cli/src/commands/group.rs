@@ -2,6 +2,7 @@
 
 use crate::exit::Exit;
 use crate::puzzle_args::PuzzleArgs;
+use crate::rows;
 use anyhow::{Result, bail};
 use puzgraph_engine::group::Group;
 use std::io::{self, Write};
@@ -51,7 +52,7 @@ pub fn run(args: Args) -> Result<Exit> {
         return Ok(Exit::Done);
     }
     let theorem = explanation.theorem.map_or("none applies".to_owned(), |theorem| theorem.to_string());
-    let rows = [
+    let facts = [
         ("puzzle", name),
         ("group", explanation.group),
         ("order", order),
@@ -60,8 +61,6 @@ pub fn run(args: Args) -> Result<Exit> {
         ("theorem", theorem),
         ("reason", explanation.reason),
     ];
-    for (label, value) in rows {
-        writeln!(stdout, "{label:<12}{value}")?;
-    }
+    rows::print(&facts)?;
     Ok(Exit::Done)
 }

@@ -6,12 +6,15 @@ mod cycles;
 mod export;
 mod group;
 mod man;
+mod plan;
 mod resume;
 mod run;
 mod solvable;
 mod solve;
 mod stats;
+mod status;
 mod table;
+mod verify;
 
 use crate::exit::Exit;
 
@@ -19,6 +22,9 @@ use crate::exit::Exit;
 pub enum Command {
     Run(run::Args),
     Resume(resume::Args),
+    Plan(plan::Args),
+    Status(status::Args),
+    Verify(verify::Args),
     Export(export::Args),
     Solvable(solvable::Args),
     Solve(solve::Args),
@@ -36,6 +42,9 @@ impl Command {
         match self {
             Self::Run(args) => run::run(args),
             Self::Resume(args) => resume::run(args),
+            Self::Plan(args) => plan::run(args),
+            Self::Status(args) => status::run(args),
+            Self::Verify(args) => verify::run(args),
             Self::Export(args) => export::run(args),
             Self::Solvable(args) => solvable::run(args),
             Self::Solve(args) => solve::run(args),

@@ -77,7 +77,7 @@ pub trait Space: Send + Sync {
 pub(crate) struct Outline {
     pub name: String,
     start: Key,
-    bound: Key,
+    pub bound: Key,
 }
 
 impl<'a> Search<'a> {

@@ -19,7 +19,7 @@ pub(crate) const CLAIM_PREFIX: &str = "claim-";
 const RENEWAL: Duration = Duration::from_secs(10);
 /// A claim that has not been renewed for this many seconds is dead.
 const EXPIRY_SECONDS: u64 = 60;
-/// Whoever only looks at a run holds its lock for a moment, so a writer tries a few times.
+/// Whoever only looks at a run holds its lock for a moment, so a busy lock is tried a few times.
 const LOCK_PAUSES: [u64; 4] = [2, 10, 40, 150];
 
 /// The content of a claim file.
@@ -85,12 +85,26 @@ fn rival(storage: &dyn Storage, dir: &Path, locking: &Locking, own: &str) -> Res
 
 /// Who is writing the run, if anyone. Changes nothing.
 pub(crate) fn writer(storage: &dyn Storage, dir: &Path) -> Result<Option<String>> {
+    if claims(storage, dir, "")?.is_empty() {
+        return Ok(None);
+    }
     // Only the kind of answer matters, so the lock is let go at once.
-    let locking = match storage.lock(dir).during("lock", dir)? {
+    let locking = match try_lock(storage, dir)? {
         Locking::Held(_) => Locking::Held(Box::new(())),
         other => other,
     };
     rival(storage, dir, &locking, "")
+}
+
+fn try_lock(storage: &dyn Storage, dir: &Path) -> Result<Locking> {
+    let mut locking = storage.lock(dir).during("lock", dir)?;
+    for pause in LOCK_PAUSES {
+        if matches!(locking, Locking::Busy) {
+            std::thread::sleep(Duration::from_millis(pause));
+            locking = storage.lock(dir).during("lock", dir)?;
+        }
+    }
+    Ok(locking)
 }
 
 /// A directory that no other writer had when we looked. Nothing in it has been changed.
@@ -98,14 +112,7 @@ pub(crate) struct Lock(Locking);
 
 impl Lock {
     pub fn take(storage: &dyn Storage, dir: &Path) -> Result<Self> {
-        let mut locking = storage.lock(dir).during("lock", dir)?;
-        for pause in LOCK_PAUSES {
-            if matches!(locking, Locking::Busy) {
-                std::thread::sleep(Duration::from_millis(pause));
-                locking = storage.lock(dir).during("lock", dir)?;
-            }
-        }
-        let lock = Self(locking);
+        let lock = Self(try_lock(storage, dir)?);
         lock.check_alone(storage, dir, "").map(|()| lock)
     }
 

@@ -1,13 +1,15 @@
 //! Where a run's packs are. The manifest does not say which directory has which pack: they are found by name.
 
 use super::manifest::Manifest;
-use crate::error::{During, Result};
+use crate::error::{During, Error, Result};
 use crate::store::{Disk, Storage};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
+
+pub(crate) const FOLDER_PREFIX: &str = "puzgraph-";
 
 /// A data directory, remembered in two ways, since a run may be moved with it or without it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,7 +21,6 @@ pub(crate) struct DataDir {
 
 impl DataDir {
     pub fn new(run_dir: &Path, data_dir: &Path) -> Self {
-        let resolve = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or(path.into());
         let (from, to) = (resolve(run_dir), resolve(data_dir));
         let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
         let up = from.components().skip(shared).map(|_| Component::ParentDir);
@@ -28,9 +29,14 @@ impl DataDir {
     }
 }
 
+/// A path from the root, without links as far as it exists.
+pub(crate) fn resolve(path: &Path) -> PathBuf {
+    path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or(path.into())
+}
+
 /// The run's own folder in a data directory, which may hold anything else besides.
 pub(crate) fn folder(data_dir: &Path, manifest: &Manifest) -> PathBuf {
-    data_dir.join(format!("puzgraph-{}", manifest.identity.run))
+    data_dir.join(format!("{FOLDER_PREFIX}{}", manifest.identity.run))
 }
 
 /// The directories that hold a run's packs, or will.
@@ -66,29 +72,31 @@ impl Places {
             }
         };
         add(dir.into(), None, list(dir)?.unwrap_or_default(), true);
+        // The remembered directories that are gone, and how many given ones may be those in their new places.
+        let (mut missing, mut moved) = (Vec::new(), 0);
         for data_dir in given {
-            let path = folder(data_dir, manifest);
-            let names = list(&path)?.unwrap_or_default();
-            add(path, Some(DataDir::new(dir, data_dir)), names, true);
+            let (path, new) = (folder(data_dir, manifest), DataDir::new(dir, data_dir));
+            let names = list(&path)?;
+            moved += usize::from(names.is_some() && manifest.data_dirs.iter().all(|old| old.absolute != new.absolute));
+            add(path, Some(new), names.unwrap_or_default(), true);
         }
         for DataDir { relative, absolute } in &manifest.data_dirs {
+            let mut found = false;
             for data_dir in [dir.join(relative), absolute.into()] {
                 let path = folder(&data_dir, manifest);
                 if let Some(names) = list(&path)? {
-                    add(path, Some(DataDir::new(dir, &data_dir)), names, given.is_empty());
-                    break;
+                    // The second place matters only if the first lacks some packs, and then only for those.
+                    add(path, Some(DataDir::new(dir, &data_dir)), names, given.is_empty() && !found);
+                    found = true;
                 }
             }
+            missing.extend((!found).then_some(absolute));
+        }
+        if let Some(missing) = missing.get(moved).filter(|_| !lost.is_empty()) {
+            let cause = "the directory and its packs are missing; mount it, or give its new place with --data-dir";
+            return Err(Error::damaged(missing, cause));
         }
         places.disks[0].writable = !places.disks[1..].iter().any(|disk| disk.writable);
         Ok(places)
-    }
-
-    /// The remembered data directories that were not found, as they were last named.
-    pub fn missing<'a>(&self, manifest: &'a Manifest) -> Vec<&'a str> {
-        let found = |old: &DataDir| {
-            self.data_dirs.iter().any(|new| new.relative == old.relative || new.absolute == old.absolute)
-        };
-        manifest.data_dirs.iter().filter(|old| !found(old)).map(|old| old.absolute.as_str()).collect()
     }
 }

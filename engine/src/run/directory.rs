@@ -1,17 +1,17 @@
 //! Taking charge of a run's directory. Whatever is refused is refused before anything is changed.
 
 use super::claim::{CLAIM_PREFIX, Claim, Lock};
-use super::data_dir::Places;
+use super::data_dir::{FOLDER_PREFIX, Places, resolve};
 use super::manifest::{COPIES, Manifest};
 use super::options::Options;
 use crate::error::{During, Error, Result};
 use crate::store::{Caching, Limits, Pack, Storage, Store, TEMP_PREFIX};
 use std::collections::HashSet;
 use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-/// Whether `dir` holds a run. If it holds anything else, that is an error.
-pub(crate) fn holds_run(storage: &dyn Storage, dir: &Path) -> Result<bool> {
+/// Whether `dir` holds a run. If it holds anything else but `data_dirs`, that is an error.
+pub(crate) fn holds_run(storage: &dyn Storage, dir: &Path, data_dirs: &[PathBuf]) -> Result<bool> {
     let mut names = match storage.list(dir) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
         names => usable(names, "read", dir)?,
@@ -23,7 +23,8 @@ pub(crate) fn holds_run(storage: &dyn Storage, dir: &Path) -> Result<bool> {
     if names.iter().any(ours) || names.iter().any(|name| name == COPIES[0]) && !is_damage(sound())? {
         return Ok(true);
     }
-    match names.iter().find(|name| !is_litter(name) && *name != "lost+found") {
+    let leads_to_data = |name: &str| data_dirs.iter().any(|data| resolve(data).starts_with(resolve(&dir.join(name))));
+    match names.iter().find(|name| !is_litter(name) && *name != "lost+found" && !leads_to_data(name)) {
         Some(name) => {
             Err(Error::refused(dir, format_args!("it holds {name} and no run; choose an empty or new directory")))
         }
@@ -40,7 +41,7 @@ fn is_damage<T>(result: Result<T>) -> Result<bool> {
 
 /// The error for a directory that should hold a run, and does not.
 pub(crate) fn require_run(storage: &dyn Storage, dir: &Path) -> Result<()> {
-    match holds_run(storage, dir) {
+    match holds_run(storage, dir, &[]) {
         Ok(true) => Ok(()),
         Err(Error::Refused { path, .. }) if path == dir => Err(no_run(dir)),
         other => other.and(Err(no_run(dir))),
@@ -53,9 +54,9 @@ pub(crate) fn no_run(dir: &Path) -> Error {
 
 /// What a writer that died before its first commit may have left.
 fn is_litter(name: &str) -> bool {
-    let is_claim =
-        name.strip_prefix(CLAIM_PREFIX).is_some_and(|id| id.len() == 16 && u64::from_str_radix(id, 16).is_ok());
-    is_claim || name.starts_with(TEMP_PREFIX)
+    let is_id = |id: &str| id.len() == 16 && u64::from_str_radix(id, 16).is_ok();
+    [CLAIM_PREFIX, FOLDER_PREFIX].into_iter().any(|prefix| name.strip_prefix(prefix).is_some_and(is_id))
+        || name.starts_with(TEMP_PREFIX)
 }
 
 /// Tells a directory that the user should not have chosen from a failing disk.
@@ -80,13 +81,14 @@ fn make_writable(storage: &dyn Storage, dir: &Path) -> Result<()> {
 pub(crate) struct Found {
     lock: Lock,
     pub manifest: Manifest,
-    /// What is wrong with the manifest, if its spare had to be read.
+    /// What is wrong with the manifest, if one of its copies is damaged.
     pub damage: Option<Error>,
 }
 
 impl Found {
-    pub fn look(storage: &dyn Storage, dir: &Path) -> Result<Option<Self>> {
-        if !holds_run(storage, dir)? {
+    pub fn look(options: &Options, dir: &Path) -> Result<Option<Self>> {
+        let storage = &*options.storage;
+        if !holds_run(storage, dir, &options.data_dirs)? {
             return Ok(None);
         }
         let lock = Lock::take(storage, dir)?;
@@ -100,9 +102,6 @@ impl Found {
         options.data_dirs.iter().try_for_each(|data_dir| make_writable(storage, data_dir))?;
         usable(storage.create_dirs(dir), "create", dir)?;
         let lock = Lock::take(storage, dir)?;
-        if holds_run(storage, dir)? {
-            return Err(Error::InUse { path: dir.into(), holder: "a process that began at the same moment".into() });
-        }
         Ok(Self { lock, manifest, damage: None })
     }
 
@@ -111,12 +110,6 @@ impl Found {
         let Self { lock, mut manifest, .. } = self;
         let storage = &options.storage;
         let places = Places::find(storage, dir, &options.data_dirs, &manifest)?;
-        let missing = places.missing(&manifest);
-        if !missing.is_empty() && manifest.packs().any(|pack| pack.disk.get().is_none()) {
-            let cause =
-                "this data directory and its packs are missing; mount it, or give its new place with --data-dir";
-            return Err(Error::Damaged { path: missing[0].into(), cause: cause.into() });
-        }
         let store = Store::new(manifest.identity, places.disks, limits);
         for pack in manifest.packs() {
             store.adopt(pack);
@@ -126,6 +119,11 @@ impl Found {
         }
         make_writable(&**storage, dir)?;
         let claim = Claim::stake(storage, dir, lock)?;
+        // Without locks, another writer may have come and gone since the directory was read.
+        let latest = holds_run(&**storage, dir, &options.data_dirs)?.then(|| Manifest::read(&**storage, dir));
+        if latest.transpose()?.map_or(0, |(latest, _)| latest.sequence) != manifest.sequence {
+            return Err(Error::InUse { path: dir.into(), holder: "a process that began at the same moment".into() });
+        }
         let mut locks = Vec::new();
         for disk in &store.disks()[1..] {
             if disk.writable {

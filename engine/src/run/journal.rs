@@ -121,7 +121,8 @@ impl<'a> Journal<'a> {
         claim.check()?;
         self.manifest.sequence = self.manifest.sequence.wrapping_add(1);
         let home = &store.disks()[0];
-        self.manifest.write(&*home.storage, &home.dir)?;
+        // The next commit needs room for a third copy, and all three may have grown.
+        store.reserve(2 * self.manifest.write(&*home.storage, &home.dir)?);
         self.listed = self.manifest.packs().map(|pack| pack.checksum).collect();
         // A pack that was made again has the name of the one that it replaces.
         for pack in self.garbage.drain(..).filter(|pack| !self.listed.contains(&pack.checksum)) {

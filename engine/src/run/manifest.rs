@@ -112,6 +112,16 @@ impl Manifest {
         self.layers.get(&depth).filter(|layer| Some(&layer.tally()) == self.counts.get(depth.index()))
     }
 
+    /// The two layers from which the one at `depth` is built, the nearer last, if both are whole.
+    pub fn sources(&self, depth: Depth) -> Option<[Layer; 2]> {
+        let back = |moves| depth.back(moves).map_or(Some(Layer::default()), |depth| self.whole_layer(depth).cloned());
+        Some([back(2)?, back(1)?])
+    }
+
+    pub fn disk_bytes(&self) -> u64 {
+        self.packs().fold(0, |sum, pack| sum.saturating_add(pack.bytes))
+    }
+
     pub fn packs(&self) -> impl Iterator<Item = &Arc<Pack>> {
         self.layers.values().chain([&self.building.spill, &self.building.layer]).flat_map(Layer::packs)
     }
@@ -154,7 +164,7 @@ impl Manifest {
             states: self.counts.iter().fold(layer.tally().states, |sum, layer| sum.saturating_add(layer.states)),
             expected_states: expectations.states_through(self.pace.max_depth),
             states_per_second: self.pace.states_per_second,
-            disk_bytes: self.packs().fold(0, |sum, pack| sum.saturating_add(pack.bytes)),
+            disk_bytes: self.disk_bytes(),
         }
     }
 
@@ -208,25 +218,32 @@ impl Manifest {
         }
     }
 
-    /// Reads the manifest or, if that is damaged, its spare; in that case the damage is returned too.
+    /// Reads the newer of the sound copies, and says what is wrong with the other.
     ///
-    /// Either will do, since no pack is deleted until both have been replaced.
+    /// After a crash either would do, since no pack is deleted until both have been replaced. But one may also have
+    /// been put back from a backup.
     pub fn read(storage: &dyn Storage, dir: &Path) -> Result<(Self, Option<Error>)> {
-        match Self::read_copy(storage, &dir.join(COPIES[0])) {
-            Err(damage @ Error::Damaged { .. }) => match Self::read_copy(storage, &dir.join(COPIES[1])) {
-                Ok(spare) => Ok((spare, Some(damage))),
-                Err(_) => Err(damage),
-            },
-            manifest => Ok((manifest?, None)),
+        match COPIES.map(|name| Self::read_copy(storage, &dir.join(name))) {
+            [Ok(first), Ok(spare)] if first.identity != spare.identity => {
+                let cause = format!("it is of another run than {}, and the stray one must be deleted", COPIES[1]);
+                Err(Error::damaged(dir.join(COPIES[0]), cause))
+            }
+            [Ok(first), Ok(spare)] => Ok((if spare.sequence > first.sequence { spare } else { first }, None)),
+            [Ok(sound), Err(damage @ Error::Damaged { .. })] | [Err(damage @ Error::Damaged { .. }), Ok(sound)] => {
+                // The first commit of all may have been cut off between the two copies.
+                let damage = Some(damage).filter(|_| !sound.counts.is_empty());
+                Ok((sound, damage))
+            }
+            [Err(error), _] | [_, Err(error)] => Err(error),
         }
     }
 
-    /// Replaces both copies, durably.
-    pub fn write(&self, storage: &dyn Storage, dir: &Path) -> Result<()> {
+    /// Replaces both copies, durably, and returns the size of one.
+    pub fn write(&self, storage: &dyn Storage, dir: &Path) -> Result<u64> {
         let bytes = self.to_bytes();
         for name in COPIES {
             storage.put(dir, name, &bytes, Caching::Cached).during("write the manifest in", dir)?;
         }
-        storage.sync_dir(dir).during("sync", dir)
+        storage.sync_dir(dir).during("sync", dir).map(|()| bytes.len() as u64)
     }
 }

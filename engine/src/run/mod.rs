@@ -1,7 +1,7 @@
 //! A run: one search in one directory, over any number of calls.
 //!
 //! `search` takes the request, `directory` and `claim` take charge of the directory, `driver` sweeps layer after
-//! layer, and `journal` commits the `manifest`. `reader` looks on.
+//! layer, and `journal` commits the `manifest`. `reader` looks on, `plan` looks ahead, and `verify` looks back.
 
 mod checks;
 mod claim;
@@ -13,16 +13,21 @@ mod journal;
 mod machine;
 mod manifest;
 mod options;
+mod plan;
 mod published;
 mod reader;
+mod rebuild;
 mod search;
 mod subject;
+mod verify;
 
 pub use events::{Event, Progress, Start};
 pub use options::Keep;
+pub use plan::{DiskSpeed, Plan, PlannedLayer};
 pub use reader::Run;
 pub use search::Search;
 pub use subject::EngineChoice;
+pub use verify::{Damage, Remedy, Scrutiny, Verdict};
 
 pub(crate) use options::Options;
 pub(crate) use subject::{Method, Subject};

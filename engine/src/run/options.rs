@@ -107,6 +107,11 @@ pub(crate) struct Shares {
     pub wanted_threads: usize,
 }
 
+/// The memory for a call whose threads need `working` bytes between them.
+pub(crate) fn least_memory(working: u64) -> u64 {
+    FIXED_BYTES + working.div_ceil(3) * 4
+}
+
 impl Options {
     /// Shares out the machine for an engine that needs `per_thread` bytes for each thread.
     pub fn shares(&self, per_thread: u64) -> Result<Shares> {
@@ -115,7 +120,7 @@ impl Options {
             return Err(Error::Unsupported(format!("{wanted_threads} threads cannot be; give 1 to {MAX_THREADS}")));
         }
         // The other half is for the system, whose cache counts against a cgroup's limit too.
-        let least = FIXED_BYTES + per_thread.div_ceil(3) * 4;
+        let least = least_memory(per_thread);
         let memory = self.memory.unwrap_or_else(|| (machine::memory() / 2).max(least));
         if memory < least {
             let needed = least.div_ceil(1 << 20);

@@ -8,6 +8,7 @@ use super::journal::Journal;
 use super::machine;
 use super::manifest::Manifest;
 use super::options::{Keep, Options, Shares};
+use super::plan::disk_warning;
 use super::subject::{EngineChoice, Method, Subject};
 use crate::block::Processor;
 use crate::error::{During, Error, Result};
@@ -155,7 +156,7 @@ impl<'a> Search<'a> {
         if self.subject.is_none() {
             directory::require_run(&*options.storage, dir)?;
         }
-        let found = Found::look(&*options.storage, dir)?;
+        let found = Found::look(options, dir)?;
         let fresh = match (&found, self.subject.clone()) {
             (Some(found), _) => self.agree(&found.manifest, dir).map(|()| found.manifest.clone())?,
             (None, Some(subject)) => {
@@ -196,7 +197,7 @@ impl<'a> Search<'a> {
         driver.journal.commit()?;
         home.tidy(&driver.journal.manifest)?;
         if let Some(Error::Damaged { path, cause }) = damage {
-            (driver.emit)(&Event::Warning(format!("{} was restored from its spare: {cause}", path.display())));
+            (driver.emit)(&Event::Warning(format!("{} was restored from the other copy: {cause}", path.display())));
         }
         if has_work {
             let Manifest { subject, provenance, .. } = &driver.journal.manifest;
@@ -207,13 +208,17 @@ impl<'a> Search<'a> {
                 let (threads, wanted) = (shares.budget.threads, shares.wanted_threads);
                 (driver.emit)(&Event::Warning(format!("the memory is enough for only {threads} of {wanted} threads")));
             }
+            let manifest = &driver.journal.manifest;
+            if let Some(warning) = disk_warning(&*engine, manifest, &expectations, &home.store, options, shares)? {
+                (driver.emit)(&Event::Warning(warning));
+            }
             driver.run()?;
         }
         driver.journal.manifest.summary(&expectations, options.max_depth)
     }
 
     /// Refuses a run that is not the one asked for.
-    fn agree(&self, manifest: &Manifest, dir: &Path) -> Result<()> {
+    pub(crate) fn agree(&self, manifest: &Manifest, dir: &Path) -> Result<()> {
         let Options { engine, liberties, .. } = self.options;
         let difference = (self.subject.as_ref().and_then(|wanted| manifest.subject.difference(wanted)))
             .or((engine != EngineChoice::Auto && engine != manifest.method.kind()).then_some("engine"))

@@ -65,6 +65,10 @@ impl KeyRange {
 pub(crate) struct KeySet(Vec<KeyRange>);
 
 impl KeySet {
+    pub fn all() -> Self {
+        Self(vec![KeyRange::ALL])
+    }
+
     pub fn ranges(&self) -> &[KeyRange] {
         &self.0
     }

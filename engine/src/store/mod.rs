@@ -69,12 +69,31 @@ pub(crate) struct Store {
     unsynced: Vec<AtomicBool>,
     limits: Limits,
     resident: AtomicU64,
+    /// Free space that new packs must leave, beside [`RESERVE_BYTES`]: for a commit, and for packs being written.
+    reserved: [AtomicU64; 2],
     indexes: Mutex<IndexCache>,
     inputs: Pool,
     outputs: Pool,
     /// Holds a token for each open file.
     open_files: (Sender<()>, Receiver<()>),
     pub traffic: Traffic,
+}
+
+/// A token for one open file. Even a panic gives it back, or the other readers would wait for ever.
+struct Turn<'a>(&'a Receiver<()>);
+
+impl<'a> Turn<'a> {
+    /// With both ends of the channel at hand, neither call can fail.
+    fn wait((take, give_back): &'a (Sender<()>, Receiver<()>)) -> Self {
+        let _ = take.send(());
+        Self(give_back)
+    }
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        let _ = self.0.recv();
+    }
 }
 
 impl Store {
@@ -85,6 +104,7 @@ impl Store {
             disks,
             limits,
             resident: AtomicU64::new(0),
+            reserved: Default::default(),
             indexes: Mutex::new(IndexCache::new(limits.index_bytes)),
             inputs: Pool::default(),
             outputs: Pool::default(),
@@ -118,13 +138,12 @@ impl Store {
         read: impl FnOnce(&dyn Source) -> io::Result<T>,
     ) -> Result<T> {
         let path = self.path(pack);
-        // The store holds both ends of the channel, so neither call can fail.
-        let _ = self.open_files.0.send(());
+        let turn = Turn::wait(&self.open_files);
         let outcome = self.disk_of(pack).storage.open(&path, caching).and_then(|file| {
             let len = file.len()?;
             Ok(if len == pack.bytes { Ok(read(&*file)?) } else { Err(len) })
         });
-        let _ = self.open_files.1.recv();
+        drop(turn);
         if outcome.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound) {
             return Err(Error::damaged(path, "the manifest lists it, but it is missing"));
         }
@@ -211,9 +230,23 @@ impl Store {
         self.disks.iter().map(free).collect()
     }
 
+    /// Keeps so many bytes free for the next commit.
+    pub fn reserve(&self, bytes: u64) {
+        self.reserved[0].store(bytes, Relaxed);
+    }
+
     fn write(&self, pack: &Pack, bytes: &[u8], caching: Caching) -> Result<()> {
+        // Writers that each saw room for their own pack could together take the reserve.
+        let [for_commit, for_others] = &self.reserved;
+        let reserve = RESERVE_BYTES + for_commit.load(Relaxed) + for_others.fetch_add(pack.bytes, Relaxed);
+        let written = self.write_leaving(reserve, pack, bytes, caching);
+        for_others.fetch_sub(pack.bytes, Relaxed);
+        written
+    }
+
+    fn write_leaving(&self, reserve: u64, pack: &Pack, bytes: &[u8], caching: Caching) -> Result<()> {
         // A draw weighted by free space fills the disks together, and keeps all of them busy.
-        let room = |free: u64| u128::from(free.saturating_sub(RESERVE_BYTES + pack.bytes));
+        let room = |free: u64| u128::from(free.saturating_sub(reserve + pack.bytes));
         let rooms: Vec<u128> = self.free_space()?.into_iter().map(room).collect();
         let mut draw = (rooms.iter().sum::<u128>() * u128::from(pack.checksum.0 as u32)) >> 32;
         let Some(at) = rooms.iter().position(|&room| draw.checked_sub(room).map(|rest| draw = rest).is_none()) else {

@@ -1,0 +1,214 @@
+//! What a search will need, before it is run.
+//!
+//! `probe` builds the first layers in memory. Published counts, or else `growth`, give the rest; `costs` turns counts
+//! into bytes and seconds; and `forecast` adds up what is on disk at once. `disks` measures what the user has.
+
+mod costs;
+mod disks;
+mod forecast;
+mod growth;
+mod probe;
+
+pub use disks::DiskSpeed;
+
+use super::checks::Expectations;
+use super::manifest::Manifest;
+use super::options::{self, Options, Shares};
+use super::subject::Method;
+use crate::error::{Error, Result};
+use crate::store::Store;
+use crate::sweep::Engine;
+use crate::{Depth, Keep, Search};
+use bytesize::ByteSize;
+use disks::Disks;
+use forecast::{Forecast, first_misfit, peak};
+use probe::Sample;
+use std::ops::RangeInclusive;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+/// Without a trial: the processor's time over that of the fitted one, and the disk's bytes a second, best and worst.
+const ASSUMED: [(f64, f64); 2] = [(0.5, 3e9), (2.5, 4e8)];
+/// How far the time may be from what a trial gives.
+const TRIAL_SPREAD: [f64; 2] = [0.6, 1.6];
+/// No engine takes more than this for a state.
+const MOST_BYTES_A_STATE: f64 = 32.0;
+/// With four layers any one pack can be repaired, and with three those of the newest two.
+const ADVISED: [Keep; 2] = [Keep::Newest(4), Keep::Newest(3)];
+
+/// One layer of a [`Plan`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PlannedLayer {
+    /// Its depth.
+    pub depth: Depth,
+    /// Its number of states.
+    pub states: f64,
+    /// Its size on disk.
+    pub bytes: f64,
+    /// The most disk that the run takes while it is built, with a margin.
+    pub disk_bytes: f64,
+    /// The packs on disk meanwhile.
+    pub files: f64,
+}
+
+/// A projection of what a search will need. Sizes are floating-point, since those of a large puzzle pass 64 bits.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Plan {
+    /// What is searched, in words.
+    pub title: String,
+    /// `block` or `general`.
+    pub engine: String,
+    /// Whether only one of each pair of mirrored segments is stored.
+    pub symmetry: bool,
+    /// The worker threads.
+    pub threads: usize,
+    /// The layers from depth 0 to the depth limit, or to the last that fits the disk limit.
+    pub layers: Vec<PlannedLayer>,
+    /// Whether `layers` goes on to the last layer.
+    pub complete: bool,
+    /// The counts up to this depth are published or were counted for the plan. Deeper ones come from a model.
+    pub known_through: Depth,
+    /// Who published the counts, if anyone has.
+    pub published_by: Option<String>,
+    /// The most disk in use at once, with a margin.
+    pub peak_disk_bytes: f64,
+    /// The disk limit, or else the free space where the packs would go.
+    pub room_bytes: u64,
+    /// The first layer up to the depth limit that does not fit that room.
+    pub first_misfit: Option<PlannedLayer>,
+    /// The most memory in use.
+    pub memory_bytes: u64,
+    /// The most files at once.
+    pub files: f64,
+    /// All bytes written, which is what wears a flash disk.
+    pub bytes_written: f64,
+    /// All bytes read.
+    pub bytes_read: f64,
+    /// The wall time.
+    pub seconds: RangeInclusive<f64>,
+    /// What a [trial](Search::plan_with_trial) measured of the disks.
+    pub disk_speed: Option<DiskSpeed>,
+    /// More layers that there is room to keep, so that damage can be repaired, and the peak disk with them.
+    pub advised_keep: Option<(Keep, f64)>,
+}
+
+impl Search<'_> {
+    /// Projects what this search will need from its start. Its first layers are built in memory; nothing is written.
+    ///
+    /// ```
+    /// # use puzgraph_engine::{Search, puzzle::Puzzle};
+    /// let plan = Search::new(&Puzzle::tray(4, 4)?).max_disk(100_000_000_000).plan()?;
+    /// assert!(!plan.complete && plan.peak_disk_bytes <= 100e9);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn plan(self) -> Result<Plan> {
+        self.project(None)
+    }
+
+    /// Like [`Search::plan`], but narrows the time by searching for about `time`, and by writing and reading temporary
+    /// files for as long on each disk that the packs would go to.
+    pub fn plan_with_trial(self, time: Duration) -> Result<Plan> {
+        self.project(Some(time))
+    }
+
+    fn project(mut self, trial: Option<Duration>) -> Result<Plan> {
+        let options = &self.options;
+        let no_subject = || Error::Unsupported("a plan is made for a new search; name its puzzle".into());
+        let subject = self.subject.clone().ok_or_else(no_subject)?;
+        let manifest = Manifest::new(subject.clone(), Method::choose(&subject, options.engine, options.liberties)?);
+        let engine = self.own_engine.take().unwrap_or_else(|| manifest.engine(options.kernel, "".as_ref()))?;
+        let (shares, expectations) = (options.shares(engine.memory_per_thread())?, Expectations::of(&subject));
+        let disks = Disks::of(options);
+        let room_bytes = options.max_disk.map_or_else(|| disks.free_bytes(options), Ok)?;
+        let disk_speed = trial.map(|time| disks.time(options, time)).transpose()?;
+        let sample = Sample::probe(&*engine, &manifest, options, shares, trial.unwrap_or_default())?;
+        let forecast = Forecast::new(&manifest, &expectations, &sample, shares.budget);
+
+        let keep = options.keep.unwrap_or_default();
+        let mut layers = forecast.layers(keep);
+        let all = layers.len();
+        layers.truncate(options.max_depth.map_or(all, |depth| depth.index() + 1));
+        let first_misfit = first_misfit(&layers, room_bytes).copied();
+        if let Some(misfit) = first_misfit.filter(|_| options.max_disk.is_some()) {
+            layers.truncate(misfit.depth.index());
+        }
+        if layers.is_empty() {
+            return Err(Error::Unsupported(format!("not even depth 0 fits in {room_bytes} bytes; allow more disk")));
+        }
+        let keeps_fewer = |advised: &Keep| matches!((keep, advised), (Keep::Newest(n), &Keep::Newest(m)) if n < m);
+        let advised = ADVISED.into_iter().filter(keeps_fewer);
+        let mut advised = advised.map(|keep| (keep, peak(&forecast.layers(keep)[..layers.len()])));
+
+        let costs = &forecast.costs;
+        let bytes_written = layers.iter().map(|layer| layer.bytes + costs.spill(layer.bytes)).sum::<f64>().ceil();
+        let (bytes_read, threads) = (costs.bytes_read(bytes_written).ceil(), shares.budget.threads);
+        let busy = layers.iter().map(|layer| costs.cpu_seconds(layer.states)).sum::<f64>() / threads as f64;
+        let [best, worst] = [0, 1].map(|end| match disk_speed.zip(sample.counts.last()) {
+            Some((speed, &states)) => {
+                let slowness = sample.cpu.as_secs_f64() / costs.cpu_seconds(states as f64);
+                let slowness = if sample.complete { 1.0 } else { slowness };
+                [busy * slowness, bytes_written / speed.write + bytes_read / speed.read].map(|s| s * TRIAL_SPREAD[end])
+            }
+            None => [busy * ASSUMED[end].0, (bytes_written + bytes_read) / ASSUMED[end].1],
+        });
+        let widest = layers.iter().map(|layer| layer.bytes).fold(0.0, f64::max);
+        let least_memory = options::least_memory(engine.memory_per_thread() * threads as u64);
+        Ok(Plan {
+            title: subject.to_string(),
+            engine: manifest.method.name().into(),
+            symmetry: manifest.method.has_symmetry(),
+            threads,
+            complete: layers.len() == all,
+            known_through: Depth(forecast.known.min(layers.len()) as u32 - 1),
+            published_by: expectations.published.map(|table| table.credit.into()),
+            peak_disk_bytes: peak(&layers),
+            room_bytes,
+            first_misfit,
+            memory_bytes: shares.memory.min(least_memory.saturating_add(costs.memory(widest) as u64)),
+            files: layers.iter().map(|layer| layer.files).fold(0.0, f64::max) + 3.0,
+            bytes_written,
+            bytes_read,
+            // At best the disks work while the processors do, and at worst they take turns.
+            seconds: best[0].max(best[1])..=worst[0] + worst[1],
+            disk_speed,
+            advised_keep: advised.find(|&(_, peak)| peak <= room_bytes as f64),
+            layers,
+        })
+    }
+}
+
+/// Says at which depth a call that is about to start will run out of disk, if it will.
+pub(super) fn disk_warning(
+    engine: &dyn Engine,
+    manifest: &Manifest,
+    expectations: &Expectations,
+    store: &Store,
+    options: &Options,
+    shares: Shares,
+) -> Result<Option<String>> {
+    let disks = Disks::holding(store.disks().iter().filter(|disk| disk.writable).map(|disk| &*disk.dir));
+    let space = disks.free_bytes(options)?.saturating_add(store.traffic.held.load(Relaxed));
+    let room = space.min(options.max_disk.unwrap_or(space));
+    let states = expectations.states_through(options.max_depth).map(|states| states as f64);
+    if states.unwrap_or_else(|| forecast::most_states(&manifest.subject, expectations)) * MOST_BYTES_A_STATE
+        < room as f64
+    {
+        return Ok(None);
+    }
+    let probe = || Sample::probe(engine, manifest, options, shares, Duration::ZERO);
+    let sample = Sample::of_run(manifest).map_or_else(probe, Ok)?;
+    let mut layers = Forecast::new(manifest, expectations, &sample, shares.budget).layers(manifest.keep);
+    layers.truncate(options.max_depth.map_or(usize::MAX, |depth| depth.index() + 1));
+    let ahead = layers.get(manifest.next_depth().index()..).unwrap_or_default();
+    let size = |bytes: f64| ByteSize(bytes as u64).display().si();
+    let cause = if room < space { "the disk limit is" } else { "there is room for" };
+    Ok(first_misfit(ahead, room).map(|layer| {
+        let (depth, needed, room) = (layer.depth, size(layer.disk_bytes), size(room as f64));
+        format!(
+            "the disk will not last: depth {depth} needs about {needed}, and {cause} {room}. The run will stop near \
+             that depth, and can be resumed with more room"
+        )
+    }))
+}

@@ -1,0 +1,76 @@
+//! The first layers of a search, built in memory, to anchor the models.
+
+use crate::Depth;
+use crate::error::Result;
+use crate::run::machine;
+use crate::run::manifest::Manifest;
+use crate::run::options::{Options, Shares};
+use crate::run::rebuild::Rebuilder;
+use crate::store::{Disk, KeySet, Layer, Limits, Store};
+use crate::sweep::{Engine, Pipeline};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+/// A layer of this many states shows how a search grows and packs.
+const TELLING_STATES: u64 = 100_000;
+/// A long, thin space is not followed to its end.
+const MAX_LAYERS: usize = 2000;
+
+/// Some finished layers, from depth 0.
+#[derive(Default)]
+pub(super) struct Sample {
+    pub counts: Vec<u64>,
+    /// The size of each layer, or zero where that is no longer known. That of the last is known.
+    pub bytes: Vec<u64>,
+    pub complete: bool,
+    /// The processor time of the last layer, if it was built here.
+    pub cpu: Duration,
+}
+
+impl Sample {
+    /// The layers of a run, if it has come far enough to tell.
+    pub fn of_run(manifest: &Manifest) -> Option<Self> {
+        let counts: Vec<u64> = manifest.counts.iter().map(|layer| layer.states).collect();
+        let bytes = (0..counts.len() as u32).map(|depth| manifest.layers.get(&Depth(depth)).map_or(0, Layer::bytes));
+        let sample = Self { counts, bytes: bytes.collect(), ..Self::default() };
+        sample.is_telling().then_some(sample)
+    }
+
+    /// Searches until a layer is telling, and then until `time` has passed or an eighth of the memory is taken.
+    pub fn probe(
+        engine: &dyn Engine,
+        manifest: &Manifest,
+        options: &Options,
+        shares: Shares,
+        time: Duration,
+    ) -> Result<Self> {
+        let nowhere = Disk { storage: options.storage.clone(), dir: PathBuf::new(), writable: false };
+        let limits = Limits { resident_bytes: u64::MAX, disk_bytes: None, ..shares.limits };
+        let (store, budget) = (&Store::new(manifest.identity, vec![nowhere], limits), shares.budget);
+        let pipeline = &Pipeline::new(budget.threads)?;
+        let rebuilder = Rebuilder { engine, store, pipeline, budget, cancel: &options.cancel, resident: true };
+        let (mut sample, mut sources, began) = (Self::default(), <[Layer; 2]>::default(), Instant::now());
+        while !sample.is_telling() || began.elapsed() < time && sources[1].bytes() < shares.memory / 32 {
+            let (depth, cpu) = (Depth(sample.counts.len() as u32), machine::cpu_time());
+            let layer = rebuilder.layer(depth, sources.clone(), &KeySet::all())?;
+            if layer.packs().is_empty() {
+                return Ok(Self { complete: true, ..sample });
+            }
+            sample.cpu = machine::cpu_time().saturating_sub(cpu);
+            sample.counts.push(layer.tally().states);
+            sample.bytes.push(layer.bytes());
+            let [spent, current] = sources;
+            spent.packs().iter().try_for_each(|pack| store.delete(pack))?;
+            // Past the widest layer there is nothing more to learn, and less and less to time.
+            if sample.is_telling() && layer.bytes() < current.bytes() {
+                break;
+            }
+            sources = [current, layer];
+        }
+        Ok(sample)
+    }
+
+    fn is_telling(&self) -> bool {
+        self.counts.len() >= MAX_LAYERS || self.counts.iter().any(|&count| count >= TELLING_STATES)
+    }
+}
