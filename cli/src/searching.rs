@@ -19,6 +19,11 @@ pub enum Announce {
 /// Runs `search` in `dir` and prints its counts, or says how to resume it.
 pub fn conduct(search: Search, dir: &Path, announce: Announce, args: &SearchArgs) -> Result<Exit> {
     let cancel = signals::watch().context("cannot watch for signals")?;
+    let search = args.configure(search).dir(dir).cancel(&cancel);
+    args.machine.share(search, |search| lead(search, dir, announce, args))
+}
+
+fn lead(search: Search, dir: &Path, announce: Announce, args: &SearchArgs) -> Result<Exit> {
     let mut reporter = Reporter::new(args.quiet);
     let listener = |event: &Event| {
         reporter.event(event);
@@ -26,11 +31,12 @@ pub fn conduct(search: Search, dir: &Path, announce: Announce, args: &SearchArgs
             reporter.line(format_args!("the run is kept in {}; the same command resumes it", quoted(dir)));
         }
     };
-    let outcome = args.configure(search).dir(dir).cancel(&cancel).on_event(listener).run();
+    let outcome = search.on_event(listener).run();
     outcome.iter().for_each(|summary| reporter.finish(summary));
     drop(reporter);
     if let Err(Error::Stopped(stop)) = &outcome {
-        exit::note(format_args!("stopped: {stop}. Carry on with: puzgraph resume {}", quoted(dir)));
+        let ranks = args.machine.ranks.map_or(String::new(), |ranks| format!(" --ranks {ranks}, under the launcher"));
+        exit::note(format_args!("stopped: {stop}. Carry on with: puzgraph resume {}{ranks}", quoted(dir)));
         return Ok(Exit::Stopped);
     }
     formats::write(args.format, &outcome?, &mut io::stdout().lock(), io::stdout().is_terminal())?;

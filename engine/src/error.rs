@@ -90,6 +90,9 @@ pub enum Error {
         /// The system's answer.
         cause: io::Error,
     },
+    /// Another rank of a [`Cluster`](crate::Cluster) failed, or was lost.
+    #[error("{0}; the last commit stands, so the run can be resumed")]
+    Cluster(String),
     /// A thread panicked or could not start.
     #[error("a thread failed: {0}; the last commit stands, so the run can be resumed")]
     Thread(String),

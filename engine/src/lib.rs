@@ -29,6 +29,7 @@ pub mod text;
 
 mod block;
 mod cancel;
+mod cluster;
 mod error;
 mod general;
 mod permutations;
@@ -39,6 +40,7 @@ mod sweep;
 
 pub use block::Kernel;
 pub use cancel::Cancel;
+pub use cluster::Cluster;
 pub use error::{Error, Result, Stop};
 pub use general::{Rank, Space, U192};
 pub use permutations::Permutations;

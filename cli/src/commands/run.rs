@@ -39,7 +39,12 @@ pub fn run(args: Args) -> Result<Exit> {
         return conduct(dir, Announce::No);
     }
     let SearchArgs { max_depth, keep_layers, machine, .. } = &args.search;
-    if keep_layers.is_some() || !machine.data_dir.is_empty() || !is_small(&puzzle, *max_depth) {
+    // Nodes seldom share their temporary directories.
+    if keep_layers.is_some()
+        || !machine.data_dir.is_empty()
+        || machine.ranks.is_some()
+        || !is_small(&puzzle, *max_depth)
+    {
         return conduct(directory_name(&puzzle, &args.puzzle.puzzle).as_ref(), Announce::Yes);
     }
     let mut scratch = (tempfile::Builder::new().prefix("puzgraph-").tempdir())

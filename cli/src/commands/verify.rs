@@ -32,8 +32,12 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let cancel = signals::watch().context("cannot watch for signals")?;
-    let mut reporter = Reporter::new(false);
     let search = args.machine.configure(Search::resume(&args.dir)).cancel(&cancel);
+    args.machine.share(search, |search| verify(search, &args))
+}
+
+fn verify(search: Search, args: &Args) -> Result<Exit> {
+    let mut reporter = Reporter::new(false);
     let search = search.on_event(move |event| reporter.event(event));
     let scrutiny = if args.deep { Scrutiny::Deep } else { Scrutiny::Stored };
     let verdict = if args.repair { search.repair(scrutiny) } else { search.verify(scrutiny) }?;

@@ -155,6 +155,10 @@ impl Claim {
         Ok(claim)
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// Fails if another writer took this process for dead, and took over.
     pub fn check(&self) -> Result<()> {
         match self.storage.read(&self.path, 4096) {

@@ -1,6 +1,9 @@
 //! Where a run's packs are. The manifest does not say which directory has which pack: they are found by name.
 
+use super::machine;
 use super::manifest::Manifest;
+use super::options::Options;
+use crate::cluster::{self, Folder};
 use crate::error::{During, Error, Result};
 use crate::store::{Disk, Storage};
 use serde::{Deserialize, Serialize};
@@ -17,6 +20,9 @@ pub(crate) struct DataDir {
     /// From the run's directory.
     relative: String,
     absolute: String,
+    /// For the directory of one rank of a cluster, the machine that had it last.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
 }
 
 impl DataDir {
@@ -25,7 +31,53 @@ impl DataDir {
         let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
         let up = from.components().skip(shared).map(|_| Component::ParentDir);
         let relative: PathBuf = up.chain(to.components().skip(shared)).collect();
-        Self { relative: relative.to_string_lossy().into(), absolute: to.to_string_lossy().into() }
+        let host = rank_of(&to).map(|_| machine::host_name());
+        Self { relative: relative.to_string_lossy().into(), absolute: to.to_string_lossy().into(), host }
+    }
+
+    /// Where it may be, the likelier place first.
+    pub fn paths(&self, run_dir: &Path) -> [PathBuf; 2] {
+        [run_dir.join(&self.relative), self.absolute.clone().into()]
+    }
+
+    /// The rank whose directory it is, if any.
+    pub fn rank(&self) -> Option<usize> {
+        rank_of(self.absolute.as_ref())
+    }
+
+    /// The error for when it cannot be found.
+    pub fn lost(&self) -> Error {
+        let cause = match self.rank().zip(self.host.as_ref()) {
+            Some((rank, host)) => format!(
+                "the directory of rank {rank} on {host} and its packs are missing; include that node (under its \
+                 launcher, with --ranks), or give the directory's new place with --data-dir"
+            ),
+            None => "the directory and its packs are missing; mount it, or give its new place with --data-dir".into(),
+        };
+        Error::damaged(&self.absolute, cause)
+    }
+}
+
+/// The part of a data directory that one rank of a cluster has to itself, as a data directory of its own.
+pub(crate) fn rank_dir(data_dir: &Path, rank: usize) -> PathBuf {
+    data_dir.join(format!("rank-{rank}"))
+}
+
+fn rank_of(dir: &Path) -> Option<usize> {
+    dir.file_name()?.to_str()?.strip_prefix("rank-")?.parse().ok()
+}
+
+/// Each [`rank_dir`] that a data directory has.
+pub(crate) fn rank_dirs(storage: &dyn Storage, data_dir: &Path) -> Result<Vec<PathBuf>> {
+    let dirs = names_in(storage, data_dir)?.into_iter().flatten().map(|name| data_dir.join(name));
+    Ok(dirs.filter(|dir| rank_of(dir).is_some()).collect())
+}
+
+/// The names in a directory, if there is one.
+pub(crate) fn names_in(storage: &dyn Storage, dir: &Path) -> Result<Option<Vec<String>>> {
+    match storage.list(dir) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        names => names.map(Some).during("list", dir),
     }
 }
 
@@ -40,25 +92,34 @@ pub(crate) fn folder(data_dir: &Path, manifest: &Manifest) -> PathBuf {
 }
 
 /// The directories that hold a run's packs, or will.
+#[derive(Default)]
 pub(crate) struct Places {
     /// The run's directory comes first.
     pub disks: Vec<Disk>,
     /// The data directories among them, to be remembered.
     pub data_dirs: Vec<DataDir>,
+    /// In a cluster, who has each of the disks.
+    pub folders: Vec<Folder>,
+    pub warnings: Vec<String>,
 }
 
 impl Places {
+    /// [`Places::find`], on all the machines that take part in this call.
+    pub fn of(options: &Options, dir: &Path, manifest: &Manifest) -> Result<Self> {
+        match &options.post {
+            Some(post) => cluster::find_places(post, options, dir, manifest),
+            None => Self::find(&options.storage, dir, &options.data_dirs, manifest),
+        }
+    }
+
     /// Tells each pack of `manifest` that can be found where it is.
     ///
     /// New packs go to the `given` data directories; without any to the remembered ones; without those to `dir`. Beside
     /// given ones, a remembered directory is used only for packs that are nowhere else: so a copy of a run, given its
     /// own copies of the data directories, leaves the original's alone.
     pub fn find(storage: &Arc<dyn Storage>, dir: &Path, given: &[PathBuf], manifest: &Manifest) -> Result<Self> {
-        let list = |dir: &Path| match storage.list(dir) {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
-            names => names.map(Some).during("list", dir),
-        };
-        let mut places = Self { disks: Vec::new(), data_dirs: Vec::new() };
+        let list = |dir: &Path| names_in(&**storage, dir);
+        let mut places = Self::default();
         let mut lost: HashMap<_, _> = manifest.packs().map(|pack| (pack.name(), pack)).collect();
         let mut add = |path: PathBuf, data_dir: Option<DataDir>, names: Vec<String>, writable: bool| {
             if data_dir.as_ref().is_some_and(|data_dir| places.data_dirs.contains(data_dir)) {
@@ -74,15 +135,19 @@ impl Places {
         add(dir.into(), None, list(dir)?.unwrap_or_default(), true);
         // The remembered directories that are gone, and how many given ones may be those in their new places.
         let (mut missing, mut moved) = (Vec::new(), 0);
-        for data_dir in given {
-            let (path, new) = (folder(data_dir, manifest), DataDir::new(dir, data_dir));
-            let names = list(&path)?;
-            moved += usize::from(names.is_some() && manifest.data_dirs.iter().all(|old| old.absolute != new.absolute));
-            add(path, Some(new), names.unwrap_or_default(), true);
+        for given in given {
+            // What a cluster left there is read, but not added to.
+            for data_dir in [given.clone()].into_iter().chain(rank_dirs(&**storage, given)?) {
+                let (path, new) = (folder(&data_dir, manifest), DataDir::new(dir, &data_dir));
+                let names = list(&path)?;
+                moved +=
+                    usize::from(names.is_some() && manifest.data_dirs.iter().all(|old| old.absolute != new.absolute));
+                add(path, Some(new), names.unwrap_or_default(), data_dir == *given);
+            }
         }
-        for DataDir { relative, absolute } in &manifest.data_dirs {
+        for old in &manifest.data_dirs {
             let mut found = false;
-            for data_dir in [dir.join(relative), absolute.into()] {
+            for data_dir in old.paths(dir) {
                 let path = folder(&data_dir, manifest);
                 if let Some(names) = list(&path)? {
                     // The second place matters only if the first lacks some packs, and then only for those.
@@ -90,11 +155,10 @@ impl Places {
                     found = true;
                 }
             }
-            missing.extend((!found).then_some(absolute));
+            missing.extend((!found).then_some(old));
         }
         if let Some(missing) = missing.get(moved).filter(|_| !lost.is_empty()) {
-            let cause = "the directory and its packs are missing; mount it, or give its new place with --data-dir";
-            return Err(Error::damaged(missing, cause));
+            return Err(missing.lost());
         }
         places.disks[0].writable = !places.disks[1..].iter().any(|disk| disk.writable);
         Ok(places)

@@ -4,6 +4,7 @@ use super::claim::{CLAIM_PREFIX, Claim, Lock};
 use super::data_dir::{FOLDER_PREFIX, Places, resolve};
 use super::manifest::{COPIES, Manifest};
 use super::options::Options;
+use crate::cluster::Crew;
 use crate::error::{During, Error, Result};
 use crate::store::{Caching, Limits, Pack, Storage, Store, TEMP_PREFIX};
 use std::collections::HashSet;
@@ -72,7 +73,7 @@ fn usable<T>(result: io::Result<T>, action: &'static str, dir: &Path) -> Result<
 }
 
 /// Makes a directory, if need be, and tries writing in it.
-fn make_writable(storage: &dyn Storage, dir: &Path) -> Result<()> {
+pub(crate) fn make_writable(storage: &dyn Storage, dir: &Path) -> Result<()> {
     usable(storage.create_dirs(dir), "create", dir)?;
     usable(storage.create_temp(dir, Caching::Cached).map(drop), "write in", dir)
 }
@@ -109,7 +110,7 @@ impl Found {
     pub fn occupy(self, options: &Options, dir: &Path, limits: Limits, strict: bool) -> Result<(Occupied, Manifest)> {
         let Self { lock, mut manifest, .. } = self;
         let storage = &options.storage;
-        let places = Places::find(storage, dir, &options.data_dirs, &manifest)?;
+        let places = Places::of(options, dir, &manifest)?;
         let store = Store::new(manifest.identity, places.disks, limits);
         for pack in manifest.packs() {
             store.adopt(pack);
@@ -124,22 +125,28 @@ impl Found {
         if latest.transpose()?.map_or(0, |(latest, _)| latest.sequence) != manifest.sequence {
             return Err(Error::InUse { path: dir.into(), holder: "a process that began at the same moment".into() });
         }
+        let muster = |post| Crew::muster(post, &manifest, places.folders, claim.path());
+        let crew = options.post.as_ref().map(muster).transpose()?;
         let mut locks = Vec::new();
         for disk in &store.disks()[1..] {
             if disk.writable {
                 make_writable(&**storage, &disk.dir)?;
             }
             // A copy of the run's directory remembers the same data directories.
-            locks.push(Lock::take(&**storage, &disk.dir)?);
+            locks.push(Lock::take(&*disk.storage, &disk.dir)?);
         }
         manifest.data_dirs = places.data_dirs;
-        Ok((Occupied { store, claim, _locks: locks }, manifest))
+        Ok((Occupied { store, crew, warnings: places.warnings, claim, _locks: locks }, manifest))
     }
 }
 
 /// A run's directories, claimed.
 pub(crate) struct Occupied {
     pub store: Store,
+    /// The other ranks, if there are any. They let go of the run before the claim does.
+    pub crew: Option<Crew>,
+    /// What the user should know of the directories.
+    pub warnings: Vec<String>,
     pub claim: Claim,
     _locks: Vec<Lock>,
 }

@@ -4,6 +4,7 @@ use super::checks::Expectations;
 use super::events::Event;
 use super::journal::Journal;
 use super::options::Options;
+use crate::cluster::Crew;
 use crate::error::{Error, Result, Stop};
 use crate::store::{KeyRange, Stage, Store};
 use crate::sweep::{Budget, Engine, Piece, Pipeline, Position, Step, Sweep};
@@ -20,6 +21,8 @@ pub(crate) struct Driver<'a> {
     pub engine: &'a dyn Engine,
     pub store: &'a Store,
     pub pipeline: &'a Pipeline,
+    /// The other ranks, if there are any.
+    pub crew: Option<&'a Crew>,
     pub budget: Budget,
     pub options: &'a Options,
     pub expectations: &'a Expectations,
@@ -104,18 +107,22 @@ impl Driver<'_> {
                 budget: self.budget,
             };
             self.attend()?;
-            let (pipeline, sequence) = (self.pipeline, self.journal.manifest.sequence);
+            let (pipeline, crew, sequence) = (self.pipeline, self.crew, self.journal.manifest.sequence);
             let tasks = pipeline.plan(self.engine, &step, &open)?;
             let sweep =
                 Sweep { engine: self.engine, step: &step, tasks: &tasks, resident: self.stays_resident(&step)? };
             let mut verdict = Ok(());
-            let swept = pipeline.run(sweep, &mut |piece| {
+            let mut watch = |piece: Option<Piece>| {
                 let recorded = piece.map_or(Ok(()), |piece| self.journal.record(stage, piece));
                 if verdict.is_ok() {
                     verdict = recorded.and_then(|()| self.attend());
                 }
                 if verdict.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-            });
+            };
+            let swept = match crew {
+                Some(crew) => crew.run(pipeline, sweep, &mut watch),
+                None => pipeline.run(sweep, &mut watch),
+            };
             let manifest = &mut self.journal.manifest;
             let freed = manifest.sequence != sequence && manifest.building.stage(stage).0.complement() != open;
             match (swept, verdict) {

@@ -106,9 +106,11 @@ impl<'a> Journal<'a> {
         let provenance = &mut self.manifest.provenance;
         provenance.committed_unix = machine::now_unix();
         provenance.wall_seconds = earlier.wall_seconds + began.elapsed().as_secs_f64();
-        provenance.cpu_seconds = earlier.cpu_seconds + machine::cpu_time().saturating_sub(*cpu).as_secs_f64();
+        let cpu = machine::cpu_time().saturating_sub(*cpu) + Duration::from_micros(traffic.lent_micros.load(Relaxed));
+        provenance.cpu_seconds = earlier.cpu_seconds + cpu.as_secs_f64();
         provenance.peak_disk_bytes = earlier.peak_disk_bytes.max(traffic.peak.load(Relaxed));
         provenance.bytes_read = earlier.bytes_read.saturating_add(traffic.read.load(Relaxed));
+        provenance.bytes_sent = earlier.bytes_sent.saturating_add(traffic.sent.load(Relaxed));
         provenance.bytes_written = earlier.bytes_written.saturating_add(traffic.written.load(Relaxed));
     }
 

@@ -10,7 +10,7 @@ mod directory;
 mod driver;
 mod events;
 mod journal;
-mod machine;
+pub(crate) mod machine;
 mod manifest;
 mod options;
 mod plan;
@@ -21,6 +21,12 @@ mod search;
 mod subject;
 mod verify;
 
+pub(crate) use claim::Lock;
+pub(crate) use data_dir::{DataDir, Places, folder, names_in, rank_dir, rank_dirs};
+pub(crate) use directory::make_writable;
+pub(crate) use manifest::Manifest;
+pub(crate) use options::Options;
+
 pub use events::{Event, Progress, Start};
 pub use options::Keep;
 pub use plan::{DiskSpeed, Plan, PlannedLayer};
@@ -29,5 +35,4 @@ pub use search::Search;
 pub use subject::EngineChoice;
 pub use verify::{Damage, Remedy, Scrutiny, Verdict};
 
-pub(crate) use options::Options;
 pub(crate) use subject::{Method, Subject};

@@ -3,6 +3,7 @@
 use super::machine;
 use super::subject::EngineChoice;
 use crate::block::Liberties;
+use crate::cluster::Post;
 use crate::error::{Error, Result};
 use crate::store::{Caching, FileSystem, Limits, Storage};
 use crate::sweep::Budget;
@@ -70,6 +71,8 @@ pub(crate) struct Options {
     pub resident: bool,
     /// See [`Budget::task_weight`].
     pub task_weight: Option<u64>,
+    /// The way to the other ranks, if there are any.
+    pub post: Option<Arc<Post>>,
 }
 
 impl Default for Options {
@@ -92,6 +95,7 @@ impl Default for Options {
             storage: Arc::new(FileSystem),
             resident: true,
             task_weight: None,
+            post: None,
         }
     }
 }
@@ -131,9 +135,10 @@ impl Options {
         let eighth = (memory - FIXED_BYTES) / 8;
         let threads = wanted_threads.min((6 * eighth / per_thread).max(1) as usize);
         let resident_bytes = if self.resident { eighth.min(MAX_RESIDENT_BYTES) } else { 0 };
+        let ranks = self.post.as_ref().map_or(1, |post| post.ranks());
         Ok(Shares {
             memory,
-            budget: Budget { threads, memory: 6 * eighth, ranks: 1, task_weight: self.task_weight },
+            budget: Budget { threads, memory: 6 * eighth, ranks, task_weight: self.task_weight },
             limits: Limits { index_bytes: eighth, resident_bytes, disk_bytes: self.max_disk, caching: self.caching },
             wanted_threads,
         })

@@ -82,7 +82,7 @@ impl Run {
 
     /// A store for reading the run's packs, with threads that each need `per_thread` bytes.
     pub(crate) fn store(&self, per_thread: u64) -> Result<Store> {
-        let places = Places::find(&self.options.storage, &self.dir, &self.options.data_dirs, &self.manifest)?;
+        let places = Places::of(&self.options, &self.dir, &self.manifest)?;
         Ok(Store::new(self.manifest.identity, places.disks, self.options.shares(per_thread)?.limits))
     }
 }

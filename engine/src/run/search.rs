@@ -142,7 +142,8 @@ impl<'a> Search<'a> {
     /// Searches until every state is counted or the depth limit is reached.
     ///
     /// Any other end is an error. After [`Error::Stopped`] all finished work is committed.
-    pub fn run(self) -> Result<Summary> {
+    pub fn run(mut self) -> Result<Summary> {
+        self.suit_cluster()?;
         if let Some(dir) = self.options.dir.clone() {
             return self.run_in(&dir);
         }
@@ -181,7 +182,8 @@ impl<'a> Search<'a> {
             engine: &*engine,
             store: &home.store,
             pipeline: &pipeline,
-            budget: shares.budget,
+            crew: home.crew.as_ref(),
+            budget: home.crew.as_ref().map_or(shares.budget, |crew| crew.fit(shares.budget)),
             options,
             expectations: &expectations,
             journal: Journal::new(&home, manifest),
@@ -199,6 +201,7 @@ impl<'a> Search<'a> {
         if let Some(Error::Damaged { path, cause }) = damage {
             (driver.emit)(&Event::Warning(format!("{} was restored from the other copy: {cause}", path.display())));
         }
+        home.warnings.iter().for_each(|warning| (driver.emit)(&Event::Warning(warning.clone())));
         if has_work {
             let Manifest { subject, provenance, .. } = &driver.journal.manifest;
             let (title, provenance) = (subject.to_string(), provenance.clone());

@@ -16,7 +16,7 @@ pub(crate) use file_system::FileSystem;
 pub(crate) use key::{Key, KeyRange, KeySet};
 pub(crate) use layer::{Finder, Layer};
 pub(crate) use pack::{Digest, Draft, Entry, Identity, Pack, Sealed, Stage, Tally, checksum};
-pub(crate) use storage::{Caching, Locking, Sink, Source, Storage, TEMP_PREFIX};
+pub(crate) use storage::{Caching, Locking, PAGE, Sink, Source, Storage, TEMP_PREFIX};
 
 use crate::Depth;
 use crate::error::{During, Error, Result, Stop};
@@ -60,6 +60,10 @@ pub(crate) struct Traffic {
     /// Taken by packs now, whether they are resident or have a file.
     pub held: AtomicU64,
     pub peak: AtomicU64,
+    /// From one rank to another.
+    pub sent: AtomicU64,
+    /// Not bytes, but the processor time of the other ranks.
+    pub lent_micros: AtomicU64,
 }
 
 pub(crate) struct Store {
@@ -115,6 +119,10 @@ impl Store {
 
     pub fn disks(&self) -> &[Disk] {
         &self.disks
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.limits
     }
 
     /// Where a pack's file is. A pack without one is put down to the first disk.

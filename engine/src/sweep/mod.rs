@@ -11,7 +11,7 @@ mod output;
 mod pipeline;
 
 pub(crate) use output::{Output, Piece};
-pub(crate) use pipeline::{Pipeline, Sweep};
+pub(crate) use pipeline::{Pipeline, Sweep, TICK};
 
 use crate::Depth;
 use crate::error::{Malformed, Result};

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 /// How long the caller's thread goes without a turn when no piece arrives.
-const TICK: Duration = Duration::from_millis(100);
+pub(crate) const TICK: Duration = Duration::from_millis(100);
 /// With the store's own bound on files being read, this keeps a run within `ulimit -n 64`.
 const MAX_WRITERS: usize = 12;
 
@@ -33,11 +33,13 @@ pub(crate) struct Pipeline {
 /// What the threads of one sweep share.
 struct Shared<'a> {
     sweep: Sweep<'a>,
-    next_task: AtomicUsize,
+    feed: &'a Feed<'a>,
     stop: AtomicBool,
     error: OnceLock<Error>,
 }
 
+/// Hands out each task once.
+type Feed<'a> = dyn Fn() -> Result<Option<&'a Task>> + Sync + 'a;
 type Prepared<'a> = (&'a Task, Box<dyn Job + 'a>);
 
 impl Pipeline {
@@ -60,9 +62,21 @@ impl Pipeline {
     ///
     /// Once `watch` breaks or anything fails, the jobs end at their next key, and `watch` still gets what they finished.
     pub fn run(&self, sweep: Sweep, watch: &mut dyn FnMut(Option<Piece>) -> ControlFlow<()>) -> Result<()> {
-        let shared = Shared { sweep, next_task: 0.into(), stop: false.into(), error: OnceLock::new() };
+        let next = AtomicUsize::new(0);
+        self.run_fed(sweep, &|| Ok(sweep.tasks.get(next.fetch_add(1, Relaxed))), watch)
+    }
+
+    /// Like [`Pipeline::run`], but does whichever tasks `feed` hands out, as when processes share a sweep.
+    pub fn run_fed<'a>(
+        &self,
+        sweep: Sweep<'a>,
+        feed: &'a Feed<'a>,
+        watch: &mut dyn FnMut(Option<Piece>) -> ControlFlow<()>,
+    ) -> Result<()> {
+        let shared = Shared { sweep, feed, stop: false.into(), error: OnceLock::new() };
         let threads = self.pool.current_num_threads();
-        let helpers = if sweep.resident { 0 } else { threads.div_ceil(2).max(2).max(sweep.step.store.disks().len()) };
+        let disks = sweep.step.store.disks().iter().filter(|disk| disk.writable).count();
+        let helpers = if sweep.resident { 0 } else { threads.div_ceil(2).max(2).max(disks) };
         // Every thread owns its ends of the channels, so when one side is gone the other cannot block on it.
         let (job_in, job_out) = bounded::<Prepared>(0);
         let (pack_in, pack_out) = bounded::<Piece<Sealed>>(0);
@@ -124,8 +138,8 @@ impl<'a> Shared<'a> {
     }
 
     fn prepare_next(&self) -> Result<Option<Prepared<'a>>> {
-        let Sweep { engine, step, tasks, .. } = self.sweep;
-        let task = tasks.get(self.next_task.fetch_add(1, Relaxed)).filter(|_| !self.stop.load(Relaxed));
+        let Sweep { engine, step, .. } = self.sweep;
+        let task = (self.feed)()?.filter(|_| !self.stop.load(Relaxed));
         task.map(|task| Ok((task, engine.prepare(step, task)?))).transpose()
     }
 

@@ -134,7 +134,7 @@ impl Search<'_> {
         let shares = options.shares(engine.memory_per_thread())?;
         let workshop = Workshop { engine: &*engine, pipeline: Pipeline::new(shares.budget.threads)?, shares, options };
 
-        let disks = Places::find(&storage, dir, &options.data_dirs, &manifest)?.disks;
+        let disks = Places::of(options, dir, &manifest)?.disks;
         let store = Store::new(manifest.identity, disks, shares.limits);
         let mut hurt = survey::packs(&workshop.tools(&store, false), &manifest, &mut self.on_event)?;
         let mut damage = Vec::from_iter(bad_copy.map(Damage::from_error).transpose()?);
