@@ -39,6 +39,8 @@ mod summary;
 mod sweep;
 
 pub use block::Kernel;
+#[doc(hidden)]
+pub use block::Workbench;
 pub use cancel::Cancel;
 pub use cluster::Cluster;
 pub use error::{Error, Result, Stop};

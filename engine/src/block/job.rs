@@ -2,7 +2,7 @@
 
 use super::BlockEngine;
 use super::codec::Codec;
-use super::kernel::{Merger, Source, Sparse, Streams};
+use super::kernel::{Merger, Processor, Source, Sparse, Streams};
 use super::levels::Shuffle;
 use super::ranking::{Group, Segment};
 use crate::error::Result;
@@ -16,14 +16,14 @@ use std::ops::Range;
 pub(super) struct Scratch {
     pub codec: Codec,
     pub streams: Streams,
-    merger: Merger,
+    pub merger: Merger,
     /// Buffers to decode into; the last is the likeliest to be in the cache.
     pub spare: Vec<Sparse>,
 }
 
 impl Scratch {
-    pub fn new(blocks: usize) -> Self {
-        Self { codec: Codec::new(), streams: Streams::new(blocks), merger: Merger::default(), spare: Vec::new() }
+    pub fn new(cpu: Processor, blocks: usize) -> Self {
+        Self { codec: Codec::new(cpu), streams: Streams::new(blocks), merger: Merger::default(), spare: Vec::new() }
     }
 }
 
@@ -113,7 +113,7 @@ impl<'a> BlockJob<'a> {
             for &Ingredient { input, .. } in ingredients {
                 if place[input].is_none() {
                     let mut sparse = spare.pop().unwrap_or_default();
-                    self.inputs.parse(input, |_, bytes| codec.decode(*cpu, bytes, levels.blocks(), &mut sparse))?;
+                    self.inputs.parse(input, |_, bytes| codec.decode(bytes, levels.blocks(), &mut sparse))?;
                     place[input] = Some(decoded.len());
                     decoded.push((input, sparse));
                 }

@@ -11,6 +11,9 @@ mod levels;
 mod plan;
 mod ranking;
 mod rules;
+#[cfg(test)]
+mod tests;
+mod workbench;
 
 pub use kernel::Kernel;
 pub(crate) use kernel::{BITS, Block, Processor, WORDS};
@@ -18,6 +21,7 @@ pub(crate) use layout::{Layout, Liberties};
 pub(crate) use levels::ones;
 pub(crate) use ranking::{Rank, Ranking, Segment};
 pub(crate) use rules::{MAX_CELLS, Rules};
+pub use workbench::Workbench;
 
 use crate::error::{Malformed, Result};
 use crate::permutations::inverse;
@@ -71,7 +75,7 @@ impl BlockEngine {
             let own = idle.iter().position(|(user, _)| *user == thread);
             own.map(|at| idle.swap_remove(at)).or_else(|| idle.pop())
         };
-        let mut scratch = taken.map_or_else(|| Scratch::new(self.blocks()), |(_, scratch)| scratch);
+        let mut scratch = taken.map_or_else(|| Scratch::new(self.cpu, self.blocks()), |(_, scratch)| scratch);
         let result = work(&mut scratch);
         idle().push((thread, scratch));
         result
@@ -101,7 +105,7 @@ impl BlockEngine {
         let segment = self.ranking.segment(entry.key).ok_or(Malformed("its key is no segment"))?;
         self.with_scratch(|Scratch { codec, spare, .. }| {
             let mut sparse = spare.pop().unwrap_or_default();
-            codec.decode(self.cpu, bytes, self.blocks(), &mut sparse)?;
+            codec.decode(bytes, self.blocks(), &mut sparse)?;
             sparse.for_each_block(self.cpu, &mut |number, block| visit(segment, number, block));
             spare.push(sparse);
             Ok(segment)

@@ -22,6 +22,7 @@ impl Pool {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Buffer {
     map: Option<MmapMut>,
     len: usize,

@@ -21,7 +21,7 @@ pub(crate) enum Caching {
 /// The answer to an attempt to lock a directory.
 pub(crate) enum Locking {
     /// Locked until the value is dropped, or the process dies.
-    Held(Box<dyn Any + Send>),
+    Held(#[expect(dead_code, reason = "it is kept only to be dropped")] Box<dyn Any + Send>),
     Busy,
     Unsupported,
 }

@@ -20,15 +20,26 @@ pub(super) fn is_available() -> bool {
         && is_x86_feature_detected!("avx512f")
         && is_x86_feature_detected!("avx512bw")
         && is_x86_feature_detected!("avx512vl")
+        && is_x86_feature_detected!("avx512vbmi")
         && is_x86_feature_detected!("avx512vbmi2")
         && is_x86_feature_detected!("avx512bitalg")
         && is_x86_feature_detected!("avx512vpopcntdq")
 }
 
-#[target_feature(enable = "avx2,bmi1,bmi2,popcnt,avx512f,avx512bw,avx512vl,avx512vbmi2,avx512bitalg,avx512vpopcntdq")]
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt,avx512f,avx512bw,avx512vl")]
+#[target_feature(enable = "avx512vbmi,avx512vbmi2,avx512bitalg,avx512vpopcntdq")]
 pub(super) fn run<P: Pass>(pass: P) -> P::Output {
     // SAFETY: this function runs only where its features are present.
     unsafe { pass.run::<Avx512>() }
+}
+
+#[inline(always)]
+unsafe fn look_up([a, b, c, d]: [__m512i; 4], bytes: __m512i) -> __m512i {
+    // SAFETY: the caller vouches for the instructions.
+    unsafe {
+        let (lower, upper) = (_mm512_permutex2var_epi8(a, bytes, b), _mm512_permutex2var_epi8(c, bytes, d));
+        _mm512_mask_blend_epi8(_mm512_movepi8_mask(bytes), lower, upper)
+    }
 }
 
 struct Avx512;
@@ -116,6 +127,26 @@ impl Isa for Avx512 {
                 states = _mm512_add_epi64(states, _mm512_popcnt_epi64(line));
             }
             (kept, _mm512_reduce_add_epi64(states) as u64)
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn translate(table: &[u8; 256], from: &[u8], to: &mut [u8]) {
+        let (len, from, to) = (from.len().min(to.len()), from.as_ptr(), to.as_mut_ptr());
+        // A store that is masked, or straddles two cache lines, is slow: only the two ends get one.
+        let head = to.align_offset(64).min(len);
+        let tail = len - (len - head) % 64;
+        // SAFETY: the table is four vectors; the ends are masked to their bytes, and whole vectors lie between them.
+        unsafe {
+            let table = table.as_ptr().cast::<[__m512i; 4]>().read_unaligned();
+            for (start, end) in [(0, head), (tail, len)] {
+                let mask = _bzhi_u64(u64::MAX, (end - start) as u32);
+                let found = look_up(table, _mm512_maskz_loadu_epi8(mask, from.add(start).cast()));
+                _mm512_mask_storeu_epi8(to.add(start).cast(), mask, found);
+            }
+            for at in (head..tail).step_by(64) {
+                _mm512_storeu_si512(to.add(at).cast(), look_up(table, _mm512_loadu_si512(from.add(at).cast())));
+            }
         }
     }
 

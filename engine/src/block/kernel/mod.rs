@@ -13,12 +13,14 @@ mod avx2;
 mod avx512;
 mod merge;
 mod moves;
+mod nibbles;
 mod portable;
 mod sparse;
 mod wordwise;
 
 pub(crate) use merge::{Merger, Source};
 pub(crate) use moves::{BitMove, WordMove};
+pub(crate) use nibbles::Alphabet;
 pub(crate) use sparse::{Sparse, Streams};
 
 use crate::error::{Error, Result};
@@ -134,6 +136,12 @@ trait Isa {
     /// Moves the given lines of `block` to `out`, which must have room for a full block. Returns the lines that were
     /// not empty, and the number of states.
     unsafe fn drain(block: &mut Block, lines: u64, out: &mut Writer) -> (u64, u64);
+
+    /// Looks up each byte of `from` in `table`, as far as `to` has room.
+    #[inline(always)]
+    unsafe fn translate(table: &[u8; 256], from: &[u8], to: &mut [u8]) {
+        from.iter().zip(to).for_each(|(&byte, to)| *to = table[usize::from(byte)]);
+    }
 
     /// Hints that the bytes at `address`, which need not be valid, will soon be read.
     #[inline(always)]
