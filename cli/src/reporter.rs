@@ -72,8 +72,9 @@ impl Reporter {
         if self.started {
             let provenance = &summary.provenance;
             self.line(format_args!(
-                "{} states to depth {} in {}, {:.2} bits a state, {} of disk at the peak",
+                "{} state{} to depth {} in {}, {:.2} bits a state, {} of disk at the peak",
                 summary.total(),
+                if summary.total() == 1 { "" } else { "s" },
                 summary.depth(),
                 units::duration(Duration::try_from_secs_f64(provenance.wall_seconds).unwrap_or_default()),
                 8.0 * provenance.bytes_written as f64 / summary.total() as f64,

@@ -3,7 +3,7 @@
 use crate::exit::Exit;
 use crate::formats::{self, Format, Scale};
 use anyhow::{Context, Result, bail, ensure};
-use puzgraph_engine::Summary;
+use puzgraph_engine::{Run, Summary};
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
@@ -69,7 +69,7 @@ fn format_of(path: &Path) -> Option<Format> {
 
 fn load(path: &Path) -> Result<Summary> {
     if path.is_dir() || !path.exists() {
-        bail!("{} is not a JSON export", path.display());
+        return Ok(Run::open(path)?.summary()?);
     }
     let mut bytes = Vec::new();
     let read = File::open(path).and_then(|file| file.take(MAX_EXPORT_BYTES).read_to_end(&mut bytes));
@@ -80,8 +80,11 @@ fn load(path: &Path) -> Result<Summary> {
 /// Refuses an output that would destroy one of the inputs.
 fn spare_runs(output: &Path, runs: &[PathBuf]) -> Result<()> {
     let Ok(target) = output.canonicalize() else { return Ok(()) };
+    let name = target.file_name().unwrap_or_default().to_string_lossy();
+    let is_pack = name.ends_with(".pack");
+    let holder = target.parent().filter(|_| name.starts_with("manifest.") || name.starts_with("claim-"));
     for run in runs {
-        if run.canonicalize().is_ok_and(|run| run == target) {
+        if run.canonicalize().is_ok_and(|run| run == target || Some(&*run) == holder || is_pack && run.is_dir()) {
             bail!("--output {} would replace the run that is being exported; name another file", output.display());
         }
     }

@@ -1,3 +1,4 @@
 //! The binary, run as its users run it.
 
 mod group;
+mod run;

@@ -5,4 +5,5 @@ mod general;
 mod group;
 mod naive;
 mod notation;
+mod search;
 mod space;
