@@ -160,6 +160,8 @@ impl Places {
         if let Some(missing) = missing.get(moved).filter(|_| !lost.is_empty()) {
             return Err(missing.lost());
         }
+        let unused = |old: &&DataDir| format!("the data directory {} is missing; it held no packs", old.absolute);
+        places.warnings.extend(missing.iter().filter(|_| given.is_empty()).map(unused));
         places.disks[0].writable = !places.disks[1..].iter().any(|disk| disk.writable);
         Ok(places)
     }

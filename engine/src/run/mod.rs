@@ -9,6 +9,8 @@ mod data_dir;
 mod directory;
 mod driver;
 mod events;
+#[cfg(test)]
+mod faults;
 mod journal;
 pub(crate) mod machine;
 mod manifest;

@@ -35,7 +35,11 @@ impl Storage for FileSystem {
     }
 
     fn sync_dir(&self, dir: &Path) -> io::Result<()> {
-        File::open(dir)?.sync_all()
+        match File::open(dir)?.sync_all() {
+            // Some network and user-space file systems have no such call: their names are as durable as they will be.
+            Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
+            synced => synced,
+        }
     }
 
     fn remove(&self, path: &Path) -> io::Result<()> {

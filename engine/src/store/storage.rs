@@ -96,21 +96,25 @@ impl dyn Storage + '_ {
 
     /// Makes a directory and any missing parents, durably.
     pub fn create_dirs(&self, dir: &Path) -> io::Result<()> {
-        let parent = dir.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        match self.create_dir(dir) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound && parent != dir => {
-                self.create_dirs(parent)?;
-                self.create_dir(dir)?;
+        use io::ErrorKind::{AlreadyExists, NotFound, PermissionDenied, ReadOnlyFilesystem};
+        let dir = std::path::absolute(dir)?;
+        let mut missing = Vec::new();
+        for dir in dir.ancestors() {
+            match self.create_dir(dir) {
+                Err(error) if error.kind() == NotFound => missing.push(dir),
+                Err(error) if error.kind() != AlreadyExists => return Err(error),
+                _ => break,
             }
-            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
-            // Whoever made the directory may have died before syncing its name.
-            _ => {}
         }
-        match self.sync_dir(parent) {
-            // A parent that may be entered but not read cannot be synced, and is not ours.
-            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(()),
+        for dir in missing.into_iter().rev() {
+            self.create_dir(dir).or_else(|error| if error.kind() == AlreadyExists { Ok(()) } else { Err(error) })?;
+        }
+        // Whoever made any directory on the way may have died before syncing its name.
+        dir.ancestors().skip(1).try_for_each(|parent| match self.sync_dir(parent) {
+            // A parent that we may only pass through is not ours.
+            Err(error) if matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem) => Ok(()),
             synced => synced,
-        }
+        })
     }
 
     /// Removes a file, if it is there.

@@ -7,7 +7,7 @@ use crate::run::manifest::Manifest;
 use crate::run::options::{Options, Shares};
 use crate::run::rebuild::Rebuilder;
 use crate::store::{Disk, KeySet, Layer, Limits, Store};
-use crate::sweep::{Engine, Pipeline};
+use crate::sweep::{Budget, Engine, Pipeline};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -36,7 +36,7 @@ impl Sample {
         sample.is_telling().then_some(sample)
     }
 
-    /// Searches until a layer is telling, and then until `time` has passed or an eighth of the memory is taken.
+    /// Searches until a layer is telling, and then until `time` has passed or the layers grow large for the memory.
     pub fn probe(
         engine: &dyn Engine,
         manifest: &Manifest,
@@ -46,7 +46,8 @@ impl Sample {
     ) -> Result<Self> {
         let nowhere = Disk { storage: options.storage.clone(), dir: PathBuf::new(), writable: false };
         let limits = Limits { resident_bytes: u64::MAX, disk_bytes: None, ..shares.limits };
-        let (store, budget) = (&Store::new(manifest.identity, vec![nowhere], limits), shares.budget);
+        let store = &Store::new(manifest.identity, vec![nowhere], limits);
+        let budget = Budget { ranks: 1, task_weight: None, ..shares.budget };
         let pipeline = &Pipeline::new(budget.threads)?;
         let rebuilder = Rebuilder { engine, store, pipeline, budget, cancel: &options.cancel, resident: true };
         let (mut sample, mut sources, began) = (Self::default(), <[Layer; 2]>::default(), Instant::now());
@@ -61,8 +62,10 @@ impl Sample {
             sample.bytes.push(layer.bytes());
             let [spent, current] = sources;
             spent.packs().iter().try_for_each(|pack| store.delete(pack))?;
-            // Past the widest layer there is nothing more to learn, and less and less to time.
-            if sample.is_telling() && layer.bytes() < current.bytes() {
+            // Past the widest layer there is nothing more to learn, and past the depth limit nothing is asked.
+            if sample.is_telling() && layer.bytes() < current.bytes()
+                || options.max_depth.is_some_and(|last| depth > last)
+            {
                 break;
             }
             sources = [current, layer];
