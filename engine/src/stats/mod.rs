@@ -16,11 +16,12 @@ mod steps;
 use crate::block::Processor;
 use crate::error::{During, Error, Result};
 use crate::group::Group;
-use crate::store::{FileSystem, Storage};
+use crate::store::{FileSystem, Storage, Unsynced};
 use crate::sweep::Position;
 use crate::{Depth, Keep, Run, Search, Summary};
 use census::Census;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Instant;
 use steps::Steps;
 
@@ -67,6 +68,7 @@ impl Search<'_> {
         }
         let keeps_all = boards.is_some_and(|boards| boards <= BOARDS_KEPT);
         self.options.data_dirs.clear();
+        self.options.storage = Arc::new(Unsynced);
         self.options.keep = keeps_all.then_some(Keep::All);
 
         let (mut by_taxicab, mut counter) = (Vec::new(), None);

@@ -8,6 +8,7 @@ mod key;
 mod layer;
 mod pack;
 mod storage;
+mod unsynced;
 pub(crate) mod varint;
 
 pub(crate) use buffer::Buffer;
@@ -17,6 +18,7 @@ pub(crate) use key::{Key, KeyRange, KeySet};
 pub(crate) use layer::{Finder, Layer};
 pub(crate) use pack::{Digest, Draft, Entry, Identity, Pack, Sealed, Stage, Tally, checksum};
 pub(crate) use storage::{Caching, Locking, PAGE, Sink, Source, Storage, TEMP_PREFIX};
+pub(crate) use unsynced::Unsynced;
 
 use crate::Depth;
 use crate::error::{During, Error, Result, Stop};

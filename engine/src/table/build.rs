@@ -1,27 +1,30 @@
 //! From a search to a table: the directory to work in, the search, and the file.
 
 use super::sealed::parent;
-use super::{Description, Kind, SealedWriter, Table, TableError, estimate_bytes, fill::Fill, segment_bytes};
+use super::{
+    Description, Kind, SMALL_BYTES, SealedWriter, Table, TableError, estimate_bytes, fill::Fill, segment_bytes,
+};
 use crate::block::{MAX_CELLS, Processor};
 use crate::error::{During, Error, Result};
 use crate::puzzle::Puzzle;
 use crate::run::{Options, Subject};
-use crate::store::{FileSystem, Locking, Storage};
+use crate::store::{FileSystem, Locking, Storage, Unsynced};
 use crate::{EngineChoice, Event, Keep, Run, Search};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Instant;
 
 /// The run, while it can be resumed.
 const SEARCH: &str = "search";
-/// The run, once its packs are being used up.
+/// The run, once it cannot be resumed: its packs are being used up, or were never synced.
 const SPENT: &str = "spent";
 
 impl Search<'_> {
     /// Searches a puzzle to the end with the block engine, and writes the [`Table`] of its distances to `path`.
     ///
     /// The file appears whole or not at all. Until then the work lies in a directory beside it, whose name ends in
-    /// `.building`, and a search that was stopped is resumed from there. The settings for the directory, the depth,
+    /// `.building`, and a long search that was stopped is resumed from there. The settings for the directory, the depth,
     /// the engine and the layers to keep play no part.
     pub fn table(self, path: impl AsRef<Path>) -> Result<Table, TableError> {
         let path = &destination(path.as_ref())?;
@@ -44,20 +47,34 @@ impl Search<'_> {
     pub(crate) fn table_in(mut self, path: &Path, work: &Path) -> Result<Table, TableError> {
         let puzzle = self.puzzle()?.clone();
         let deadline = self.options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
-        let (search, spent) = (work.join(SEARCH), work.join(SPENT));
+        let spent = work.join(SPENT);
         discard(&spent, &self.options)?;
-        if Run::open(&search).is_ok_and(|run| run.manifest.subject.puzzle() != Some(&puzzle)) {
-            let cause = "it holds the unfinished table of another puzzle; delete it, or choose another file";
-            return Err(Error::refused(work, cause).into());
-        }
-        self.options.max_depth = None;
-        let summary = self.again().dir(&search).engine(EngineChoice::Block).keep(Keep::ForTable).run()?;
-        std::fs::rename(&search, &spent).during("rename", &search)?;
-        FileSystem.sync_dir(work).during("sync", work)?;
-        let written = self.write_table(path, &spent, (puzzle, summary.counts), deadline);
+        let written = self
+            .search_into(work, &puzzle)
+            .and_then(|counts| self.write_table(path, &spent, (puzzle, counts), deadline));
         let discarded = discard(&spent, &self.options);
         written.and(discarded)?;
         Table::open(path)
+    }
+
+    /// Leaves the finished run in [`SPENT`], and returns its counts.
+    fn search_into(&mut self, work: &Path, puzzle: &Puzzle) -> Result<Vec<u64>> {
+        let (search, spent) = (work.join(SEARCH), work.join(SPENT));
+        if Run::open(&search).is_ok_and(|run| run.manifest.subject.puzzle() != Some(puzzle)) {
+            let cause = "it holds the unfinished table of another puzzle; delete it, or choose another file";
+            return Err(Error::refused(work, cause));
+        }
+        (self.options.max_depth, self.options.engine) = (None, EngineChoice::Block);
+        self.options.keep = Some(Keep::ForTable);
+        // A small search is over sooner than its packs could be made durable.
+        if estimate_bytes(puzzle, self.options.liberties).is_some_and(|bytes| bytes <= SMALL_BYTES) {
+            self.options.storage = Arc::new(Unsynced);
+            return Ok(self.again().dir(spent).run()?.counts);
+        }
+        let counts = self.again().dir(&search).run()?.counts;
+        std::fs::rename(&search, &spent).during("rename", &search)?;
+        FileSystem.sync_dir(work).during("sync", work)?;
+        Ok(counts)
     }
 
     fn write_table(
