@@ -2,6 +2,7 @@
 
 use crate::exit::{self, Exit};
 use anyhow::{Context, Result, anyhow, bail};
+use puzgraph_engine::notation::is_filler;
 use puzgraph_engine::text;
 use serde_json::json;
 use std::fs::File;
@@ -63,10 +64,8 @@ impl BoardArgs {
             };
         };
         let text = read_text(batch)?;
-        let is_empty =
-            |line: &str| line.chars().take_while(|&c| c != '#').all(|c| c.is_whitespace() || ",;".contains(c));
         let mut highest = None;
-        for (line, number) in text.lines().zip(1..).filter(|(line, _)| !is_empty(line)) {
+        for (line, number) in text.lines().zip(1..).filter(|(line, _)| !is_filler(line)) {
             let place = Place(Some(number));
             let code = match answer(line, place, out) {
                 Ok(code) => code,

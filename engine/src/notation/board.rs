@@ -24,9 +24,12 @@ pub fn parse_board(text: &str, puzzle: Option<&Puzzle>) -> Result<(Puzzle, Board
     }
     let reader = Reader { puzzle, stated: lines.stated, mentioned: &lines.mentioned, listed: !body.contains('/') };
     // A first row of bare numbers may be the size. It cannot also be tiles: the rest would then lack them.
-    reader.read(rows.clone()).or_else(|error| match leading_size(&rows) {
-        Some(size) => Reader { stated: Some(size), ..reader }.read(rows[1..].to_vec()),
-        None => Err(error),
+    reader.read(rows.clone()).or_else(|error| {
+        match leading_size(&rows).map(|size| Reader { stated: Some(size), ..reader }.read(rows[1..].to_vec())) {
+            // A tile that is too high for that size shows that the row was a short one, and no size.
+            None | Some(Err(NotationError::StrayTile { .. })) => Err(error),
+            Some(sized) => sized,
+        }
     })
 }
 

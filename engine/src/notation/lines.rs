@@ -53,7 +53,18 @@ fn clean(line: &str) -> String {
         _ if c.is_whitespace() => Some(' '),
         _ => Some(c),
     };
-    line.chars().take_while(|&c| c != '#').filter_map(plain).collect()
+    // What a spreadsheet saves for a failed formula is a faulty cell. As a comment it would hide its row.
+    const FAILURES: [&str; 7] = ["#N/A", "#DIV/0!", "#REF!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!"];
+    let is_comment = |&at: &usize| !FAILURES.iter().any(|failure| line[at..].starts_with(failure));
+    let end = line.match_indices('#').map(|(at, _)| at).find(is_comment).unwrap_or(line.len());
+    line[..end].chars().filter_map(plain).collect()
+}
+
+/// Whether a line of a list of boards is not meant to hold one: it is empty, a comment, a rule, a Markdown fence or
+/// a spreadsheet's `sep=` line.
+pub fn is_filler(line: &str) -> bool {
+    let cleaned = clean(line);
+    is_rule(&cleaned) || line.starts_with("```") || cleaned.starts_with("sep=")
 }
 
 /// Whether a line is empty, or only draws the frame of a table. A lone dash is a blank.
@@ -92,7 +103,8 @@ fn is_title(line: &str) -> bool {
     let prose = others.iter().filter(|word| is_prose(word)).count();
     // Outside words with letters, a line such as `1 2.5 3` is a faulty row.
     let lettered = others.iter().any(|word| word.contains(char::is_alphabetic));
-    lettered && tiles.is_empty() || prose > 1 || prose == 1 && (tiles.len() <= others.len() || is_dated(line))
+    let reads_as_prose = prose > 1 || prose == 1 && (tiles.len() <= others.len() || is_dated(line));
+    !line.contains('#') && (lettered && tiles.is_empty() || reads_as_prose)
 }
 
 /// Whether a line holds a date such as `1/2/2026`, whose parts would pass for tiles.

@@ -21,4 +21,5 @@ mod rows;
 pub use board::parse_board;
 pub use error::{Illegal, NotationError};
 pub use goal::Goal;
+pub use lines::is_filler;
 pub use moves::{Letters, MAX_SLIDES, parse_moves, write_moves};

@@ -22,7 +22,7 @@ pub(super) struct Entry {
 impl Entry {
     const BLANK: Self = Self { tile: 0, turn: 0 };
 
-    /// Reads `5`, `5.0`, a turned `5:1` or any spelling of the blank.
+    /// Reads `5`, `5.0`, `5E+00`, a turned `5:1` or any spelling of the blank.
     pub fn parse(word: &str) -> Option<Self> {
         const BLANKS: [&str; 14] =
             ["", "-", "--", "_", "__", "*", ".", "x", "-1", "nan", "na", "null", "none", "blank"];
@@ -37,7 +37,7 @@ impl Entry {
         }
         let number: f64 = word.parse().ok()?;
         let tile = number as Tile;
-        (f64::from(tile) == number && word.contains('.')).then_some(Self { tile, turn: 0 })
+        (f64::from(tile) == number && word.contains(['.', '+'])).then_some(Self { tile, turn: 0 })
     }
 
     /// Reads cells of one character each, as in `1234-5786`. Tiles from 10 are letters, up to `f`.

@@ -44,6 +44,7 @@ fn every_form_is_the_same_board() {
         "1 2 3/4 – 5/7\u{a0}8 6",
         "01 02 03/04 00 05/07 08 06",
         "1.0,2.0,3.0\n4.0,,5.0\n7.0,8.0,6.0",
+        "1E+00,2E+00,3E+00\n4E+00,0E+00,5E+00\n7E+00,8E+00,6E+00",
         "start = 1 2 3/4 0 5/7 8 6",
         "12: 1 2 3 4 0 5 7 8 6",
         "\u{feff}# mine\r\n\r\n1\t2\t3 # top\r\n4\t\t5\r\n7\t8\t6\r\n",
@@ -108,6 +109,9 @@ fn a_fault_is_named() {
         ("1 0/2 4/5 3", Some(&wide), "written as 3 rows x 2 columns, but its size is given as 2 rows x 3 columns"),
         ("1 2:1/3 0", None, "tile 2 is turned"),
         ("1 2/1 0", None, "tile 1 is repeated and tile 3 is missing"),
+        ("#REF!,4\n1,2\n3,0", None, "`#REF!` in row 1 is not a tile"),
+        (",2,3\n4,0,5\n7,8,6", None, "row 1 has 2 cells where row 2 has 3"),
+        ("3\n1 2 3\n4 0 5\n7 8 8", None, "tile 8 is repeated"),
         ("hello", None, "no tiles were found in `hello`"),
         (" \n", None, "the board is empty"),
     ] {
