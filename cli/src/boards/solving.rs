@@ -18,6 +18,9 @@ pub struct SolverArgs {
     /// Give up after so long in all, as in 90s or 2h, with exit code 75
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     time_limit: Option<Duration>,
+    /// Worker threads [default: what the machine, the cgroup and Slurm allow]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
     /// Where tables and pattern databases are kept [default: $PUZGRAPH_CACHE_DIR, or puzgraph in the user's cache
     /// directory]
     #[arg(long, value_name = "DIR")]
@@ -44,6 +47,7 @@ impl SolverArgs {
         if let Some(dir) = self.cache_dir.clone().or_else(cache_dir) {
             solver = solver.cache(dir);
         }
+        solver = self.threads.map(usize::from).into_iter().fold(solver, Solver::threads);
         table.into_iter().fold(solver, Solver::table)
     }
 }

@@ -1,4 +1,5 @@
 //! The binary, run as its users run it.
 
+mod boards;
 mod group;
 mod run;

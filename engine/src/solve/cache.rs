@@ -3,6 +3,7 @@
 use super::Event;
 use crate::error::During;
 use crate::puzzle::{Metric, Puzzle, Shape};
+use crate::run::machine;
 use crate::store::{FileSystem, Locking, Storage};
 use crate::table::TableError;
 use crate::{Cancel, Error, Stop};
@@ -22,11 +23,18 @@ pub(super) trait Cached: Sized {
     fn build(puzzle: &Puzzle, path: &Path, scratch: &Path, cache: &Cache) -> Result<(), TableError>;
 }
 
-/// Where files are kept, and who follows their making.
+/// Where files are kept, with how many threads they are made, and who follows their making.
 pub(super) struct Cache {
     pub dir: Option<PathBuf>,
+    pub threads: usize,
     pub cancel: Cancel,
     pub report: Box<dyn Fn(Event) + Send + Sync>,
+}
+
+impl Default for Cache {
+    fn default() -> Self {
+        Self { dir: None, threads: machine::threads(), cancel: Cancel::new(), report: Box::new(|_| {}) }
+    }
 }
 
 impl Cache {

@@ -4,11 +4,12 @@ use super::cache::{Cache, Cached};
 use super::frame::{Frame, standard};
 use super::patterns::{self, Hunt, Patterns};
 use super::solutions::Ways;
-use super::{Method, Solutions, SolveError, meet, taxicab};
+use super::{Method, Parity, Solutions, SolveError, meet, taxicab};
 use crate::group::Group;
 use crate::puzzle::{Board, Grid, Metric, Puzzle, Shape};
 use crate::table::{SMALL_BYTES, Table, TableError};
 use crate::{Cancel, Error, Search, Stop};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
@@ -19,6 +20,8 @@ const STEPS_BEFORE_PATTERNS: usize = 2_000_000;
 const LAST_STEPS: usize = 50_000_000;
 /// The cells of all boards that a search from both ends may meet.
 const MEETING_CELLS: usize = 16_000_000;
+/// A twist graph has no table. With up to so many boards it gets a longer search, which is then likely to succeed.
+const SMALL_TWISTS: u64 = 1_000_000_000;
 
 /// News of a solve that takes a while.
 #[derive(Clone, Copy, Debug)]
@@ -46,12 +49,14 @@ pub enum Event<'a> {
 /// Finds shortest solutions.
 ///
 /// Puzzles of up to 12 cells are solved from a [`Table`], and single-tile trays of up to 16 by IDA* with pattern
-/// databases; both are built on first use. Any other board gets a search of under a second, and is refused if that
+/// databases; both are built on first use. Any other board gets a short search, and is refused if that
 /// does not reach the goal.
 pub struct Solver {
     cache: Cache,
     given: Option<Table>,
     builds_patterns: bool,
+    /// The threads that build and search the patterns, once they are needed.
+    pool: Option<ThreadPool>,
     group: Option<(Shape, Group)>,
     tables: HashMap<Puzzle, Table>,
     patterns: HashMap<Puzzle, Patterns>,
@@ -66,9 +71,8 @@ impl Default for Solver {
 impl Solver {
     /// A solver that leaves no file behind.
     pub fn new() -> Self {
-        let cache = Cache { dir: None, cancel: Cancel::new(), report: Box::new(|_| {}) };
-        let (tables, patterns) = Default::default();
-        Self { cache, given: None, builds_patterns: true, group: None, tables, patterns }
+        let (cache, given, pool, group, tables, patterns) = Default::default();
+        Self { cache, given, builds_patterns: true, pool, group, tables, patterns }
     }
 
     /// Keeps tables and pattern databases in `dir`, and uses those that are there. Processes may share it.
@@ -87,6 +91,12 @@ impl Solver {
         Self { builds_patterns: false, ..self }
     }
 
+    /// The number of workers; by default, as many as the machine, the cgroup and Slurm allow.
+    pub fn threads(mut self, threads: usize) -> Self {
+        (self.cache.threads, self.pool) = (threads.max(1), None);
+        self
+    }
+
     /// Stops long work once `cancel` is raised.
     pub fn cancel(mut self, cancel: Cancel) -> Self {
         self.cache.cancel = cancel;
@@ -101,6 +111,9 @@ impl Solver {
 
     /// Whether slides lead from `board` to `goal`. This needs no search and no file.
     pub fn is_solvable(&mut self, puzzle: &Puzzle, board: &Board, goal: &Board) -> bool {
+        if let Some(parity) = Parity::of(puzzle, board, goal) {
+            return parity.is_solvable();
+        }
         self.group.take_if(|(shape, _)| shape != puzzle.shape());
         self.group.get_or_insert_with(|| (puzzle.shape().clone(), Group::of(puzzle))).1.connects(board, goal)
     }
@@ -136,7 +149,11 @@ impl Solver {
         let solutions = match *puzzle.shape() {
             _ if has_small_table(puzzle) => task.walk(load(&mut self.tables, &self.cache, standard(puzzle), 0)?),
             Shape::Tray(grid) if puzzle.metric() == Metric::Single => self.deepen(task, grid),
-            _ => self.bounded(puzzle, meet::search(puzzle, (board, goal), all, MEETING_CELLS, &self.cache.cancel)),
+            _ => {
+                let is_small = |(_, group): &(_, Group)| puzzle.sides() > 1 && group.reachable() <= SMALL_TWISTS.into();
+                let budget = MEETING_CELLS * if self.group.as_ref().is_some_and(is_small) { 8 } else { 1 };
+                self.bounded(puzzle, meet::search(puzzle, (board, goal), all, budget, &self.cache.cancel))
+            }
         };
         solutions.map(Some)
     }
@@ -152,11 +169,19 @@ impl Solver {
             Ok(ways) => return Ok(Solutions::new(ways, Method::Search, None)),
             Err(at_least) => at_least,
         };
-        let hunt = Hunt::new(load(&mut self.patterns, &self.cache, standard, at_least)?, puzzle, board, goal);
+        let pool = match &mut self.pool {
+            Some(pool) => pool,
+            idle => {
+                let pool = ThreadPoolBuilder::new().num_threads(self.cache.threads).build();
+                idle.insert(pool.map_err(|error| TableError::Run(Error::Thread(error.to_string())))?)
+            }
+        };
+        let databases = pool.install(|| load(&mut self.patterns, &self.cache, standard, at_least))?;
+        let hunt = Hunt::new(databases, puzzle, board, goal);
         let mut bound = hunt.estimate().max(at_least);
         loop {
             (self.cache.report)(Event::Bound(bound));
-            let paths = hunt.solutions(bound, all, &self.cache.cancel);
+            let paths = pool.install(|| hunt.solutions(bound, all, &self.cache.cancel));
             let paths = paths.ok_or(SolveError::Cancelled { at_least: bound })?;
             if !paths.is_empty() {
                 return Ok(Solutions::new(Ways::of_paths(paths), Method::Patterns, None));
@@ -233,6 +258,7 @@ impl Cached for Table {
 
     fn open(puzzle: &Puzzle, path: &Path) -> Result<Self, TableError> {
         let table = Table::open(path)?;
+        table.verify()?;
         if Frame::all(puzzle, table.puzzle()).is_empty() { Err(table.is_not_of(puzzle)) } else { Ok(table) }
     }
 
@@ -243,7 +269,7 @@ impl Cached for Table {
                 report(0.99 * progress.states as f64 / progress.expected_states.unwrap_or(u64::MAX) as f64);
             }
         };
-        Search::new(puzzle).cancel(&cache.cancel).on_event(follow).table_in(path, scratch)?;
+        Search::new(puzzle).threads(cache.threads).cancel(&cache.cancel).on_event(follow).table_in(path, scratch)?;
         report(1.0);
         Ok(())
     }

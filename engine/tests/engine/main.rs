@@ -6,4 +6,8 @@ mod group;
 mod naive;
 mod notation;
 mod search;
+mod solving;
 mod space;
+mod stats;
+mod tables;
+mod tours;

@@ -7,6 +7,8 @@
 mod build;
 mod order;
 mod search;
+#[cfg(test)]
+mod tests;
 
 pub(super) use search::Hunt;
 
