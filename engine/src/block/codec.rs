@@ -7,7 +7,7 @@ use zstd::bulk::{Compressor, Decompressor};
 use zstd::zstd_safe::{CParameter, ParamSwitch};
 
 /// A stream shorter than this is stored as it is: a frame's tables would cost more time than its bytes are worth.
-const MIN_FRAME: usize = 512;
+const MIN_FRAME: usize = 2048;
 /// From this length on, a stream repays the bytes and the time of an alphabet.
 const MIN_SPLIT: usize = 12_000;
 /// A shorter stream of masks is stored as it is if they average more set bits than this, in tenths: it would hardly shrink.

@@ -94,6 +94,35 @@ impl WordOps for Avx2 {
         mask.count_ones() as usize
     }
 
+    /// A shuffle looks up 16 entries, and gives zero for a negative index. So each row of 16 is stored as its
+    /// difference from the row before, and the index falls by 16 from row to row: the rows up to a byte's own add up.
+    #[inline(always)]
+    unsafe fn translate_some(table: &[u8; 256], from: &[u8], to: &mut [u8]) -> usize {
+        let len = from.len().min(to.len()) / 32 * 32;
+        // SAFETY: the caller vouches for the instructions, the table is 16 rows, and both slices have `len` bytes.
+        unsafe {
+            let mut rows = [_mm256_setzero_si256(); 16];
+            for (at, row) in rows.iter_mut().enumerate() {
+                *row = _mm256_broadcastsi128_si256(_mm_loadu_si128(table.as_ptr().add(16 * at).cast()));
+            }
+            for at in (0..16).rev().filter(|at| at % 8 != 0) {
+                rows[at] = _mm256_xor_si256(rows[at], rows[at - 1]);
+            }
+            for at in (0..len).step_by(32) {
+                let bytes = _mm256_loadu_si256(from.as_ptr().add(at).cast());
+                let mut index = _mm256_and_si256(bytes, _mm256_set1_epi8(0x7f));
+                let [mut lower, mut upper] = [_mm256_setzero_si256(); 2];
+                for row in 0..8 {
+                    lower = _mm256_xor_si256(lower, _mm256_shuffle_epi8(rows[row], index));
+                    upper = _mm256_xor_si256(upper, _mm256_shuffle_epi8(rows[row + 8], index));
+                    index = _mm256_sub_epi8(index, _mm256_set1_epi8(16));
+                }
+                _mm256_storeu_si256(to.as_mut_ptr().add(at).cast(), _mm256_blendv_epi8(lower, upper, bytes));
+            }
+        }
+        len
+    }
+
     #[inline(always)]
     unsafe fn prefetch(address: *const u8) {
         // SAFETY: a prefetch cannot fault.

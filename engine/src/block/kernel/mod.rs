@@ -138,10 +138,7 @@ trait Isa {
     unsafe fn drain(block: &mut Block, lines: u64, out: &mut Writer) -> (u64, u64);
 
     /// Looks up each byte of `from` in `table`, as far as `to` has room.
-    #[inline(always)]
-    unsafe fn translate(table: &[u8; 256], from: &[u8], to: &mut [u8]) {
-        from.iter().zip(to).for_each(|(&byte, to)| *to = table[usize::from(byte)]);
-    }
+    unsafe fn translate(table: &[u8; 256], from: &[u8], to: &mut [u8]);
 
     /// Hints that the bytes at `address`, which need not be valid, will soon be read.
     #[inline(always)]

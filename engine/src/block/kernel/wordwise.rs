@@ -19,6 +19,11 @@ pub(super) trait WordOps {
     unsafe fn word_mask(line: &[u64; 8]) -> u8;
     /// The set bits of a mask.
     unsafe fn count(mask: u8) -> usize;
+    /// Does as much of [`Isa::translate`] as vectors can, from the start, and says how many bytes that was.
+    #[inline(always)]
+    unsafe fn translate_some(_table: &[u8; 256], _from: &[u8], _to: &mut [u8]) -> usize {
+        0
+    }
     /// As [`Isa::prefetch`].
     unsafe fn prefetch(address: *const u8);
 }
@@ -157,6 +162,13 @@ impl<W: WordOps> Isa for W {
             }
         }
         (kept, states)
+    }
+
+    #[inline(always)]
+    unsafe fn translate(table: &[u8; 256], from: &[u8], to: &mut [u8]) {
+        // SAFETY: the caller vouches for the instructions.
+        let done = unsafe { W::translate_some(table, from, to) };
+        from[done..].iter().zip(&mut to[done..]).for_each(|(&byte, to)| *to = table[usize::from(byte)]);
     }
 
     #[inline(always)]
