@@ -10,10 +10,10 @@ use crate::sweep::Budget;
 struct Habits {
     /// The bits a stored state in a wide layer: this many, and so many more for each unit of sparsity.
     wide_bits: (f64, f64),
-    /// A thin layer takes more. That excess fades with this power of the sparsity.
+    /// A thin layer takes more, or less. That excess fades with this power of the sparsity.
     fading: f64,
-    /// The spill from which a layer is built, over the layer before it.
-    spill: f64,
+    /// The spill from which a layer is built: so many times the layer before it, and so many times itself.
+    spill: [f64; 2],
     /// Bytes read over bytes written.
     reads: f64,
     /// Processor seconds for a stored state, over this power of its bits.
@@ -23,11 +23,11 @@ struct Habits {
 }
 
 const BLOCK: Habits =
-    Habits { wide_bits: (3.1, 0.17), fading: 3.8, spill: 0.0, reads: 3.0, seconds: (0.2e-9, 2), appetite: 6.0 };
+    Habits { wide_bits: (3.1, 0.17), fading: 3.8, spill: [0.0; 2], reads: 3.0, seconds: (0.2e-9, 2), appetite: 6.0 };
 const GENERAL: Habits =
-    Habits { wide_bits: (2.0, 0.4), fading: 2.0, spill: 3.0, reads: 1.5, seconds: (40e-9, 0), appetite: 200.0 };
-/// Multi-tile moves scatter a layer more widely.
-const MULTI_TILE_BITS: f64 = 1.2;
+    Habits { wide_bits: (1.6, 1.0), fading: 1.6, spill: [1.15, 0.6], reads: 1.5, seconds: (40e-9, 0), appetite: 200.0 };
+/// Multi-tile moves scatter a layer more widely, and reach each state more often: factors for its bits and its spill.
+const MULTI_TILE: (f64, f64) = (1.2, 1.5);
 
 pub(super) struct Costs {
     habits: Habits,
@@ -43,7 +43,8 @@ impl Costs {
     pub fn new(manifest: &Manifest, total: f64, sample: &Sample) -> Self {
         let mut habits = if manifest.method.kind() == EngineChoice::Block { BLOCK } else { GENERAL };
         if manifest.subject.puzzle().is_none_or(|puzzle| puzzle.metric() == Metric::Multi) {
-            habits.wide_bits.0 *= MULTI_TILE_BITS;
+            habits.wide_bits.0 *= MULTI_TILE.0;
+            habits.spill = habits.spill.map(|times| times * MULTI_TILE.1);
         }
         let stored = if manifest.method.has_symmetry() { 0.5 } else { 1.0 };
         let mut costs = Self { habits, total, stored, anchor: (1.0, 0.0) };
@@ -61,16 +62,16 @@ impl Costs {
     fn bits(&self, states: f64) -> f64 {
         let (Habits { wide_bits: (least, slope), fading, .. }, (anchor, excess)) = (&self.habits, self.anchor);
         let sparsity = self.sparsity(states);
-        least + slope * sparsity + excess * (sparsity / anchor).min(1.0).powf(*fading)
+        (least + slope * sparsity + excess * (sparsity / anchor).min(1.0).powf(*fading)).max(1.0)
     }
 
     pub fn bytes(&self, states: f64) -> f64 {
         self.stored * states * self.bits(states) / 8.0
     }
 
-    /// The spill that comes of a layer of so many bytes.
-    pub fn spill(&self, bytes: f64) -> f64 {
-        self.habits.spill * bytes
+    /// The spill between two layers of so many bytes.
+    pub fn spill(&self, from: f64, to: f64) -> f64 {
+        self.habits.spill[0] * from + self.habits.spill[1] * to
     }
 
     pub fn bytes_read(&self, written: f64) -> f64 {

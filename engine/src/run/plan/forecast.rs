@@ -63,7 +63,7 @@ impl Forecast {
             let (leaving, serves) = (bytes(left), left.is_some() && age == 2);
             kept = f64::max(kept + current - leaving, current);
             kept_packs = f64::max(kept_packs + packs(current) - packs(leaving), 0.0);
-            let spill = self.costs.spill(current);
+            let spill = self.costs.spill(current, own);
             let passing = spill + if serves { previous } else { 0.0 };
             gone += leaving + spill;
             let lingering = (LINGERING.1 * passing).max(LINGERING.0).min(gone);

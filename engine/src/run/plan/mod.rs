@@ -142,7 +142,8 @@ impl Search<'_> {
         let mut advised = advised.map(|keep| (keep, peak(&forecast.layers(keep)[..layers.len()])));
 
         let costs = &forecast.costs;
-        let bytes_written = layers.iter().map(|layer| layer.bytes + costs.spill(layer.bytes)).sum::<f64>().ceil();
+        let written = |pair: &[PlannedLayer]| pair[1].bytes + costs.spill(pair[0].bytes, pair[1].bytes);
+        let bytes_written = (layers[0].bytes + layers.windows(2).map(written).sum::<f64>()).ceil();
         let (bytes_read, threads) = (costs.bytes_read(bytes_written).ceil(), shares.budget.threads);
         let busy = layers.iter().map(|layer| costs.cpu_seconds(layer.states)).sum::<f64>() / threads as f64;
         let [best, worst] = [0, 1].map(|end| match disk_speed.zip(sample.counts.last()) {
