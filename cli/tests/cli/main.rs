@@ -1,5 +1,7 @@
 //! The binary, run as its users run it.
 
 mod boards;
+mod faults;
 mod group;
+mod long_runs;
 mod run;

@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 /// The exit code, standard output and standard error of a command line.
-fn puzgraph(dir: &Path, args: &str) -> (i32, String, String) {
+pub fn puzgraph(dir: &Path, args: &str) -> (i32, String, String) {
     let output = cargo_bin_cmd!("puzgraph").current_dir(dir).args(args.split(' ')).output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
