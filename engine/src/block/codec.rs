@@ -177,4 +177,18 @@ mod tests {
         }
         assert_eq!(forms.len(), 3, "the cases must reach every form");
     }
+
+    /// No stored run is large enough to have every form, so one entry of format 1 is kept by itself.
+    #[test]
+    fn a_stored_entry_in_every_form_decodes() {
+        let entry = include_bytes!("../../tests/engine/samples/segment.v1.bin");
+        let hash = |number: usize, word: usize| crate::store::checksum(&[number as u8, word as u8, (word >> 8) as u8]);
+        let word = |hash: u64| 1 << (hash % 60) | 1 << (hash / 60 % 60);
+        let blocks = (0..20).map(|at| (3 * at, std::array::from_fn(|index| word(hash(at, index)))));
+        let (cpu, mut sparse, mut read) = (Processor::new(Kernel::Auto).unwrap(), Sparse::default(), Vec::new());
+        Codec::new(cpu).decode(entry, BLOCKS, &mut sparse).unwrap();
+        sparse.for_each_block(cpu, &mut |number, block| read.push((number, block.0)));
+        assert!(read.into_iter().eq(blocks));
+        assert_eq!(parse(entry).unwrap().map(|stream| stream.form as u8), [0, 0, 1, 2]);
+    }
 }

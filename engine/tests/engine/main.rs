@@ -9,5 +9,6 @@ mod search;
 mod solving;
 mod space;
 mod stats;
+mod stored;
 mod tables;
 mod tours;

@@ -15,7 +15,7 @@ fn block(puzzle: &Puzzle) -> Search<'static> {
     Search::new(puzzle).engine(EngineChoice::Block)
 }
 
-fn boards(run: &Run, depth: Depth) -> Vec<Board> {
+pub fn boards(run: &Run, depth: Depth) -> Vec<Board> {
     let mut boards = Vec::new();
     let keep = |position| {
         if let Position::Board(board) = position {
