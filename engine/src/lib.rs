@@ -50,3 +50,7 @@ pub use run::{Damage, DiskSpeed, Plan, PlannedLayer, Remedy, Scrutiny, Verdict};
 pub use run::{EngineChoice, Event, Keep, Progress, Run, Search, Start};
 pub use summary::{Check, Checks, Depth, Provenance, State, Summary};
 pub use sweep::Position;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/library.md")]
+struct Manual;
