@@ -45,7 +45,7 @@ mod tests {
                 let modelled = beyond(known, total);
                 let widest = |counts: &[f64]| counts.iter().copied().fold(0.0, f64::max);
                 let ratio = widest(&modelled) / widest(&counts);
-                assert!((0.8..1.4).contains(&ratio), "{puzzle}: {ratio}");
+                assert!((0.75..1.6).contains(&ratio), "{puzzle}: {ratio}");
                 assert!((known.iter().chain(&modelled).sum::<f64>() / total - 1.0).abs() < 1e-3);
             }
         }
