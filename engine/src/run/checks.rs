@@ -34,12 +34,19 @@ impl Expectations {
     }
 
     /// Compares a layer's count with the published one, and says whether there is one.
-    pub fn check_layer(&self, depth: Depth, count: u64) -> Result<bool> {
+    fn check_layer(&self, depth: Depth, count: u64) -> Result<bool> {
         let Some(expected) = self.published.as_ref().and_then(|table| table.count(depth.index())) else {
             return Ok(false);
         };
         compare(|| format!("the count at depth {depth}, which has been published,"), &expected.into(), count)?;
         Ok(true)
+    }
+
+    /// Checks a layer that is to follow `finished`, or if empty to end the run. Says whether its count is published.
+    pub fn check_next(&self, finished: &[Tally], next: Tally) -> Result<bool> {
+        let (published, is_last) = (self.check_layer(Depth(finished.len() as u32), next.states)?, next.states == 0);
+        let layers: Vec<_> = finished.iter().cloned().chain((!is_last).then_some(next)).collect();
+        self.check(&layers, is_last).map(|_| published)
     }
 
     /// Compares all of a run's layers with all that is known.

@@ -75,11 +75,9 @@ impl Driver<'_> {
             self.journal.record(Stage::Layer, Piece { covers: KeyRange::ALL, pack })?;
         }
         // A count that fails a check never becomes a finished layer.
-        let (mut layers, tally) = (self.journal.manifest.counts.clone(), self.journal.manifest.building.layer.tally());
+        let tally = self.journal.manifest.building.layer.tally();
         let count = tally.states;
-        let published = self.expectations.check_layer(depth, count)?;
-        layers.extend((count > 0).then_some(tally));
-        self.expectations.check(&layers, count == 0)?;
+        let published = self.expectations.check_next(&self.journal.manifest.counts, tally)?;
         if count == 0 {
             self.keep_farthest()?;
         }

@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 /// Retired packs are worth a commit once they take this much, and this share of the disk in use.
 const MIN_GARBAGE_BYTES: u64 = 32 << 20;
 const GARBAGE_SHARE: u64 = 32;
+const FIRST_INTERVAL: Duration = Duration::from_secs(1);
 
 pub(crate) struct Journal<'a> {
     home: &'a Occupied,
@@ -93,6 +94,8 @@ impl<'a> Journal<'a> {
 
     pub fn is_due(&self, interval: Duration) -> bool {
         let held = self.home.store.traffic.held.load(Relaxed);
+        // A young call commits sooner, so that even one that is killed again and again gets on.
+        let interval = interval.min((self.last_commit - self.earlier.1).max(FIRST_INTERVAL));
         self.last_commit.elapsed() >= interval || self.garbage_bytes() >= MIN_GARBAGE_BYTES.max(held / GARBAGE_SHARE)
     }
 

@@ -66,13 +66,14 @@ impl Run {
 
     /// Visits every state of one of the [kept layers](Run::kept_layers), in no particular order.
     pub fn read_layer(&self, depth: impl Into<Depth>, mut visit: impl FnMut(Position)) -> Result<()> {
-        let layer = self.layer(depth.into())?;
+        let depth = depth.into();
+        let layer = self.layer(depth)?;
         let engine = self.manifest.engine(self.options.kernel, &self.dir)?;
         let store = self.store(engine.memory_per_thread())?;
-        layer
-            .packs()
-            .iter()
-            .try_for_each(|pack| store.scan(pack, |entry, bytes| engine.visit(entry, bytes, &mut visit)))
+        let mut packs = layer.packs().iter();
+        let read = packs.try_for_each(|pack| store.scan(pack, |entry, bytes| engine.visit(entry, bytes, &mut visit)));
+        // A live writer may have let the layer go meanwhile, which is no damage.
+        read.or_else(|error| Self::open_with(&self.dir, self.options.clone())?.layer(depth).and(Err(error)))
     }
 
     pub(crate) fn layer(&self, depth: Depth) -> Result<&Layer> {

@@ -4,7 +4,7 @@ use super::image::Image;
 use super::model::{Model, Quirks};
 use super::scene::{DIR, Scene, manifest, paths};
 use crate::run::manifest::{COPIES, Manifest};
-use crate::store::{Disk, Entry, Key, Stage, Store};
+use crate::store::{Disk, Entry, Key, KeySet, Stage, Store};
 use crate::{Depth, EngineChoice, Error, Keep, Remedy, Scrutiny, Verdict};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -206,4 +206,16 @@ fn a_count_that_contradicts_a_published_one_is_an_error() {
     let model = model(&with_manifest(&image, &manifest.to_bytes()));
     assert!(matches!(scene.quick(&model).verify(Scrutiny::Stored), Err(Error::Mismatch { found: 6, .. })));
     assert!(matches!(scene.quick(&model).run(), Err(Error::Mismatch { found: 6, .. })));
+}
+
+#[test]
+fn a_layer_that_failed_its_check_can_be_built_again() {
+    let scene = Scene::block(4).keeping(Keep::Newest(2));
+    let image = scene.midway();
+    let mut manifest = manifest(&image).unwrap();
+    manifest.building.done = KeySet::all();
+    let model = model(&with_manifest(&image, &manifest.to_bytes()));
+    assert!(matches!(scene.quick(&model).run(), Err(Error::Mismatch { .. })));
+    assert_eq!(scene.quick(&model).repair(Scrutiny::Stored).unwrap().remedy, Some(Remedy::StepBack { to: Depth(3) }));
+    scene.assert_recovers(&model.image());
 }

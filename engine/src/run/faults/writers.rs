@@ -93,3 +93,11 @@ fn a_check_beside_a_writer_takes_no_retired_pack_for_damage() {
     let verdict = verdict.unwrap();
     assert!(verdict.damage.is_empty() && verdict.packs < all, "{verdict:?}");
 }
+
+#[test]
+fn a_layer_that_a_writer_lets_go_under_a_reader_is_not_called_damaged() {
+    let [model, _] = with_and_without_locks(&Scene::block(3).midway());
+    let run = Run::open_with(DIR.as_ref(), on(&model, Search::resume(DIR)).options).unwrap();
+    Scene::block(6).quick(&model).run().unwrap();
+    assert!(matches!(run.read_layer(2, drop), Err(Error::Refused { .. })));
+}

@@ -11,8 +11,8 @@ use crate::sweep::{Budget, Engine, Pipeline};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-/// A layer of this many states shows how a search grows and packs.
-const TELLING_STATES: u64 = 100_000;
+/// The last layer below this many states shows how a search grows and packs.
+const TELLING_STATES: f64 = 250_000.0;
 /// A long, thin space is not followed to its end.
 const MAX_LAYERS: usize = 2000;
 
@@ -74,6 +74,7 @@ impl Sample {
     }
 
     fn is_telling(&self) -> bool {
-        self.counts.len() >= MAX_LAYERS || self.counts.iter().any(|&count| count >= TELLING_STATES)
+        let next = |pair: &[u64]| (pair[1] as f64).powi(2) / pair[0] as f64;
+        self.counts.len() >= MAX_LAYERS || self.counts.windows(2).any(|pair| next(pair) >= TELLING_STATES)
     }
 }

@@ -126,7 +126,8 @@ impl Search<'_> {
         // Read afresh, so that its packs have no place yet, whatever becomes of `found`.
         let (manifest, bad_copy) = Manifest::read(&*storage, dir)?;
         self.agree(&manifest, dir)?;
-        let summary = manifest.summary(&Expectations::of(&manifest.subject), None)?;
+        let expectations = Expectations::of(&manifest.subject);
+        let summary = manifest.summary(&expectations, None)?;
         let route = if scrutiny == Scrutiny::Deep { Route::to_newest(&manifest, dir)? } else { None };
         let kernel = kernel(self.options.kernel, &manifest, scrutiny);
         let engine = self.own_engine.take().unwrap_or_else(|| manifest.engine(kernel, dir))?;
@@ -147,10 +148,9 @@ impl Search<'_> {
         let route = route.filter(|_| hurt.is_empty());
         let recomputed = route.as_ref().map(|route| route.depth);
         let agrees = route.map_or(Ok(true), |route| workshop.recompute(route, &store, &manifest))?;
-        let doubted = recomputed.filter(|_| !agrees);
-        let wrong =
-            |depth| Damage { path: dir.clone(), cause: format!("layer {depth} differs when it is built again") };
-        damage.extend(hurt.values().cloned().chain(doubted.map(wrong)));
+        let differs = recomputed.filter(|_| !agrees).map(|at| (at, format!("layer {at} differs when built again")));
+        let (doubted, cause) = differs.or_else(|| survey::rejected_layer(&manifest, &expectations)).unzip();
+        damage.extend(hurt.values().cloned().chain(cause.map(|cause| Damage { path: dir.clone(), cause })));
         damage.sort_unstable();
 
         let remedy = (!damage.is_empty()).then(|| Repair::new(&manifest, &hurt, doubted).remedy);

@@ -2,10 +2,11 @@
 
 use super::Damage;
 use crate::error::{Error, Result, Stop};
+use crate::run::checks::Expectations;
 use crate::run::manifest::Manifest;
 use crate::run::rebuild::Rebuilder;
-use crate::store::{Digest, Pack, Stage, Tally};
-use crate::{Event, Progress};
+use crate::store::{Digest, KeySet, Pack, Stage, Tally};
+use crate::{Depth, Event, Progress};
 use rayon::prelude::*;
 use std::collections::HashMap;
 use std::time::Instant;
@@ -38,6 +39,17 @@ pub(super) fn packs(tools: &Rebuilder, manifest: &Manifest, emit: &mut dyn FnMut
         }));
     }
     Ok(hurt)
+}
+
+/// The layer on which a search stopped because it failed a check, and why. A resume would only stop there again.
+pub(super) fn rejected_layer(manifest: &Manifest, expectations: &Expectations) -> Option<(Depth, String)> {
+    let built = (manifest.building.done == KeySet::all()).then(|| manifest.building.layer.tally())?;
+    match expectations.check_next(&manifest.counts, built) {
+        Err(Error::Mismatch { what, expected, found }) => {
+            Some((manifest.next_depth(), format!("{what} is {found}, but should be {expected}")))
+        }
+        _ => None,
+    }
 }
 
 fn recount(tools: &Rebuilder, pack: &Pack) -> Result<()> {
