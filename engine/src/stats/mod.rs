@@ -10,20 +10,18 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod census;
+mod counter;
 mod steps;
+mod wordwise;
 
-use crate::block::Processor;
 use crate::error::{During, Error, Result};
 use crate::group::Group;
 use crate::store::{FileSystem, Storage, Unsynced};
-use crate::sweep::Position;
 use crate::{Depth, Keep, Run, Search, Summary};
-use census::Census;
+use counter::Counter;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
-use steps::Steps;
 
 /// Up to so many boards, all layers are kept and read at the end. More are read a layer at a time, to spare the disk.
 const BOARDS_KEPT: u64 = 500_000_000;
@@ -79,11 +77,9 @@ impl Search<'_> {
             let run = Run::open_with(scratch.path(), self.options.clone())?;
             let counter = match &mut counter {
                 Some(counter) => counter,
-                None => counter.insert(Counter::new(&run, Steps::of(&puzzle))?),
+                None => counter.insert(Counter::new(&run, &puzzle)?),
             };
-            for (depth, &count) in (0..).map(Depth).zip(&summary.counts).skip(by_taxicab.len()) {
-                by_taxicab.push(checked(counter.layer(&run, depth)?, depth, count)?);
-            }
+            counter.extend(&mut by_taxicab, &run)?;
             if summary.complete || Some(summary.depth()) == max_depth {
                 return Ok(Stats { summary, by_taxicab });
             }
@@ -96,42 +92,4 @@ fn check_room(dir: &Path, boards: u64) -> Result<()> {
         return Err(Error::refused(dir, "the whole search cannot fit here; give a depth limit, or a larger disk"));
     }
     Ok(())
-}
-
-/// A layer's row of the table, which must add up to its count.
-fn checked(mut row: Vec<u64>, depth: Depth, count: u64) -> Result<Vec<u64>> {
-    row.truncate(row.iter().rposition(|&boards| boards > 0).map_or(0, |last| last + 1));
-    let (found, what) = (row.iter().sum(), format!("the number of taxicab sums at depth {depth}"));
-    if found == count { Ok(row) } else { Err(Error::Mismatch { what, expected: count.to_string(), found }) }
-}
-
-/// Counts the boards of a layer by their sum.
-enum Counter {
-    ByWord(Box<Census>),
-    ByBoard(Steps),
-}
-
-impl Counter {
-    fn new(run: &Run, steps: Steps) -> Result<Self> {
-        Ok(match run.manifest.method.block_engine(&run.manifest.subject, Processor::new(run.options.kernel)?) {
-            Some(engine) => Self::ByWord(Box::new(Census::new(engine, steps, &run.options)?)),
-            None => Self::ByBoard(steps),
-        })
-    }
-
-    fn layer(&self, run: &Run, depth: Depth) -> Result<Vec<u64>> {
-        let steps = match self {
-            Self::ByWord(census) => return census.layer(run, depth),
-            Self::ByBoard(steps) => steps,
-        };
-        let mut row = Vec::new();
-        run.read_layer(depth, |position| {
-            if let Position::Board(board) = position {
-                let sum = steps.sum(&board);
-                row.resize(row.len().max(sum + 1), 0);
-                row[sum] += 1;
-            }
-        })?;
-        Ok(row)
-    }
 }

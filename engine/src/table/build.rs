@@ -54,7 +54,7 @@ impl Search<'_> {
             .and_then(|counts| self.write_table(path, &spent, (puzzle, counts), deadline));
         let discarded = discard(&spent, &self.options);
         written.and(discarded)?;
-        Table::open(path)
+        Table::map(path)
     }
 
     /// Leaves the finished run in [`SPENT`], and returns its counts.

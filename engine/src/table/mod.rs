@@ -62,16 +62,22 @@ pub struct Table {
 impl Table {
     /// Opens a table. Every byte is checked before it is used, and a small table is checked at once.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, TableError> {
-        let (file, description) = Sealed::open::<Description>(path.as_ref(), Kind::Distances)?;
+        let table = Self::map(path.as_ref())?;
+        if table.file.len() as u64 <= SMALL_BYTES {
+            table.verify()?;
+        }
+        Ok(table)
+    }
+
+    /// Opens a table, and reads no more than its header and keys.
+    fn map(path: &Path) -> Result<Self, TableError> {
+        let (file, description) = Sealed::open::<Description>(path, Kind::Distances)?;
         let Description { puzzle, method, counts, segments } = &description;
         let engine = method.block_engine(&Subject::Puzzle(puzzle.clone()), Processor::new(Kernel::Auto)?);
         let engine = engine.ok_or_else(|| file.damaged("its layout does not suit its puzzle"))?;
         let boards = counts.iter().try_fold(0u64, |sum, &count| sum.checked_add(count));
         if boards.is_none() || segments.checked_mul(KEY_BYTES + segment_bytes(&engine)) != Some(file.len()) {
             return Err(file.damaged("it contradicts its description"));
-        }
-        if file.len() as u64 <= SMALL_BYTES {
-            file.verify()?;
         }
         let keys = file.bytes(0..segments * KEY_BYTES)?.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
         Ok(Self { file, description, engine, keys })

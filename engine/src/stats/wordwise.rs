@@ -6,14 +6,11 @@
 
 use super::steps::Steps;
 use crate::block::{BITS, Block, BlockEngine, MAX_CELLS, Rank, Segment, WORDS, ones};
-use crate::error::{Error, Result, Stop};
-use crate::run::Options;
-use crate::store::{Pack, Store};
-use crate::sweep::Engine;
-use crate::{Cancel, Depth, Run};
-use rayon::prelude::*;
+use crate::error::Malformed;
+use crate::store::Entry;
+use crate::sweep::Budget;
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 /// No tile is farther from its home than there are cells.
 const SUMS: usize = (MAX_CELLS * MAX_CELLS).next_power_of_two();
@@ -33,48 +30,36 @@ struct Tables {
     bits: Vec<BitSums>,
 }
 
-pub(super) struct Census {
+pub(super) struct Wordwise {
     engine: BlockEngine,
     steps: Steps,
     /// The homes of the last eight tiles, in the ranking's order.
     last_tiles: [u8; WORD_TILES],
-    pool: rayon::ThreadPool,
+    /// One for each thread of the pool.
     tables: Vec<Mutex<Tables>>,
     /// A thread forgets its word tables when it has this many.
     max_word_tables: usize,
 }
 
-impl Census {
-    pub fn new(engine: BlockEngine, steps: Steps, options: &Options) -> Result<Self> {
-        let budget = options.shares(engine.memory_per_thread())?.budget;
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(budget.threads).build();
-        Ok(Self {
+impl Wordwise {
+    pub fn new(engine: BlockEngine, steps: Steps, budget: Budget) -> Self {
+        Self {
             last_tiles: engine.ranking().low_tiles(),
-            pool: pool.map_err(|error| Error::Thread(error.to_string()))?,
             tables: std::iter::repeat_with(Mutex::default).take(budget.threads).collect(),
             max_word_tables: budget.memory as usize / (8 * budget.threads * size_of::<WordSums>()),
             engine,
             steps,
-        })
+        }
     }
 
-    /// The boards of a layer, by their sum.
-    pub fn layer(&self, run: &Run, depth: Depth) -> Result<Vec<u64>> {
-        let (store, packs) = (run.store(self.engine.memory_per_thread())?, run.layer(depth)?.packs());
-        let count = |pack: &Arc<Pack>| self.pack(&store, pack, &run.options.cancel);
-        let add = |some: Vec<u64>, more: Vec<u64>| Ok(some.iter().zip(more).map(|(some, more)| some + more).collect());
-        self.pool.install(|| packs.par_iter().map(count).try_reduce(|| vec![0; SUMS], add))
-    }
-
-    fn pack(&self, store: &Store, pack: &Pack, cancel: &Cancel) -> Result<Vec<u64>> {
-        let own = &self.tables[self.pool.current_thread_index().unwrap_or(0)];
-        let (mut tables, mut counts) = (own.lock().expect("a thread's own lock is never poisoned for it"), [0; SUMS]);
-        store.scan(pack, |entry, bytes| {
-            let mut count =
-                |segment, number, block: &Block| self.block(segment, number, block, &mut tables, &mut counts);
-            if cancel.is_cancelled() { Ok(()) } else { self.engine.for_each_block(entry, bytes, &mut count).map(drop) }
-        })?;
-        if cancel.is_cancelled() { Err(Error::Stopped(Stop::Cancelled)) } else { Ok(counts.to_vec()) }
+    /// Adds the boards of an entry to `row`, by their sum.
+    pub fn count(&self, entry: &Entry, bytes: &[u8], row: &mut Vec<u64>) -> Result<(), Malformed> {
+        let own = &self.tables[rayon::current_thread_index().unwrap_or(0) % self.tables.len()];
+        let mut tables = own.lock().expect("only this thread takes the lock");
+        row.resize(SUMS, 0);
+        let counts = row.first_chunk_mut().expect("the row has just been made that long");
+        let mut count = |segment, number, block: &Block| self.block(segment, number, block, &mut tables, counts);
+        self.engine.for_each_block(entry, bytes, &mut count).map(drop)
     }
 
     fn block(&self, segment: Segment, number: usize, block: &Block, tables: &mut Tables, counts: &mut [u64; SUMS]) {
