@@ -20,8 +20,7 @@ pub struct ShapeArgs {
     /// Any puzzle: ROWSxCOLUMNS, torus:ROWSxCOLUMNS, graph:FILE, graph6:TEXT or a built-in one
     #[arg(long)]
     pub puzzle: Option<String>,
-    /// blank-last, blank-first, snail or a board [default: blank-last; on a graph or with --blank, the tiles in order
-    /// round the blank's home]
+    /// blank-last, blank-first, snail or a board [default: blank-last; with --blank, the tiles in order round that cell]
     #[arg(long, value_name = "G", allow_hyphen_values = true)]
     goal: Option<String>,
     #[command(flatten)]
@@ -34,6 +33,8 @@ pub struct Reader {
     /// The puzzle of a flat list that shows no shape of its own.
     fallback: Option<Puzzle>,
     goal: Option<Goal>,
+    /// Whether the goal, unless one is given, has its blank on the puzzle's home instead of last.
+    follows_home: bool,
     options: PuzzleOptions,
 }
 
@@ -54,6 +55,15 @@ impl ShapeArgs {
             _ => None,
         };
         let goal = self.goal.as_deref().map(Goal::new);
+        // No mirror lets a graph's table serve another home than its own.
+        let graph_table = table.filter(|table| table.grid().is_none());
+        let puzzle = match (puzzle, graph_table) {
+            (Some(puzzle), Some(table)) if options.blank.is_none() && puzzle.shape() == table.shape() => {
+                Some(table.clone())
+            }
+            (puzzle, _) => puzzle,
+        };
+        let follows_home = options.blank.is_some() || graph_table.is_some();
         let mut fallback = table.map(|table| Puzzle::new(table.shape().clone()));
         // A faulty goal is reported once, not with each line of a batch.
         match (&goal, &puzzle) {
@@ -68,7 +78,7 @@ impl ShapeArgs {
             },
             _ => {}
         }
-        Ok(Reader { puzzle, fallback, goal, options })
+        Ok(Reader { puzzle, fallback, goal, follows_home, options })
     }
 }
 
@@ -87,7 +97,10 @@ impl Reader {
             (parsed, _) => parsed?,
         };
         let puzzle = if self.puzzle.is_some() { puzzle } else { self.options.qualify(puzzle)? };
-        let goal = self.goal.as_ref().map_or(Ok(puzzle.goal()), |goal| goal.board(&puzzle)).context("--goal")?;
+        let goal = match &self.goal {
+            None if self.follows_home => puzzle.goal(),
+            goal => goal.as_ref().unwrap_or(&Goal::BlankLast).board(&puzzle).context("--goal")?,
+        };
         if self.options.blank.is_some() && goal.blank() != puzzle.home() {
             bail!("--goal has its blank at {}, unlike --blank; drop one of them", puzzle.cell_name(goal.blank()));
         }

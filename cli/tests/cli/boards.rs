@@ -62,6 +62,7 @@ fn known_boards_get_their_answers_and_the_solutions_replay() {
         ("867254301", 31),
         ("-12345678 --goal blank-first", 0),
         ("812043765 --goal snail", 5),
+        ("1234560 --puzzle theta0", 0),
         ("123456078 --metric multi", 1),
         ("1~2~3/0~5~4 --puzzle torus:2x3", 1),
     ] {
@@ -94,7 +95,7 @@ fn an_unsolvable_board_exits_with_1_and_names_its_goal() {
 
     let solvable = |first: &str| {
         let rest: String = (3..20).map(|tile| format!("~{tile}")).collect();
-        home.json(&format!("solvable 0~{first}{rest} --puzzle 15+4"))["solvable"].clone()
+        home.json(&format!("solvable 0~{first}{rest} --puzzle 15+4 --goal blank-first"))["solvable"].clone()
     };
     assert_eq!(["1~2", "1:1~2", "2~1", "2:1~1"].map(solvable), [true, false, false, true]);
 }
@@ -142,6 +143,8 @@ fn a_table_supplies_its_puzzle_and_its_damage_exits_with_3() {
     home.run("table 4x2 --metric multi --output table").says(0, "20,160 boards");
     assert_eq!(home.json("solve 0~2~1~4~3~6~5~7 --table table")["distance"], 2);
     home.run("solve 123456708 --table table").says(2, "the table of another puzzle");
+    home.run("table theta0 --output theta").says(0, "840 boards");
+    home.run("solve 0123456 --table theta").says(0, "goal blank-first");
     home.run("table --verify table").says(0, "4 rows x 2 columns");
     let path = home.0.path().join("table");
     let mut bytes = fs::read(&path).unwrap();

@@ -12,10 +12,10 @@ pub enum SolveError {
     Table(#[from] TableError),
     #[error("a board of {found} cells does not fit a puzzle of {expected}; give one tile for each cell")]
     Misfit { found: usize, expected: usize },
-    #[error("stopped before a shortest solution was found; the board needs at least {at_least} moves")]
+    #[error("stopped before a shortest solution was found; the board needs at least {at_least} moves; allow more time")]
     Cancelled { at_least: usize },
     #[error(
-        "this board is solvable, but cannot be solved optimally here: it needs at least {at_least} {} moves, too many \
+        "this board is solvable, but cannot be solved optimally here: its {} distance is at least {at_least}, too far \
          for a short search, and the {} is too large for {}", puzzle.metric(), puzzle.shape(), remedy(puzzle)
     )]
     OutOfReach { puzzle: Box<Puzzle>, at_least: usize },
