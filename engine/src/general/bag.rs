@@ -27,10 +27,10 @@ impl<R: Rank> Bag<R> {
     }
 
     pub fn insert(&mut self, ranks: &[R]) {
-        if self.table.is_closed() {
+        if self.table.window().is_empty() {
             return self.list.extend_from_slice(ranks);
         }
-        self.table.insert(ranks, |rank| self.list.push(rank));
+        self.table.insert(ranks, &mut self.list);
     }
 
     pub fn listed(&self) -> usize {
@@ -66,7 +66,7 @@ impl<R: Rank> Bag<R> {
         let mut emit_all = |ranks: &[R]| {
             ranks.chunks(chunk).map(|ranks| emit(ranks, &mut self.encoder)).find(|more| !matches!(more, Ok(true)))
         };
-        let (below, above) = self.list.split_at(self.list.partition_point(|&rank| rank < self.table.start()));
+        let (below, above) = self.list.split_at(self.list.partition_point(|&rank| rank < self.table.window().start));
         let mut ended = emit_all(below);
         while ended.is_none() {
             self.table.take(chunk, &mut self.taken);
@@ -94,7 +94,7 @@ impl<R: Rank> Sieve<'_, R> {
     /// Removes ranks that are above all those removed before.
     pub fn remove(&mut self, old: &[R]) {
         let list = &mut self.bag.list[..];
-        if !self.bag.table.is_closed() {
+        if !self.bag.table.window().is_empty() {
             return self.bag.table.remove(old);
         }
         let (mut read, mut kept, mut at) = (self.read, self.kept, 0);

@@ -4,12 +4,15 @@ use super::rank::key;
 use super::{Rank, U192};
 use crate::error::Malformed;
 use crate::store::{Draft, Entry};
+use std::hint::select_unpredictable;
 use zstd::zstd_safe::{self, CCtx, CParameter, DCtx, ParamSwitch};
 
 /// The most ranks in a chunk.
 pub(super) const MAX_RANKS: usize = 1 << 14;
 /// A gap below this is its own head. A head from here on says that the gap takes 1 to 24 bytes of the tails.
 const LONG: u8 = 232;
+/// Gaps are taken so many at a time, by a faster loop if all are short.
+const STRETCH: usize = 32;
 /// zstd's search for repeats pays on long gaps. On short ones Huffman coding alone is as small, and much faster.
 const LEVEL_FOR_LONG_GAPS: i32 = 1;
 const LEVEL_FOR_SHORT_GAPS: i32 = -200;
@@ -47,12 +50,24 @@ impl<R: Rank> Codec<R> {
         let gaps = ranks.len() - 1;
         let (heads, tails) = room::<R>(&mut self.plain, gaps).split_at_mut(gaps);
         let mut used = 0;
-        for (head, pair) in heads.iter_mut().zip(ranks.windows(2)) {
-            let gap = pair[1].minus(pair[0]).minus(R::small(1));
-            let (short, bytes) = (gap < R::small(LONG.into()), gap.bits().div_ceil(8));
-            *head = std::hint::select_unpredictable(short, gap.low() as u8, LONG - 1 + bytes as u8);
-            gap.put(&mut tails[used..]);
-            used += std::hint::select_unpredictable(short, 0, bytes);
+        for (heads, first) in heads.chunks_mut(STRETCH).zip((0..).step_by(STRETCH)) {
+            let ranks = &ranks[first..=first + heads.len()];
+            let gaps = ranks.iter().zip(&ranks[1..]).map(|(&rank, &next)| next.minus(rank).minus(R::small(1)));
+            if ranks[heads.len()] - ranks[0] <= R::small(STRETCH as u64 * u64::from(LONG)) {
+                let mut longest = 0;
+                for (head, gap) in heads.iter_mut().zip(gaps.clone()) {
+                    (*head, longest) = (gap.low() as u8, longest.max(gap.low() as i16));
+                }
+                if longest < LONG.into() {
+                    continue;
+                }
+            }
+            for (head, gap) in heads.iter_mut().zip(gaps) {
+                let (short, bytes) = (gap < R::small(LONG.into()), gap.bits().div_ceil(8));
+                *head = select_unpredictable(short, gap.low() as u8, LONG - 1 + bytes as u8);
+                gap.put(&mut tails[used..]);
+                used += select_unpredictable(short, 0, bytes);
+            }
         }
         let level = if used > gaps / 2 { LEVEL_FOR_LONG_GAPS } else { LEVEL_FOR_SHORT_GAPS };
         let plain = &self.plain[..gaps + used];
@@ -77,21 +92,32 @@ impl<R: Rank> Codec<R> {
         let len =
             self.decompressor.decompress(plain, bytes).map_err(|_| Malformed("it is not a zstd frame of gaps"))?;
         let (heads, tails) = plain.split_at(gaps);
-        if usize::from(heads.iter().fold(0, |most, &head| head.max(most))) >= usize::from(LONG) + R::BYTES {
-            return Err(BAD);
-        }
         let mut rank = R::narrow(entry.key.0);
         self.ranks.resize(self.ranks.len().max(gaps + 1), rank);
         let ranks = &mut self.ranks[..=gaps];
         ranks[0] = rank;
         let (mut used, mut rises) = (0, true);
-        for (next, &head) in ranks[1..].iter_mut().zip(heads) {
-            let (mask, short) = self.heads[usize::from(head)];
-            let step = (R::get(&tails[used..]) & mask).plus(R::small(u64::from(short) + 1)).0;
-            used += tail_bytes(head);
-            *next = rank.plus(step).0;
-            rises &= rank < *next;
-            rank = *next;
+        for (ranks, heads) in ranks[1..].chunks_mut(STRETCH).zip(heads.chunks(STRETCH)) {
+            match tail_bytes(heads.iter().fold(0, |most, &head| head.max(most))) {
+                0 => {
+                    let before = rank;
+                    for (next, &head) in ranks.iter_mut().zip(heads) {
+                        rank = rank.plus(R::small(u64::from(head) + 1)).0;
+                        *next = rank;
+                    }
+                    rises &= before < rank;
+                }
+                longest if longest > R::BYTES => return Err(BAD),
+                _ => {
+                    for (next, &head) in ranks.iter_mut().zip(heads) {
+                        let (mask, short) = self.heads[usize::from(head)];
+                        *next = rank.plus(R::get(&tails[used..]) & mask).0.plus(R::small(u64::from(short) + 1)).0;
+                        used += tail_bytes(head);
+                        rises &= rank < *next;
+                        rank = *next;
+                    }
+                }
+            }
         }
         if rises && gaps + used == len && key(rank) == entry.last { Ok(ranks) } else { Err(BAD) }
     }

@@ -2,9 +2,9 @@
 
 use super::chunk::MAX_RANKS;
 use super::plan::Shares;
-use super::rank::{Arithmetic, key};
+use super::rank::key;
 use super::reader::Reader;
-use super::{General, Scratch, States};
+use super::{General, Rank, Scratch};
 use crate::error::Result;
 use crate::sweep::{Job, Output, Step, Task};
 use std::ops::Range;
@@ -12,34 +12,34 @@ use std::ops::Range;
 /// A table beats sorting up to this many ranks for each child.
 const TABLE_SPARSITY: u64 = 512;
 
-pub(super) struct Merge<'a, S: States> {
-    engine: &'a General<S>,
+pub(super) struct Merge<'a, R> {
+    engine: &'a General<'a, R>,
     step: &'a Step<'a>,
     shares: Shares,
     /// The ranks still to be done.
-    range: Range<S::Rank>,
+    range: Range<R>,
     dense: bool,
-    children: Reader<'a, S::Rank>,
+    children: Reader<'a, R>,
     /// The layers in which a child may already be.
-    old: Vec<Reader<'a, S::Rank>>,
+    old: Vec<Reader<'a, R>>,
 }
 
-impl<'a, S: States> Merge<'a, S> {
-    pub fn prepare(engine: &'a General<S>, step: &'a Step, task: &Task) -> Result<Self> {
-        let (shares, range) = (Shares::of::<S::Rank>(step), engine.ranks(task.range));
-        let size = S::Rank::small(shares.table.min(task.weight.saturating_mul(TABLE_SPARSITY)));
+impl<'a, R: Rank> Merge<'a, R> {
+    pub fn prepare(engine: &'a General<R>, step: &'a Step, task: &Task) -> Result<Self> {
+        let (shares, range) = (Shares::of::<R>(step), engine.ranks(task.range, &step.spill));
+        let size = R::small(shares.table.min(task.weight.saturating_mul(TABLE_SPARSITY)));
         Self::new(engine, step, shares, range.end - range.start <= size, range)
     }
 
-    fn new(engine: &'a General<S>, step: &'a Step, shares: Shares, dense: bool, range: Range<S::Rank>) -> Result<Self> {
+    fn new(engine: &'a General<R>, step: &'a Step, shares: Shares, dense: bool, range: Range<R>) -> Result<Self> {
         let reader = |layer| Reader::new(step.store, layer, range.clone(), shares.read);
-        let old = [Some(&step.previous), Some(&step.current).filter(|_| !engine.space.bipartite())];
+        let old = [Some(&step.previous), Some(&step.current).filter(|_| !engine.states.bipartite())];
         let (children, old) = (reader(&step.spill)?, old.into_iter().flatten().map(reader).collect::<Result<_>>()?);
         Ok(Self { engine, step, shares, range, dense, children, old })
     }
 
     /// Does as much of the range as fits in memory, and returns where that ends, or `None` if told to stop.
-    fn round(self, scratch: &mut Scratch<S::Rank>, output: &mut Output) -> Result<Option<S::Rank>> {
+    fn round(self, scratch: &mut Scratch<R>, output: &mut Output) -> Result<Option<R>> {
         let Self { engine, shares, range: Range { start, mut end }, dense, mut children, old, .. } = self;
         let Scratch { decoder, bag, .. } = scratch;
         bag.prepare(start..if dense { end } else { start }, shares.list + MAX_RANKS);
@@ -71,14 +71,14 @@ impl<'a, S: States> Merge<'a, S> {
         }
         let whole = bag.drain(shares.chunk, |ranks, codec| {
             codec.push(ranks, output.draft());
-            engine.space.tally(ranks, &mut output.draft().tally);
-            output.reach(key(ranks[ranks.len() - 1] + S::Rank::small(1)))
+            engine.states.tally(ranks, &mut output.draft().tally);
+            output.reach(key(ranks[ranks.len() - 1] + R::small(1)))
         })?;
         Ok((whole && output.reach(key(end))?).then_some(end))
     }
 }
 
-impl<S: States> Job for Merge<'_, S> {
+impl<R: Rank> Job for Merge<'_, R> {
     fn build(self: Box<Self>, output: &mut Output) -> Result<()> {
         let Self { engine, step, shares, dense, range: Range { end, .. }, .. } = *self;
         engine.with_scratch(|scratch| {

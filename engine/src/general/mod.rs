@@ -7,6 +7,7 @@
 
 mod bag;
 mod chunk;
+mod digits;
 mod expand;
 mod line;
 mod merge;
@@ -25,10 +26,11 @@ pub use space::Space;
 
 use crate::error::{Error, Malformed, Result};
 use crate::puzzle::Puzzle;
-use crate::store::{Draft, Entry, KeyRange, KeySet, Stage, Tally};
+use crate::store::{Draft, Entry, Key, KeyRange, KeySet, Layer, Stage, Tally};
 use crate::sweep::{Engine, Job, Position, Step, Task};
 use bag::Bag;
 use chunk::Codec;
+use digits::Digits;
 use line::Line;
 use plan::Shares;
 use rank::Arithmetic;
@@ -41,17 +43,20 @@ pub(crate) fn for_puzzle(puzzle: &Puzzle) -> Result<Box<dyn Engine>> {
     if let Some(line) = Line::of(puzzle)? {
         return Ok(General::boxed(line));
     }
-    // Each width comes with enough words for the most tiles that it can rank.
-    match sliding::bound(puzzle).map(|bound| bound.bit_len()) {
-        Some(..=64) => Ok(General::boxed(Sliding::<u64, 3>::new(puzzle))),
-        Some(..=128) => Ok(General::boxed(Sliding::<u128, 5>::new(puzzle))),
-        Some(_) => Ok(General::boxed(Sliding::<U192, 6>::new(puzzle))),
-        None => Err(Error::Unsupported(format!(
+    let Some(digits) = Digits::of(puzzle) else {
+        return Err(Error::Unsupported(format!(
             "a {} is past the limit of a search, whose boards must be numbered in 192 bits (45 cells, or fewer if \
              tiles turn); choose a smaller puzzle",
             puzzle.shape()
-        ))),
-    }
+        )));
+    };
+    // Each width comes with enough words for the most tiles that it can rank: 12, 19, 33 and 44.
+    Ok(match digits.bound.bit_len() {
+        ..=35 => General::boxed(Sliding::<u64, 2>::new(puzzle, digits)),
+        36..=64 => General::boxed(Sliding::<u64, 3>::new(puzzle, digits)),
+        65..=128 => General::boxed(Sliding::<u128, 5>::new(puzzle, digits)),
+        _ => General::boxed(Sliding::<U192, 6>::new(puzzle, digits)),
+    })
 }
 
 /// What the engine searches: numbered states that it can expand in bulk, count and show.
@@ -70,6 +75,11 @@ trait States: Send + Sync {
     /// Appends the neighbours of `ranks`, which rise, to `children`. All are below the bound.
     fn expand(&self, ranks: &[Self::Rank], children: &mut Vec<Self::Rank>) -> Result<()>;
 
+    /// A rank near which most children of `rank` lie. Only speed depends on it.
+    fn among_children(&self, rank: Self::Rank) -> Self::Rank {
+        rank
+    }
+
     fn position(&self, rank: Self::Rank) -> Position {
         Position::Rank(rank.wide())
     }
@@ -79,11 +89,11 @@ trait States: Send + Sync {
     }
 }
 
-struct General<S: States> {
-    space: S,
-    bound: S::Rank,
+struct General<'a, R> {
+    states: Box<dyn States<Rank = R> + 'a>,
+    bound: R,
     /// The buffers that no job is using.
-    idle: Mutex<Vec<Scratch<S::Rank>>>,
+    idle: Mutex<Vec<Scratch<R>>>,
 }
 
 /// The buffers of one job.
@@ -93,20 +103,23 @@ struct Scratch<R> {
     bag: Bag<R>,
 }
 
-impl<S: States> General<S> {
-    fn boxed<'a>(space: S) -> Box<dyn Engine + 'a>
-    where
-        S: 'a,
-    {
-        Box::new(Self { bound: space.bound(), space, idle: Mutex::default() })
+impl<'a, R: Rank> General<'a, R> {
+    fn boxed(states: impl States<Rank = R> + 'a) -> Box<dyn Engine + 'a> {
+        Box::new(Self { bound: states.bound(), states: Box::new(states), idle: Mutex::default() })
     }
 
-    fn ranks(&self, keys: KeyRange) -> Range<S::Rank> {
-        S::Rank::narrow(keys.start.0).min(self.bound)..S::Rank::narrow(keys.end.0).min(self.bound)
+    /// The ranks of `keys`, less those at either end that no pack of `layer` reaches.
+    fn ranks(&self, keys: KeyRange, layer: &Layer) -> Range<R> {
+        let packs = layer.packs().iter().filter(|pack| keys.meets(pack.first, pack.last));
+        let (first, end) = packs.fold((keys.end, keys.start), |(first, end), pack| {
+            (first.min(pack.first), end.max(plan::after(pack.last)))
+        });
+        let rank = |key: Key| R::narrow(key.clamp(keys.start, keys.end).0).min(self.bound);
+        rank(first.min(end))..rank(end)
     }
 
     /// Lends buffers to `work`, which says whether it left the bag empty. Only then are they used again.
-    fn with_scratch<E>(&self, work: impl FnOnce(&mut Scratch<S::Rank>) -> Result<bool, E>) -> Result<(), E> {
+    fn with_scratch<E>(&self, work: impl FnOnce(&mut Scratch<R>) -> Result<bool, E>) -> Result<(), E> {
         let idle = || self.idle.lock().expect("the lock guards no code that panics");
         let used = idle().pop();
         let mut scratch =
@@ -117,12 +130,12 @@ impl<S: States> General<S> {
         Ok(())
     }
 
-    fn read(&self, entry: &Entry, bytes: &[u8], take: impl FnOnce(&[S::Rank])) -> Result<(), Malformed> {
+    fn read(&self, entry: &Entry, bytes: &[u8], take: impl FnOnce(&[R])) -> Result<(), Malformed> {
         self.with_scratch(|scratch| scratch.decoder.decode(entry, bytes, self.bound).map(take).map(|()| true))
     }
 }
 
-impl<S: States> Engine for General<S> {
+impl<R: Rank> Engine for General<'_, R> {
     fn stages(&self) -> &'static [Stage] {
         &[Stage::Spill, Stage::Layer]
     }
@@ -132,14 +145,14 @@ impl<S: States> Engine for General<S> {
     }
 
     fn seed(&self, draft: &mut Draft) {
-        let start = [self.space.start()];
+        let start = [self.states.start()];
         Codec::new().push(&start, draft);
-        self.space.tally(&start, &mut draft.tally);
+        self.states.tally(&start, &mut draft.tally);
     }
 
     fn plan(&self, step: &Step, open: &KeySet) -> Result<Vec<Task>> {
         let input = if step.stage == Stage::Spill { &step.current } else { &step.spill };
-        plan::tasks(step, input, open, Shares::of::<S::Rank>(step).task)
+        plan::tasks(step, input, open, Shares::of::<R>(step).task)
     }
 
     fn prepare<'a>(&'a self, step: &'a Step, task: &'a Task) -> Result<Box<dyn Job + 'a>> {
@@ -150,10 +163,10 @@ impl<S: States> Engine for General<S> {
     }
 
     fn count(&self, entry: &Entry, bytes: &[u8], tally: &mut Tally) -> Result<(), Malformed> {
-        self.read(entry, bytes, |ranks| self.space.tally(ranks, tally))
+        self.read(entry, bytes, |ranks| self.states.tally(ranks, tally))
     }
 
     fn visit(&self, entry: &Entry, bytes: &[u8], visit: &mut dyn FnMut(Position)) -> Result<(), Malformed> {
-        self.read(entry, bytes, |ranks| ranks.iter().for_each(|&rank| visit(self.space.position(rank))))
+        self.read(entry, bytes, |ranks| ranks.iter().for_each(|&rank| visit(self.states.position(rank))))
     }
 }

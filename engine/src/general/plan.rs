@@ -100,6 +100,6 @@ fn sample(step: &Step, layer: &Layer, open: &KeySet, stride: u64) -> Result<(Vec
     Ok((samples, horizon))
 }
 
-fn after(key: Key) -> Key {
+pub(super) fn after(key: Key) -> Key {
     Key(key.0.saturating_add(Key::from(1).0))
 }

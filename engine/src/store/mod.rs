@@ -11,7 +11,7 @@ mod storage;
 mod unsynced;
 pub(crate) mod varint;
 
-pub(crate) use buffer::Buffer;
+pub(crate) use buffer::{Buffer, Pool};
 pub(crate) use fetch::{Extent, Fetched};
 pub(crate) use file_system::FileSystem;
 pub(crate) use key::{Key, KeyRange, KeySet};
@@ -22,7 +22,6 @@ pub(crate) use unsynced::Unsynced;
 
 use crate::Depth;
 use crate::error::{During, Error, Result, Stop};
-use buffer::Pool;
 use crossbeam_channel::{Receiver, Sender};
 use index_cache::IndexCache;
 use std::io;
