@@ -6,6 +6,7 @@
 //! limits that [`plan`] sets. [`sliding`] numbers the boards of any puzzle.
 
 mod bag;
+mod choice;
 mod chunk;
 mod digits;
 mod expand;
@@ -18,7 +19,10 @@ mod reader;
 mod sliding;
 mod space;
 mod table;
+#[cfg(test)]
+mod tests;
 
+pub(crate) use choice::is_sparse;
 pub use rank::Rank;
 pub use ruint::aliases::U192;
 pub(crate) use space::Outline;
@@ -45,12 +49,12 @@ pub(crate) fn for_puzzle(puzzle: &Puzzle) -> Result<Box<dyn Engine>> {
     }
     let Some(digits) = Digits::of(puzzle) else {
         return Err(Error::Unsupported(format!(
-            "a {} is past the limit of a search, whose boards must be numbered in 192 bits (45 cells, or fewer if \
+            "a {} is past the limit of a search, whose boards must be numbered in 192 bits (about 45 cells, or fewer if \
              tiles turn); choose a smaller puzzle",
             puzzle.shape()
         )));
     };
-    // Each width comes with enough words for the most tiles that it can rank: 12, 19, 33 and 44.
+    // Each width comes with enough words for the most tiles that it can rank: 12, 19, 33 and 45.
     Ok(match digits.bound.bit_len() {
         ..=35 => General::boxed(Sliding::<u64, 2>::new(puzzle, digits)),
         36..=64 => General::boxed(Sliding::<u64, 3>::new(puzzle, digits)),

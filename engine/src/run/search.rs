@@ -161,7 +161,7 @@ impl<'a> Search<'a> {
         let fresh = match (&found, self.subject.clone()) {
             (Some(found), _) => self.agree(&found.manifest, dir).map(|()| found.manifest.clone())?,
             (None, Some(subject)) => {
-                let method = Method::choose(&subject, options.engine, options.liberties)?;
+                let method = Method::choose(&subject, options.engine, options.liberties, options.max_depth)?;
                 Manifest::new(subject, method)
             }
             (None, None) => return Err(directory::no_run(dir)),

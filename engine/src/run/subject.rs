@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::general::{self, Outline};
 use crate::puzzle::Puzzle;
 use crate::sweep::Engine;
-use crate::{Kernel, Permutations};
+use crate::{Depth, Kernel, Permutations};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -79,8 +79,9 @@ impl fmt::Display for Subject {
 }
 
 impl Method {
-    /// The method for a new run.
-    pub fn choose(subject: &Subject, choice: EngineChoice, liberties: Liberties) -> Result<Self> {
+    /// The method for a new run, whose first call goes to `depth` or to the end.
+    pub fn choose(subject: &Subject, choice: EngineChoice, liberties: Liberties, depth: Option<Depth>) -> Result<Self> {
+        let sparse = || subject.puzzle().zip(depth).is_some_and(|(puzzle, depth)| general::is_sparse(puzzle, depth));
         match (choice, subject.rules(), subject) {
             (EngineChoice::General, _, Subject::Permutations(_)) => Err(Error::Unsupported(format!(
                 "{subject}: permutations run on the block engine; choose that, or describe them as a `Space`"
@@ -90,6 +91,7 @@ impl Method {
                 block::MAX_CELLS
             ))),
             (EngineChoice::General, ..) | (_, None, _) => Ok(Self::General),
+            (EngineChoice::Auto, ..) if sparse() => Ok(Self::General),
             (_, Some((rules, _)), _) => Ok(Self::Block(Layout::choose(&rules, subject.puzzle(), liberties))),
         }
     }

@@ -141,7 +141,7 @@ fn segment_bytes(engine: &BlockEngine) -> usize {
 /// Close where half or all of the boards are solvable, and otherwise too high.
 fn estimate_bytes(puzzle: &Puzzle, liberties: Liberties) -> Option<u64> {
     let subject = Subject::Puzzle(puzzle.clone());
-    let method = Method::choose(&subject, EngineChoice::Block, liberties).ok()?;
+    let method = Method::choose(&subject, EngineChoice::Block, liberties, None).ok()?;
     let engine = method.block_engine(&subject, Processor::new(Kernel::Auto).ok()?)?;
     let boards: u64 = (1..=engine.ranking().cells() as u64).product();
     let reachable = u64::try_from(Group::of(puzzle).reachable()).ok()?;

@@ -61,7 +61,7 @@ fn all_agree_on_trays_and_tori_in_both_metrics() {
 #[test]
 fn the_first_layers_are_right_at_every_width_of_rank() {
     let mut rng = Rng::with_seed(6);
-    let trays = [(4, 4), (4, 5), (3, 7), (5, 5), (3, 11), (6, 6), (5, 9), (2, 22)];
+    let trays = [(4, 4), (4, 5), (3, 7), (5, 5), (3, 11), (6, 6), (5, 9), (2, 23)];
     let trays = trays.map(|(rows, cols)| Puzzle::tray(rows, cols).unwrap());
     let multi = [Puzzle::tray(6, 6), Puzzle::torus(5, 5)].map(|grid| grid.unwrap().with_metric(Metric::Multi).unwrap());
     let twists = [(8, 360), (12, 7), (16, 360), (24, 2), (35, 3)];
@@ -77,7 +77,7 @@ fn the_first_layers_are_right_at_every_width_of_rank() {
 fn a_puzzle_past_a_limit_is_refused_and_nothing_is_touched() {
     let tray = |rows, cols| Puzzle::tray(rows, cols).unwrap();
     for (puzzle, engine, cause) in [
-        (tray(2, 23), EngineChoice::Auto, "192 bits"),
+        (tray(7, 7), EngineChoice::Auto, "192 bits"),
         (tray(1000, 1000), EngineChoice::General, "192 bits"),
         (tray(1, 1_000_000), EngineChoice::Auto, "cells in a line"),
         (naive::graph(18, [(0, 1, 1)], 360), EngineChoice::Auto, "192 bits"),
@@ -85,7 +85,7 @@ fn a_puzzle_past_a_limit_is_refused_and_nothing_is_touched() {
         (naive::graph(2, [(0, 1, 1)], 2), EngineChoice::Block, "tiles that do not turn"),
     ] {
         let parent = tempfile::tempdir().unwrap();
-        let error = Search::new(&puzzle).engine(engine).dir(parent.path().join("run")).run().unwrap_err();
+        let error = Search::new(&puzzle).engine(engine).max_depth(1).dir(parent.path().join("run")).run().unwrap_err();
         assert!(matches!(&error, Error::Unsupported(message) if message.contains(cause)), "{error}");
         assert_eq!(parent.path().read_dir().unwrap().count(), 0);
     }

@@ -117,7 +117,10 @@ impl Search<'_> {
         let options = &self.options;
         let no_subject = || Error::Unsupported("a plan is made for a new search; name its puzzle".into());
         let subject = self.subject.clone().ok_or_else(no_subject)?;
-        let manifest = Manifest::new(subject.clone(), Method::choose(&subject, options.engine, options.liberties)?);
+        let manifest = Manifest::new(
+            subject.clone(),
+            Method::choose(&subject, options.engine, options.liberties, options.max_depth)?,
+        );
         let engine = self.own_engine.take().unwrap_or_else(|| manifest.engine(options.kernel, "".as_ref()))?;
         let (shares, expectations) = (options.shares(engine.memory_per_thread())?, Expectations::of(&subject));
         let disks = Disks::of(options);
