@@ -42,7 +42,7 @@ pub use block::Kernel;
 #[doc(hidden)]
 pub use block::Workbench;
 pub use cancel::Cancel;
-pub use cluster::Cluster;
+pub use cluster::{Cluster, NodePlan};
 pub use error::{Error, Result, Stop};
 pub use general::{Rank, Space, U192};
 pub use permutations::Permutations;

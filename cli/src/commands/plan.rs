@@ -6,7 +6,7 @@ use crate::puzzle_args::PuzzleArgs;
 use crate::search_args::SearchArgs;
 use crate::{rows, signals, units};
 use anyhow::{Context, Result};
-use puzgraph_engine::{Keep, Plan, PlannedLayer, Search};
+use puzgraph_engine::{Keep, NodePlan, Plan, PlannedLayer, Search};
 use serde_json::{Value, json};
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -22,9 +22,11 @@ const TRIAL: Duration = Duration::from_secs(2);
 #[command(after_help = "Examples:
   puzgraph plan 4x4
   puzgraph plan 4x4 --max-disk 200GB --json
+  puzgraph plan 3x6 --ranks 64
   puzgraph plan 3x5 --dir /scratch/3x5 --trial")]
 #[command(mut_arg("max_depth", |arg| arg.help("Plan to depth N")))]
 #[command(mut_arg("max_disk", |arg| arg.help("Plan to the deepest layer that fits this size, as in 500GB")))]
+#[command(mut_arg("ranks", |arg| arg.help("Plan for N nodes like this one, with the disk and traffic of each")))]
 #[command(mut_arg("format", |arg| arg.hide(true)), mut_arg("time_limit", |arg| arg.hide(true)))]
 #[command(mut_arg("quiet", |arg| arg.hide(true)))]
 pub struct Args {
@@ -47,6 +49,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let cancel = signals::watch().context("cannot watch for signals")?;
     let search = args.search.configure(Search::new(&args.puzzle.resolve()?)).cancel(&cancel);
     let search = args.dir.iter().fold(search, Search::dir);
+    let search = search.planned_ranks(args.search.machine.ranks.unwrap_or(1) as usize);
     let plan = if args.trial { search.plan_with_trial(TRIAL) } else { search.plan() }?;
     if args.json || args.search.format == Format::Json {
         writeln!(io::stdout(), "{}", object(&plan))?;
@@ -97,6 +100,13 @@ fn object(plan: &Plan) -> Value {
             json!({ "write_bytes_per_second": whole(speed.write), "read_bytes_per_second": whole(speed.read) })
         }),
         "advised_keep_layers": plan.advised_keep.and_then(|(keep, _)| keep_layers(keep)),
+        "nodes": plan.nodes.map(|nodes| json!({
+            "ranks": nodes.ranks,
+            "crossing_moves": nodes.crossing_moves,
+            "peak_disk_bytes": whole(nodes.peak_disk_bytes),
+            "bytes_sent": whole(nodes.bytes_sent),
+            "total_bytes_sent": whole(nodes.total_bytes_sent),
+        })),
         "layers": plan.layers.iter().map(layer).collect::<Value>(),
     })
 }
@@ -153,9 +163,20 @@ fn facts(plan: &Plan, limited: bool) -> Vec<(&'static str, String)> {
         ("written", format!("{} in all, and {} read", size(plan.bytes_written), size(plan.bytes_read))),
         ("time", format!("{} to {}, {basis}", time(*plan.seconds.start()), time(*plan.seconds.end()))),
     ];
+    rows.extend(plan.nodes.iter().flat_map(|nodes| node_facts(nodes, self::states(plan))));
     if let Some((Keep::Newest(layers), peak)) = plan.advised_keep {
         let advice = format!("add --keep-layers {layers} ({} at the peak), so that damage can be repaired", size(peak));
         rows.push(("advice", advice));
     }
     rows
+}
+
+fn node_facts(nodes: &NodePlan, states: f64) -> [(&'static str, String); 3] {
+    let (crossing, total) = (100.0 * nodes.crossing_moves, nodes.total_bytes_sent);
+    let (disk, sent) = (size(nodes.peak_disk_bytes), size(nodes.bytes_sent));
+    [
+        ("ranks", format!("{}, each with those threads and memory; {crossing:.1}% of moves cross ranks", nodes.ranks)),
+        ("each node", format!("with its own --data-dir, holds up to {disk} and sends up to {sent}")),
+        ("network", format!("{} in all, {:.3} bytes a state", size(total), total / states)),
+    ]
 }

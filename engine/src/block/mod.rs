@@ -19,7 +19,7 @@ pub use kernel::Kernel;
 pub(crate) use kernel::{BITS, Block, Processor, WORDS};
 pub(crate) use layout::{Layout, Liberties};
 pub(crate) use levels::ones;
-pub(crate) use ranking::{Rank, Ranking, Segment};
+pub(crate) use ranking::{Group, Rank, Ranking, Segment};
 pub(crate) use rules::{MAX_CELLS, Rules};
 pub use workbench::Workbench;
 

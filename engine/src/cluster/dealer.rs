@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-pub(crate) struct Dealer {
+pub(super) struct Dealer {
     /// The weight of all tasks before each one, and then of all.
     before: Vec<u64>,
     /// What is left of each rank's share.
@@ -24,6 +24,11 @@ impl Dealer {
         let owners: Vec<usize> = (0..tasks).map(|task| owner(task) as usize).collect();
         let start = |rank| owners.partition_point(|&owner| owner < rank);
         Self { shares: (0..ranks).map(|rank| start(rank)..start(rank + 1)).collect(), before }
+    }
+
+    /// The rank whose share holds a task, while none has been dealt.
+    pub fn owner(&self, task: usize) -> usize {
+        self.shares.partition_point(|share| share.end <= task)
     }
 
     /// The number of the next task for `rank`.

@@ -3,11 +3,13 @@
 //! Rank 0 is an ordinary search: it holds the run's lock and manifest, plans, commits and deletes. Only its sweeps
 //! differ, whose tasks `leader` and `dealer` share with the other ranks; each is a `follower`, which runs the ordinary
 //! pipeline. Packs lie in a directory that all share, or else `places` finds who has which, and `remote` reads them.
-//! Beneath all that, `post` carries the `protocol` over a `transport`, which `world` makes of MPI.
+//! Beneath all that, `post` carries the `protocol` over a `transport`, which `world` makes of MPI. `network` says
+//! beforehand what all this will cost.
 
 mod dealer;
 mod follower;
 mod leader;
+mod network;
 mod places;
 mod post;
 mod protocol;
@@ -16,7 +18,10 @@ mod transport;
 #[cfg(feature = "mpi")]
 mod world;
 
+pub use network::NodePlan;
+
 pub(crate) use leader::Crew;
+pub(crate) use network::Partition;
 pub(crate) use places::find as find_places;
 pub(crate) use post::Post;
 pub(crate) use protocol::Folder;
@@ -34,6 +39,7 @@ use transport::Transport;
 const PULSE: Duration = Duration::from_secs(1);
 /// The reads that a rank does for others at once.
 const SERVERS: usize = 4;
+const MAX_RANKS: usize = 1 << 16;
 
 /// This process's place among those that an MPI launcher started together.
 ///
@@ -117,14 +123,19 @@ impl<'a> Search<'a> {
         follower::follow(&self, &cluster.post)
     }
 
-    /// Refuses what a cluster cannot do, and chooses the engine for one.
-    pub(crate) fn suit_cluster(&mut self) -> Result<()> {
-        let refuse = |cause: &str| Err(Error::Unsupported(cause.into()));
-        match (self.options.post.as_ref().map(|post| post.rank()), self.options.engine) {
-            (None, _) => {}
-            (Some(1..), _) => return refuse("only rank 0 runs a search; the others must follow it"),
-            (_, EngineChoice::General) => return refuse("only the block engine runs on several ranks; choose that"),
-            _ => self.options.engine = EngineChoice::Block,
+    /// Makes a [plan](Search::plan) one for so many ranks, each with this search's threads and memory. Needs no MPI.
+    pub fn planned_ranks(mut self, ranks: usize) -> Self {
+        self.options.planned_ranks = ranks;
+        self
+    }
+
+    /// Refuses what so many ranks cannot do, and chooses the engine for them.
+    pub(crate) fn suit_ranks(&mut self, ranks: usize) -> Result<()> {
+        if !(1..=MAX_RANKS).contains(&ranks) {
+            return Err(Error::Unsupported(format!("{ranks} ranks cannot be; give 1 to {MAX_RANKS}")));
+        }
+        if ranks > 1 && std::mem::replace(&mut self.options.engine, EngineChoice::Block) == EngineChoice::General {
+            return Err(Error::Unsupported("only the block engine runs on several ranks; choose that one".into()));
         }
         Ok(())
     }

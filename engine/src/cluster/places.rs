@@ -21,6 +21,9 @@ pub(super) fn introduce(options: &Options) -> Introduction {
 
 /// [`Places::find`] for all ranks. Changes nothing.
 pub(crate) fn find(post: &Arc<Post>, options: &Options, dir: &Path, manifest: &Manifest) -> Result<Places> {
+    if post.rank() > 0 {
+        return Err(Error::Unsupported("only rank 0 opens a run; the others must follow it".into()));
+    }
     let mut ranks = vec![introduce(options)];
     ranks.extend(post.ask_all(&Order::Introduce)?);
     if let Some((rank, other)) = ranks.iter().enumerate().find(|(_, other)| other.version != ranks[0].version) {

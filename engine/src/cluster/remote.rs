@@ -21,7 +21,6 @@ enum Request {
     Len,
     Read { offset: u64, len: usize, direct: bool },
     Remove,
-    FreeSpace,
 }
 
 /// An answer ends in one of these. Before it is what was asked for, or else the system's complaint.
@@ -96,8 +95,8 @@ impl Storage for Remote {
         self.value(Request::Remove, path)
     }
 
-    fn free_space(&self, dir: &Path) -> io::Result<u64> {
-        self.value(Request::FreeSpace, dir)
+    fn free_space(&self, _: &Path) -> io::Result<u64> {
+        self.not_ours()
     }
 
     /// The keeper holds the lock.
@@ -151,7 +150,6 @@ fn obey(storage: &dyn Storage, request: Request, path: &Path, chunk: &mut [u8]) 
         Request::List => encode(&storage.list(path)?),
         Request::Len => encode(&storage.open(path, Caching::Cached)?.len()?),
         Request::Remove => encode(&storage.remove(path)?),
-        Request::FreeSpace => encode(&storage.free_space(path)?),
         Request::Read { offset, len, direct } => {
             let file = storage.open(path, if direct { Caching::Direct } else { Caching::Cached })?;
             let wanted = len.min(file.len()?.saturating_sub(offset).min(CHUNK_BYTES as u64) as usize);

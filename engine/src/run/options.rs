@@ -73,6 +73,7 @@ pub(crate) struct Options {
     pub task_weight: Option<u64>,
     /// The way to the other ranks, if there are any.
     pub post: Option<Arc<Post>>,
+    pub planned_ranks: usize,
 }
 
 impl Default for Options {
@@ -96,6 +97,7 @@ impl Default for Options {
             resident: true,
             task_weight: None,
             post: None,
+            planned_ranks: 1,
         }
     }
 }
@@ -117,6 +119,11 @@ pub(crate) fn least_memory(working: u64) -> u64 {
 }
 
 impl Options {
+    /// The processes that take part in this call.
+    pub fn ranks(&self) -> usize {
+        self.post.as_ref().map_or(1, |post| post.ranks())
+    }
+
     /// Shares out the machine for an engine that needs `per_thread` bytes for each thread.
     pub fn shares(&self, per_thread: u64) -> Result<Shares> {
         let wanted_threads = self.threads.unwrap_or_else(machine::threads);
@@ -135,10 +142,9 @@ impl Options {
         let eighth = (memory - FIXED_BYTES) / 8;
         let threads = wanted_threads.min((6 * eighth / per_thread).max(1) as usize);
         let resident_bytes = if self.resident { eighth.min(MAX_RESIDENT_BYTES) } else { 0 };
-        let ranks = self.post.as_ref().map_or(1, |post| post.ranks());
         Ok(Shares {
             memory,
-            budget: Budget { threads, memory: 6 * eighth, ranks, task_weight: self.task_weight },
+            budget: Budget { threads, memory: 6 * eighth, ranks: self.ranks(), task_weight: self.task_weight },
             limits: Limits { index_bytes: eighth, resident_bytes, disk_bytes: self.max_disk, caching: self.caching },
             wanted_threads,
         })

@@ -143,7 +143,7 @@ impl<'a> Search<'a> {
     ///
     /// Any other end is an error. After [`Error::Stopped`] all finished work is committed.
     pub fn run(mut self) -> Result<Summary> {
-        self.suit_cluster()?;
+        self.suit_ranks(self.options.ranks())?;
         if let Some(dir) = self.options.dir.clone() {
             return self.run_in(&dir);
         }

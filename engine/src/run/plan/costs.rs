@@ -92,5 +92,5 @@ impl Costs {
 pub(super) fn packs(bytes: f64, budget: Budget) -> f64 {
     let threads = budget.threads as f64;
     let largest = (budget.memory as f64 / (20.0 * threads)).min(150e6);
-    (bytes / 40e3).min(32.0 * threads).max(bytes / largest).ceil()
+    (bytes / 40e3).min(32.0 * threads * budget.ranks as f64).max(bytes / largest).ceil()
 }

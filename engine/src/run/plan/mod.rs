@@ -15,9 +15,11 @@ use super::checks::Expectations;
 use super::manifest::Manifest;
 use super::options::{self, Options, Shares};
 use super::subject::Method;
+use crate::block::Processor;
+use crate::cluster::{NodePlan, Partition};
 use crate::error::{Error, Result};
 use crate::store::Store;
-use crate::sweep::Engine;
+use crate::sweep::{Budget, Engine};
 use crate::{Depth, Keep, Search};
 use bytesize::ByteSize;
 use disks::Disks;
@@ -92,6 +94,8 @@ pub struct Plan {
     pub disk_speed: Option<DiskSpeed>,
     /// More layers that there is room to keep, so that damage can be repaired, and the peak disk with them.
     pub advised_keep: Option<(Keep, f64)>,
+    /// For [several ranks](Search::planned_ranks), what each needs. Threads and memory are then for each, too.
+    pub nodes: Option<NodePlan>,
 }
 
 impl Search<'_> {
@@ -114,6 +118,8 @@ impl Search<'_> {
     }
 
     fn project(mut self, trial: Option<Duration>) -> Result<Plan> {
+        let ranks = self.options.planned_ranks;
+        self.suit_ranks(ranks)?;
         let options = &self.options;
         let no_subject = || Error::Unsupported("a plan is made for a new search; name its puzzle".into());
         let subject = self.subject.clone().ok_or_else(no_subject)?;
@@ -124,10 +130,15 @@ impl Search<'_> {
         let engine = self.own_engine.take().unwrap_or_else(|| manifest.engine(options.kernel, "".as_ref()))?;
         let (shares, expectations) = (options.shares(engine.memory_per_thread())?, Expectations::of(&subject));
         let disks = Disks::of(options);
-        let room_bytes = options.max_disk.map_or_else(|| disks.free_bytes(options), Ok)?;
+        let block = manifest.method.block_engine(&subject, Processor::new(options.kernel)?);
+        let partition = block.filter(|_| ranks > 1).map(|block| Partition::new(block.ranking(), ranks));
+        // With data directories, each node is taken to have disks like this one's.
+        let own_disks = partition.as_ref().filter(|_| !options.data_dirs.is_empty()).map_or(1.0, |it| 1.0 / it.largest);
+        let free_bytes = || disks.free_bytes(options).map(|free| (free as f64 * own_disks) as u64);
+        let room_bytes = options.max_disk.map_or_else(free_bytes, Ok)?;
         let disk_speed = trial.map(|time| disks.time(options, time)).transpose()?;
         let sample = Sample::probe(&*engine, &manifest, options, shares, trial.unwrap_or_default())?;
-        let forecast = Forecast::new(&manifest, &expectations, &sample, shares.budget);
+        let forecast = Forecast::new(&manifest, &expectations, &sample, Budget { ranks, ..shares.budget });
 
         let keep = options.keep.unwrap_or_default();
         let mut layers = forecast.layers(keep);
@@ -148,7 +159,7 @@ impl Search<'_> {
         let written = |pair: &[PlannedLayer]| pair[1].bytes + costs.spill(pair[0].bytes, pair[1].bytes);
         let bytes_written = (layers[0].bytes + layers.windows(2).map(written).sum::<f64>()).ceil();
         let (bytes_read, threads) = (costs.bytes_read(bytes_written).ceil(), shares.budget.threads);
-        let busy = layers.iter().map(|layer| costs.cpu_seconds(layer.states)).sum::<f64>() / threads as f64;
+        let busy = layers.iter().map(|layer| costs.cpu_seconds(layer.states)).sum::<f64>() / (threads * ranks) as f64;
         let [best, worst] = [0, 1].map(|end| match disk_speed.zip(sample.counts.last()) {
             Some((speed, &states)) => {
                 let slowness = sample.cpu.as_secs_f64() / costs.cpu_seconds(states as f64);
@@ -157,6 +168,7 @@ impl Search<'_> {
             }
             None => [busy * ASSUMED[end].0, (bytes_written + bytes_read) / ASSUMED[end].1],
         });
+        let [best, worst] = [best, worst].map(|[processors, disks]| [processors, disks / own_disks]);
         let widest = layers.iter().map(|layer| layer.bytes).fold(0.0, f64::max);
         let least_memory = options::least_memory(engine.memory_per_thread() * threads as u64);
         Ok(Plan {
@@ -178,6 +190,7 @@ impl Search<'_> {
             seconds: best[0].max(best[1])..=worst[0] + worst[1],
             disk_speed,
             advised_keep: advised.find(|&(_, peak)| peak <= room_bytes as f64),
+            nodes: partition.map(|partition| partition.plan(peak(&layers), bytes_written)),
             layers,
         })
     }
@@ -193,7 +206,9 @@ pub(super) fn disk_warning(
     shares: Shares,
 ) -> Result<Option<String>> {
     let disks = Disks::holding(store.disks().iter().filter(|disk| disk.writable).map(|disk| &*disk.dir));
-    let space = disks.free_bytes(options)?.saturating_add(store.traffic.held.load(Relaxed));
+    // Nodes with directories of their own are taken to be alike.
+    let nodes = if manifest.data_dirs.iter().any(|dir| dir.rank().is_some()) { options.ranks() as u64 } else { 1 };
+    let space = disks.free_bytes(options)?.saturating_mul(nodes).saturating_add(store.traffic.held.load(Relaxed));
     let room = space.min(options.max_disk.unwrap_or(space));
     let states = expectations.states_through(options.max_depth).map(|states| states as f64);
     if states.unwrap_or_else(|| forecast::most_states(&manifest.subject, expectations)) * MOST_BYTES_A_STATE
