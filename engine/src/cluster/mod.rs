@@ -14,6 +14,8 @@ mod places;
 mod post;
 mod protocol;
 mod remote;
+#[cfg(test)]
+mod tests;
 mod transport;
 #[cfg(feature = "mpi")]
 mod world;
