@@ -25,7 +25,11 @@ impl Dealer {
         let owner = |task: usize| u128::from(before[task] + before[task + 1]) * ranks as u128 / (2 * total + 1);
         let owners: Vec<usize> = (0..tasks).map(|task| owner(task) as usize).collect();
         let start = |rank| owners.partition_point(|&owner| owner < rank);
-        Self { shares: (0..ranks).map(|rank| start(rank)..start(rank + 1)).collect(), begun: vec![false; ranks], before }
+        Self {
+            shares: (0..ranks).map(|rank| start(rank)..start(rank + 1)).collect(),
+            begun: vec![false; ranks],
+            before,
+        }
     }
 
     /// The rank whose share holds a task, while none has been dealt.
@@ -37,7 +41,8 @@ impl Dealer {
     pub fn next(&mut self, rank: usize) -> Option<usize> {
         self.begun[rank] = true;
         self.shares[rank].next().or_else(|| {
-            let left = self.shares.iter_mut().zip(&self.begun).filter(|(share, begun)| **begun && share.start < share.end);
+            let left =
+                self.shares.iter_mut().zip(&self.begun).filter(|(share, begun)| **begun && share.start < share.end);
             left.max_by_key(|(share, _)| self.before[share.end] - self.before[share.start])?.0.next_back()
         })
     }

@@ -10,7 +10,7 @@ mod directory;
 mod driver;
 mod events;
 #[cfg(test)]
-mod faults;
+pub(crate) mod faults;
 mod journal;
 pub(crate) mod machine;
 mod manifest;

@@ -86,7 +86,8 @@ fn a_signal_to_a_follower_and_the_disk_limit_end_in_a_commit() {
     let stopped = lab.conduct(&scene, |_, search| search.max_disk(limit), |search| search.run());
     assert!(matches!(stopped, Err(Error::Stopped(Stop::DiskLimit(_)))), "{stopped:?}");
     let images = lab.images();
-    let used: usize = images.iter().flat_map(|it| packs(it).into_iter().map(|pack| it.bytes(&pack).unwrap().len())).sum();
+    let used: usize =
+        images.iter().flat_map(|it| packs(it).into_iter().map(|pack| it.bytes(&pack).unwrap().len())).sum();
     assert!(used as u64 <= limit && manifest(&images[0]).unwrap().counts.len() > 5);
     assert_resumes(&scene, true, &images);
 }
