@@ -1,6 +1,7 @@
 //! The `puzgraph` command line.
 
 mod boards;
+mod cluster_args;
 mod commands;
 mod exit;
 mod formats;

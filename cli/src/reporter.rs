@@ -57,9 +57,11 @@ impl Reporter {
         let kernel = provenance.kernel.as_ref().map_or(String::new(), |kernel| format!(", {kernel} kernel"));
         let symmetry = if provenance.symmetry { " with symmetry" } else { "" };
         let (engine, threads, memory) = (&provenance.engine, provenance.threads, units::size(*memory_bytes));
+        let ranks =
+            if provenance.ranks > 1 { format!(", on each of {} ranks", provenance.ranks) } else { String::new() };
         let plural = if threads == 1 { "" } else { "s" };
         self.line(format_args!(
-            "{engine} engine{symmetry}{kernel}, {threads} thread{plural}, up to {memory} of memory"
+            "{engine} engine{symmetry}{kernel}, {threads} thread{plural}, up to {memory} of memory{ranks}"
         ));
         if let Some(Progress { depth, layer_share, .. }) = start.resumed {
             let dir = start.dir.display();

@@ -1,10 +1,9 @@
 //! The options of a search that do not define its puzzle, and so may change from call to call.
 
-use crate::exit::{self, Exit};
+use crate::cluster_args::ClusterArgs;
 use crate::formats::Format;
 use crate::units::{parse_duration, parse_size};
-use anyhow::Result;
-use puzgraph_engine::{Cluster, EngineChoice, Keep, Kernel, Search};
+use puzgraph_engine::{EngineChoice, Keep, Kernel, Search};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -40,6 +39,8 @@ pub struct SearchArgs {
     pub quiet: bool,
     #[command(flatten)]
     pub machine: MachineArgs,
+    #[command(flatten)]
+    pub cluster: ClusterArgs,
 }
 
 /// What any work on a run may use of the machine.
@@ -61,10 +62,6 @@ pub struct MachineArgs {
     /// Read and write through the page cache: faster on a slow disk when two layers fit in memory
     #[arg(long)]
     pub no_direct_io: bool,
-    /// Work as N processes that mpirun or srun started, one a node; each has its own --data-dir, if any is given.
-    /// Needs a build with the feature `mpi`
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    pub ranks: Option<u32>,
 }
 
 #[derive(clap::ValueEnum, Clone, Copy, Debug)]
@@ -111,18 +108,6 @@ impl SearchArgs {
 }
 
 impl MachineArgs {
-    /// Calls `lead` with `search`: in a cluster on rank 0 alone, while the other ranks work for it in silence.
-    pub fn share(&self, search: Search, lead: impl FnOnce(Search) -> Result<Exit>) -> Result<Exit> {
-        let Some(ranks) = self.ranks else { return lead(search) };
-        let cluster = Cluster::join(ranks as usize)?;
-        let outcome = match cluster.rank() {
-            0 => lead(search.cluster(&cluster)),
-            _ => search.follow(&cluster).map(|()| Exit::Done).map_err(Into::into),
-        };
-        // Leaving a cluster that has failed ends the process, so the cause must be told first.
-        Ok(outcome.unwrap_or_else(|error| exit::report(&error)))
-    }
-
     pub fn configure<'a>(&self, mut search: Search<'a>) -> Search<'a> {
         search = given(search, self.threads.map(usize::from), Search::threads);
         search = given(search, self.memory, Search::memory);

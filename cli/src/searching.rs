@@ -20,7 +20,7 @@ pub enum Announce {
 pub fn conduct(search: Search, dir: &Path, announce: Announce, args: &SearchArgs) -> Result<Exit> {
     let cancel = signals::watch().context("cannot watch for signals")?;
     let search = args.configure(search).dir(dir).cancel(&cancel);
-    args.machine.share(search, |search| lead(search, dir, announce, args))
+    args.cluster.share(search, |search| lead(search, dir, announce, args))
 }
 
 fn lead(search: Search, dir: &Path, announce: Announce, args: &SearchArgs) -> Result<Exit> {
@@ -35,11 +35,13 @@ fn lead(search: Search, dir: &Path, announce: Announce, args: &SearchArgs) -> Re
     outcome.iter().for_each(|summary| reporter.finish(summary));
     drop(reporter);
     if let Err(Error::Stopped(stop)) = &outcome {
-        let ranks = args.machine.ranks.map_or(String::new(), |ranks| format!(" --ranks {ranks}, under the launcher"));
+        let ranks = args.cluster.ranks.map_or(String::new(), |ranks| format!(" --ranks {ranks}, under the launcher"));
         exit::note(format_args!("stopped: {stop}. Carry on with: puzgraph resume {}{ranks}", quoted(dir)));
         return Ok(Exit::Stopped);
     }
-    formats::write(args.format, &outcome?, &mut io::stdout().lock(), io::stdout().is_terminal())?;
+    // A launcher poses as a terminal, wherever its own output goes.
+    let terminal = io::stdout().is_terminal() && args.cluster.ranks.is_none();
+    formats::write(args.format, &outcome?, &mut io::stdout().lock(), terminal)?;
     Ok(Exit::Done)
 }
 

@@ -91,7 +91,7 @@ pub enum Error {
         cause: io::Error,
     },
     /// Another rank of a [`Cluster`](crate::Cluster) failed, or was lost.
-    #[error("{0}; the last commit stands, so the run can be resumed")]
+    #[error("{0}")]
     Cluster(String),
     /// A thread panicked or could not start.
     #[error("a thread failed: {0}; the last commit stands, so the run can be resumed")]

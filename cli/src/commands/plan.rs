@@ -49,7 +49,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let cancel = signals::watch().context("cannot watch for signals")?;
     let search = args.search.configure(Search::new(&args.puzzle.resolve()?)).cancel(&cancel);
     let search = args.dir.iter().fold(search, Search::dir);
-    let search = search.planned_ranks(args.search.machine.ranks.unwrap_or(1) as usize);
+    let search = search.planned_ranks(args.search.cluster.ranks.unwrap_or(1) as usize);
     let plan = if args.trial { search.plan_with_trial(TRIAL) } else { search.plan() }?;
     if args.json || args.search.format == Format::Json {
         writeln!(io::stdout(), "{}", object(&plan))?;

@@ -38,11 +38,11 @@ pub fn run(args: Args) -> Result<Exit> {
     if let Some(dir) = &args.dir {
         return conduct(dir, Announce::No);
     }
-    let SearchArgs { max_depth, keep_layers, machine, .. } = &args.search;
+    let SearchArgs { max_depth, keep_layers, machine, cluster, .. } = &args.search;
     // Nodes seldom share their temporary directories.
     if keep_layers.is_some()
         || !machine.data_dir.is_empty()
-        || machine.ranks.is_some()
+        || cluster.ranks.is_some()
         || !is_small(&puzzle, *max_depth)
     {
         return conduct(directory_name(&puzzle, &args.puzzle.puzzle).as_ref(), Announce::Yes);

@@ -1,5 +1,6 @@
 //! `puzgraph verify`: check a run's files and counts, and repair it.
 
+use crate::cluster_args::ClusterArgs;
 use crate::exit::{self, Exit};
 use crate::reporter::Reporter;
 use crate::search_args::MachineArgs;
@@ -28,12 +29,14 @@ pub struct Args {
     repair: bool,
     #[command(flatten)]
     machine: MachineArgs,
+    #[command(flatten)]
+    cluster: ClusterArgs,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
     let cancel = signals::watch().context("cannot watch for signals")?;
     let search = args.machine.configure(Search::resume(&args.dir)).cancel(&cancel);
-    args.machine.share(search, |search| verify(search, &args))
+    args.cluster.share(search, |search| verify(search, &args))
 }
 
 fn verify(search: Search, args: &Args) -> Result<Exit> {

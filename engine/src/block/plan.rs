@@ -59,8 +59,11 @@ fn deal(mut groups: &[(Group, u64)], open: &KeySet, end: Key, budget: Budget) ->
     let workers = (budget.threads * budget.ranks) as u64;
     let heaviest = (total / (24 * workers)).min(budget.memory / (12 * budget.threads as u64)).min(MAX_WEIGHT);
     // Tasks are light at the start, so that the workers are soon busy, and at the end, so that they stop together.
+    // Each rank's share has a start and an end of its own.
+    let share = total / budget.ranks as u64 + 1;
     let wanted = |dealt: u64| {
-        let tapered = (dealt.min(total - dealt) / (2 * workers)).clamp(heaviest / 8, heaviest);
+        let from_end = (dealt % share).min(share - dealt % share);
+        let tapered = (from_end / (2 * budget.threads as u64)).clamp(heaviest / 8, heaviest);
         budget.task_weight.unwrap_or(tapered.max(MIN_WEIGHT))
     };
     let (mut tasks, mut dealt) = (Vec::new(), 0);

@@ -19,7 +19,7 @@ impl Dealer {
     /// For tasks of these weights, in the order of their keys.
     pub fn new(weights: impl IntoIterator<Item = u64>, ranks: usize) -> Self {
         let mut before = vec![0];
-        before.extend(weights.into_iter().scan(0, |sum, weight| Some(*sum += weight).map(|()| *sum)));
+        weights.into_iter().for_each(|weight| before.push(before[before.len() - 1] + weight));
         let (tasks, total) = (before.len() - 1, u128::from(before[before.len() - 1]));
         // A task belongs to the share in which its middle lies.
         let owner = |task: usize| u128::from(before[task] + before[task + 1]) * ranks as u128 / (2 * total + 1);

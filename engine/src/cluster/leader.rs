@@ -5,13 +5,16 @@ use super::post::{Desk, Post, encode};
 use super::protocol::{Briefing, Fault, Folder, Opening, Order, Report};
 use crate::error::{Error, Result, Stop};
 use crate::run::Manifest;
-use crate::store::Store;
+use crate::store::{Pack, Store};
 use crate::sweep::{Budget, Piece, Pipeline, Step, Sweep, TICK};
 use crossbeam_channel::{RecvTimeoutError, Sender, unbounded};
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
+
+/// The threads that fetch the indexes of other ranks' new packs.
+const MAX_INDEXERS: usize = 16;
 
 /// The other ranks, ready to work on a run. They let go of it when this is dropped.
 pub(crate) struct Crew {
@@ -56,16 +59,24 @@ impl Crew {
         // Other ranks will read the new packs, so these must have files.
         let sweep = Sweep { resident: false, ..sweep };
         let shared = &Shared { post: &self.post, sweep, dealer, halted: false.into(), error: Mutex::default() };
-        let (pieces_in, pieces) = unbounded();
+        let ((pieces_in, pieces), (packs_in, packs)) = (unbounded(), unbounded::<Arc<Pack>>());
         std::thread::scope(|scope| {
             let spawn = |name: &str, work: Box<dyn FnOnce() -> Result<()> + Send>| {
                 let thread = std::thread::Builder::new().name(name.into());
                 let work = move || self.post.guard(|| shared.note(work()));
                 thread.spawn_scoped(scope, work).map(drop).map_err(|error| Error::Thread(error.to_string()))
             };
+            // The next plan needs every new pack's index, and all ranks wait for that plan. An error can wait for it.
+            for packs in std::iter::repeat_n(packs, sweep.step.budget.threads.min(MAX_INDEXERS)) {
+                let load = move || {
+                    packs.iter().for_each(|pack| _ = store.index(&pack));
+                    Ok(())
+                };
+                shared.note(spawn("indexer", Box::new(load)));
+            }
             let theirs = pieces_in.clone();
             shared.note(
-                spawn("dealer", Box::new(move || shared.hear(&order, &theirs)))
+                spawn("dealer", Box::new(move || shared.hear(&order, &theirs, &packs_in)))
                     .and_then(|()| spawn("share", Box::new(move || shared.work(pipeline, &pieces_in)))),
             );
             self.post.guard(|| {
@@ -141,7 +152,7 @@ impl Shared<'_> {
     }
 
     /// Sets the other ranks to work, and answers them until all are done. Commits never hold this thread up.
-    fn hear(&self, order: &Order, pieces: &Sender<Piece>) -> Result<()> {
+    fn hear(&self, order: &Order, pieces: &Sender<Piece>, packs: &Sender<Arc<Pack>>) -> Result<()> {
         let store = self.sweep.step.store;
         let mut busy = self.post.ask_all::<()>(order)?.len();
         while busy > 0 {
@@ -151,7 +162,10 @@ impl Shared<'_> {
                 Report::Progress(piece, usage) => {
                     usage.charge(store);
                     if let Some((piece, disk)) = piece {
-                        self.note(admit(store, &piece, disk).map(|()| _ = pieces.send(piece)));
+                        self.note(admit(store, &piece, disk).map(|()| {
+                            let _ = piece.pack.clone().map(|pack| packs.send(pack));
+                            let _ = pieces.send(piece);
+                        }));
                     }
                     encode(&!self.halted.load(Relaxed))
                 }

@@ -87,11 +87,13 @@ impl Survey<'_> {
         Ok(self.places)
     }
 
-    /// The remembered directory that lost packs are likeliest to be in: one of a rank of which nothing was seen.
+    /// A remembered directory that was seen neither in its place nor in a new one, if any packs are lost.
     fn missing(&self) -> Option<&DataDir> {
-        let unseen = |old: &&DataDir| !self.seen.iter().any(|seen| seen.paths(self.dir)[1] == old.paths(self.dir)[1]);
-        let missing = self.manifest.data_dirs.iter().filter(unseen).filter(|_| !self.lost.is_empty());
-        missing.min_by_key(|old| self.seen.iter().any(|seen| seen.rank() == old.rank()))
+        let remembered = &self.manifest.data_dirs;
+        let is_new = |seen: &DataDir| !remembered.iter().any(|old| old.is_at(seen));
+        let was_seen =
+            |old: &DataDir| self.seen.iter().any(|seen| seen.is_at(old) || seen.rank() == old.rank() && is_new(seen));
+        remembered.iter().find(|old| !self.lost.is_empty() && !was_seen(old))
     }
 
     fn list(&self, rank: usize, dir: &Path) -> Result<Option<Vec<String>>> {

@@ -128,7 +128,8 @@ impl Post {
 
     /// The error of whoever needs the post after it has closed.
     pub(super) fn failure(&self) -> Error {
-        Error::Cluster(self.fault.get().map_or("the ranks have parted", String::as_str).into())
+        let cause = self.fault.get().map_or("the ranks have parted; start them again", String::as_str);
+        Error::Cluster(format!("{cause}, and then resume the run from its last commit"))
     }
 
     /// Hands on the letters that arrive, and beats every `pulse`, until the post closes.
@@ -246,7 +247,7 @@ impl Post {
     }
 
     fn abort(&self) {
-        self.fail(format!("rank {} has given up", self.rank()));
+        self.fail(format!("rank {} has given up; see its log", self.rank()));
         self.transport.abort();
     }
 }

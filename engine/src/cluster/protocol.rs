@@ -120,7 +120,6 @@ impl Fault {
             Error::Refused { path, cause } => Self::Refused(path.into(), format!("{node}: {cause}")),
             Error::InUse { path, holder } => Self::InUse(path.into(), format!("{holder}, says {node}")),
             Error::Damaged { path, cause } => Self::Damaged(path.into(), format!("{cause}, says {node}")),
-            Error::Cluster(cause) => Self::Other(format!("{node}: {cause}")),
             other => Self::Other(format!("{node}: {other}")),
         }
     }

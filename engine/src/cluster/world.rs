@@ -14,9 +14,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-/// The pause between two looks is an eighth of the time since anything happened, within these bounds.
-const MIN_PAUSE: Duration = Duration::from_micros(50);
-const MAX_PAUSE: Duration = Duration::from_millis(2);
+/// The pause between two looks is half of the time since anything happened, within these bounds.
+const MIN_PAUSE: Duration = Duration::from_micros(100);
+const MAX_PAUSE: Duration = Duration::from_millis(3);
+/// A letter under way may move only while both ends are looking.
+const MAX_PAUSE_IN_TRANSIT: Duration = Duration::from_micros(500);
 /// What the launcher reports after an abort: `EX_IOERR`.
 const ABORT_CODE: i32 = 74;
 
@@ -118,7 +120,7 @@ impl Pump {
         if self.aborted.load(Relaxed) {
             self.world.abort(ABORT_CODE);
         }
-        (self.stirred.elapsed() / 8).clamp(MIN_PAUSE, MAX_PAUSE)
+        (self.stirred.elapsed() / 2).clamp(MIN_PAUSE, MAX_PAUSE)
     }
 
     /// Sends a batch, and receives meanwhile: the other side may be waiting to send as well.
@@ -135,7 +137,7 @@ impl Pump {
                     break;
                 }
                 self.collect();
-                std::thread::sleep(self.pause());
+                std::thread::sleep(self.pause().min(MAX_PAUSE_IN_TRANSIT));
             }
         });
     }
@@ -151,7 +153,7 @@ impl Pump {
                 let mut receive = message.immediate_matched_receive_into(scope, &mut letter[..]);
                 while let Err(unfinished) = receive.test() {
                     receive = unfinished;
-                    std::thread::sleep(self.pause());
+                    std::thread::sleep(self.pause().min(MAX_PAUSE_IN_TRANSIT));
                 }
             });
             let _ = self.incoming.send((status.source_rank() as usize, letter));

@@ -37,7 +37,16 @@ impl DataDir {
 
     /// Where it may be, the likelier place first.
     pub fn paths(&self, run_dir: &Path) -> [PathBuf; 2] {
-        [run_dir.join(&self.relative), self.absolute.clone().into()]
+        // Another node may have the directory without having the run's, so the path must not lead through that.
+        let mut moved = resolve(run_dir);
+        for part in Path::new(&self.relative).components() {
+            if part == Component::ParentDir { _ = moved.pop() } else { moved.push(part) }
+        }
+        [moved, self.absolute.clone().into()]
+    }
+
+    pub fn is_at(&self, other: &Self) -> bool {
+        self.absolute == other.absolute
     }
 
     /// The rank whose directory it is, if any.
