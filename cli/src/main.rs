@@ -11,6 +11,8 @@ mod rows;
 mod search_args;
 mod searching;
 mod signals;
+#[cfg(test)]
+mod tests;
 mod units;
 
 use clap::Parser;
@@ -19,6 +21,18 @@ use std::process::ExitCode;
 /// Count, solve and publish sliding-tile puzzles.
 #[derive(Parser)]
 #[command(name = "puzgraph", version)]
+#[command(after_help = "Examples:
+  puzgraph run 3x4
+  puzgraph solve '8 6 7/2 5 4/3 0 1'
+  puzgraph run --help
+
+Exit codes:
+  0   done
+  1   the answer is no
+  2   bad arguments or input
+  3   damaged data, or a count that contradicts a check
+  74  another failure to read or write
+  75  stopped, and resumable")]
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,

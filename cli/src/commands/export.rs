@@ -1,8 +1,9 @@
 //! `puzgraph export`: a run's finished layers in any format.
 
 use crate::exit::Exit;
-use crate::formats::{self, Format, Scale};
-use anyhow::{Context, Result, bail, ensure};
+use crate::formats::{self, Format, Options, Scale};
+use anyhow::{Context, Result, ensure};
+use puzgraph_engine::table::Table;
 use puzgraph_engine::{Run, Summary};
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read, Write};
@@ -32,26 +33,33 @@ pub struct Args {
     /// Draw the histogram on a logarithmic scale
     #[arg(long)]
     log: bool,
+    /// Replay the report's solution from this file of `puzgraph table`; puzzles of up to 12 cells need none
+    #[arg(long, value_name = "FILE")]
+    table: Option<PathBuf>,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let output = args.output.as_deref().filter(|&path| path != Path::new("-"));
+    let output = args.output.as_deref().filter(|&path| path != Path::new("-") && path != Path::new("/dev/stdout"));
     let format = args.format.or_else(|| format_of(output?)).unwrap_or_default();
     ensure!(
         !args.log || matches!(format, Format::Svg | Format::Html),
         "--log scales a histogram, and this format has none; add --format svg or --format html"
     );
-    let scale = if args.log { Scale::Log } else { Scale::Linear };
+    ensure!(args.table.is_none() || format == Format::Html, "--table serves a report's solution; add --format html");
+    output.map_or(Ok(()), |output| spare(output, args.runs.iter().chain(&args.table)))?;
+
     let runs = args.runs.iter().map(|path| load(path)).collect::<Result<Vec<_>>>()?;
-    let text = formats::render(format, &runs, scale, output.is_none() && io::stdout().is_terminal())?;
+    let options = Options {
+        terminal: output.is_none() && io::stdout().is_terminal(),
+        scale: if args.log { Scale::Log } else { Scale::Linear },
+        table: args.table.as_deref().map(Table::open).transpose()?,
+    };
+    let text = formats::render(format, &runs, options)?;
     match output {
         None => io::stdout().write_all(text.as_bytes())?,
-        Some(path) => {
-            spare_runs(path, &args.runs)?;
-            replace(path, text.as_bytes()).with_context(|| {
-                format!("cannot write --output {}; name a file in a writable directory", path.display())
-            })?
-        }
+        Some(path) => replace(path, text.as_bytes()).with_context(|| {
+            format!("cannot write --output {}; name a file in a writable directory", path.display())
+        })?,
     }
     Ok(Exit::Done)
 }
@@ -77,18 +85,27 @@ fn load(path: &Path) -> Result<Summary> {
     formats::read(&bytes).with_context(|| path.display().to_string())
 }
 
-/// Refuses an output that would destroy one of the inputs.
-fn spare_runs(output: &Path, runs: &[PathBuf]) -> Result<()> {
-    let Ok(target) = output.canonicalize() else { return Ok(()) };
-    let name = target.file_name().unwrap_or_default().to_string_lossy();
-    let is_pack = name.ends_with(".pack");
-    let holder = target.parent().filter(|_| name.starts_with("manifest.") || name.starts_with("claim-"));
-    for run in runs {
-        if run.canonicalize().is_ok_and(|run| run == target || Some(&*run) == holder || is_pack && run.is_dir()) {
-            bail!("--output {} would replace the run that is being exported; name another file", output.display());
-        }
-    }
+/// Refuses an output that would replace an input, or a file of any run.
+fn spare(output: &Path, mut inputs: impl Iterator<Item = impl AsRef<Path>>) -> Result<()> {
+    let target = resolved(output)?;
+    let name = target.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let holds_run = |dir: &Path| dir.join("manifest.spare.json").exists() || Run::open(dir).is_ok();
+    let is_record = matches!(&*name, "manifest.json" | "manifest.spare.json") || name.starts_with("claim-");
+    let shown = output.display();
+    ensure!(
+        !(name.ends_with(".pack") || is_record && target.parent().is_some_and(holds_run)),
+        "--output {shown} is a name that a run uses for its own files; name another file"
+    );
+    ensure!(
+        !inputs.any(|input| input.as_ref().canonicalize().is_ok_and(|input| input == target)),
+        "--output {shown} would replace what is being exported; name another file"
+    );
     Ok(())
+}
+
+/// Where `path` leads, whether or not there is a file.
+fn resolved(path: &Path) -> io::Result<PathBuf> {
+    path.canonicalize().or_else(|_| std::path::absolute(path))
 }
 
 /// Puts `bytes` at `path` whole or not at all. A link is followed, and a device or pipe is written in place.
@@ -97,7 +114,7 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if old.as_ref().is_some_and(|old| !old.is_file()) {
         return fs::write(path, bytes);
     }
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let path = resolved(path)?;
     // An ordinary new file gets the permissions that the user's umask gives, where a temporary one would be private.
     let create = |name: &Path| File::create_new(name);
     let mut new = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), create)?;

@@ -17,6 +17,7 @@ pub fn extent(summary: &Summary) -> String {
     let (total, depth) = (counted(summary.total(), noun(summary)), summary.depth());
     match summary.complete {
         true => format!("complete: {total}, radius {depth}"),
+        false if summary.counts.is_empty() => "partial: no layer has been committed yet".into(),
         false => format!("partial: {total} to depth {depth}; deeper layers have not been counted"),
     }
 }
@@ -28,6 +29,9 @@ pub fn last_count(summary: &Summary) -> u64 {
 
 /// The mean, the widest layer and the last.
 pub fn findings(summary: &Summary) -> Vec<Fact> {
+    if summary.counts.is_empty() {
+        return Vec::new();
+    }
     let layer = |count, depth| format!("{} at depth {depth}", counted(count, noun(summary)));
     let (widest_depth, widest_count) = summary.widest();
     let (mean, widest) = (format!("{:.4}", summary.mean()), layer(widest_count, widest_depth));
@@ -42,6 +46,7 @@ pub fn checks(summary: &Summary) -> Vec<Fact> {
     let checks = &summary.checks;
     let source = checks.published_by.as_ref().map(|by| format!(" ({by})")).unwrap_or_default();
     let published = match checks.published_through {
+        None if summary.counts.is_empty() => "nothing to compare yet".into(),
         None => "no reference table is known".into(),
         Some(depth) if depth < summary.depth() => format!("agree to depth {depth}, where the table ends{source}"),
         Some(_) => format!("agree at every depth{source}"),

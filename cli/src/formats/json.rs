@@ -23,13 +23,14 @@ struct Export {
     format_version: u32,
     title: String,
     complete: bool,
-    depth: Depth,
+    /// This, the mean and the widest layer are null until a layer has been committed.
+    depth: Option<Depth>,
     radius: Option<Depth>,
     /// A decimal string, since it can pass 2^53.
     total: String,
-    mean: f64,
+    mean: Option<f64>,
     #[serde(serialize_with = "one_line")]
-    widest: Layer,
+    widest: Option<Layer>,
     farthest_count: Option<u64>,
     #[serde(serialize_with = "one_line")]
     counts: Vec<u64>,
@@ -69,22 +70,27 @@ struct Outcomes {
 pub fn render(summary: &Summary) -> Result<String> {
     let puzzle = summary.puzzle.as_ref();
     let (depth, count) = summary.widest();
+    let begun = !summary.counts.is_empty();
     let mut run = summary.provenance.clone();
     // Whole milliseconds read back exactly, so an export of an export is the same file.
     for seconds in [&mut run.wall_seconds, &mut run.cpu_seconds] {
         *seconds = (*seconds * 1000.0).round() / 1000.0;
     }
-    let published = if summary.checks.published_through.is_some() { Check::Passed } else { Check::NoReference };
+    let published = match summary.checks.published_through {
+        Some(_) => Check::Passed,
+        None if begun => Check::NoReference,
+        None => Check::Pending,
+    };
     let export = Export {
         format: FORMAT.into(),
         format_version: FORMAT_VERSION,
         title: summary.title.clone(),
         complete: summary.complete,
-        depth: summary.depth(),
+        depth: begun.then(|| summary.depth()),
         radius: summary.complete.then(|| summary.depth()),
         total: summary.total().to_string(),
-        mean: summary.mean(),
-        widest: Layer { depth, count },
+        mean: begun.then(|| summary.mean()),
+        widest: begun.then_some(Layer { depth, count }),
         farthest_count: summary.complete.then(|| facts::last_count(summary)),
         counts: summary.counts.clone(),
         provenance: Origin {
@@ -118,7 +124,7 @@ impl Export {
     /// Checks all that the writers rely on, and that the counts still agree with what was derived from them.
     fn into_summary(self) -> Result<Summary> {
         let Self { title, complete, total, counts, provenance, farthest, by_blank, .. } = self;
-        ensure!(!counts.is_empty() && !counts.contains(&0), "a layer is empty");
+        ensure!(!(counts.contains(&0) || complete && counts.is_empty()), "a layer is empty");
         ensure!(sum(&counts).is_some_and(|sum| sum.to_string() == total), "the counts do not add up to the total");
         let cells = provenance.puzzle.as_ref().map_or(0, Puzzle::cells);
         let splits = by_blank.iter().map(|split| sum(split).filter(|_| split.len() == cells));

@@ -14,6 +14,7 @@ pub use svg::Scale;
 use crate::exit;
 use anyhow::{Result, bail};
 use puzgraph_engine::Summary;
+use puzgraph_engine::table::Table;
 use std::io::Write;
 
 /// How a summary is written.
@@ -36,22 +37,34 @@ pub enum Format {
     Html,
 }
 
+/// What only some formats heed.
+#[derive(Default)]
+pub struct Options {
+    /// Whether a person sees the output, so that a table has bars.
+    pub terminal: bool,
+    /// The scale of a histogram.
+    pub scale: Scale,
+    /// The distances from which a report replays a solution.
+    pub table: Option<Table>,
+}
+
 /// Writes `summary` to `out`, which is shown to a person if `terminal` is set.
 pub fn write(format: Format, summary: &Summary, out: &mut dyn Write, terminal: bool) -> Result<()> {
-    let text = render(format, std::slice::from_ref(summary), Scale::Linear, terminal)?;
+    let text = render(format, std::slice::from_ref(summary), Options { terminal, ..Options::default() })?;
     out.write_all(text.as_bytes())?;
     Ok(out.flush()?)
 }
 
-/// The text of `runs` in a format. Only SVG holds several, and only SVG and HTML have a scale.
-pub fn render(format: Format, runs: &[Summary], scale: Scale, terminal: bool) -> Result<String> {
+/// The text of `runs` in a format. Only SVG holds several.
+pub fn render(format: Format, runs: &[Summary], options: Options) -> Result<String> {
+    let Options { terminal, scale, table } = options;
     Ok(match (format, runs) {
         (Format::Table, [run]) => table::render(run, terminal)?,
         (Format::Bfile, [run]) => bfile(run),
         (Format::Csv, [run]) => csv(run),
         (Format::Json, [run]) => json::render(run)?,
         (Format::Markdown, [run]) => markdown::render(run)?,
-        (Format::Html, [run]) => html::render(run, scale)?,
+        (Format::Html, [run]) => html::render(run, scale, table)?,
         (Format::Svg, _) => svg::Figure::new(scale).draw(runs)?,
         _ => bail!("{} runs were given, and only a histogram holds several; give one, or --format svg", runs.len()),
     })

@@ -42,3 +42,19 @@ fn bar(share: f64, width: usize) -> String {
     let eighths = ((share * 8.0 * width as f64).round() as usize).max(1);
     "█".repeat(eighths / 8) + EIGHTHS[eighths % 8]
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_terminal_gets_bars_and_they_fit_its_width() {
+        let summary = Summary::new("steps", vec![1, 4_000_000, 2_000_000], true);
+        let text = render(&summary, true).unwrap();
+        let rows: Vec<&str> = text.lines().skip(2).take(3).collect();
+        assert_eq!(rows[0], "    0          1           1  ▏");
+        assert_eq!(rows[1], format!("    1  4,000,000   4,000,001  {}", "█".repeat(50)));
+        assert_eq!(rows[2], format!("    2  2,000,000   6,000,001  {}", "█".repeat(25)));
+        assert!(render(&summary, false).unwrap().is_ascii());
+    }
+}

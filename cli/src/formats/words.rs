@@ -39,9 +39,10 @@ pub fn duration(seconds: f64) -> String {
     }
 }
 
-/// Users' text on one line, without the characters that steer a terminal or that XML forbids.
+/// Users' text on one line, without the characters that steer a terminal, reverse what follows, or break XML.
 pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}")
+    let reverses = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.replace(|c: char| c.is_control() || reverses(c) || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}")
 }
 
 /// Users' text as it may stand in HTML or SVG, in an element or in a quoted attribute.

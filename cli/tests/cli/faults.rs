@@ -10,14 +10,14 @@ use std::process::{Child, ChildStderr, Command, Stdio};
 use std::time::{Duration, Instant};
 
 /// A run that would go on for hours, if it were not dropped.
-struct Live {
+pub struct Live {
     child: Child,
     log: BufReader<ChildStderr>,
 }
 
 impl Live {
     /// Starts a run in `dir/run` from a shell, after `setup`, and waits until it has begun to search.
-    fn start(dir: &Path, setup: &str, args: &str) -> Self {
+    pub fn start(dir: &Path, setup: &str, args: &str) -> Self {
         let mut child = shell(dir, setup, &format!("run {args} --dir run")).stderr(Stdio::piped()).spawn().unwrap();
         let mut live = Self { log: BufReader::new(child.stderr.take().unwrap()), child };
         assert!((&mut live.log).lines().any(|line| line.unwrap().contains("engine")), "it did not start");

@@ -2,7 +2,10 @@
 
 mod boards;
 mod cluster;
+mod export;
 mod faults;
+mod formats;
 mod group;
 mod long_runs;
+mod manual;
 mod run;

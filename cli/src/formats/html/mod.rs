@@ -9,13 +9,14 @@ use super::words::{self, grouped, markup};
 use super::{Row, rows};
 use anyhow::Result;
 use puzgraph_engine::Summary;
-use puzgraph_engine::puzzle::Puzzle;
+use puzgraph_engine::puzzle::{Puzzle, Shape};
+use puzgraph_engine::table::Table;
 use std::fmt::{self, Write};
 
 const FARTHEST_SHOWN: usize = 24;
 
-/// The whole page. Its histogram opens on `scale`.
-pub fn render(summary: &Summary, scale: Scale) -> Result<String> {
+/// The whole page. Its histogram opens on `scale`, and its solution comes from `table` if there is one.
+pub fn render(summary: &Summary, scale: Scale, table: Option<Table>) -> Result<String> {
     let title = markup(&words::capitalised(&summary.title));
     let mut page = format!(
         r#"<!DOCTYPE html>
@@ -38,9 +39,9 @@ pub fn render(summary: &Summary, scale: Scale) -> Result<String> {
     );
     list(&mut page, &facts::findings(summary))?;
     histogram(&mut page, summary, scale)?;
-    if let Some(puzzle) = summary.puzzle.as_ref().filter(|_| !summary.farthest.is_empty()) {
+    if let Some((puzzle, board)) = summary.puzzle.as_ref().zip(summary.farthest.first()) {
         farthest(&mut page, summary, puzzle)?;
-        replay::section(&mut page, summary, puzzle)?;
+        replay::section(&mut page, summary, puzzle, board, table)?;
     }
     counts(&mut page, summary)?;
     writeln!(page, "<h2>Checks</h2>")?;
@@ -86,6 +87,9 @@ fn farthest(page: &mut String, summary: &Summary, puzzle: &Puzzle) -> fmt::Resul
     writeln!(page, "</div>")?;
     if let Some(more) = facts::more_farthest(summary, FARTHEST_SHOWN) {
         writeln!(page, "<p>{}.</p>", words::capitalised(&more))?;
+    }
+    if matches!(puzzle.shape(), Shape::Torus(_)) {
+        writeln!(page, "<p>A tile may slide out through the dashed frame, and comes in on the opposite side.</p>")?;
     }
     if puzzle.sides() > 1 {
         writeln!(page, "<p>A dashed edge turns the tile that slides along it. An unturned tile points up.</p>")?;

@@ -55,13 +55,14 @@ impl Ranged for Axis {
 }
 
 /// How counts become heights.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Scale {
+    #[default]
     Linear,
     Log,
 }
 
-/// The vertical scale of a figure whose tallest layer has `widest` states.
+/// The vertical scale of a figure whose tallest layer has `widest` states, at least one.
 #[derive(Clone, Copy)]
 pub struct Heights {
     pub scale: Scale,
@@ -111,7 +112,7 @@ impl Heights {
     fn unit(self) -> (f64, &'static str) {
         const NAMES: [&str; 7] =
             ["", " (thousands)", " (millions)", " (billions)", " (trillions)", " (quadrillions)", " (quintillions)"];
-        let thousands = self.widest.max(1).ilog(1000);
+        let thousands = self.widest.ilog(1000);
         (1000f64.powi(thousands as i32), NAMES[thousands as usize])
     }
 }

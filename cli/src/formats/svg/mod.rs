@@ -89,7 +89,7 @@ impl Figure {
     }
 
     fn chart(self, area: &Area, runs: &[Summary], top: i32, bottom: i32) -> Result<()> {
-        let heights = Heights { scale: self.scale, widest: runs.iter().map(|run| run.widest().1).max().unwrap_or(1) };
+        let heights = Heights { scale: self.scale, widest: runs.iter().map(|run| run.widest().1).fold(1, u64::max) };
         let noun = if runs.iter().all(|run| run.puzzle.is_some()) { "boards" } else { "states" };
         let mut chart = ChartBuilder::on(area)
             .margin_top(top * ZOOM)
