@@ -1,7 +1,7 @@
-//! Runs of the block engine as released versions stored them. The samples are never made again, only added to.
+//! Runs as released versions stored them. The samples are never made again, only added to.
 
 use crate::naive;
-use puzgraph_engine::puzzle::{Cell, Metric, Puzzle};
+use puzgraph_engine::puzzle::{Builtin, Cell, Metric, Puzzle};
 use puzgraph_engine::{Depth, Run, Scrutiny, Search, State};
 use std::fs;
 use std::path::Path;
@@ -38,4 +38,19 @@ fn a_finished_run_of_format_1_gives_its_results() {
     assert_eq!((run.state(), summary.puzzle), (State::Finished, Some(puzzle)));
     assert_eq!(summary.counts, layers.iter().map(|layer| layer.len() as u64).collect::<Vec<_>>());
     assert_eq!(Some(&summary.farthest), layers.last());
+}
+
+#[test]
+fn a_general_run_of_format_1_resumes_from_inside_a_layer() {
+    let tray = Puzzle::tray(5, 6).unwrap();
+    for (name, puzzle) in [("general-5x6.v1", tray), ("general-15plus4.v1", Builtin::FifteenPlusFour.puzzle())] {
+        let (dir, layers) = (sample(name), naive::layers(&puzzle, &puzzle.goal(), 8));
+        let boards = |depth| crate::search::boards(&Run::open(dir.path()).unwrap(), Depth(depth));
+        assert!(Search::resume(dir.path()).verify(Scrutiny::Stored).unwrap().damage.is_empty());
+        assert_eq!(boards(4), layers[4]);
+        for depth in [5, 8] {
+            Search::new(&puzzle).dir(dir.path()).max_depth(depth).run().unwrap();
+            assert_eq!(boards(depth), layers[depth as usize]);
+        }
+    }
 }
