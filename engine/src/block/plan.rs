@@ -8,6 +8,8 @@ use rayon::prelude::*;
 
 /// What a source costs apart from its bytes, in bytes.
 const SOURCE_OVERHEAD: u64 = 512;
+/// The memory that a nearly empty group takes in a job: its look-ups, and whole pages for its few bytes.
+const GROUP_BYTES: u64 = 8 << 10;
 /// Handing over a task lighter than this would cost a good part of doing it.
 const MIN_WEIGHT: u64 = 96 << 10;
 /// About a second's work.
@@ -58,6 +60,7 @@ fn deal(mut groups: &[(Group, u64)], open: &KeySet, end: Key, budget: Budget) ->
     let total: u64 = groups.iter().map(|&(_, weight)| weight).sum();
     let workers = (budget.threads * budget.ranks) as u64;
     let heaviest = (total / (24 * workers)).min(budget.memory / (12 * budget.threads as u64)).min(MAX_WEIGHT);
+    let most_groups = (budget.memory / (12 * GROUP_BYTES * budget.threads as u64)).max(1) as usize;
     // Tasks are light at the start, so that the workers are soon busy, and at the end, so that they stop together.
     // Each rank's share has a start and an end of its own.
     let share = total / budget.ranks as u64 + 1;
@@ -72,7 +75,7 @@ fn deal(mut groups: &[(Group, u64)], open: &KeySet, end: Key, budget: Budget) ->
         let within = groups.partition_point(|(group, _)| group.start() < range.end);
         let mut task = Task { range, weight: 0, notes: Vec::new() };
         for &(group, weight) in groups.split_off(..within).unwrap_or_default() {
-            if task.weight > 0 && task.weight + weight / 2 > wanted(dealt) {
+            if task.weight > 0 && task.weight + weight / 2 > wanted(dealt) || task.notes.len() == most_groups {
                 let next = Task { range: KeyRange { start: group.start(), ..range }, weight: 0, notes: Vec::new() };
                 task.range.end = group.start();
                 tasks.push(std::mem::replace(&mut task, next));

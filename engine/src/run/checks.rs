@@ -45,8 +45,21 @@ impl Expectations {
     /// Checks a layer that is to follow `finished`, or if empty to end the run. Says whether its count is published.
     pub fn check_next(&self, finished: &[Tally], next: Tally) -> Result<bool> {
         let (published, is_last) = (self.check_layer(Depth(finished.len() as u32), next.states)?, next.states == 0);
-        let layers: Vec<_> = finished.iter().cloned().chain((!is_last).then_some(next)).collect();
-        self.check(&layers, is_last).map(|_| published)
+        if is_last {
+            return self.check(finished, true).map(|_| published);
+        }
+        // A search may have a hundred thousand layers, so the earlier ones are only added up.
+        let states = finished.iter().fold(next.states, |sum, layer| sum.saturating_add(layer.states));
+        self.check_total(states, false).map(|()| published)
+    }
+
+    /// A search that has gone wrong may never end, so it is stopped as soon as it has found too many.
+    fn check_total(&self, states: u64, complete: bool) -> Result<()> {
+        self.space.iter().try_for_each(|space| space.check_total(states))?;
+        let Some(total) = self.total.as_ref().filter(|&total| complete || *total < states.into()) else {
+            return Ok(());
+        };
+        compare(|| "the total, which the puzzle's group settles,".into(), total, states)
     }
 
     /// Compares all of a run's layers with all that is known.
@@ -58,14 +71,10 @@ impl Expectations {
             }
             sum.merge(layer);
         }
-        self.space.iter().try_for_each(|space| space.check_total(sum.states))?;
+        self.check_total(sum.states, complete)?;
         checks.published_by = self.published.as_ref().map(|table| table.credit.into());
         let verdict = if complete { Check::Passed } else { Check::Pending };
-        if let Some(total) = &self.total {
-            // A search that has gone wrong may never end, so it is stopped as soon as it has found too many.
-            if complete || *total < sum.states.into() {
-                compare(|| "the total, which the puzzle's group settles,".into(), total, sum.states)?;
-            }
+        if self.total.is_some() {
             checks.total = verdict;
         }
         if let Some(order) = &self.per_blank {
