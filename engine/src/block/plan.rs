@@ -20,7 +20,8 @@ type Weighed = Vec<(Group, u64)>;
 
 /// Tasks for the lowest groups of `open`: as many as the memory allows, however many there are.
 pub(super) fn plan(ranking: &Ranking, step: &Step, open: &KeySet) -> Result<Vec<Task>> {
-    let most = (step.budget.memory / (256 * step.budget.threads as u64)).max(2) as usize;
+    // Merging two lists takes about eight times the room of one, and the allocator may keep that.
+    let most = (step.budget.memory / (1024 * step.budget.threads as u64)).max(2) as usize;
     let tidy = |mut groups: Weighed| {
         // The list is a few sorted runs, which the stable sort merges.
         groups.sort_by_key(|&(group, _)| group);
