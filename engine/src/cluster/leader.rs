@@ -5,7 +5,7 @@ use super::post::{Desk, Post, encode};
 use super::protocol::{Briefing, Fault, Folder, Opening, Order, Report};
 use crate::error::{Error, Result, Stop};
 use crate::run::Manifest;
-use crate::store::{Pack, Store};
+use crate::store::{KeyRange, Pack, Store};
 use crate::sweep::{Budget, Piece, Pipeline, Step, Sweep, TICK};
 use crossbeam_channel::{RecvTimeoutError, Sender, unbounded};
 use std::ops::ControlFlow;
@@ -21,12 +21,15 @@ pub(crate) struct Crew {
     post: Arc<Post>,
     /// The least that any of them has for each thread.
     thread_memory: u64,
+    /// The rank that keeps each disk, if one does.
+    keepers: Vec<Option<usize>>,
 }
 
 impl Crew {
     /// Has the other ranks open the run, and lock the `folders` that they keep. `claim` is this rank's claim file.
     pub fn muster(post: &Arc<Post>, manifest: &Manifest, folders: Vec<Folder>, claim: &Path) -> Result<Self> {
-        let mut crew = Self { post: post.clone(), thread_memory: u64::MAX };
+        let keepers = folders.iter().map(|folder| folder.keeper).collect();
+        let mut crew = Self { post: post.clone(), thread_memory: u64::MAX, keepers };
         let opening = Opening { manifest: manifest.clone(), folders, claim: super::absolute(claim) };
         for answer in post.ask_all::<Result<u64, Fault>>(&Order::Open(Box::new(opening)))? {
             crew.thread_memory = crew.thread_memory.min(answer?);
@@ -37,6 +40,18 @@ impl Crew {
     /// Rank 0's budget, cut down so that the tasks planned with it fit every rank.
     pub fn fit(&self, budget: Budget) -> Budget {
         Budget { memory: budget.memory.min(self.thread_memory.saturating_mul(budget.threads as u64)), ..budget }
+    }
+
+    fn dealer(&self, Sweep { step, tasks, .. }: Sweep) -> Dealer {
+        let packs = step.current.packs();
+        // The keeper of the middle one of the packs that have keys of the task.
+        let home = |task: usize| {
+            let KeyRange { start, end } = tasks[task].range;
+            let met = &packs[packs.partition_point(|pack| pack.last < start)..];
+            let middle = met.get(met.partition_point(|pack| pack.first < end).checked_sub(1)? / 2)?;
+            self.keepers[*middle.disk.get()?]
+        };
+        Dealer::new(tasks.iter().map(|task| task.weight).collect(), self.post.ranks(), home)
     }
 
     /// [`Pipeline::run`] on all ranks. Unless a rank is lost, none is still reading or writing on return.
@@ -55,7 +70,7 @@ impl Crew {
             return pipeline.run(sweep, &mut watch);
         }
         let order = Order::Sweep(brief(sweep.step, sweep.tasks.len())?);
-        let dealer = Mutex::new(Dealer::new(sweep.tasks.iter().map(|task| task.weight), self.post.ranks()));
+        let dealer = Mutex::new(self.dealer(sweep));
         // Other ranks will read the new packs, so these must have files.
         let sweep = Sweep { resident: false, ..sweep };
         let shared = &Shared { post: &self.post, sweep, dealer, halted: false.into(), error: Mutex::default() };

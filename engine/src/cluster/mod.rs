@@ -46,7 +46,7 @@ const MAX_RANKS: usize = 1 << 16;
 /// This process's place among those that an MPI launcher started together.
 ///
 /// Rank 0 [leads](Search::cluster) and the others [follow](Search::follow), until rank 0 drops its `Cluster`. If any
-/// other rank drops its own before that, or one panics or falls silent for a minute, all of them are ended at once.
+/// other rank drops its own before that, or one panics or falls silent for 30 s, all of them are ended at once.
 ///
 /// ```no_run
 /// use puzgraph_engine::{Cluster, Search, puzzle::Puzzle};

@@ -3,14 +3,17 @@
 //! In the wide layers, which hold nearly all of the bytes, groups weigh about the same. So groups drawn at random are
 //! dealt to the ranks as tasks would be, and a segment is sent once for each group of another rank that it leads to.
 
-use super::dealer::Dealer;
+use super::dealer::{Dealer, FEW_RANKS};
 use crate::block::{Group, Ranking};
 
 /// The groups drawn for each rank, within bounds for all ranks together.
 const DRAWS: (usize, usize, usize) = (256, 1 << 15, 1 << 20);
-/// Besides, shares drift from layer to layer, and idle ranks take over tasks. Fitted to measured runs, that costs so
-/// many bytes sent for each byte written, and makes a share so much larger.
-const BALANCING: (f64, f64) = (0.2, 1.15);
+/// The stretches that a share is taken to have come apart into, among more than a few ranks.
+const STRETCHES: usize = 24;
+/// Tasks change hands to keep the shares even. For each byte written, that sends so many more for each of a few ranks.
+const BALANCING: f64 = 0.06;
+/// A rank that takes over tasks keeps so much more than its share.
+const DISK_MARGIN: f64 = 1.15;
 
 /// What each node of a cluster needs, if each keeps its own packs. The figures are those of the busiest.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,8 +52,9 @@ impl Partition {
             (0..ranks.saturating_mul(DRAWS.0).clamp(DRAWS.1, DRAWS.2)).map(|_| draw()).collect();
         drawn.sort_unstable();
         let groups: Vec<&[Group]> = drawn.chunk_by(|a, b| a == b).collect();
-        let dealer = Dealer::new(groups.iter().map(|draws| draws.len() as u64), ranks);
-        let owner = |group: Group| dealer.owner(groups.partition_point(|draws| draws[0] <= group).saturating_sub(1));
+        let home = |at: usize| Some(at * ranks * STRETCHES / groups.len() % ranks);
+        let owners = Dealer::new(groups.iter().map(|draws| draws.len() as u64).collect(), ranks, home).owners();
+        let owner = |group: Group| owners[groups.partition_point(|draws| draws[0] <= group).saturating_sub(1)];
 
         let (mut kept, mut sent, mut moves, mut crossing) = (vec![0.0; ranks], vec![0.0; ranks], 0.0, 0.0);
         for draws in &groups {
@@ -67,8 +71,8 @@ impl Partition {
             }
         }
         let (all, most) = (kept.iter().sum::<f64>(), |of: &[f64]| of.iter().copied().fold(0.0, f64::max));
-        let balancing = if groups.len() > 1 { BALANCING.0 } else { 0.0 };
-        let largest = (BALANCING.1 * most(&kept) / all).min(1.0);
+        let balancing = if groups.len() > 1 { BALANCING * ranks.min(FEW_RANKS) as f64 } else { 0.0 };
+        let largest = (DISK_MARGIN * most(&kept) / all).min(1.0);
         let sent = (most(&sent) / all + balancing * most(&kept) / all, sent.iter().sum::<f64>() / all + balancing);
         Self { ranks, crossing_moves: crossing / moves.max(1.0), largest, sent }
     }

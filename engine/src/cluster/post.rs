@@ -17,7 +17,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
 /// A rank that misses this many heartbeats is dead. They are counted, not timed, so a suspended job survives.
-const MAX_MISSED_BEATS: u32 = 60;
+const MAX_MISSED_BEATS: u32 = 30;
 /// The bytes that [`seal`] adds.
 pub(super) const ENVELOPE_BYTES: usize = 17;
 

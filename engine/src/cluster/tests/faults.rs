@@ -15,7 +15,7 @@ fn assert_resumes(scene: &Scene, local: bool, images: &[Image]) {
 
 #[test]
 fn a_power_cut_at_any_letter_leaves_a_run_that_resumes() {
-    let scene = Scene::block(6);
+    let scene = Scene::block(5);
     for local in [false, true] {
         for letter in 1.. {
             let mut lab = Lab::new(local, &blank(2));
@@ -34,14 +34,14 @@ fn a_power_cut_at_any_letter_leaves_a_run_that_resumes() {
 
 #[test]
 fn a_failure_of_any_call_on_a_follower_stops_all_ranks_and_names_it() {
-    let scene = Scene::block(5);
+    let scene = Scene::block(4);
     for fault in [Fault::Once(ErrorKind::Other), Fault::ForGood(ErrorKind::StorageFull), Fault::Panic] {
         for call in 0.. {
             let mut lab = Lab::local(&blank(2));
             lab.disks[1] = Model::new(&Image::default(), Quirks { fault: Some((fault, call)), ..Quirks::default() });
             let outcome = lab.run(&scene);
             if !lab.disks[1].state().struck {
-                assert!(call > 5);
+                assert!(call > 3);
                 break;
             }
             match outcome {

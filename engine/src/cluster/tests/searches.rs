@@ -123,10 +123,11 @@ fn what_cannot_work_is_refused_on_rank_0_and_the_others_leave_in_peace() {
 fn a_plan_counts_the_moves_that_cross_ranks() {
     let plan = |ranks| Search::new(&Puzzle::tray(2, 7).unwrap()).planned_ranks(ranks).plan().unwrap();
     assert_eq!(plan(1).nodes, None);
-    // With a rank for each of its 14 cells, a move crosses if it slides the first of the 13 tiles.
-    let (whole, nodes) = (plan(14).peak_disk_bytes, plan(14).nodes.unwrap());
-    assert!((13.0 * nodes.crossing_moves - 1.0).abs() < 0.1, "{nodes:?}");
-    assert!((1.0..1.3).contains(&(14.0 * nodes.peak_disk_bytes / whole)), "{nodes:?}");
+    // With a rank for each of the 7 columns, a move crosses if it slides the first of the 13 tiles along a row, as 12
+    // of the 19 edges do.
+    let (whole, nodes) = (plan(7).peak_disk_bytes, plan(7).nodes.unwrap());
+    assert!((nodes.crossing_moves * 13.0 * 19.0 / 12.0 - 1.0).abs() < 0.1, "{nodes:?}");
+    assert!((1.0..1.3).contains(&(7.0 * nodes.peak_disk_bytes / whole)), "{nodes:?}");
     // A cut across the tray parts 3 of its 19 edges.
     assert!((plan(2).nodes.unwrap().crossing_moves * 13.0 * 19.0 / 3.0 - 1.0).abs() < 0.2);
 }
