@@ -16,6 +16,7 @@ mod wordwise;
 
 use crate::error::{During, Error, Result};
 use crate::group::Group;
+use crate::puzzle::Puzzle;
 use crate::store::{FileSystem, Storage, Unsynced};
 use crate::{Depth, Keep, Run, Search, Summary};
 use counter::Counter;
@@ -59,12 +60,11 @@ impl Search<'_> {
         let parent = self.options.dir.clone().unwrap_or_else(std::env::temp_dir);
         let unwritable = |error| Error::refused(&parent, format_args!("cannot write here ({error}); choose another"));
         let scratch = tempfile::Builder::new().prefix("puzgraph-").tempdir_in(&parent).map_err(unwritable)?;
-        // The number of boards on a huge grid takes seconds to work out.
-        let boards = (puzzle.cells() <= 64).then(|| u64::try_from(Group::of(&puzzle).reachable()).ok()).flatten();
-        if max_depth.is_none() && puzzle.grid().is_none_or(|grid| grid.rows().min(grid.cols()) > 1) {
-            check_room(&parent, boards.unwrap_or(u64::MAX))?;
+        let boards = boards(&puzzle);
+        if max_depth.is_none() {
+            check_room(&parent, boards)?;
         }
-        let keeps_all = boards.is_some_and(|boards| boards <= BOARDS_KEPT);
+        let keeps_all = boards <= BOARDS_KEPT;
         self.options.data_dirs.clear();
         self.options.storage = Arc::new(Unsynced);
         self.options.keep = keeps_all.then_some(Keep::All);
@@ -84,6 +84,14 @@ impl Search<'_> {
                 return Ok(Stats { summary, by_taxicab });
             }
         }
+    }
+}
+
+/// The solvable boards, or `u64::MAX` if there are more. On a huge grid their exact number would take seconds.
+fn boards(puzzle: &Puzzle) -> u64 {
+    match puzzle.grid() {
+        Some(grid) if grid.rows().min(grid.cols()) > 1 && grid.cells() > 64 => u64::MAX,
+        _ => Group::of(puzzle).reachable().try_into().unwrap_or(u64::MAX),
     }
 }
 
