@@ -7,7 +7,7 @@ use crate::search_args::MachineArgs;
 use crate::searching::quoted;
 use crate::{rows, signals, units};
 use anyhow::{Context, Result};
-use puzgraph_engine::{Check, Remedy, Scrutiny, Search, Summary, Verdict};
+use puzgraph_engine::{Check, Error, Remedy, Scrutiny, Search, Summary, Verdict};
 use std::path::PathBuf;
 
 /// Check every checksum and count of a run, and repair it where enough layers were kept
@@ -43,7 +43,17 @@ fn verify(search: Search, args: &Args) -> Result<Exit> {
     let mut reporter = Reporter::new(false);
     let search = search.on_event(move |event| reporter.event(event));
     let scrutiny = if args.deep { Scrutiny::Deep } else { Scrutiny::Stored };
-    let verdict = if args.repair { search.repair(scrutiny) } else { search.verify(scrutiny) }?;
+    let verdict = match if args.repair { search.repair(scrutiny) } else { search.verify(scrutiny) } {
+        // Its own message would advise this very command.
+        Err(Error::Damaged { path, cause }) => {
+            exit::note(format_args!(
+                "error: {} is damaged: {cause}. No repair can replace it: bring it back, or start a new run",
+                path.display()
+            ));
+            return Ok(Exit::Damaged);
+        }
+        verdict => verdict?,
+    };
 
     for damage in &verdict.damage {
         exit::note(format_args!("{} is damaged: {}", damage.path.display(), damage.cause));

@@ -234,6 +234,10 @@ impl Manifest {
                 let damage = Some(damage).filter(|_| !sound.counts.is_empty());
                 Ok((sound, damage))
             }
+            [Err(Error::Damaged { path, cause }), Err(Error::Damaged { .. })] => Err(Error::damaged(
+                path,
+                format_args!("{cause}, and its spare is no better; only they hold the counts"),
+            )),
             [Err(error), _] | [_, Err(error)] => Err(error),
         }
     }

@@ -28,7 +28,7 @@ fn crash_everywhere(scene: &Scene) {
 fn crash_twice(scene: &Scene) {
     let mut points = 0;
     for killed in distinct(history(scene)) {
-        let model = Model::new(&killed, Quirks::default());
+        let model = Model::sound(&killed);
         scene.quick(&model).run().unwrap();
         let history = std::mem::take(&mut model.state().history);
         let images = distinct(history.iter().flat_map(Image::power_cuts).chain(history.iter().cloned()));
@@ -63,13 +63,12 @@ fn a_repair_survives_a_crash_anywhere() {
     let scene = Scene::block(3).on_two_disks().keeping(Keep::All);
     let sound = scene.midway();
     let damaged = paths(&sound).into_iter().filter(|path| path.extension().unwrap() == "pack").step_by(2);
-    let model =
-        Model::new(&damaged.fold(sound.clone(), |image, path| image.with(&path, Some(b"?"))), Quirks::default());
+    let model = Model::sound(&damaged.fold(sound.clone(), |image, path| image.with(&path, Some(b"?"))));
     scene.quick(&model).repair(Scrutiny::Stored).unwrap();
     let history = std::mem::take(&mut model.state().history);
     let images = distinct(history.iter().flat_map(Image::power_cuts).chain(history.iter().cloned()));
     for image in &images {
-        let model = Model::new(image, Quirks::default());
+        let model = Model::sound(image);
         scene.quick(&model).repair(Scrutiny::Stored).unwrap();
         scene.assert_recovers(&model.image());
     }

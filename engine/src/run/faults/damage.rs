@@ -1,20 +1,16 @@
 //! Files that are damaged, missing or in the wrong place, and their repair.
 
+use super::forgery::{with_last_pack, with_manifest, with_manifest_text};
 use super::image::Image;
 use super::model::{Model, Quirks};
 use super::scene::{DIR, Scene, manifest, paths};
 use crate::run::manifest::{COPIES, Manifest};
-use crate::store::{Disk, Entry, Key, KeySet, Stage, Store};
+use crate::store::{Entry, Key, KeySet, Stage};
 use crate::{Depth, EngineChoice, Error, Keep, Remedy, Scrutiny, Verdict};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-
-fn model(image: &Image) -> Model {
-    Model::new(image, Quirks::default())
-}
 
 fn verify(scene: &Scene, image: &Image, scrutiny: Scrutiny) -> Verdict {
-    let model = model(image);
+    let model = Model::sound(image);
     let verdict = scene.quick(&model).verify(scrutiny).unwrap();
     assert!(model.state().history.is_empty(), "a check changed the run");
     verdict
@@ -30,11 +26,11 @@ fn flipped(bytes: &[u8], at: usize) -> Vec<u8> {
 fn examine(scene: &Scene, image: &Image, path: &Path) -> Remedy {
     let verdict = verify(scene, image, Scrutiny::Stored);
     assert_eq!(Vec::from_iter(verdict.damage.iter().map(|damage| damage.path.file_name())), [path.file_name()]);
-    match scene.quick(&model(image)).run() {
+    match scene.quick(&Model::sound(image)).run() {
         Ok(summary) => scene.assert_right(&summary),
         Err(error) => assert!(matches!(&error, Error::Damaged { path: it, .. } if it.file_name() == path.file_name())),
     }
-    let model = model(image);
+    let model = Model::sound(image);
     assert_eq!(scene.quick(&model).repair(Scrutiny::Stored).unwrap(), verdict);
     match verdict.remedy {
         Some(Remedy::Lost { .. }) => assert!(model.state().history.is_empty(), "a hopeless repair changed the run"),
@@ -129,10 +125,6 @@ fn a_finished_run_needs_no_pack() {
     assert_eq!(examine(&scene, &image.with(&path, None), &path), Remedy::Rebuild { dropped: vec![Depth(3)] });
 }
 
-fn with_manifest(image: &Image, bytes: &[u8]) -> Image {
-    COPIES.iter().fold(image.clone(), |image, name| image.with(&Path::new(DIR).join(name), Some(bytes)))
-}
-
 #[test]
 fn an_old_or_foreign_manifest_is_passed_over_or_named() {
     let scene = Scene::block(4);
@@ -144,8 +136,9 @@ fn an_old_or_foreign_manifest_is_passed_over_or_named() {
     }
     let other_run = scene.midway();
     let foreign = other_run.bytes(&first).unwrap();
-    for image in [with_manifest(image, old), with_manifest(image, foreign), image.with(&first, Some(foreign))] {
-        let model = model(&image);
+    for image in [with_manifest_text(image, old), with_manifest_text(image, foreign), image.with(&first, Some(foreign))]
+    {
+        let model = Model::sound(&image);
         assert!(matches!(scene.quick(&model).run(), Err(Error::Damaged { .. })));
         assert!(model.state().history.is_empty(), "the newer packs must stay");
     }
@@ -160,26 +153,11 @@ fn only_a_deep_check_finds_wrong_states_under_right_checksums() {
         let sound = verify(&scene, &image, Scrutiny::Deep);
         assert_eq!((sound.recomputed, sound.remedy), (Some(Depth(6)), None));
 
-        let model = model(&image);
-        let mut manifest = manifest(&image).unwrap();
-        let disk = Disk { storage: Arc::new(model.clone()), dir: DIR.into(), writable: true };
-        let store = Store::new(manifest.identity, vec![disk], scene.quick(&model).options.shares(1).unwrap().limits);
-        let layer = manifest.layers.get_mut(&Depth(6)).unwrap();
-        let old = layer.remove(|pack| pack.covers.end == Key::END).pop().unwrap();
-        let mut draft = store.draft(old.depth, old.stage);
-        let forge = |entry: &Entry, bytes: &[u8]| {
-            // The sign of a segment's boards is the lowest bit of its key.
-            let key = Key::from(entry.key.low() ^ 1);
-            draft.push(key, key, entry.states, |out| out.extend_from_slice(bytes));
-            Ok(())
-        };
-        store.scan(&old, forge).unwrap();
-        draft.tally = old.tally.clone();
-        layer.insert(store.add(draft.seal(old.covers).unwrap(), false).unwrap());
-        let forged = with_manifest(&model.image(), &manifest.to_bytes());
-
+        // The sign of a segment's boards is the lowest bit of its key.
+        let other_sign = |entry: &Entry, bytes: &[u8]| (Key::from(entry.key.low() ^ 1), bytes.to_vec());
+        let forged = with_last_pack(&image, Depth(6), other_sign);
         assert_eq!(verify(&scene, &forged, Scrutiny::Stored).remedy, None);
-        let model = self::model(&forged);
+        let model = Model::sound(&forged);
         let remedy = scene.quick(&model).repair(Scrutiny::Deep).unwrap().remedy.unwrap();
         if keep == Keep::Newest(1) {
             assert_eq!(remedy, Remedy::Lost { depth: Depth(6) });
@@ -203,7 +181,7 @@ fn a_count_that_contradicts_a_published_one_is_an_error() {
     let image = scene.midway();
     let mut manifest = manifest(&image).unwrap();
     manifest.counts[1].add(Some(0), 1);
-    let model = model(&with_manifest(&image, &manifest.to_bytes()));
+    let model = Model::sound(&with_manifest(&image, &manifest));
     assert!(matches!(scene.quick(&model).verify(Scrutiny::Stored), Err(Error::Mismatch { found: 6, .. })));
     assert!(matches!(scene.quick(&model).run(), Err(Error::Mismatch { found: 6, .. })));
 }
@@ -214,7 +192,7 @@ fn a_layer_that_failed_its_check_can_be_built_again() {
     let image = scene.midway();
     let mut manifest = manifest(&image).unwrap();
     manifest.building.done = KeySet::all();
-    let model = model(&with_manifest(&image, &manifest.to_bytes()));
+    let model = Model::sound(&with_manifest(&image, &manifest));
     assert!(matches!(scene.quick(&model).run(), Err(Error::Mismatch { .. })));
     assert_eq!(scene.quick(&model).repair(Scrutiny::Stored).unwrap().remedy, Some(Remedy::StepBack { to: Depth(3) }));
     scene.assert_recovers(&model.image());

@@ -79,7 +79,7 @@ fn a_disk_limit_holds_and_ends_in_a_commit() {
     for scene in [Scene::block(6), Scene::general(4).on_two_disks()] {
         let (mut image, mut stops) = (Image::default(), 0);
         for limit in (50..).step_by(150) {
-            let model = Model::new(&image, Quirks::default());
+            let model = Model::sound(&image);
             let outcome = scene.slow(&model).max_disk(limit).run();
             assert!(peak(&model) <= limit);
             image = model.image();
@@ -123,7 +123,7 @@ fn a_full_disk_leaves_room_to_commit_and_to_resume() {
 #[test]
 fn packs_go_as_their_successors_are_committed() {
     for scene in [Scene::block(12), Scene::block(12).on_two_disks()].map(Scene::in_memory) {
-        let model = Model::new(&Image::default(), Quirks::default());
+        let model = Model::sound(&Image::default());
         let summary = scene.slow(&model).run().unwrap();
         let manifest = manifest(&model.image()).unwrap();
         let newest_two = manifest.layer_back(1).bytes() + manifest.layer_back(2).bytes();
@@ -135,7 +135,7 @@ fn packs_go_as_their_successors_are_committed() {
 #[test]
 fn a_request_to_stop_commits_all_that_was_finished() {
     for scene in [Scene::block(6), Scene::general(6)] {
-        let (model, cancel) = (Model::new(&Image::default(), Quirks::default()), Cancel::new());
+        let (model, cancel) = (Model::sound(&Image::default()), Cancel::new());
         let search = scene.quick(&model).cancel(&cancel).on_event(|event| match event {
             Event::Layer { depth, .. } if depth.0 == 4 => cancel.cancel(),
             _ => {}

@@ -1,15 +1,15 @@
 //! Seeded fuzzing of the readers. Checksums are made right again, so that the parsers behind them are reached.
 
+use super::forgery::{store, with_last_pack, with_manifest};
 use super::image::Image;
-use super::model::{Model, Quirks};
+use super::model::Model;
 use super::scene::{DIR, Scene, manifest, on};
-use crate::run::manifest::{COPIES, Manifest};
-use crate::store::{Digest, Disk, Entry, Key, Pack, Store, Tally, checksum};
+use crate::run::manifest::Manifest;
+use crate::store::{Digest, Entry, Key, Pack, Tally, checksum};
 use crate::{Error, Keep, Kernel, Result, Run, Scrutiny, Search};
 use fastrand::Rng;
 use serde_json::{Value, json};
 use std::path::Path;
-use std::sync::Arc;
 use twox_hash::XxHash3_64;
 
 /// Damage may give any error but that of a panic.
@@ -66,15 +66,9 @@ fn extremes(value: &Value) -> Vec<Value> {
     }
 }
 
-fn with_manifest(image: &Image, value: &Value) -> Image {
-    let rest = format!("\",{}\n", &value.to_string()[1..]);
-    let text = format!("{{\"puzgraph_checksum\":\"{}{rest}", Digest(checksum(rest.as_bytes())));
-    COPIES.iter().fold(image.clone(), |image, name| image.with(&Path::new(DIR).join(name), Some(text.as_bytes())))
-}
-
 /// Does all that a user might with a run, and says whether it could be resumed.
 fn use_in_every_way(image: &Image) -> bool {
-    let search = || on(&Model::new(image, Quirks::default()), Search::resume(DIR));
+    let search = || on(&Model::sound(image), Search::resume(DIR));
     if let Ok(run) = Run::open_with(DIR.as_ref(), search().options) {
         run.progress().time_left();
         survived(run.summary().map(|summary| (summary.total(), summary.mean())));
@@ -106,14 +100,9 @@ fn no_value_in_a_manifest_makes_a_panic() {
     println!("points: {tried} forged manifests");
 }
 
-fn store(model: &Model, manifest: &Manifest) -> Store {
-    let disk = Disk { storage: Arc::new(model.clone()), dir: DIR.into(), writable: true };
-    Store::new(manifest.identity, vec![disk], on(model, Search::resume(DIR)).options.shares(1).unwrap().limits)
-}
-
 /// The disk after a quick search, whose packs are long enough to be compressed.
 fn grown(scene: &Scene) -> (Image, Manifest) {
-    let model = Model::new(&Image::default(), Quirks::default());
+    let model = Model::sound(&Image::default());
     scene.quick(&model).run().unwrap();
     (model.image(), manifest(&model.image()).unwrap())
 }
@@ -131,7 +120,7 @@ fn no_index_makes_a_panic() {
         let bytes = [body, &index, &pack.index_at.to_le_bytes(), &seal.to_le_bytes()].concat();
         let mut forged: Pack = serde_json::from_value(json!(pack)).unwrap();
         (forged.checksum, forged.bytes) = (Digest(seal), bytes.len() as u64);
-        let model = Model::new(&image.with(&Path::new(DIR).join(forged.name()), Some(&bytes)), Quirks::default());
+        let model = Model::sound(&image.with(&Path::new(DIR).join(forged.name()), Some(&bytes)));
         let sound = survived(store(&model, &manifest).scan(&forged, |_, _| Ok(())));
         assert!(sound || round > 0, "the forger does not follow the format");
         read += usize::from(sound);
@@ -147,8 +136,12 @@ fn no_segment_or_chunk_makes_a_panic_in_any_kernel() {
         let (image, manifest) = grown(&scene);
         let mut entries = Vec::new();
         for pack in manifest.packs() {
-            let store = store(&Model::new(&image, Quirks::default()), &manifest);
-            store.scan(pack, |&entry, bytes| Ok(entries.push((entry, bytes.to_vec())))).unwrap();
+            let store = store(&Model::sound(&image), &manifest);
+            let keep = |&entry: &Entry, bytes: &[u8]| {
+                entries.push((entry, bytes.to_vec()));
+                Ok(())
+            };
+            store.scan(pack, keep).unwrap();
         }
         let engines = Kernel::available().into_iter().map(|kernel| manifest.engine(kernel, DIR.as_ref()).unwrap());
         let engines: Vec<_> = engines.collect();
@@ -174,26 +167,17 @@ fn no_segment_or_chunk_makes_a_panic_in_any_kernel() {
 #[test]
 fn no_forged_segment_makes_a_search_panic() {
     let (mut rng, rounds) = (Rng::with_seed(7), 150);
-    for (image, sound) in [Scene::block(10), Scene::general(6)].iter().map(grown) {
+    for (image, manifest) in [Scene::block(10), Scene::general(6)].iter().map(grown) {
         for kernel in Kernel::available().into_iter().cycle().take(rounds) {
-            let (model, mut manifest) = (Model::new(&image, Quirks::default()), sound.clone());
-            let (store, next) = (store(&model, &manifest), manifest.next_depth());
-            let layer = manifest.layers.get_mut(&next.back(rng.u32(1..=2)).unwrap()).unwrap();
-            let last = layer.packs()[layer.packs().len() - 1].checksum;
-            let old = layer.remove(|pack| pack.checksum == last).remove(0);
-            let (mut draft, victim) =
-                (store.draft(old.depth, old.stage), rng.choice(store.index(&old).unwrap().to_vec()));
+            let next = manifest.next_depth();
+            let (depth, mut spared) = (next.back(rng.u32(1..=2)).unwrap(), rng.usize(..2));
             let forge = |entry: &Entry, bytes: &[u8]| {
-                let bytes = if Some(*entry) == victim { mutate(&mut rng, bytes) } else { bytes.to_vec() };
-                draft.push(entry.key, entry.last, entry.states, |out| out.extend_from_slice(&bytes));
-                Ok(())
+                spared = spared.wrapping_sub(1);
+                (entry.key, if spared == usize::MAX { mutate(&mut rng, bytes) } else { bytes.to_vec() })
             };
-            store.scan(&old, forge).unwrap();
-            draft.tally = old.tally.clone();
-            layer.insert(store.add(draft.seal(old.covers).unwrap(), false).unwrap());
-            let model = Model::new(&with_manifest(&model.image(), &json!(manifest)), Quirks::default());
+            let model = Model::sound(&with_last_pack(&image, depth, forge));
             let search = || on(&model, Search::resume(DIR)).kernel(kernel);
-            survived(Run::open_with(DIR.as_ref(), search().options).unwrap().read_layer(old.depth, drop));
+            survived(Run::open_with(DIR.as_ref(), search().options).unwrap().read_layer(depth, drop));
             survived(search().max_depth(next).run());
         }
     }

@@ -6,6 +6,7 @@
 mod crashes;
 mod damage;
 mod errors;
+mod forgery;
 mod fuzz;
 pub(crate) mod image;
 pub(crate) mod model;

@@ -64,6 +64,10 @@ impl Model {
         Self(Arc::new(Mutex::new(State { image: image.clone(), quirks, serial, ..State::default() })))
     }
 
+    pub fn sound(image: &Image) -> Self {
+        Self::new(image, Quirks::default())
+    }
+
     pub fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap()
     }

@@ -7,10 +7,6 @@ use crate::puzzle::{Cell, Metric, Puzzle};
 use crate::{EngineChoice, Error, Kernel, Result, Scrutiny, Search, Summary};
 use std::path::Path;
 
-fn model(image: &Image) -> Model {
-    Model::new(image, Quirks::default())
-}
-
 fn resume(model: &Model, dir: &str, data_dirs: &[&str]) -> Result<Summary> {
     on(model, data_dirs.iter().fold(Search::resume(dir), Search::data_dir)).max_depth(6).run()
 }
@@ -24,7 +20,7 @@ fn threads_memory_and_kernel_may_change_at_any_commit() {
     for scene in [Scene::block(6), Scene::general(6)] {
         let image = scene.midway();
         for (threads, kernel) in [1, 2, 7, 64].into_iter().zip(Kernel::available().into_iter().cycle()) {
-            let search = scene.slow(&model(&image)).threads(threads).kernel(kernel);
+            let search = scene.slow(&Model::sound(&image)).threads(threads).kernel(kernel);
             scene.assert_right(&search.memory((16 + 16 * threads as u64) << 20).run().unwrap());
         }
     }
@@ -35,20 +31,20 @@ fn a_run_may_move_with_its_data_directories_or_without() {
     let scene = Scene::block(6).on_two_disks();
     let image = scene.midway();
     let mut elsewhere = image.with_tree(DIR, "/run", false);
-    scene.assert_right(&resume(&model(&elsewhere), "/run", &[]).unwrap());
+    scene.assert_right(&resume(&Model::sound(&elsewhere), "/run", &[]).unwrap());
 
     elsewhere = image.clone();
     elsewhere.set("/new".as_ref(), Some(Node::Dir));
     for tree in ["/home", "/a", "/b"] {
         elsewhere = elsewhere.with_tree(tree, &format!("/new{tree}"), false);
     }
-    scene.assert_right(&resume(&model(&elsewhere), "/new/home/run", &[]).unwrap());
+    scene.assert_right(&resume(&Model::sound(&elsewhere), "/new/home/run", &[]).unwrap());
 }
 
 #[test]
 fn a_data_directory_that_is_gone_is_named_and_nothing_is_given_up() {
     let scene = Scene::block(6).on_two_disks();
-    let model = model(&scene.midway().with_tree("/a", "/c", false).with_tree("/b", "/d", false));
+    let model = Model::sound(&scene.midway().with_tree("/a", "/c", false).with_tree("/b", "/d", false));
     let named = |error: Error, dir: &str| matches!(error, Error::Damaged { path, .. } if path == Path::new(dir));
     assert!(named(resume(&model, DIR, &[]).unwrap_err(), "/a"));
     assert!(named(on(&model, Search::resume(DIR)).repair(Scrutiny::Stored).unwrap_err(), "/a"));
@@ -61,7 +57,7 @@ fn a_data_directory_that_is_gone_is_named_and_nothing_is_given_up() {
 fn a_copy_leaves_the_original_alone() {
     let scene = Scene::block(6).on_two_disks();
     let image = scene.midway().with_tree(DIR, "/home/copy", true);
-    let with_own_data = model(&image.with_tree("/a", "/c", true).with_tree("/b", "/d", true));
+    let with_own_data = Model::sound(&image.with_tree("/a", "/c", true).with_tree("/b", "/d", true));
     scene.assert_right(&resume(&with_own_data, "/home/copy", &["/c", "/d/data"]).unwrap());
     scene.assert_right(&resume(&with_own_data, DIR, &[]).unwrap());
 }
@@ -69,13 +65,13 @@ fn a_copy_leaves_the_original_alone() {
 #[test]
 fn packs_drain_to_new_data_directories() {
     let scene = Scene::block(6);
-    let model = model(&Scene::block(3).midway());
+    let model = Model::sound(&Scene::block(3).midway());
     scene.assert_right(&resume(&model, DIR, &["/a"]).unwrap());
     assert_eq!(packs_under(&model.image(), DIR), 0);
     on(&model, Search::resume(DIR)).data_dir("/b").max_depth(8).run().unwrap();
     assert_eq!(packs_under(&model.image(), "/b"), manifest(&model.image()).unwrap().packs().count());
     // Once it holds nothing, a directory may go.
-    let model = self::model(&model.image().with_tree("/a", "/gone", false));
+    let model = Model::sound(&model.image().with_tree("/a", "/gone", false));
     assert_eq!(on(&model, Search::resume(DIR)).max_depth(9).run().unwrap().counts.len(), 10);
 }
 
@@ -102,7 +98,7 @@ fn a_data_directory_may_be_the_runs_own_or_inside_it() {
 
 #[test]
 fn another_search_is_refused_by_its_field() {
-    let model = model(&Scene::block(3).midway());
+    let model = Model::sound(&Scene::block(3).midway());
     let tray = |cols| Puzzle::tray(2, cols).unwrap();
     let multi = |cols| tray(cols).with_metric(Metric::Multi).unwrap();
     for (search, field) in [

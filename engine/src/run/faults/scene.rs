@@ -104,7 +104,7 @@ impl Scene {
 
     /// The result of a clean run.
     fn expected(&self) -> &Summary {
-        self.expected.get_or_init(|| self.quick(&Model::new(&Image::default(), Quirks::default())).run().unwrap())
+        self.expected.get_or_init(|| self.quick(&Model::sound(&Image::default())).run().unwrap())
     }
 
     pub fn is_right(&self, found: &Summary) -> bool {
@@ -118,7 +118,7 @@ impl Scene {
 
     /// Why `image` is not a sound run that has all it was promised, resumes to the right end, and then is tidy.
     pub fn flaw(&self, image: &Image) -> Option<String> {
-        let model = Model::new(image, Quirks::default());
+        let model = Model::sound(image);
         let sequence = manifest(image).map_or(0, |manifest| manifest.sequence);
         if sequence < image.promised {
             return Some(format!("commit {} was lost", image.promised));
@@ -154,7 +154,7 @@ pub fn on<'a>(model: &Model, mut search: Search<'a>) -> Search<'a> {
 }
 
 pub fn manifest(image: &Image) -> Option<Manifest> {
-    let storage: &dyn Storage = &Model::new(image, Quirks::default());
+    let storage: &dyn Storage = &Model::sound(image);
     Manifest::read(storage, DIR.as_ref()).ok().map(|(manifest, _)| manifest)
 }
 

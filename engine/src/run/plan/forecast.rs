@@ -10,7 +10,7 @@ use crate::sweep::Budget;
 use crate::{Depth, Keep};
 
 /// What a peak is raised by, so that it covers the error of the model: with known counts, and with modelled ones.
-const MARGINS: (f64, f64) = (1.12, 1.35);
+pub(super) const MARGINS: (f64, f64) = (1.18, 1.4);
 /// Packs that have served wait for a commit: up to this many bytes, or this share of a layer.
 const LINGERING: (f64, f64) = (32e6, 0.08);
 /// The bytes of a manifest: for itself, for each layer and for each pack. Three are on disk during a commit.
@@ -67,7 +67,7 @@ impl Forecast {
             let passing = spill + if serves { previous } else { 0.0 };
             gone += leaving + spill;
             let lingering = (LINGERING.1 * passing).max(LINGERING.0).min(gone);
-            let changing = if passing > 0.0 { (passing.max(own) + lingering).min(passing + own) } else { own };
+            let changing = (passing.max(own) + lingering).min(passing + own + leaving.min(LINGERING.0));
             let files = kept_packs + packs(own).max(packs(passing));
             let manifests = 3.0 * (MANIFEST_BYTES[0] + MANIFEST_BYTES[1] * depth as f64 + MANIFEST_BYTES[2] * files);
             let margin = if depth < self.known { MARGINS.0 } else { MARGINS.1 };

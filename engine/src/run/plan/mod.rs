@@ -1,40 +1,36 @@
 //! What a search will need, before it is run.
 //!
 //! `probe` builds the first layers in memory. Published counts, or else `growth`, give the rest; `costs` turns counts
-//! into bytes and seconds; and `forecast` adds up what is on disk at once. `disks` measures what the user has.
+//! into bytes and seconds; and `forecast` adds up what is on disk at once. `disks` measures what the user has,
+//! `timing` gives the range for the time, and `warning` speaks up when a search starts.
 
 mod costs;
 mod disks;
 mod forecast;
 mod growth;
 mod probe;
+mod timing;
+mod warning;
 
 pub use disks::DiskSpeed;
+pub(super) use warning::disk_warning;
 
 use super::checks::Expectations;
 use super::manifest::Manifest;
-use super::options::{self, Options, Shares};
+use super::options;
 use super::subject::Method;
 use crate::block::Processor;
 use crate::cluster::{NodePlan, Partition};
 use crate::error::{Error, Result};
-use crate::store::Store;
-use crate::sweep::{Budget, Engine};
+use crate::sweep::Budget;
 use crate::{Depth, Keep, Search};
-use bytesize::ByteSize;
 use disks::Disks;
 use forecast::{Forecast, first_misfit, peak};
 use probe::Sample;
 use std::ops::RangeInclusive;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
+use timing::Work;
 
-/// Without a trial: the processor's time over that of the fitted one, and the disk's bytes a second, best and worst.
-const ASSUMED: [(f64, f64); 2] = [(0.5, 3e9), (2.5, 4e8)];
-/// How far the time may be from what a trial gives.
-const TRIAL_SPREAD: [f64; 2] = [0.6, 1.6];
-/// No engine takes more than this for a state.
-const MOST_BYTES_A_STATE: f64 = 32.0;
 /// With four layers any one pack can be repaired, and with three those of the newest two.
 const ADVISED: [Keep; 2] = [Keep::Newest(4), Keep::Newest(3)];
 
@@ -123,10 +119,8 @@ impl Search<'_> {
         let options = &self.options;
         let no_subject = || Error::Unsupported("a plan is made for a new search; name its puzzle".into());
         let subject = self.subject.clone().ok_or_else(no_subject)?;
-        let manifest = Manifest::new(
-            subject.clone(),
-            Method::choose(&subject, options.engine, options.liberties, options.max_depth)?,
-        );
+        let method = Method::choose(&subject, options.engine, options.liberties, options.max_depth)?;
+        let manifest = Manifest::new(subject.clone(), method);
         let engine = self.own_engine.take().unwrap_or_else(|| manifest.engine(options.kernel, "".as_ref()))?;
         let (shares, expectations) = (options.shares(engine.memory_per_thread())?, Expectations::of(&subject));
         let disks = Disks::of(options);
@@ -160,15 +154,7 @@ impl Search<'_> {
         let bytes_written = (layers[0].bytes + layers.windows(2).map(written).sum::<f64>()).ceil();
         let (bytes_read, threads) = (costs.bytes_read(bytes_written).ceil(), shares.budget.threads);
         let busy = layers.iter().map(|layer| costs.cpu_seconds(layer.states)).sum::<f64>() / (threads * ranks) as f64;
-        let [best, worst] = [0, 1].map(|end| match disk_speed.zip(sample.counts.last()) {
-            Some((speed, &states)) => {
-                let slowness = sample.cpu.as_secs_f64() / costs.cpu_seconds(states as f64);
-                let slowness = if sample.complete { 1.0 } else { slowness };
-                [busy * slowness, bytes_written / speed.write + bytes_read / speed.read].map(|s| s * TRIAL_SPREAD[end])
-            }
-            None => [busy * ASSUMED[end].0, (bytes_written + bytes_read) / ASSUMED[end].1],
-        });
-        let [best, worst] = [best, worst].map(|[processors, disks]| [processors, disks / own_disks]);
+        let work = Work { busy, written: bytes_written / own_disks, read: bytes_read / own_disks };
         let widest = layers.iter().map(|layer| layer.bytes).fold(0.0, f64::max);
         let least_memory = options::least_memory(engine.memory_per_thread() * threads as u64);
         Ok(Plan {
@@ -186,48 +172,11 @@ impl Search<'_> {
             files: layers.iter().map(|layer| layer.files).fold(0.0, f64::max) + 3.0,
             bytes_written,
             bytes_read,
-            // At best the disks work while the processors do, and at worst they take turns.
-            seconds: best[0].max(best[1])..=worst[0] + worst[1],
+            seconds: disk_speed.map_or_else(|| work.assumed(), |speed| work.tried(sample.slowness(costs), speed)),
             disk_speed,
             advised_keep: advised.find(|&(_, peak)| peak <= room_bytes as f64),
             nodes: partition.map(|partition| partition.plan(peak(&layers), bytes_written)),
             layers,
         })
     }
-}
-
-/// Says at which depth a call that is about to start will run out of disk, if it will.
-pub(super) fn disk_warning(
-    engine: &dyn Engine,
-    manifest: &Manifest,
-    expectations: &Expectations,
-    store: &Store,
-    options: &Options,
-    shares: Shares,
-) -> Result<Option<String>> {
-    let disks = Disks::holding(store.disks().iter().filter(|disk| disk.writable).map(|disk| &*disk.dir));
-    // Nodes with directories of their own are taken to be alike.
-    let nodes = if manifest.data_dirs.iter().any(|dir| dir.rank().is_some()) { options.ranks() as u64 } else { 1 };
-    let space = disks.free_bytes(options)?.saturating_mul(nodes).saturating_add(store.traffic.held.load(Relaxed));
-    let room = space.min(options.max_disk.unwrap_or(space));
-    let states = expectations.states_through(options.max_depth).map(|states| states as f64);
-    if states.unwrap_or_else(|| forecast::most_states(&manifest.subject, expectations)) * MOST_BYTES_A_STATE
-        < room as f64
-    {
-        return Ok(None);
-    }
-    let probe = || Sample::probe(engine, manifest, options, shares, Duration::ZERO);
-    let sample = Sample::of_run(manifest).map_or_else(probe, Ok)?;
-    let mut layers = Forecast::new(manifest, expectations, &sample, shares.budget).layers(manifest.keep);
-    layers.truncate(options.max_depth.map_or(usize::MAX, |depth| depth.index() + 1));
-    let ahead = layers.get(manifest.next_depth().index()..).unwrap_or_default();
-    let size = |bytes: f64| ByteSize(bytes as u64).display().si();
-    let cause = if room < space { "the disk limit is" } else { "there is room for" };
-    Ok(first_misfit(ahead, room).map(|layer| {
-        let (depth, needed, room) = (layer.depth, size(layer.disk_bytes), size(room as f64));
-        format!(
-            "the disk will not last: depth {depth} needs about {needed}, and {cause} {room}. The run will stop near \
-             that depth, and can be resumed with more room"
-        )
-    }))
 }

@@ -1,5 +1,6 @@
 //! The first layers of a search, built in memory, to anchor the models.
 
+use super::costs::Costs;
 use crate::Depth;
 use crate::error::Result;
 use crate::run::machine;
@@ -24,7 +25,7 @@ pub(super) struct Sample {
     pub bytes: Vec<u64>,
     pub complete: bool,
     /// The processor time of the last layer, if it was built here.
-    pub cpu: Duration,
+    cpu: Duration,
 }
 
 impl Sample {
@@ -71,6 +72,12 @@ impl Sample {
             sources = [current, layer];
         }
         Ok(sample)
+    }
+
+    /// This processor's time over the fitted one. The last layers of a whole space are too small to tell.
+    pub fn slowness(&self, costs: &Costs) -> f64 {
+        let timed = self.counts.last().filter(|_| !self.complete);
+        timed.map_or(1.0, |&states| self.cpu.as_secs_f64() / costs.cpu_seconds(states as f64))
     }
 
     fn is_telling(&self) -> bool {
