@@ -63,19 +63,20 @@ impl Forecast {
             let (leaving, serves) = (bytes(left), left.is_some() && age == 2);
             kept = f64::max(kept + current - leaving, current);
             kept_packs = f64::max(kept_packs + packs(current) - packs(leaving), 0.0);
+            // A spill pack may span all keys, and so stay until the layer is done.
             let spill = self.costs.spill(current, own);
-            let passing = spill + if serves { previous } else { 0.0 };
-            gone += leaving + spill;
+            let passing = if serves { previous } else { 0.0 };
+            gone += leaving;
             let lingering = (LINGERING.1 * passing).max(LINGERING.0).min(gone);
             let changing = (passing.max(own) + lingering).min(passing + own + leaving.min(LINGERING.0));
-            let files = kept_packs + packs(own).max(packs(passing));
+            let files = kept_packs + packs(spill) + packs(own).max(packs(passing));
             let manifests = 3.0 * (MANIFEST_BYTES[0] + MANIFEST_BYTES[1] * depth as f64 + MANIFEST_BYTES[2] * files);
             let margin = if depth < self.known { MARGINS.0 } else { MARGINS.1 };
             PlannedLayer {
                 depth: Depth(depth as u32),
                 states,
                 bytes: own,
-                disk_bytes: (margin * (kept + changing.max(leaving)) + manifests).ceil(),
+                disk_bytes: (margin * (kept + spill + changing.max(leaving)) + manifests).ceil(),
                 files,
             }
         };
