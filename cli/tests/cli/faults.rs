@@ -20,8 +20,12 @@ impl Live {
     pub fn start(dir: &Path, setup: &str, args: &str) -> Self {
         let mut child = shell(dir, setup, &format!("run {args} --dir run")).stderr(Stdio::piped()).spawn().unwrap();
         let mut live = Self { log: BufReader::new(child.stderr.take().unwrap()), child };
-        assert!((&mut live.log).lines().any(|line| line.unwrap().contains("engine")), "it did not start");
+        live.wait_for("engine");
         live
+    }
+
+    fn wait_for(&mut self, words: &str) {
+        assert!((&mut self.log).lines().any(|line| line.unwrap().contains(words)), "it never said: {words}");
     }
 
     fn signal(&self, signal: Signal) {
@@ -66,18 +70,19 @@ fn hang_ups_are_ignored() -> bool {
 
 #[test]
 fn each_signal_ends_in_a_commit() {
-    let dir = tempfile::tempdir().unwrap();
     let hang_up = (!hang_ups_are_ignored()).then_some(Signal::HUP);
     for signal in [Signal::INT, Signal::TERM, Signal::USR1].into_iter().chain(hang_up) {
-        let live = Live::start(dir.path(), "", "2x8 --threads 1");
-        std::thread::sleep(Duration::from_millis(100));
+        let dir = tempfile::tempdir().unwrap();
+        let mut live = Live::start(dir.path(), "", "2x8 --threads 1 --max-disk 1GB");
+        // From this warning on, the search has at least depth 0 to commit.
+        live.wait_for("will not last");
         live.signal(signal);
         let (code, log) = live.end();
         assert!(code == Some(75) && log.contains("puzgraph resume run"), "{signal:?}: {code:?}, {log}");
-        assert_eq!(status(dir.path())["state"], "stopped");
+        let status = status(dir.path());
+        assert!(status["state"] == "stopped" && status["counts"][0] == 1, "{status}");
+        assert_eq!(puzgraph(dir.path(), "verify run").0, 0);
     }
-    assert!(status(dir.path())["depth"].as_u64() > Some(0));
-    assert_eq!(puzgraph(dir.path(), "verify run").0, 0);
 }
 
 #[test]
