@@ -157,7 +157,10 @@ impl Manifest {
             passed.fold(0.0, |sum, pack| sum + pack.bytes as f64) / current.bytes().max(1) as f64
         };
         let Building { spilled, done, layer, .. } = &self.building;
-        let layer_share = if spilled.ranges().is_empty() { share(done) } else { (share(spilled) + share(done)) / 2.0 };
+        // After a spill, odd and even layers may have keys far apart, so the growth is taken as steady instead.
+        let states = |back| self.counts.iter().nth_back(back).map_or(1.0, |layer| layer.states.max(1) as f64);
+        let merged = (layer.tally().states as f64 * states(1) / states(0).powi(2)).min(1.0);
+        let layer_share = if spilled.ranges().is_empty() { share(done) } else { (share(spilled) + merged) / 2.0 };
         Progress {
             depth: self.next_depth(),
             layer_share,
