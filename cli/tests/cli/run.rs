@@ -74,7 +74,7 @@ fn a_bad_request_gets_one_line_and_touches_nothing() {
 #[test]
 fn a_run_that_is_killed_again_and_again_ends_with_a_clean_run_s_counts() {
     // So little memory sends the last layers to the disk.
-    const SEARCH: &str = "run 2x7 --blank 0,2 --max-depth 36 --memory 72MiB --threads 2";
+    const SEARCH: &str = "run 2x7 --blank 0,2 --max-depth 36 --memory 64MiB --threads 2";
     let (dir, mut rng) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
     let clean = json(dir.path(), &format!("{SEARCH} --dir clean"));
     let (mut patience, mut kills) = (5, 0);

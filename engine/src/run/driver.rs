@@ -3,21 +3,17 @@
 use super::checks::Expectations;
 use super::events::Event;
 use super::journal::Journal;
+use super::meter::Meter;
 use super::options::Options;
 use crate::cluster::Crew;
 use crate::error::{Error, Result, Stop};
 use crate::store::{KeyRange, Stage, Store};
 use crate::sweep::{Budget, Engine, Piece, Pipeline, Position, Step, Sweep};
 use crate::{Depth, Summary};
-use std::collections::VecDeque;
 use std::ops::ControlFlow;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
-/// The rate is that of about this many progress reports.
-const RATE_SAMPLES: usize = 300;
-
-pub(crate) struct Driver<'a> {
+pub(super) struct Driver<'a> {
     pub engine: &'a dyn Engine,
     pub store: &'a Store,
     pub pipeline: &'a Pipeline,
@@ -29,8 +25,7 @@ pub(crate) struct Driver<'a> {
     pub journal: Journal<'a>,
     pub emit: &'a mut dyn FnMut(&Event),
     pub deadline: Option<Instant>,
-    /// Recent times, and the states found by then.
-    pub samples: VecDeque<(Instant, u64)>,
+    pub meter: Meter,
 }
 
 impl Driver<'_> {
@@ -152,16 +147,11 @@ impl Driver<'_> {
         if self.deadline.is_some_and(|deadline| now >= deadline) {
             return Err(Error::Stopped(Stop::TimeLimit));
         }
-        if self.samples.back().is_none_or(|&(last, _)| now - last >= PROGRESS_INTERVAL) {
+        if self.meter.is_due(now) {
             let mut progress = self.journal.manifest.progress(self.expectations);
-            if let Some(&(then, states)) = self.samples.front() {
-                progress.states_per_second = (progress.states - states) as f64 / (now - then).as_secs_f64();
-                self.journal.manifest.pace.states_per_second = progress.states_per_second;
+            if let Some(rate) = self.meter.read(now, progress.depth, progress.states) {
+                (progress.states_per_second, self.journal.manifest.pace.states_per_second) = (rate, rate);
             }
-            if self.samples.len() == RATE_SAMPLES {
-                self.samples.pop_front();
-            }
-            self.samples.push_back((now, progress.states));
             (self.emit)(&Event::Progress(progress));
         }
         if self.journal.is_due(self.options.commit_interval) { self.commit() } else { Ok(()) }

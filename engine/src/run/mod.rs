@@ -14,6 +14,7 @@ pub(crate) mod faults;
 mod journal;
 pub(crate) mod machine;
 mod manifest;
+mod meter;
 mod options;
 mod plan;
 mod published;

@@ -7,6 +7,7 @@ use super::events::{Event, Start};
 use super::journal::Journal;
 use super::machine;
 use super::manifest::Manifest;
+use super::meter::Meter;
 use super::options::{Keep, Options, Shares};
 use super::plan::disk_warning;
 use super::subject::{EngineChoice, Method, Subject};
@@ -189,7 +190,7 @@ impl<'a> Search<'a> {
             journal: Journal::new(&home, manifest),
             emit: &mut self.on_event,
             deadline,
-            samples: Default::default(),
+            meter: Meter::new(engine.stages().len() == 1),
         };
         let has_work = driver.has_work();
         if has_work {
