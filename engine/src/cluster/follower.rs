@@ -16,24 +16,24 @@ use std::time::Duration;
 
 /// Obeys rank 0 until it leaves. Whatever goes wrong with the work is rank 0's to report.
 pub(super) fn follow(search: &Search, post: &Arc<Post>) -> Result<()> {
-    let (mut session, mut clock) = (None, machine::cpu_time());
+    let (mut station, mut clock) = (None, machine::cpu_time());
     let fault = |error| Fault::new(post.rank(), error);
     while let Some(question) = post.next(Desk::Work) {
         match post.decode(0, &question.body)? {
             Order::Introduce => post.answer(&question, encode(&super::places::introduce(&search.options))),
             Order::Open(opening) => {
-                let opened = Session::open(search, post, *opening).map(|opened| session.insert(opened).budget);
+                let opened = Station::open(search, post, *opening).map(|opened| station.insert(opened).budget);
                 let thread_memory = opened.map(|budget| budget.memory / budget.threads as u64);
                 post.answer(&question, encode(&thread_memory.map_err(fault)));
             }
             Order::Sweep(briefing) => {
                 post.answer(&question, encode(&()));
-                let session = session.as_ref().expect("rank 0 has a run opened before it is swept");
-                let outcome = session.sweep(briefing, &mut clock).map_err(fault);
-                tell::<()>(post, &Report::Done(outcome, Usage::take(post, &session.store, &mut clock)))?;
+                let station = station.as_ref().expect("rank 0 has a run opened before it is swept");
+                let outcome = station.sweep(briefing, &mut clock).map_err(fault);
+                tell::<()>(post, &Report::Done(outcome, Usage::take(post, &station.store, &mut clock)))?;
             }
             Order::Close => {
-                session = None;
+                station = None;
                 post.answer(&question, encode(&()));
             }
         }
@@ -46,7 +46,7 @@ fn tell<A: DeserializeOwned>(post: &Post, report: &Report) -> Result<A> {
 }
 
 /// A run, opened on this rank.
-struct Session<'a> {
+struct Station<'a> {
     post: &'a Post,
     options: &'a Options,
     engine: Box<dyn Engine>,
@@ -56,7 +56,7 @@ struct Session<'a> {
     _locks: Vec<Lock>,
 }
 
-impl<'a> Session<'a> {
+impl<'a> Station<'a> {
     fn open(search: &'a Search, post: &'a Arc<Post>, Opening { manifest, folders, claim }: Opening) -> Result<Self> {
         let (options, dir) = (&search.options, Path::new(&folders[0].dir));
         search.agree(&manifest, dir)?;
