@@ -132,7 +132,7 @@ impl Engine for BlockEngine {
     }
 
     fn memory_per_thread(&self) -> u64 {
-        // The sources of a group, read ahead and in use, a few of them decoded, and the group itself.
+        // The sources of a group, most of them decoded too, and the group itself.
         (1 << 20) + 14 * (self.blocks() * size_of::<Block>()) as u64
     }
 

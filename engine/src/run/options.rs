@@ -141,7 +141,7 @@ impl Options {
         }
         let eighth = (memory - FIXED_BYTES) / 8;
         let threads = wanted_threads.min((6 * eighth / per_thread).max(1) as usize);
-        let resident_bytes = if self.resident { eighth.min(MAX_RESIDENT_BYTES) } else { 0 };
+        let resident_bytes = if self.resident { (eighth / 2).min(MAX_RESIDENT_BYTES) } else { 0 };
         Ok(Shares {
             memory,
             budget: Budget { threads, memory: 6 * eighth, ranks: self.ranks(), task_weight: self.task_weight },

@@ -21,8 +21,17 @@ pub(crate) struct Sweep<'a> {
     pub engine: &'a dyn Engine,
     pub step: &'a Step<'a>,
     pub tasks: &'a [Task],
-    /// Whether the new packs stay in memory. There is then no I/O to overlap, and the workers do everything.
+    /// Whether the new packs stay in memory.
     pub resident: bool,
+}
+
+impl Sweep<'_> {
+    /// Whether there is I/O to overlap, and memory for the jobs and packs that would wait. If not, the workers do
+    /// everything.
+    fn overlaps(&self) -> bool {
+        let budget = self.step.budget;
+        !self.resident && budget.memory / budget.threads as u64 >= 3 * self.engine.memory_per_thread()
+    }
 }
 
 /// The workers, kept from sweep to sweep.
@@ -76,7 +85,7 @@ impl Pipeline {
         let shared = Shared { sweep, feed, stop: false.into(), error: OnceLock::new() };
         let threads = self.pool.current_num_threads();
         let disks = sweep.step.store.disks().iter().filter(|disk| disk.writable).count();
-        let helpers = if sweep.resident { 0 } else { threads.div_ceil(2).max(2).max(disks) };
+        let assistants = if sweep.overlaps() { threads.div_ceil(2).max(2).max(disks) } else { 0 };
         // Every thread owns its ends of the channels, so when one side is gone the other cannot block on it.
         let (job_in, job_out) = bounded::<Prepared>(0);
         let (pack_in, pack_out) = bounded::<Piece<Sealed>>(0);
@@ -89,10 +98,10 @@ impl Pipeline {
                     shared.fail(Error::Thread(error.to_string()));
                 }
             };
-            for jobs in std::iter::repeat_n(job_in, helpers) {
+            for jobs in std::iter::repeat_n(job_in, assistants) {
                 spawn("reader", Box::new(move || shared.read(&jobs)));
             }
-            for packs in std::iter::repeat_n(pack_out, helpers.min(MAX_WRITERS)) {
+            for packs in std::iter::repeat_n(pack_out, assistants.min(MAX_WRITERS)) {
                 let done = done_in.clone();
                 spawn("writer", Box::new(move || packs.iter().try_for_each(|piece| shared.store(piece, &done))));
             }
@@ -158,16 +167,16 @@ impl<'a> Shared<'a> {
         packs: &Sender<Piece<Sealed>>,
         done: &Sender<Piece>,
     ) -> Result<()> {
-        let resident = self.sweep.resident;
+        let alone = !self.sweep.overlaps();
         let send = |piece| {
-            if resident {
+            if alone {
                 return self.store(piece, done);
             }
             // The writers go early only after recording an error, so a piece that finds none is rightly dropped.
             let _ = packs.send(piece);
             Ok(())
         };
-        while let Some((task, job)) = if resident { self.prepare_next()? } else { jobs.next() } {
+        while let Some((task, job)) = if alone { self.prepare_next()? } else { jobs.next() } {
             let mut output = Output::new(self.sweep.step, task.range, &self.stop, &send);
             if output.reach(task.range.start)? {
                 job.build(&mut output)?;
