@@ -23,7 +23,7 @@ struct Habits {
 }
 
 const BLOCK: Habits =
-    Habits { wide_bits: (3.1, 0.17), fading: 3.6, spill: [0.0; 2], reads: 2.0, seconds: (0.2e-9, 2), appetite: 6.0 };
+    Habits { wide_bits: (3.1, 0.17), fading: 3.6, spill: [0.0; 2], reads: 2.3, seconds: (0.11e-9, 2), appetite: 6.0 };
 const GENERAL: Habits =
     Habits { wide_bits: (1.6, 1.0), fading: 1.6, spill: [1.15, 0.6], reads: 1.5, seconds: (60e-9, 0), appetite: 80.0 };
 /// Multi-tile moves scatter a layer more widely, and reach each state more often: factors for its bits and its spill.
