@@ -16,12 +16,17 @@ pub struct ClusterArgs {
 impl ClusterArgs {
     /// Calls `lead` with `search`: in a cluster on rank 0 alone, while the other ranks work for it in silence.
     pub fn share(&self, search: Search, lead: impl FnOnce(Search) -> Result<Exit>) -> Result<Exit> {
-        let Some(ranks) = self.ranks else { return lead(search) };
+        let Some(ranks) = self.ranks else {
+            return lead(search);
+        };
         let cluster = Cluster::join(ranks as usize)?;
         let outcome = match cluster.rank() {
             0 => lead(search.cluster(&cluster)),
             // A launcher would answer any other code by killing rank 0, perhaps before it has printed.
-            _ => search.follow(&cluster).map(|()| Exit::Done).map_err(Into::into),
+            _ => search
+                .follow(&cluster)
+                .map(|()| Exit::Done)
+                .map_err(Into::into),
         };
         // Leaving a cluster that has failed ends the process, so the cause must be told first.
         Ok(outcome.unwrap_or_else(|error| exit::report(&error)))

@@ -34,7 +34,11 @@ pub fn classify(error: &anyhow::Error) -> Exit {
 
 fn code(cause: &(dyn std::error::Error + 'static)) -> Option<Exit> {
     // These wrap their causes transparently, which hides them from the chain.
-    match (cause.downcast_ref(), cause.downcast_ref(), cause.downcast_ref()) {
+    match (
+        cause.downcast_ref(),
+        cause.downcast_ref(),
+        cause.downcast_ref(),
+    ) {
         (Some(CycleError::Solve(cause)), ..) => return code(cause),
         (_, Some(SolveError::Table(cause)), _) => return code(cause),
         (_, Some(SolveError::Cancelled { .. }), _) => return Some(Exit::Stopped),
@@ -53,7 +57,10 @@ fn code(cause: &(dyn std::error::Error + 'static)) -> Option<Exit> {
 
 /// Prints an error on one line and returns its code. A closed pipe is no error.
 pub fn report(error: &anyhow::Error) -> Exit {
-    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+    if error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    {
         return Exit::Done;
     }
     note(format_args!("error: {error:#}"));

@@ -39,5 +39,9 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    Cli::parse().command.run().unwrap_or_else(|error| exit::report(&error)).into()
+    Cli::parse()
+        .command
+        .run()
+        .unwrap_or_else(|error| exit::report(&error))
+        .into()
 }

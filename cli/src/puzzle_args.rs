@@ -2,7 +2,9 @@
 
 use crate::exit;
 use anyhow::{Context, Result, anyhow, bail};
-use puzgraph_engine::puzzle::{Builtin, Cell, Graph, GraphText, GraphTextError, Grid, Metric, Puzzle, Shape};
+use puzgraph_engine::puzzle::{
+    Builtin, Cell, Graph, GraphText, GraphTextError, Grid, Metric, Puzzle, Shape,
+};
 use puzgraph_engine::text;
 use std::fs::File;
 use std::io::Read;
@@ -66,19 +68,28 @@ impl PuzzleOptions {
 
     /// Applies `--blank` and `--metric`, and holds the puzzle to `--sides`.
     pub fn qualify(&self, mut puzzle: Puzzle) -> Result<Puzzle> {
-        match (self.sides.filter(|&sides| sides != puzzle.sides()), puzzle.sides()) {
+        match (
+            self.sides.filter(|&sides| sides != puzzle.sides()),
+            puzzle.sides(),
+        ) {
             (None, _) => {}
             (Some(sides), 1) => bail!(
                 "--sides {sides}: tiles never turn on this {}; drop --sides, or give the twists in a graph:FILE",
                 puzzle.shape()
             ),
-            (Some(sides), own) => bail!("--sides {sides}: this puzzle's tiles have {own} sides; drop --sides"),
+            (Some(sides), own) => {
+                bail!("--sides {sides}: this puzzle's tiles have {own} sides; drop --sides")
+            }
         }
         if let Some(text) = &self.blank {
             let home = parse_cell(&puzzle, text).context("--blank")?;
             puzzle = puzzle.with_home(home)?;
         }
-        let metric = if self.metric == Some(MetricName::Multi) { Metric::Multi } else { Metric::Single };
+        let metric = if self.metric == Some(MetricName::Multi) {
+            Metric::Multi
+        } else {
+            Metric::Single
+        };
         puzzle.with_metric(metric).context("--metric")
     }
 }
@@ -86,13 +97,19 @@ impl PuzzleOptions {
 /// A built-in puzzle or a tray.
 fn named(spelling: &str) -> Result<Puzzle> {
     let plain = |name: &str| name.to_lowercase().replace(['-', '_', ' '], "");
-    if let Some(builtin) = Builtin::ALL.iter().find(|builtin| plain(builtin.name()) == plain(spelling)) {
+    if let Some(builtin) = Builtin::ALL
+        .iter()
+        .find(|builtin| plain(builtin.name()) == plain(spelling))
+    {
         if let Some(caveat) = builtin.caveat() {
             exit::note(format_args!("note: {}: {caveat}", builtin.name()));
         }
         return Ok(builtin.puzzle());
     }
-    if spelling.chars().all(|c| c.is_ascii_digit() || TIMES.contains(&c) || " -*,".contains(c)) {
+    if spelling
+        .chars()
+        .all(|c| c.is_ascii_digit() || TIMES.contains(&c) || " -*,".contains(c))
+    {
         return Ok(Puzzle::new(Shape::Tray(parse_grid(spelling)?)));
     }
     let shown = spelling.escape_debug();
@@ -114,7 +131,9 @@ fn read_graph_file(path: &str) -> Result<String> {
     // The cause goes in as text: a file that cannot be read is a bad argument, not a failure of I/O.
     File::open(path)
         .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
-        .map_err(|error| anyhow!("{path}: {error}; give the path of a graph file that you can read"))?;
+        .map_err(|error| {
+            anyhow!("{path}: {error}; give the path of a graph file that you can read")
+        })?;
     if bytes.len() as u64 > limit {
         let line = text::decode(&bytes).lines().count();
         bail!(
@@ -148,13 +167,18 @@ fn parse_cell(puzzle: &Puzzle, text: &str) -> Result<Cell> {
         };
         return Ok(grid.cell(row, col)?);
     }
-    let names: Vec<String> = (0..puzzle.cells() as u32).map(|cell| puzzle.cell_name(Cell(cell))).collect();
+    let names: Vec<String> = (0..puzzle.cells() as u32)
+        .map(|cell| puzzle.cell_name(Cell(cell)))
+        .collect();
     // networkx names a grid's vertices `(0, 1)`, which is awkward to type.
     let plain = |name: &str| name.replace(['(', ')', ' '], "");
     let exact = names.iter().position(|name| name == text);
     match exact.or_else(|| names.iter().position(|name| plain(name) == plain(text))) {
         Some(cell) => Ok(Cell(cell as u32)),
-        None => bail!("the graph has no vertex `{shown}`; choose one of {}", names.join(", ")),
+        None => bail!(
+            "the graph has no vertex `{shown}`; choose one of {}",
+            names.join(", ")
+        ),
     }
 }
 
@@ -162,13 +186,22 @@ const TIMES: [char; 3] = ['x', 'X', '×'];
 
 /// Reads `3x4`, `3X4` or `3×4`.
 pub fn parse_grid(text: &str) -> Result<Grid> {
-    let overflows = |side: &str| side.parse::<usize>().is_err_and(|error| *error.kind() == IntErrorKind::PosOverflow);
+    let overflows = |side: &str| {
+        side.parse::<usize>()
+            .is_err_and(|error| *error.kind() == IntErrorKind::PosOverflow)
+    };
     match pair(text, &TIMES) {
         Some((rows, cols)) => Ok(Grid::new(rows, cols)?),
         None if text.split(TIMES).any(overflows) => {
-            bail!("{text} is past the limit of {} cells; choose a smaller size", Grid::MAX_CELLS)
+            bail!(
+                "{text} is past the limit of {} cells; choose a smaller size",
+                Grid::MAX_CELLS
+            )
         }
-        None => bail!("`{}` is not a size; give ROWSxCOLUMNS, as in 3x4", text.escape_debug()),
+        None => bail!(
+            "`{}` is not a size; give ROWSxCOLUMNS, as in 3x4",
+            text.escape_debug()
+        ),
     }
 }
 

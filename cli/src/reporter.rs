@@ -21,9 +21,16 @@ pub struct Reporter {
 
 impl Reporter {
     pub fn new(quiet: bool) -> Self {
-        let style = ProgressStyle::with_template("{bar:16} {wide_msg}").expect("the template is valid");
-        let bar = (!quiet && io::stderr().is_terminal()).then(|| ProgressBar::new(BAR_STEPS).with_style(style));
-        Self { quiet, bar, last_line: Instant::now(), started: false }
+        let style =
+            ProgressStyle::with_template("{bar:16} {wide_msg}").expect("the template is valid");
+        let bar = (!quiet && io::stderr().is_terminal())
+            .then(|| ProgressBar::new(BAR_STEPS).with_style(style));
+        Self {
+            quiet,
+            bar,
+            last_line: Instant::now(),
+            started: false,
+        }
     }
 
     pub fn event(&mut self, event: &Event) {
@@ -33,16 +40,23 @@ impl Reporter {
             Event::Started(start) => self.start(start),
             Event::Progress(progress) => match &self.bar {
                 Some(bar) => {
-                    let share = progress.expected_states.map(|expected| progress.states as f64 / expected as f64);
-                    bar.set_position((share.unwrap_or(progress.layer_share) * BAR_STEPS as f64) as u64);
+                    let share = progress
+                        .expected_states
+                        .map(|expected| progress.states as f64 / expected as f64);
+                    bar.set_position(
+                        (share.unwrap_or(progress.layer_share) * BAR_STEPS as f64) as u64,
+                    );
                     bar.set_message(describe(progress));
                 }
                 None if self.last_line.elapsed() >= LOG_INTERVAL => self.line(describe(progress)),
                 None => {}
             },
-            Event::Layer { depth, count, published, .. }
-                if self.bar.is_none() && self.last_line.elapsed() >= LAYER_INTERVAL =>
-            {
+            Event::Layer {
+                depth,
+                count,
+                published,
+                ..
+            } if self.bar.is_none() && self.last_line.elapsed() >= LAYER_INTERVAL => {
                 let check = if *published { ", as published" } else { "" };
                 self.line(format_args!("depth {depth} has {count} states{check}"));
             }
@@ -52,20 +66,45 @@ impl Reporter {
 
     fn start(&mut self, start: &Start) {
         self.started = true;
-        let Start { title, provenance, memory_bytes, .. } = start;
+        let Start {
+            title,
+            provenance,
+            memory_bytes,
+            ..
+        } = start;
         self.line(title);
-        let kernel = provenance.kernel.as_ref().map_or(String::new(), |kernel| format!(", {kernel} kernel"));
-        let symmetry = if provenance.symmetry { " with symmetry" } else { "" };
-        let (engine, threads, memory) = (&provenance.engine, provenance.threads, units::size(*memory_bytes));
-        let ranks =
-            if provenance.ranks > 1 { format!(", on each of {} ranks", provenance.ranks) } else { String::new() };
+        let kernel = provenance
+            .kernel
+            .as_ref()
+            .map_or(String::new(), |kernel| format!(", {kernel} kernel"));
+        let symmetry = if provenance.symmetry {
+            " with symmetry"
+        } else {
+            ""
+        };
+        let (engine, threads, memory) = (
+            &provenance.engine,
+            provenance.threads,
+            units::size(*memory_bytes),
+        );
+        let ranks = if provenance.ranks > 1 {
+            format!(", on each of {} ranks", provenance.ranks)
+        } else {
+            String::new()
+        };
         let plural = if threads == 1 { "" } else { "s" };
         self.line(format_args!(
             "{engine} engine{symmetry}{kernel}, {threads} thread{plural}, up to {memory} of memory{ranks}"
         ));
-        if let Some(Progress { depth, layer_share, .. }) = start.resumed {
+        if let Some(Progress {
+            depth, layer_share, ..
+        }) = start.resumed
+        {
             let dir = start.dir.display();
-            self.line(format_args!("resuming {dir} at depth {depth}, {:.0}% built", 100.0 * layer_share));
+            self.line(format_args!(
+                "resuming {dir} at depth {depth}, {:.0}% built",
+                100.0 * layer_share
+            ));
         }
     }
 
@@ -78,7 +117,9 @@ impl Reporter {
                 summary.total(),
                 if summary.total() == 1 { "" } else { "s" },
                 summary.depth(),
-                units::duration(Duration::try_from_secs_f64(provenance.wall_seconds).unwrap_or_default()),
+                units::duration(
+                    Duration::try_from_secs_f64(provenance.wall_seconds).unwrap_or_default()
+                ),
                 8.0 * provenance.bytes_written as f64 / summary.total() as f64,
                 units::size(provenance.peak_disk_bytes),
             ));
@@ -89,7 +130,10 @@ impl Reporter {
         match &self.bar {
             Some(bar) => bar.suspend(|| exit::note(line)),
             None if self.quiet => exit::note(line),
-            None => exit::note(format_args!("{} {line}", humantime::format_rfc3339_seconds(SystemTime::now()))),
+            None => exit::note(format_args!(
+                "{} {line}",
+                humantime::format_rfc3339_seconds(SystemTime::now())
+            )),
         }
         self.last_line = Instant::now();
     }
@@ -104,7 +148,12 @@ impl Drop for Reporter {
 /// Depth, rate, disk and time left, on one short line.
 pub fn describe(progress: &Progress) -> String {
     let (depth, share) = (progress.depth, 100.0 * progress.layer_share);
-    let (rate, disk) = (units::rounded(progress.states_per_second), units::size(progress.disk_bytes));
-    let left = progress.time_left().map_or(String::new(), |left| format!(", {} left", units::duration(left)));
+    let (rate, disk) = (
+        units::rounded(progress.states_per_second),
+        units::size(progress.disk_bytes),
+    );
+    let left = progress.time_left().map_or(String::new(), |left| {
+        format!(", {} left", units::duration(left))
+    });
     format!("depth {depth} ({share:.0}%), {rate} states/s, {disk} disk{left}")
 }

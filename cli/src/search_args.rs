@@ -88,7 +88,11 @@ fn parse_keep(text: &str) -> Result<Keep, String> {
 }
 
 /// Applies a setting that the user may not have given.
-fn given<'a, T>(search: Search<'a>, value: Option<T>, set: fn(Search<'a>, T) -> Search<'a>) -> Search<'a> {
+fn given<'a, T>(
+    search: Search<'a>,
+    value: Option<T>,
+    set: fn(Search<'a>, T) -> Search<'a>,
+) -> Search<'a> {
     value.into_iter().fold(search, set)
 }
 
@@ -103,7 +107,12 @@ impl SearchArgs {
             Some(EngineName::Block) => EngineChoice::Block,
             Some(EngineName::General) => EngineChoice::General,
         };
-        self.machine.configure(search.engine(engine).symmetry(!self.no_symmetry).transpose(!self.no_transpose))
+        self.machine.configure(
+            search
+                .engine(engine)
+                .symmetry(!self.no_symmetry)
+                .transpose(!self.no_transpose),
+        )
     }
 }
 
@@ -117,6 +126,10 @@ impl MachineArgs {
             Some(KernelName::Avx2) => Kernel::Avx2,
             Some(KernelName::Portable) => Kernel::Portable,
         };
-        self.data_dir.iter().fold(search, Search::data_dir).kernel(kernel).direct_io(!self.no_direct_io)
+        self.data_dir
+            .iter()
+            .fold(search, Search::data_dir)
+            .kernel(kernel)
+            .direct_io(!self.no_direct_io)
     }
 }

@@ -20,7 +20,8 @@ pub enum Announce {
 pub fn conduct(search: Search, dir: &Path, announce: Announce, args: &SearchArgs) -> Result<Exit> {
     let cancel = signals::watch().context("cannot watch for signals")?;
     let search = args.configure(search).dir(dir).cancel(&cancel);
-    args.cluster.share(search, |search| lead(search, dir, announce, args))
+    args.cluster
+        .share(search, |search| lead(search, dir, announce, args))
 }
 
 fn lead(search: Search, dir: &Path, announce: Announce, args: &SearchArgs) -> Result<Exit> {
@@ -28,15 +29,23 @@ fn lead(search: Search, dir: &Path, announce: Announce, args: &SearchArgs) -> Re
     let listener = |event: &Event| {
         reporter.event(event);
         if announce == Announce::Yes && matches!(event, Event::Started(_)) {
-            reporter.line(format_args!("the run is kept in {}; the same command resumes it", quoted(dir)));
+            reporter.line(format_args!(
+                "the run is kept in {}; the same command resumes it",
+                quoted(dir)
+            ));
         }
     };
     let outcome = search.on_event(listener).run();
     outcome.iter().for_each(|summary| reporter.finish(summary));
     drop(reporter);
     if let Err(Error::Stopped(stop)) = &outcome {
-        let ranks = args.cluster.ranks.map_or(String::new(), |ranks| format!(" --ranks {ranks}, under the launcher"));
-        exit::note(format_args!("stopped: {stop}. Carry on with: puzgraph resume {}{ranks}", quoted(dir)));
+        let ranks = args.cluster.ranks.map_or(String::new(), |ranks| {
+            format!(" --ranks {ranks}, under the launcher")
+        });
+        exit::note(format_args!(
+            "stopped: {stop}. Carry on with: puzgraph resume {}{ranks}",
+            quoted(dir)
+        ));
         return Ok(Exit::Stopped);
     }
     // A launcher poses as a terminal, wherever its own output goes.
@@ -48,6 +57,12 @@ fn lead(search: Search, dir: &Path, announce: Announce, args: &SearchArgs) -> Re
 /// A path as a shell would take it.
 pub fn quoted(path: &Path) -> String {
     let text = path.display().to_string();
-    let plain = text.chars().all(|c| c.is_alphanumeric() || "/._-+".contains(c));
-    if plain { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
+    let plain = text
+        .chars()
+        .all(|c| c.is_alphanumeric() || "/._-+".contains(c));
+    if plain {
+        text
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
 }

@@ -31,16 +31,29 @@ impl Space for Hanoi {
         for shift in (0..self.discs).map(|disc| 2 * disc) {
             let from = rank >> shift & 3;
             if std::mem::take(&mut open[from as usize]) {
-                (0..4).filter(|&to| open[to as usize]).for_each(|to| visit(rank ^ (from ^ to) << shift));
+                (0..4)
+                    .filter(|&to| open[to as usize])
+                    .for_each(|to| visit(rank ^ (from ^ to) << shift));
             }
         }
     }
 }
 
 fn search() -> Result<(), Box<dyn Error>> {
-    let discs = std::env::args().nth(1).and_then(|discs| discs.parse().ok()).filter(|&discs| discs < 32);
-    let summary = Search::space(Hanoi { discs: discs.ok_or("usage: hanoi N, for up to 31 discs")? }).run()?;
-    let lines: String = summary.counts.iter().enumerate().map(|(depth, count)| format!("{depth} {count}\n")).collect();
+    let discs = std::env::args()
+        .nth(1)
+        .and_then(|discs| discs.parse().ok())
+        .filter(|&discs| discs < 32);
+    let summary = Search::space(Hanoi {
+        discs: discs.ok_or("usage: hanoi N, for up to 31 discs")?,
+    })
+    .run()?;
+    let lines: String = summary
+        .counts
+        .iter()
+        .enumerate()
+        .map(|(depth, count)| format!("{depth} {count}\n"))
+        .collect();
     match io::stdout().write_all(lines.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
@@ -48,5 +61,7 @@ fn search() -> Result<(), Box<dyn Error>> {
 }
 
 fn main() -> ExitCode {
-    search().inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::from(2), |()| ExitCode::SUCCESS)
+    search()
+        .inspect_err(|error| eprintln!("error: {error}"))
+        .map_or(ExitCode::from(2), |()| ExitCode::SUCCESS)
 }

@@ -27,10 +27,17 @@ impl fmt::Display for Stop {
             Self::Cancelled => f.write_str("interrupted"),
             Self::TimeLimit => f.write_str("the time limit has passed"),
             Self::DiskLimit(limit) => {
-                write!(f, "the packs would pass the disk limit of {limit} bytes; raise the limit")
+                write!(
+                    f,
+                    "the packs would pass the disk limit of {limit} bytes; raise the limit"
+                )
             }
             Self::DiskFull(dir) => {
-                write!(f, "the disk is full at {}; make room or add a data directory", dir.display())
+                write!(
+                    f,
+                    "the disk is full at {}; make room or add a data directory",
+                    dir.display()
+                )
             }
         }
     }
@@ -63,7 +70,7 @@ pub enum Error {
     #[error("stopped: {0}")]
     Stopped(Stop),
     /// A file of the run is missing, or is not what was written.
-    #[error("{} is damaged: {cause}; restore it from a copy, or try `puzgraph verify --repair`", path.display())]
+    #[error("{} is damaged: {cause}; {}", path.display(), Advice::Repair)]
     Damaged {
         /// The file.
         path: PathBuf,
@@ -71,7 +78,9 @@ pub enum Error {
         cause: String,
     },
     /// A computed count contradicts a check.
-    #[error("{what} is {found}, but should be {expected}; do not publish this run, and test the machine's memory")]
+    #[error(
+        "{what} is {found}, but should be {expected}; do not publish this run, and test the machine's memory"
+    )]
     Mismatch {
         /// Which count, and where the expected value comes from.
         what: String,
@@ -98,13 +107,91 @@ pub enum Error {
     Thread(String),
 }
 
+/// A remedy that takes a setting or another kind of call. An error's message gives it in plain words, and a program
+/// that has its own names for such things, as a command line has flags, can add them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Advice {
+    /// [Repair](crate::Search::repair) the run.
+    Repair,
+    /// Give the directory in which a search was [run](crate::Search::run).
+    GiveRunDir,
+    /// Say where a [data directory](crate::Search::data_dir) has been moved to.
+    GiveMovedDataDir,
+    /// Give each rank of a cluster a [data directory](crate::Search::data_dir).
+    GiveDataDirs,
+    /// [Keep](crate::Search::keep) three layers, so that the newest can be built again.
+    KeepThreeLayers,
+    /// Start as many processes as the [cluster](crate::Cluster::join) was told to expect.
+    MatchRanks,
+    /// Build the program with the feature `mpi`.
+    BuildWithMpi,
+    /// [Solve](crate::solve::Solver) the board without a table.
+    SolveWithoutTable,
+}
+
+impl Advice {
+    const ALL: [Self; 8] = [
+        Self::GiveRunDir,
+        Self::GiveMovedDataDir,
+        Self::GiveDataDirs,
+        Self::KeepThreeLayers,
+        Self::MatchRanks,
+        Self::BuildWithMpi,
+        Self::SolveWithoutTable,
+        Self::Repair,
+    ];
+
+    fn words(self) -> &'static str {
+        match self {
+            Self::Repair => "restore it from a copy, or try a repair",
+            Self::GiveRunDir => "give the directory that the search was given or announced",
+            Self::GiveMovedDataDir => "give its new place as a data directory",
+            Self::GiveDataDirs => "give every rank a data directory",
+            Self::KeepThreeLayers => {
+                "check only what is stored, or first search two more layers and keep three"
+            }
+            Self::MatchRanks => {
+                "start that many with the launcher of the MPI that puzgraph was built with"
+            }
+            Self::BuildWithMpi => {
+                "build puzgraph with the feature `mpi`, or search with one process"
+            }
+            Self::SolveWithoutTable => "choose another puzzle, or solve the board without a table",
+        }
+    }
+}
+
+impl fmt::Display for Advice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.words())
+    }
+}
+
 impl Error {
+    /// The remedies in this error's message that take a setting or another kind of call.
+    pub fn advice(&self) -> Vec<Advice> {
+        // The variants hold their causes as text, and so does an error that comes from another rank. Every remedy
+        // gets into that text through `Advice`, so its words are there exactly.
+        let message = self.to_string();
+        Advice::ALL
+            .into_iter()
+            .filter(|advice| message.contains(advice.words()))
+            .collect()
+    }
+
     pub(crate) fn damaged(path: impl Into<PathBuf>, cause: impl fmt::Display) -> Self {
-        Self::Damaged { path: path.into(), cause: cause.to_string() }
+        Self::Damaged {
+            path: path.into(),
+            cause: cause.to_string(),
+        }
     }
 
     pub(crate) fn refused(path: impl Into<PathBuf>, cause: impl fmt::Display) -> Self {
-        Self::Refused { path: path.into(), cause: cause.to_string() }
+        Self::Refused {
+            path: path.into(),
+            cause: cause.to_string(),
+        }
     }
 }
 
@@ -126,8 +213,14 @@ pub(crate) trait During<T> {
 impl<T> During<T> for io::Result<T> {
     fn during(self, action: &'static str, path: &Path) -> Result<T> {
         self.map_err(|cause| match cause.kind() {
-            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Error::Stopped(Stop::DiskFull(path.into())),
-            _ => Error::Io { action, path: path.into(), cause },
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+                Error::Stopped(Stop::DiskFull(path.into()))
+            }
+            _ => Error::Io {
+                action,
+                path: path.into(),
+                cause,
+            },
         })
     }
 }

@@ -19,8 +19,6 @@
 //! Give a [`Search`] a [directory](Search::dir) and it survives kills and power cuts; [`Run`] reads such a directory.
 
 pub mod cycles;
-pub mod group;
-pub mod notation;
 pub mod puzzle;
 pub mod solve;
 pub mod stats;
@@ -28,28 +26,36 @@ pub mod table;
 pub mod text;
 
 mod block;
+mod builder;
 mod cancel;
 mod cluster;
+mod depth;
 mod error;
 mod general;
-mod permutations;
+mod machine;
 mod run;
+mod search;
 mod store;
-mod summary;
 mod sweep;
+mod temp_dir;
+#[cfg(test)]
+mod testing;
+mod threads;
 
 pub use block::Kernel;
-#[doc(hidden)]
-pub use block::Workbench;
+pub use builder::Search;
 pub use cancel::Cancel;
 pub use cluster::{Cluster, NodePlan};
-pub use error::{Error, Result, Stop};
-pub use general::{Rank, Space, U192};
-pub use permutations::Permutations;
-pub use run::{Damage, DiskSpeed, Plan, PlannedLayer, Remedy, Scrutiny, Verdict};
-pub use run::{EngineChoice, Event, Keep, Progress, Run, Search, Start};
-pub use summary::{Check, Checks, Depth, Provenance, State, Summary};
-pub use sweep::Position;
+pub use depth::Depth;
+pub use error::{Advice, Error, Result, Stop};
+pub use general::Space;
+pub use puzzle::{Permutations, Position, Rank, U192, group, notation};
+#[doc(hidden)]
+pub use run::Workbench;
+pub use run::{
+    Check, Checks, EngineChoice, Event, Keep, Progress, Provenance, Run, Start, State, Summary,
+};
+pub use search::{Damage, DiskSpeed, Plan, PlannedLayer, Remedy, Scrutiny, Verdict};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/library.md")]

@@ -11,7 +11,11 @@ const SYMBOLS_SHOWN: usize = 150;
 
 /// The argument, a sentence a line.
 pub fn explain(question: &Question, solvable: bool) -> Vec<String> {
-    let Question { puzzle, board, goal } = question;
+    let Question {
+        puzzle,
+        board,
+        goal,
+    } = question;
     if let Some(parity) = Parity::of(puzzle, board, goal) {
         return by_parity(&parity, question);
     }
@@ -21,17 +25,32 @@ pub fn explain(question: &Question, solvable: bool) -> Vec<String> {
             "In a single line no tile passes another. The tiles must be in the goal's order, and {verdict}."
         )];
     }
-    let home = puzzle.clone().with_home(goal.blank()).unwrap_or_else(|_| puzzle.clone());
+    let home = puzzle
+        .clone()
+        .with_home(goal.blank())
+        .unwrap_or_else(|_| puzzle.clone());
     let explanation = Group::of(&home).explanation();
     let verdict = if solvable { "is" } else { "is not" };
     vec![
-        format!("The tours of the blank from its home rearrange the tiles by a group: {}.", explanation.group),
+        format!(
+            "The tours of the blank from its home rearrange the tiles by a group: {}.",
+            explanation.group
+        ),
         explanation.reason,
-        format!("The board {verdict} one of those rearrangements of the goal, up to the blank's way home."),
+        format!(
+            "The board {verdict} one of those rearrangements of the goal, up to the blank's way home."
+        ),
     ]
 }
 
-fn by_parity(parity: &Parity, Question { puzzle, board, goal }: &Question) -> Vec<String> {
+fn by_parity(
+    parity: &Parity,
+    Question {
+        puzzle,
+        board,
+        goal,
+    }: &Question,
+) -> Vec<String> {
     let (swaps, steps) = (parity.tiles.swaps(), parity.blank_distance);
     let mut lines = vec![
         format!(
@@ -58,10 +77,17 @@ fn by_parity(parity: &Parity, Question { puzzle, board, goal }: &Question) -> Ve
             Some(row) => format!("s{}", row + 1),
         };
         let listing = match separated.symbols.len() {
-            ..=SYMBOLS_SHOWN => format!(": {}", spaced(separated.symbols.iter().copied().map(symbol))),
+            ..=SYMBOLS_SHOWN => format!(
+                ": {}",
+                spaced(separated.symbols.iter().copied().map(symbol))
+            ),
             _ => String::new(),
         };
-        let verdict = if separated.swaps() % 2 == 0 { "solvable" } else { "unsolvable" };
+        let verdict = if separated.swaps() % 2 == 0 {
+            "solvable"
+        } else {
+            "unsolvable"
+        };
         lines.extend([
             format!("On an even width the blank can be left out, with a separator between the rows{listing}."),
             format!(
@@ -83,9 +109,17 @@ fn cycles(permutation: &Permutation, symbol: &dyn Fn(Tile) -> String) -> String 
         1..=SYMBOLS_SHOWN => permutation.cycles.iter().map(cycle).collect(),
         _ => counted(permutation.cycles.len() as u64, "cycle"),
     };
-    format!("{cycles}, or {}, which is {}", counted(swaps as u64, "swap"), parity_of(swaps))
+    format!(
+        "{cycles}, or {}, which is {}",
+        counted(swaps as u64, "swap"),
+        parity_of(swaps)
+    )
 }
 
 fn parity_of(number: usize) -> &'static str {
-    if number.is_multiple_of(2) { "even" } else { "odd" }
+    if number.is_multiple_of(2) {
+        "even"
+    } else {
+        "odd"
+    }
 }

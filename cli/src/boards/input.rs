@@ -47,20 +47,38 @@ impl Place {
 
     /// What starts an answer in words.
     pub fn prefix(self) -> String {
-        self.0.map_or(String::new(), |line| format!("line {line}: "))
+        self.0
+            .map_or(String::new(), |line| format!("line {line}: "))
     }
 }
 
 impl BoardArgs {
     /// Calls `answer` with the text of each board. A batch goes on past a bad line, and ends with its highest code.
-    pub fn for_each(&self, mut answer: impl FnMut(&str, Place, &mut dyn Write) -> Result<Exit>) -> Result<Exit> {
+    pub fn for_each(
+        &self,
+        mut answer: impl FnMut(&str, Place, &mut dyn Write) -> Result<Exit>,
+    ) -> Result<Exit> {
         let out = &mut io::stdout().lock();
         let Some(batch) = &self.batch else {
-            let typed = self.board.iter().chain(&self.rest).map(String::as_str).collect::<Vec<_>>().join(" ");
-            return match self.file.as_deref().or((typed == "-").then_some(Path::new("-"))) {
-                Some(file) => answer(&read_text(file)?, Place(None), out).with_context(|| name(file)),
+            let typed = self
+                .board
+                .iter()
+                .chain(&self.rest)
+                .map(String::as_str)
+                .collect::<Vec<_>>()
+                .join(" ");
+            return match self
+                .file
+                .as_deref()
+                .or((typed == "-").then_some(Path::new("-")))
+            {
+                Some(file) => {
+                    answer(&read_text(file)?, Place(None), out).with_context(|| name(file))
+                }
                 None if self.board.is_some() => answer(&typed, Place(None), out),
-                None => bail!("no board was given; give one, as in \"1 2 3/4 0 5/7 8 6\", or --file F, or --batch F"),
+                None => bail!(
+                    "no board was given; give one, as in \"1 2 3/4 0 5/7 8 6\", or --file F, or --batch F"
+                ),
             };
         };
         let text = read_text(batch)?;
@@ -80,12 +98,21 @@ impl BoardArgs {
             };
             highest = highest.max(Some(code));
         }
-        highest.ok_or_else(|| anyhow!("{}: there is no board in it; give one board a line", name(batch)))
+        highest.ok_or_else(|| {
+            anyhow!(
+                "{}: there is no board in it; give one board a line",
+                name(batch)
+            )
+        })
     }
 }
 
 fn name(path: &Path) -> String {
-    if path == Path::new("-") { "standard input".into() } else { path.display().to_string() }
+    if path == Path::new("-") {
+        "standard input".into()
+    } else {
+        path.display().to_string()
+    }
 }
 
 /// The text of a file, or of standard input for `-`.
@@ -96,9 +123,17 @@ pub fn read_text(path: &Path) -> Result<String> {
         false => File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes)),
     };
     // The cause goes in as text: a file that cannot be read is a bad argument, not a failure of I/O.
-    read.map_err(|error| anyhow!("{}: {error}; give the path of a text file that you can read", name(path)))?;
+    read.map_err(|error| {
+        anyhow!(
+            "{}: {error}; give the path of a text file that you can read",
+            name(path)
+        )
+    })?;
     if bytes.len() as u64 > limit {
-        bail!("{} is past the limit of {MAX_INPUT_MIB} MiB; split it", name(path));
+        bail!(
+            "{} is past the limit of {MAX_INPUT_MIB} MiB; split it",
+            name(path)
+        );
     }
     Ok(text::decode(&bytes))
 }

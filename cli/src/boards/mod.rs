@@ -60,12 +60,18 @@ pub fn draw(puzzle: &Puzzle, board: &Board) -> String {
     let line = words::board(puzzle, board);
     let width = line.split([' ', '/']).map(str::len).max().unwrap_or(0);
     let cell = |cell: &str| format!(" {:>width$}", if cell == "0" { "_" } else { cell });
-    line.split('/').map(|row| format!(" {}\n", row.split(' ').map(cell).collect::<String>())).collect()
+    line.split('/')
+        .map(|row| format!(" {}\n", row.split(' ').map(cell).collect::<String>()))
+        .collect()
 }
 
 /// Numbers with spaces between them.
 pub fn spaced<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(" ")
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// The fields of two JSON objects in one.

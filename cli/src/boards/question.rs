@@ -42,10 +42,13 @@ impl ShapeArgs {
     /// `table` is the puzzle of a table that was given. It supplies the shape and metric that the options leave open.
     pub fn reader(&self, table: Option<&Puzzle>) -> Result<Reader> {
         let mut options = self.options.clone();
-        options.metric =
-            options.metric.or(table.filter(|table| table.metric() == Metric::Multi).map(|_| MetricName::Multi));
+        options.metric = options.metric.or(table
+            .filter(|table| table.metric() == Metric::Multi)
+            .map(|_| MetricName::Multi));
         let puzzle = match (&self.size, &self.puzzle, table) {
-            (Some(size), ..) => Some(options.qualify(Puzzle::new(Shape::Tray(parse_grid(size).context("--size")?)))?),
+            (Some(size), ..) => Some(options.qualify(Puzzle::new(Shape::Tray(
+                parse_grid(size).context("--size")?,
+            )))?),
             (_, Some(spelling), _) => Some(options.resolve(spelling)?),
             (.., Some(table)) => match table.shape() {
                 Shape::Tray(_) => None,
@@ -58,7 +61,9 @@ impl ShapeArgs {
         // No mirror lets a graph's table serve another home than its own.
         let graph_table = table.filter(|table| table.grid().is_none());
         let puzzle = match (puzzle, graph_table) {
-            (Some(puzzle), Some(table)) if options.blank.is_none() && puzzle.shape() == table.shape() => {
+            (Some(puzzle), Some(table))
+                if options.blank.is_none() && puzzle.shape() == table.shape() =>
+            {
                 Some(table.clone())
             }
             (puzzle, _) => puzzle,
@@ -72,13 +77,21 @@ impl ShapeArgs {
                 Ok((shown, _)) => fallback = Some(shown),
                 Err(NotationError::AmbiguousShape { .. }) => {}
                 Err(NotationError::NoTiles { found }) => {
-                    bail!("--goal: `{found}` is no goal; give blank-last, blank-first, snail or a board")
+                    bail!(
+                        "--goal: `{found}` is no goal; give blank-last, blank-first, snail or a board"
+                    )
                 }
                 Err(error) => return Err(error).context("--goal"),
             },
             _ => {}
         }
-        Ok(Reader { puzzle, fallback, goal, follows_home, options })
+        Ok(Reader {
+            puzzle,
+            fallback,
+            goal,
+            follows_home,
+            options,
+        })
     }
 }
 
@@ -88,23 +101,42 @@ impl Reader {
         if self.goal.is_some() {
             bail!("--goal needs a board to lead from; drop it, and use --blank for another home");
         }
-        self.puzzle.clone().context("no puzzle was given; give one, as in 3x3")
+        self.puzzle
+            .clone()
+            .context("no puzzle was given; give one, as in 3x3")
     }
 
     pub fn read(&self, text: &str) -> Result<Question> {
         let (puzzle, board) = match (parse_board(text, self.puzzle.as_ref()), &self.fallback) {
-            (Err(NotationError::AmbiguousShape { .. }), Some(fallback)) => parse_board(text, Some(fallback))?,
+            (Err(NotationError::AmbiguousShape { .. }), Some(fallback)) => {
+                parse_board(text, Some(fallback))?
+            }
             (parsed, _) => parsed?,
         };
-        let puzzle = if self.puzzle.is_some() { puzzle } else { self.options.qualify(puzzle)? };
+        let puzzle = if self.puzzle.is_some() {
+            puzzle
+        } else {
+            self.options.qualify(puzzle)?
+        };
         let goal = match &self.goal {
             None if self.follows_home => puzzle.goal(),
-            goal => goal.as_ref().unwrap_or(&Goal::BlankLast).board(&puzzle).context("--goal")?,
+            goal => goal
+                .as_ref()
+                .unwrap_or(&Goal::BlankLast)
+                .board(&puzzle)
+                .context("--goal")?,
         };
         if self.options.blank.is_some() && goal.blank() != puzzle.home() {
-            bail!("--goal has its blank at {}, unlike --blank; drop one of them", puzzle.cell_name(goal.blank()));
+            bail!(
+                "--goal has its blank at {}, unlike --blank; drop one of them",
+                puzzle.cell_name(goal.blank())
+            );
         }
-        Ok(Question { puzzle, board, goal })
+        Ok(Question {
+            puzzle,
+            board,
+            goal,
+        })
     }
 }
 
@@ -136,20 +168,24 @@ impl Question {
 
     /// The named goals that an unsolvable board can reach instead.
     pub fn other_goals(&self, solver: &mut Solver) -> Vec<&'static str> {
-        let reached = self.named_goals().filter(|(_, goal)| solver.is_solvable(&self.puzzle, &self.board, goal));
+        let reached = self
+            .named_goals()
+            .filter(|(_, goal)| solver.is_solvable(&self.puzzle, &self.board, goal));
         reached.map(|(name, _)| name).collect()
     }
 
     /// The answer to an unsolvable board, in words.
     pub fn refusal(&self, solver: &mut Solver) -> String {
-        let hint = self.other_goals(solver).first().map(|name| format!("; it is solvable with --goal {name}"));
+        let hint = self
+            .other_goals(solver)
+            .first()
+            .map(|name| format!("; it is solvable with --goal {name}"));
         format!("unsolvable: {}{}", self.setting(), hint.unwrap_or_default())
     }
 
     /// The fields that every JSON answer has.
     pub fn json(&self, solvable: bool, solver: &mut Solver) -> Value {
-        let mut object =
-            json!({ "solvable": solvable, "puzzle": self.puzzle.shape().to_string(), "goal": self.goal_name() });
+        let mut object = json!({ "solvable": solvable, "puzzle": self.puzzle.shape().to_string(), "goal": self.goal_name() });
         if let Some(grid) = self.puzzle.grid() {
             (object["rows"], object["columns"]) = (grid.rows().into(), grid.cols().into());
         }

@@ -43,18 +43,32 @@ impl SolverArgs {
             });
         }
         let meter = meter.clone();
-        let mut solver = Solver::new().cancel(cancel).on_event(move |event| meter.follow(event));
+        let mut solver = Solver::new()
+            .cancel(cancel)
+            .on_event(move |event| meter.follow(event));
         if let Some(dir) = self.cache_dir.clone().or_else(cache_dir) {
             solver = solver.cache(dir);
         }
-        solver = self.threads.map(usize::from).into_iter().fold(solver, Solver::threads);
+        solver = self
+            .threads
+            .map(usize::from)
+            .into_iter()
+            .fold(solver, Solver::threads);
         table.into_iter().fold(solver, Solver::table)
     }
 }
 
 fn cache_dir() -> Option<PathBuf> {
-    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let under_home = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
+    let variable = |name| {
+        std::env::var_os(name)
+            .filter(|value| !value.is_empty())
+            .map(PathBuf::from)
+    };
+    let under_home = if cfg!(target_os = "macos") {
+        "Library/Caches"
+    } else {
+        ".cache"
+    };
     // The XDG rules say that a relative path is to be ignored.
     let user = variable("XDG_CACHE_HOME").filter(|dir| dir.is_absolute());
     let user = user.or_else(|| Some(variable("HOME")?.join(under_home)));

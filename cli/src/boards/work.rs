@@ -34,16 +34,28 @@ impl WorkArgs {
         search_share: f64,
     ) -> Result<Search<'a>> {
         let cancel = signals::watch().context("cannot watch for signals")?;
-        let search = self.machine.configure(search).symmetry(!self.no_symmetry).cancel(&cancel);
-        Ok(self.time_limit.into_iter().fold(search, Search::time_limit).on_event(move |event| match event {
-            Event::Warning(warning) => meter.note(format_args!("warning: {warning}")),
-            _ if self.quiet => {}
-            Event::Progress(progress) => {
-                let share = progress.expected_states.map(|expected| progress.states as f64 / expected as f64);
-                meter.show(title, search_share * share.unwrap_or(progress.layer_share));
-            }
-            Event::TableWritten { share } => meter.show(title, search_share + (1.0 - search_share) * share),
-            _ => {}
-        }))
+        let search = self
+            .machine
+            .configure(search)
+            .symmetry(!self.no_symmetry)
+            .cancel(&cancel);
+        Ok(self
+            .time_limit
+            .into_iter()
+            .fold(search, Search::time_limit)
+            .on_event(move |event| match event {
+                Event::Warning(warning) => meter.note(format_args!("warning: {warning}")),
+                _ if self.quiet => {}
+                Event::Progress(progress) => {
+                    let share = progress
+                        .expected_states
+                        .map(|expected| progress.states as f64 / expected as f64);
+                    meter.show(title, search_share * share.unwrap_or(progress.layer_share));
+                }
+                Event::TableWritten { share } => {
+                    meter.show(title, search_share + (1.0 - search_share) * share)
+                }
+                _ => {}
+            }))
     }
 }

@@ -11,8 +11,10 @@ use std::path::Path;
 
 /// Replay moves on a board and print the result, or name the first illegal move (exit code 2)
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  puzgraph apply \"1 2 3/4 0 5/7 8 6\" LU\n  \
-                        puzgraph apply 123456780 R2 D2 --steps\n  puzgraph apply 123405786 \"5 6\"")]
+#[command(
+    after_help = "Examples:\n  puzgraph apply \"1 2 3/4 0 5/7 8 6\" LU\n  \
+                        puzgraph apply 123456780 R2 D2 --steps\n  puzgraph apply 123405786 \"5 6\""
+)]
 pub struct Args {
     /// The tiles in reading order with 0 for the blank; - reads them from standard input
     #[arg(allow_hyphen_values = true)]
@@ -38,9 +40,19 @@ pub fn run(args: Args) -> Result<Exit> {
     if args.board == "-" && written == "-" {
         bail!("standard input cannot hold both BOARD and MOVES; give one of them as an argument");
     }
-    let text = |argument: String| if argument == "-" { read_text(Path::new("-")) } else { Ok(argument) };
+    let text = |argument: String| {
+        if argument == "-" {
+            read_text(Path::new("-"))
+        } else {
+            Ok(argument)
+        }
+    };
     let question = args.shape.reader(None)?.read(&text(args.board)?)?;
-    let Question { puzzle, board, goal } = &question;
+    let Question {
+        puzzle,
+        board,
+        goal,
+    } = &question;
     let path = parse_moves(&text(written)?, args.moves.letters(), puzzle, board)?;
     let (end, tiles) = (path.end(puzzle, board), path.tiles(puzzle, board));
 
@@ -63,8 +75,18 @@ pub fn run(args: Args) -> Result<Exit> {
         }
     }
     writeln!(out, "{}", words::board(puzzle, &end))?;
-    let (slides, legend) = (counted(path.len() as u64, "slide"), args.moves.legend(puzzle));
-    let verdict = if end == *goal { "solved" } else { "not at the goal" };
-    exit::note(format_args!("{verdict} after {slides} ({legend}): {}", question.setting()));
+    let (slides, legend) = (
+        counted(path.len() as u64, "slide"),
+        args.moves.legend(puzzle),
+    );
+    let verdict = if end == *goal {
+        "solved"
+    } else {
+        "not at the goal"
+    };
+    exit::note(format_args!(
+        "{verdict} after {slides} ({legend}): {}",
+        question.setting()
+    ));
     Ok(Exit::Done)
 }

@@ -16,8 +16,10 @@ use std::io::{self, Write};
 ///
 /// With only a PUZZLE, it counts the shortest tours of all 3-cycles by their length.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  puzgraph cycles 3x3\n  puzgraph cycles 4x4 --tiles 1,2,3\n  \
-                        puzgraph cycles --solve \"8 6 7/2 5 4/3 0 1\"")]
+#[command(
+    after_help = "Examples:\n  puzgraph cycles 3x3\n  puzgraph cycles 4x4 --tiles 1,2,3\n  \
+                        puzgraph cycles --solve \"8 6 7/2 5 4/3 0 1\""
+)]
 pub struct Args {
     /// ROWSxCOLUMNS, torus:ROWSxCOLUMNS, graph:FILE, graph6:TEXT or a built-in puzzle
     #[arg(value_name = "PUZZLE", required_unless_present_any = ["solve", "size", "puzzle"])]
@@ -45,9 +47,13 @@ pub struct Args {
 }
 
 fn three_tiles(text: &str) -> Result<[Tile; 3], &'static str> {
-    let words = text.split([',', ' ', '(', ')']).filter(|word| !word.is_empty());
+    let words = text
+        .split([',', ' ', '(', ')'])
+        .filter(|word| !word.is_empty());
     let tiles: Option<Vec<Tile>> = words.map(|word| word.parse().ok()).collect();
-    tiles.and_then(|tiles| tiles.try_into().ok()).ok_or("give three tiles, as in 1,2,3")
+    tiles
+        .and_then(|tiles| tiles.try_into().ok())
+        .ok_or("give three tiles, as in 1,2,3")
 }
 
 pub fn run(mut args: Args) -> Result<Exit> {
@@ -55,16 +61,30 @@ pub fn run(mut args: Args) -> Result<Exit> {
     let (table, meter) = (args.solver.open_table()?, Meter::default());
     let reader = args.shape.reader(table.as_ref().map(Table::puzzle))?;
     let mut solver = args.solver.solver(table, &meter);
-    let report = Report { mover: args.moves, meter };
+    let report = Report {
+        mover: args.moves,
+        meter,
+    };
     let (answer, code) = match (&args.solve, args.tiles) {
         (Some(text), _) => {
-            let text = if text == "-" { read_text("-".as_ref())? } else { text.clone() };
+            let text = if text == "-" {
+                read_text("-".as_ref())?
+            } else {
+                text.clone()
+            };
             report.solution(&mut solver, &reader.read(&text)?)?
         }
         (_, Some(tiles)) => report.tour(&mut solver, &reader.puzzle_alone()?, tiles)?,
-        _ => (report.census(&mut solver, &reader.puzzle_alone()?, args.list)?, Exit::Done),
+        _ => (
+            report.census(&mut solver, &reader.puzzle_alone()?, args.list)?,
+            Exit::Done,
+        ),
     };
-    let text = if args.json { answer.json.to_string() } else { answer.lines.join("\n") };
+    let text = if args.json {
+        answer.json.to_string()
+    } else {
+        answer.lines.join("\n")
+    };
     writeln!(io::stdout(), "{text}")?;
     Ok(code)
 }
@@ -89,13 +109,20 @@ impl Report {
     /// A path from `board` as a line of words and as JSON.
     fn path(&self, puzzle: &Puzzle, board: &Board, path: &Path) -> (String, Value) {
         let moves = write_moves(path, self.mover.letters(), puzzle, board);
-        let json = json!({ "length": path.len(), "moves": moves, "tiles": path.tiles(puzzle, board) });
-        (format!("{}: {moves}", counted(path.len() as u64, "move")), json)
+        let json =
+            json!({ "length": path.len(), "moves": moves, "tiles": path.tiles(puzzle, board) });
+        (
+            format!("{}: {moves}", counted(path.len() as u64, "move")),
+            json,
+        )
     }
 
     fn cycle(&self, puzzle: &Puzzle, board: &Board, tour: &Tour) -> (String, Value) {
         let (line, json) = self.path(puzzle, board, &tour.path);
-        (format!("({}) in {line}", spaced(tour.tiles)), joined(json, json!({ "cycle": tour.tiles })))
+        (
+            format!("({}) in {line}", spaced(tour.tiles)),
+            joined(json, json!({ "cycle": tour.tiles })),
+        )
     }
 
     fn heading(&self, puzzle: &Puzzle) -> Answer {
@@ -105,30 +132,54 @@ impl Report {
         }
     }
 
-    fn tour(&self, solver: &mut Solver, puzzle: &Puzzle, tiles: [Tile; 3]) -> Result<(Answer, Exit)> {
+    fn tour(
+        &self,
+        solver: &mut Solver,
+        puzzle: &Puzzle,
+        tiles: [Tile; 3],
+    ) -> Result<(Answer, Exit)> {
         let tour = self.finished(cycles::shortest(solver, puzzle, tiles))?;
         let (line, more) = match &tour {
             Some(tour) => self.cycle(puzzle, &puzzle.goal(), tour),
-            None => (format!("no tour cycles ({}) and nothing else", spaced(tiles)), json!({ "length": null })),
+            None => (
+                format!("no tour cycles ({}) and nothing else", spaced(tiles)),
+                json!({ "length": null }),
+            ),
         };
         let Answer { mut lines, json } = self.heading(puzzle);
         lines.push(line);
-        Ok((Answer { lines, json: joined(json, more) }, if tour.is_some() { Exit::Done } else { Exit::No }))
+        Ok((
+            Answer {
+                lines,
+                json: joined(json, more),
+            },
+            if tour.is_some() { Exit::Done } else { Exit::No },
+        ))
     }
 
     fn census(&self, solver: &mut Solver, puzzle: &Puzzle, list: bool) -> Result<Answer> {
         let tours = self.finished(cycles::census(solver, puzzle))?;
-        let lengths =
-            || tours.chunk_by(|a, b| a.path.len() == b.path.len()).map(|same| (same[0].path.len(), same.len()));
-        let Answer { mut lines, mut json } = self.heading(puzzle);
+        let lengths = || {
+            tours
+                .chunk_by(|a, b| a.path.len() == b.path.len())
+                .map(|same| (same[0].path.len(), same.len()))
+        };
+        let Answer {
+            mut lines,
+            mut json,
+        } = self.heading(puzzle);
         lines.push("length  3-cycles".into());
         lines.extend(lengths().map(|(length, count)| format!("{length:>6}  {count:>8}")));
         lines.push(format!(" total  {:>8}", tours.len()));
         json["total"] = tours.len().into();
-        json["lengths"] = lengths().map(|(length, count)| json!({ "length": length, "count": count })).collect();
+        json["lengths"] = lengths()
+            .map(|(length, count)| json!({ "length": length, "count": count }))
+            .collect();
         if list {
-            let (more, objects): (Vec<_>, Vec<_>) =
-                tours.iter().map(|tour| self.cycle(puzzle, &puzzle.goal(), tour)).unzip();
+            let (more, objects): (Vec<_>, Vec<_>) = tours
+                .iter()
+                .map(|tour| self.cycle(puzzle, &puzzle.goal(), tour))
+                .unzip();
             lines.extend(more);
             json["tours"] = objects.into();
         }
@@ -136,15 +187,28 @@ impl Report {
     }
 
     fn solution(&self, solver: &mut Solver, question: &Question) -> Result<(Answer, Exit)> {
-        let Question { puzzle, board: start, goal } = question;
+        let Question {
+            puzzle,
+            board: start,
+            goal,
+        } = question;
         let Some(plan) = self.finished(cycles::solve(solver, puzzle, start, goal))? else {
             return Ok((
-                Answer { lines: vec![question.refusal(solver)], json: question.json(false, solver) },
+                Answer {
+                    lines: vec![question.refusal(solver)],
+                    json: question.json(false, solver),
+                },
                 Exit::No,
             ));
         };
-        let Plan { approach, tours, .. } = &plan;
-        let mut lines = vec![format!("{} ({})", question.setting(), self.mover.legend(puzzle))];
+        let Plan {
+            approach, tours, ..
+        } = &plan;
+        let mut lines = vec![format!(
+            "{} ({})",
+            question.setting(),
+            self.mover.legend(puzzle)
+        )];
         let (line, approach_json) = self.path(puzzle, start, approach);
         lines.extend((!approach.is_empty()).then(|| format!("blank home in {line}")));
         let (mut board, mut objects) = (approach.end(puzzle, start), Vec::new());
@@ -155,8 +219,19 @@ impl Report {
             board = tour.path.end(puzzle, &board);
         }
         let (line, whole) = self.path(puzzle, start, &plan.path());
-        lines.push(format!("solved by {} in {line}", counted(tours.len() as u64, "3-cycle")));
+        lines.push(format!(
+            "solved by {} in {line}",
+            counted(tours.len() as u64, "3-cycle")
+        ));
         let parts = json!({ "approach": approach_json, "tours": objects, "moves_name": self.mover.key(puzzle) });
-        Ok((Answer { lines, json: [whole, parts].into_iter().fold(question.json(true, solver), joined) }, Exit::Done))
+        Ok((
+            Answer {
+                lines,
+                json: [whole, parts]
+                    .into_iter()
+                    .fold(question.json(true, solver), joined),
+            },
+            Exit::Done,
+        ))
     }
 }

@@ -39,16 +39,31 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let output = args.output.as_deref().filter(|&path| path != Path::new("-") && path != Path::new("/dev/stdout"));
-    let format = args.format.or_else(|| format_of(output?)).unwrap_or_default();
+    let output = args
+        .output
+        .as_deref()
+        .filter(|&path| path != Path::new("-") && path != Path::new("/dev/stdout"));
+    let format = args
+        .format
+        .or_else(|| format_of(output?))
+        .unwrap_or_default();
     ensure!(
         !args.log || matches!(format, Format::Svg | Format::Html),
         "--log scales a histogram, and this format has none; add --format svg or --format html"
     );
-    ensure!(args.table.is_none() || format == Format::Html, "--table serves a report's solution; add --format html");
-    output.map_or(Ok(()), |output| spare(output, args.runs.iter().chain(&args.table)))?;
+    ensure!(
+        args.table.is_none() || format == Format::Html,
+        "--table serves a report's solution; add --format html"
+    );
+    output.map_or(Ok(()), |output| {
+        spare(output, args.runs.iter().chain(&args.table))
+    })?;
 
-    let runs = args.runs.iter().map(|path| load(path)).collect::<Result<Vec<_>>>()?;
+    let runs = args
+        .runs
+        .iter()
+        .map(|path| load(path))
+        .collect::<Result<Vec<_>>>()?;
     let options = Options {
         terminal: output.is_none() && io::stdout().is_terminal(),
         scale: if args.log { Scale::Log } else { Scale::Linear },
@@ -58,7 +73,10 @@ pub fn run(args: Args) -> Result<Exit> {
     match output {
         None => io::stdout().write_all(text.as_bytes())?,
         Some(path) => replace(path, text.as_bytes()).with_context(|| {
-            format!("cannot write --output {}; name a file in a writable directory", path.display())
+            format!(
+                "cannot write --output {}; name a file in a writable directory",
+                path.display()
+            )
         })?,
     }
     Ok(Exit::Done)
@@ -80,7 +98,8 @@ fn load(path: &Path) -> Result<Summary> {
         return Ok(Run::open(path)?.summary()?);
     }
     let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(MAX_EXPORT_BYTES).read_to_end(&mut bytes));
+    let read =
+        File::open(path).and_then(|file| file.take(MAX_EXPORT_BYTES).read_to_end(&mut bytes));
     read.with_context(|| format!("cannot read {}", path.display()))?;
     formats::read(&bytes).with_context(|| path.display().to_string())
 }
@@ -88,16 +107,24 @@ fn load(path: &Path) -> Result<Summary> {
 /// Refuses an output that would replace an input, or a file of any run.
 fn spare(output: &Path, mut inputs: impl Iterator<Item = impl AsRef<Path>>) -> Result<()> {
     let target = resolved(output)?;
-    let name = target.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let name = target
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
     let holds_run = |dir: &Path| dir.join("manifest.spare.json").exists() || Run::open(dir).is_ok();
-    let is_record = matches!(&*name, "manifest.json" | "manifest.spare.json") || name.starts_with("claim-");
+    let is_record =
+        matches!(&*name, "manifest.json" | "manifest.spare.json") || name.starts_with("claim-");
     let shown = output.display();
     ensure!(
         !(name.ends_with(".pack") || is_record && target.parent().is_some_and(holds_run)),
         "--output {shown} is a name that a run uses for its own files; name another file"
     );
     ensure!(
-        !inputs.any(|input| input.as_ref().canonicalize().is_ok_and(|input| input == target)),
+        !inputs.any(|input| input
+            .as_ref()
+            .canonicalize()
+            .is_ok_and(|input| input == target)),
         "--output {shown} would replace what is being exported; name another file"
     );
     Ok(())

@@ -12,7 +12,9 @@ const MAX_CELLS: usize = 10_000;
 
 /// Give the group of solvable boards and the number of reachable states, without a search
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  puzgraph group 4x4\n  puzgraph group graph:edges.txt --sides 4 --json")]
+#[command(
+    after_help = "Examples:\n  puzgraph group 4x4\n  puzgraph group graph:edges.txt --sides 4 --json"
+)]
 pub struct Args {
     /// Print one JSON object, with the counts as decimal strings
     #[arg(long)]
@@ -32,8 +34,13 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     let group = Group::of(&puzzle);
     let explanation = group.explanation();
-    let [order, reachable, components] = [group.order(), group.reachable(), group.components()].map(|n| n.to_string());
-    let name = format!("{}, blank at {}", puzzle.shape(), puzzle.cell_name(puzzle.home()));
+    let [order, reachable, components] =
+        [group.order(), group.reachable(), group.components()].map(|n| n.to_string());
+    let name = format!(
+        "{}, blank at {}",
+        puzzle.shape(),
+        puzzle.cell_name(puzzle.home())
+    );
     let mut stdout = io::stdout().lock();
     if args.json {
         let object = serde_json::json!({
@@ -51,7 +58,9 @@ pub fn run(args: Args) -> Result<Exit> {
         writeln!(stdout, "{object}")?;
         return Ok(Exit::Done);
     }
-    let theorem = explanation.theorem.map_or("none applies".to_owned(), |theorem| theorem.to_string());
+    let theorem = explanation
+        .theorem
+        .map_or("none applies".to_owned(), |theorem| theorem.to_string());
     let facts = [
         ("puzzle", name),
         ("group", explanation.group),

@@ -29,36 +29,55 @@ pub fn run(args: Args) -> Result<Exit> {
     command.build();
     if let Some(name) = args.command {
         let found = command.find_subcommand(&name).cloned();
-        command = found.with_context(|| format!("there is no command {name:?}; `puzgraph --help` lists them"))?;
+        command = found.with_context(|| {
+            format!("there is no command {name:?}; `puzgraph --help` lists them")
+        })?;
     }
     match args.dir {
         None => io::stdout().write_all(&page(&command)?)?,
         Some(dir) => fs::create_dir_all(&dir)
             .and_then(|()| write_pages(&command, &dir))
-            .with_context(|| format!("cannot write into --dir {}; name a writable directory", dir.display()))?,
+            .with_context(|| {
+                format!(
+                    "cannot write into --dir {}; name a writable directory",
+                    dir.display()
+                )
+            })?,
     }
     Ok(Exit::Done)
 }
 
 fn write_pages(command: &Command, dir: &Path) -> io::Result<()> {
-    fs::write(dir.join(Man::new(command.clone()).get_filename()), page(command)?)?;
-    command.get_subcommands().filter(|command| !command.is_hide_set()).try_for_each(|command| write_pages(command, dir))
+    fs::write(
+        dir.join(Man::new(command.clone()).get_filename()),
+        page(command)?,
+    )?;
+    command
+        .get_subcommands()
+        .filter(|command| !command.is_hide_set())
+        .try_for_each(|command| write_pages(command, dir))
 }
 
 /// The closing text of `--help` is laid out here, since the generator would run its lines together.
 fn page(command: &Command) -> io::Result<Vec<u8>> {
     let mut page = Vec::new();
     let source = concat!("puzgraph ", env!("CARGO_PKG_VERSION"));
-    Man::new(command.clone().after_help(None).after_long_help(None)).source(source).render(&mut page)?;
+    Man::new(command.clone().after_help(None).after_long_help(None))
+        .source(source)
+        .render(&mut page)?;
 
-    let closing = command.get_after_long_help().or(command.get_after_help()).map(ToString::to_string);
+    let closing = command
+        .get_after_long_help()
+        .or(command.get_after_help())
+        .map(ToString::to_string);
     let mut roff = Roff::new();
     for paragraph in closing.unwrap_or_default().split_terminator("\n\n") {
         let (heading, body) = match paragraph.split_once(":\n") {
             Some((heading, body)) if !heading.contains('\n') => (heading, body),
             _ => ("Notes", paragraph),
         };
-        roff.control("SH", [heading.to_uppercase().as_str()]).control("nf", []);
+        roff.control("SH", [heading.to_uppercase().as_str()])
+            .control("nf", []);
         for line in body.lines() {
             roff.text([roman(line.strip_prefix("  ").unwrap_or(line))]);
         }

@@ -47,10 +47,17 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let cancel = signals::watch().context("cannot watch for signals")?;
-    let search = args.search.configure(Search::new(&args.puzzle.resolve()?)).cancel(&cancel);
+    let search = args
+        .search
+        .configure(Search::new(&args.puzzle.resolve()?))
+        .cancel(&cancel);
     let search = args.dir.iter().fold(search, Search::dir);
     let search = search.planned_ranks(args.search.cluster.ranks.unwrap_or(1) as usize);
-    let plan = if args.trial { search.plan_with_trial(TRIAL) } else { search.plan() }?;
+    let plan = if args.trial {
+        search.plan_with_trial(TRIAL)
+    } else {
+        search.plan()
+    }?;
     if args.json || args.search.format == Format::Json {
         writeln!(io::stdout(), "{}", object(&plan))?;
     } else {
@@ -68,13 +75,27 @@ fn states(plan: &Plan) -> f64 {
 }
 
 fn keep_layers(keep: Keep) -> Option<u32> {
-    if let Keep::Newest(layers) = keep { Some(layers) } else { None }
+    if let Keep::Newest(layers) = keep {
+        Some(layers)
+    } else {
+        None
+    }
 }
 
 fn object(plan: &Plan) -> Value {
-    let whole = |number: f64| if number < i64::MAX as f64 { json!(number as u64) } else { json!(number) };
+    let whole = |number: f64| {
+        if number < i64::MAX as f64 {
+            json!(number as u64)
+        } else {
+            json!(number)
+        }
+    };
     let layer = |layer: &PlannedLayer| {
-        let (states, size, disk) = (whole(layer.states), whole(layer.bytes), whole(layer.disk_bytes));
+        let (states, size, disk) = (
+            whole(layer.states),
+            whole(layer.bytes),
+            whole(layer.disk_bytes),
+        );
         json!({ "depth": layer.depth, "states": states, "bytes": size, "disk_bytes": disk })
     };
     json!({
@@ -112,11 +133,19 @@ fn object(plan: &Plan) -> Value {
 }
 
 fn number(number: f64) -> String {
-    if number < 1e15 { units::rounded(number) } else { format!("{number:.2e}") }
+    if number < 1e15 {
+        units::rounded(number)
+    } else {
+        format!("{number:.2e}")
+    }
 }
 
 fn size(bytes: f64) -> String {
-    if bytes < 1e18 { units::size(bytes as u64) } else { format!("{bytes:.1e} bytes") }
+    if bytes < 1e18 {
+        units::size(bytes as u64)
+    } else {
+        format!("{bytes:.1e} bytes")
+    }
 }
 
 fn time(seconds: f64) -> String {
@@ -136,36 +165,88 @@ fn facts(plan: &Plan, limited: bool) -> Vec<(&'static str, String)> {
     };
     let counts = match plan.known_through.index() {
         through if through == depth => known,
-        through => format!("to depth {through}, {known}; then a model in which growth falls off like a parabola"),
+        through => format!(
+            "to depth {through}, {known}; then a model in which growth falls off like a parabola"
+        ),
     };
-    let room = format!("{} {}", size(plan.room_bytes as f64), if limited { "allowed" } else { "free" });
-    let room = match plan.first_misfit.map(|layer| (layer.depth.back(1), layer.depth, size(layer.disk_bytes))) {
+    let room = format!(
+        "{} {}",
+        size(plan.room_bytes as f64),
+        if limited { "allowed" } else { "free" }
+    );
+    let room = match plan
+        .first_misfit
+        .map(|layer| (layer.depth.back(1), layer.depth, size(layer.disk_bytes)))
+    {
         Some((Some(last), next, needed)) => {
-            format!("{room}: the deepest layer that fits is {last}, and depth {next} needs {needed}")
+            format!(
+                "{room}: the deepest layer that fits is {last}, and depth {next} needs {needed}"
+            )
         }
         Some(_) => format!("{room}: nothing fits"),
         None => format!("{room}: it fits"),
     };
     let basis = match plan.disk_speed {
-        Some(speed) => format!("by a trial, which wrote {}/s and read {}/s", size(speed.write), size(speed.read)),
+        Some(speed) => format!(
+            "by a trial, which wrote {}/s and read {}/s",
+            size(speed.write),
+            size(speed.read)
+        ),
         None => "on a recent processor and an SSD; --trial times this machine".into(),
     };
     let symmetry = if plan.symmetry { " with symmetry" } else { "" };
     let mut rows = vec![
         ("projection", plan.title.clone()),
-        ("extent", format!("{states} states to depth {depth}{}", if plan.complete { ", the last" } else { "" })),
+        (
+            "extent",
+            format!(
+                "{states} states to depth {depth}{}",
+                if plan.complete { ", the last" } else { "" }
+            ),
+        ),
         ("counts", counts),
         ("engine", format!("{}{symmetry}", plan.engine)),
         ("threads", plan.threads.to_string()),
-        ("peak disk", format!("{} in about {} files", size(plan.peak_disk_bytes), number(plan.files))),
+        (
+            "peak disk",
+            format!(
+                "{} in about {} files",
+                size(plan.peak_disk_bytes),
+                number(plan.files)
+            ),
+        ),
         ("room", room),
-        ("memory", format!("up to {}", units::size(plan.memory_bytes))),
-        ("written", format!("{} in all, and {} read", size(plan.bytes_written), size(plan.bytes_read))),
-        ("time", format!("{} to {}, {basis}", time(*plan.seconds.start()), time(*plan.seconds.end()))),
+        (
+            "memory",
+            format!("up to {}", units::size(plan.memory_bytes)),
+        ),
+        (
+            "written",
+            format!(
+                "{} in all, and {} read",
+                size(plan.bytes_written),
+                size(plan.bytes_read)
+            ),
+        ),
+        (
+            "time",
+            format!(
+                "{} to {}, {basis}",
+                time(*plan.seconds.start()),
+                time(*plan.seconds.end())
+            ),
+        ),
     ];
-    rows.extend(plan.nodes.iter().flat_map(|nodes| node_facts(nodes, self::states(plan))));
+    rows.extend(
+        plan.nodes
+            .iter()
+            .flat_map(|nodes| node_facts(nodes, self::states(plan))),
+    );
     if let Some((Keep::Newest(layers), peak)) = plan.advised_keep {
-        let advice = format!("add --keep-layers {layers} ({} at the peak), so that damage can be repaired", size(peak));
+        let advice = format!(
+            "add --keep-layers {layers} ({} at the peak), so that damage can be repaired",
+            size(peak)
+        );
         rows.push(("advice", advice));
     }
     rows
@@ -175,8 +256,24 @@ fn node_facts(nodes: &NodePlan, states: f64) -> [(&'static str, String); 3] {
     let (crossing, total) = (100.0 * nodes.crossing_moves, nodes.total_bytes_sent);
     let (disk, sent) = (size(nodes.peak_disk_bytes), size(nodes.bytes_sent));
     [
-        ("ranks", format!("{}, each with those threads and memory; {crossing:.1}% of moves cross ranks", nodes.ranks)),
-        ("each node", format!("with its own --data-dir, holds up to {disk} and sends up to {sent}")),
-        ("network", format!("{} in all, {:.3} bytes a state", size(total), total / states)),
+        (
+            "ranks",
+            format!(
+                "{}, each with those threads and memory; {crossing:.1}% of moves cross ranks",
+                nodes.ranks
+            ),
+        ),
+        (
+            "each node",
+            format!("with its own --data-dir, holds up to {disk} and sends up to {sent}"),
+        ),
+        (
+            "network",
+            format!(
+                "{} in all, {:.3} bytes a state",
+                size(total),
+                total / states
+            ),
+        ),
     ]
 }

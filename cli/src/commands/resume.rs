@@ -21,5 +21,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
-    searching::conduct(Search::resume(&args.dir), &args.dir, Announce::No, &args.search)
+    searching::conduct(
+        Search::resume(&args.dir),
+        &args.dir,
+        Announce::No,
+        &args.search,
+    )
 }

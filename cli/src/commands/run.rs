@@ -34,18 +34,29 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let puzzle = args.puzzle.resolve()?;
-    let conduct = |dir: &Path, announce| searching::conduct(Search::new(&puzzle), dir, announce, &args.search);
+    let conduct = |dir: &Path, announce| {
+        searching::conduct(Search::new(&puzzle), dir, announce, &args.search)
+    };
     if let Some(dir) = &args.dir {
         return conduct(dir, Announce::No);
     }
-    let SearchArgs { max_depth, keep_layers, machine, cluster, .. } = &args.search;
+    let SearchArgs {
+        max_depth,
+        keep_layers,
+        machine,
+        cluster,
+        ..
+    } = &args.search;
     // Nodes seldom share their temporary directories.
     if keep_layers.is_some()
         || !machine.data_dir.is_empty()
         || cluster.ranks.is_some()
         || !is_small(&puzzle, *max_depth)
     {
-        return conduct(directory_name(&puzzle, &args.puzzle.puzzle).as_ref(), Announce::Yes);
+        return conduct(
+            directory_name(&puzzle, &args.puzzle.puzzle).as_ref(),
+            Announce::Yes,
+        );
     }
     let mut scratch = (tempfile::Builder::new().prefix("puzgraph-").tempdir())
         .context("cannot make a temporary directory; set TMPDIR, or give --dir")?;
@@ -61,7 +72,9 @@ fn is_small(puzzle: &Puzzle, max_depth: Option<u32>) -> bool {
         return true;
     }
     // A layer outgrows the one before by about the blank's mean choice of moves, less the move back.
-    let moves: usize = (0..puzzle.cells() as u32).map(|cell| puzzle.moves(Cell(cell)).len()).sum();
+    let moves: usize = (0..puzzle.cells() as u32)
+        .map(|cell| puzzle.moves(Cell(cell)).len())
+        .sum();
     let growth = moves as f64 / puzzle.cells() as f64 - 0.8;
     max_depth.is_some_and(|depth| growth.powf(depth.into()) < SMALL as f64)
 }
@@ -78,5 +91,16 @@ fn directory_name(puzzle: &Puzzle, spelling: &str) -> String {
     }
     parts.extend((puzzle.metric() == Metric::Multi).then(|| "multi".into()));
     parts.extend((puzzle.sides() > 1).then(|| format!("sides-{}", puzzle.sides())));
-    parts.join("-").chars().map(|c| if c.is_ascii_alphanumeric() || c == '+' { c } else { '-' }).take(100).collect()
+    parts
+        .join("-")
+        .chars()
+        .map(|c| {
+            if c.is_ascii_alphanumeric() || c == '+' {
+                c
+            } else {
+                '-'
+            }
+        })
+        .take(100)
+        .collect()
 }

@@ -7,8 +7,10 @@ use puzgraph_engine::solve::Solver;
 
 /// Say whether a board can be solved, without a search (exit code 1 if not)
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  puzgraph solvable \"1 2 3/4 0 5/7 8 6\" --explain\n  \
-                        puzgraph solvable --batch boards.txt --size 2x3 --json")]
+#[command(
+    after_help = "Examples:\n  puzgraph solvable \"1 2 3/4 0 5/7 8 6\" --explain\n  \
+                        puzgraph solvable --batch boards.txt --size 2x3 --json"
+)]
 pub struct Args {
     #[command(flatten)]
     boards: BoardArgs,
@@ -32,10 +34,16 @@ pub fn run(args: Args) -> Result<Exit> {
             }
             place.write_json(out, object)?;
         } else {
-            let answer =
-                if solvable { format!("solvable: {}", question.setting()) } else { question.refusal(&mut solver) };
+            let answer = if solvable {
+                format!("solvable: {}", question.setting())
+            } else {
+                question.refusal(&mut solver)
+            };
             writeln!(out, "{}{answer}", place.prefix())?;
-            explanation.iter().flatten().try_for_each(|line| writeln!(out, "  {line}"))?;
+            explanation
+                .iter()
+                .flatten()
+                .try_for_each(|line| writeln!(out, "  {line}"))?;
         }
         Ok(if solvable { Exit::Done } else { Exit::No })
     })

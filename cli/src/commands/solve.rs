@@ -1,6 +1,8 @@
 //! `puzgraph solve`: shortest solutions.
 
-use crate::boards::{BoardArgs, Meter, Mover, Place, Question, ShapeArgs, SolverArgs, draw, joined, spaced};
+use crate::boards::{
+    BoardArgs, Meter, Mover, Place, Question, ShapeArgs, SolverArgs, draw, joined, spaced,
+};
 use crate::exit::{self, Exit};
 use crate::formats::words::{self, counted, grouped};
 use anyhow::Result;
@@ -15,9 +17,11 @@ use std::io::{self, Write};
 /// Puzzles of up to 12 cells are solved from a table, and single-tile trays of up to 16 cells with pattern databases.
 /// Both are built on first use and kept. Any other board needs --table, unless a short search reaches its goal.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  puzgraph solve \"8 6 7/2 5 4/3 0 1\" --count\n  \
+#[command(
+    after_help = "Examples:\n  puzgraph solve \"8 6 7/2 5 4/3 0 1\" --count\n  \
                         puzgraph solve 812043765 --goal snail --steps\n  \
-                        puzgraph solve --batch boards.txt --goal blank-first --json")]
+                        puzgraph solve --batch boards.txt --goal blank-first --json"
+)]
 pub struct Args {
     #[command(flatten)]
     boards: BoardArgs,
@@ -46,25 +50,54 @@ pub fn run(args: Args) -> Result<Exit> {
     let (table, meter) = (args.solver.open_table()?, Meter::default());
     let reader = args.shape.reader(table.as_ref().map(Table::puzzle))?;
     let mut solver = args.solver.solver(table, &meter);
-    let solve = if args.counts() { Solver::solve_all } else { Solver::solve };
+    let solve = if args.counts() {
+        Solver::solve_all
+    } else {
+        Solver::solve
+    };
     args.boards.for_each(|text, place, out| {
         let question = reader.read(text)?;
-        let solutions = solve(&mut solver, &question.puzzle, &question.board, &question.goal);
+        let solutions = solve(
+            &mut solver,
+            &question.puzzle,
+            &question.board,
+            &question.goal,
+        );
         meter.clear();
         let solutions = solutions?;
-        let answer = solutions.as_ref().map(|solutions| Answer { args: &args, question: &question, solutions });
+        let answer = solutions.as_ref().map(|solutions| Answer {
+            args: &args,
+            question: &question,
+            solutions,
+        });
         match &answer {
             _ if args.boards.json => {
-                let more = answer.as_ref().map_or(json!({ "distance": null, "tiles": null }), Answer::json);
-                place.write_json(out, joined(question.json(answer.is_some(), &mut solver), more))?;
+                let more = answer
+                    .as_ref()
+                    .map_or(json!({ "distance": null, "tiles": null }), Answer::json);
+                place.write_json(
+                    out,
+                    joined(question.json(answer.is_some(), &mut solver), more),
+                )?;
             }
             Some(answer) => answer.write(place, out)?,
             None => writeln!(out, "{}{}", place.prefix(), question.refusal(&mut solver))?,
         }
-        if solutions.as_ref().is_some_and(|solutions| args.all && solutions.count() > args.limit.into()) {
-            exit::note(format_args!("note: {}only {} solutions are listed; raise --limit", place.prefix(), args.limit));
+        if solutions
+            .as_ref()
+            .is_some_and(|solutions| args.all && solutions.count() > args.limit.into())
+        {
+            exit::note(format_args!(
+                "note: {}only {} solutions are listed; raise --limit",
+                place.prefix(),
+                args.limit
+            ));
         }
-        Ok(if solutions.is_some() { Exit::Done } else { Exit::No })
+        Ok(if solutions.is_some() {
+            Exit::Done
+        } else {
+            Exit::No
+        })
     })
 }
 
@@ -82,16 +115,24 @@ struct Answer<'a> {
 
 impl Answer<'_> {
     fn moves(&self, path: &Path) -> String {
-        write_moves(path, self.args.moves.letters(), &self.question.puzzle, &self.question.board)
+        write_moves(
+            path,
+            self.args.moves.letters(),
+            &self.question.puzzle,
+            &self.question.board,
+        )
     }
 
     fn listed(&self) -> impl Iterator<Item = Path> {
-        self.solutions.iter().take(if self.args.all { self.args.limit } else { 0 })
+        self.solutions
+            .iter()
+            .take(if self.args.all { self.args.limit } else { 0 })
     }
 
     fn json(&self) -> Value {
         let (Question { puzzle, board, .. }, first) = (self.question, self.solutions.first());
-        let solution = |path: &Path| json!({ "moves": self.moves(path), "tiles": path.tiles(puzzle, board) });
+        let solution =
+            |path: &Path| json!({ "moves": self.moves(path), "tiles": path.tiles(puzzle, board) });
         let mut object = json!({
             "distance": first.len(),
             "metric": puzzle.metric(),
@@ -109,7 +150,10 @@ impl Answer<'_> {
             object["solutions"] = self.listed().map(|path| solution(&path)).collect();
         }
         if self.args.steps {
-            object["steps"] = first.boards(puzzle, board).map(|board| words::board(puzzle, &board)).collect();
+            object["steps"] = first
+                .boards(puzzle, board)
+                .map(|board| words::board(puzzle, &board))
+                .collect();
         }
         joined(object, solution(&first))
     }
@@ -118,11 +162,21 @@ impl Answer<'_> {
         let (Question { puzzle, board, .. }, first) = (self.question, self.solutions.first());
         let distance = counted(first.len() as u64, &format!("{} move", puzzle.metric()));
         let legend = self.args.moves.legend(puzzle);
-        let moves = if first.is_empty() { "none".into() } else { self.moves(&first) };
+        let moves = if first.is_empty() {
+            "none".into()
+        } else {
+            self.moves(&first)
+        };
         let count = self.args.counts().then(|| self.solutions.count());
         if place.0.is_some() {
-            let count = count.map_or(String::new(), |count| format!("; shortest solutions: {count}"));
-            writeln!(out, "{}{distance}: {moves} ({legend}){count}", place.prefix())?;
+            let count = count.map_or(String::new(), |count| {
+                format!("; shortest solutions: {count}")
+            });
+            writeln!(
+                out,
+                "{}{distance}: {moves} ({legend}){count}",
+                place.prefix()
+            )?;
         } else {
             writeln!(out, "puzzle     {}", self.question.setting())?;
             writeln!(out, "distance   {distance}")?;
@@ -132,19 +186,30 @@ impl Answer<'_> {
             }
             if let Some((harder, boards)) = self.solutions.harder() {
                 let of = counted(boards, "solvable board");
-                writeln!(out, "harder     {} of {of} ({})", grouped(harder), percent(harder, boards))?;
+                writeln!(
+                    out,
+                    "harder     {} of {of} ({})",
+                    grouped(harder),
+                    percent(harder, boards)
+                )?;
             }
             if let Some(count) = count {
                 writeln!(out, "solutions  {count}")?;
             }
         }
-        self.listed().try_for_each(|path| writeln!(out, "  {}", self.moves(&path)))?;
+        self.listed()
+            .try_for_each(|path| writeln!(out, "  {}", self.moves(&path)))?;
         if self.args.steps {
             write!(out, "\nstart\n{}", draw(puzzle, board))?;
             let mut tiles = first.tiles(puzzle, board).into_iter();
-            for ((slides, board), number) in first.moves().zip(first.boards(puzzle, board)).zip(1..) {
+            for ((slides, board), number) in first.moves().zip(first.boards(puzzle, board)).zip(1..)
+            {
                 let slid = spaced(tiles.by_ref().take(slides.len()));
-                write!(out, "\nmove {number}: slide {slid}\n{}", draw(puzzle, &board))?;
+                write!(
+                    out,
+                    "\nmove {number}: slide {slid}\n{}",
+                    draw(puzzle, &board)
+                )?;
             }
         }
         Ok(())
@@ -155,6 +220,10 @@ impl Answer<'_> {
 fn percent(part: u64, whole: u64) -> String {
     let share = 100.0 * part as f64 / whole as f64;
     let margin = share.min(100.0 - share);
-    let decimals = if margin > 0.0 { (1.0 - margin.log10()).ceil().max(1.0) as usize } else { 0 };
+    let decimals = if margin > 0.0 {
+        (1.0 - margin.log10()).ceil().max(1.0) as usize
+    } else {
+        0
+    };
     format!("{share:.decimals$}%")
 }

@@ -31,7 +31,12 @@ pub fn run(args: Args) -> Result<Exit> {
         return Ok(Exit::Done);
     }
     if !summary.counts.is_empty() {
-        formats::write(formats::Format::Table, &summary, &mut io::stdout().lock(), io::stdout().is_terminal())?;
+        formats::write(
+            formats::Format::Table,
+            &summary,
+            &mut io::stdout().lock(),
+            io::stdout().is_terminal(),
+        )?;
         writeln!(io::stdout())?;
     }
     rows::print(&facts(&run, &summary, &args.dir))?;
@@ -39,7 +44,10 @@ pub fn run(args: Args) -> Result<Exit> {
 }
 
 fn commit_age(summary: &Summary) -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |now| now.as_secs().saturating_sub(summary.provenance.committed_unix))
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |now| {
+        now.as_secs()
+            .saturating_sub(summary.provenance.committed_unix)
+    })
 }
 
 fn object(run: &Run, summary: &Summary) -> Value {
@@ -72,15 +80,36 @@ fn facts(run: &Run, summary: &Summary, dir: &Path) -> Vec<(&'static str, String)
     };
     let mut facts = vec![("state", state)];
     if !summary.complete {
-        facts.push(("building", format!("depth {}, {:.0}% built", progress.depth, 100.0 * progress.layer_share)));
+        facts.push((
+            "building",
+            format!(
+                "depth {}, {:.0}% built",
+                progress.depth,
+                100.0 * progress.layer_share
+            ),
+        ));
     }
     if !summary.complete && progress.states_per_second > 0.0 {
-        facts.push(("rate", format!("{} states/s", units::rounded(progress.states_per_second))));
+        facts.push((
+            "rate",
+            format!("{} states/s", units::rounded(progress.states_per_second)),
+        ));
         let left = progress.time_left().filter(|left| !left.is_zero());
-        facts.extend(left.map(|left| ("time left", format!("{} at that rate", units::duration(left)))));
+        facts.extend(left.map(|left| {
+            (
+                "time left",
+                format!("{} at that rate", units::duration(left)),
+            )
+        }));
     }
     let [disk, peak] = [progress.disk_bytes, summary.provenance.peak_disk_bytes].map(units::size);
     facts.push(("disk", format!("{disk}, and {peak} at the peak")));
-    facts.push(("last commit", format!("{} ago", units::duration(Duration::from_secs(commit_age(summary))))));
+    facts.push((
+        "last commit",
+        format!(
+            "{} ago",
+            units::duration(Duration::from_secs(commit_age(summary)))
+        ),
+    ));
     facts
 }

@@ -47,12 +47,27 @@ pub fn run(args: Args) -> Result<Exit> {
         table.verify()?;
         return describe(&table, path, args.json);
     }
-    let (spelling, path) = args.puzzle.as_ref().zip(args.output.as_ref()).context("give a PUZZLE and --output FILE")?;
+    let (spelling, path) = args
+        .puzzle
+        .as_ref()
+        .zip(args.output.as_ref())
+        .context("give a PUZZLE and --output FILE")?;
     let (puzzle, meter) = (args.options.resolve(spelling)?, Meter::default());
-    let built = args.work.configure(Search::new(&puzzle), &meter, "building the table", SEARCH_SHARE)?.table(path);
+    let built = args
+        .work
+        .configure(
+            Search::new(&puzzle),
+            &meter,
+            "building the table",
+            SEARCH_SHARE,
+        )?
+        .table(path);
     meter.clear();
     if let Err(TableError::Run(Error::Stopped(stop))) = &built {
-        exit::note(format_args!("stopped: {stop}. {} is as it was; give the same command again", path.display()));
+        exit::note(format_args!(
+            "stopped: {stop}. {} is as it was; give the same command again",
+            path.display()
+        ));
         return Ok(Exit::Stopped);
     }
     describe(&built?, path, args.json)
@@ -60,13 +75,25 @@ pub fn run(args: Args) -> Result<Exit> {
 
 fn describe(table: &Table, path: &Path, as_json: bool) -> Result<Exit> {
     let (puzzle, boards) = (table.puzzle(), table.counts().iter().sum::<u64>());
-    let (path, radius) = (path.display().to_string(), table.counts().len().saturating_sub(1) as u64);
+    let (path, radius) = (
+        path.display().to_string(),
+        table.counts().len().saturating_sub(1) as u64,
+    );
     let line = if as_json {
-        let (puzzle, boards, counts, bytes) = (puzzle.to_string(), boards.to_string(), table.counts(), table.bytes());
+        let (puzzle, boards, counts, bytes) = (
+            puzzle.to_string(),
+            boards.to_string(),
+            table.counts(),
+            table.bytes(),
+        );
         json!({ "file": path, "puzzle": puzzle, "boards": boards, "radius": radius, "counts": counts, "bytes": bytes })
             .to_string()
     } else {
-        let (boards, radius, size) = (counted(boards, "board"), counted(radius, "move"), units::size(table.bytes()));
+        let (boards, radius, size) = (
+            counted(boards, "board"),
+            counted(radius, "move"),
+            units::size(table.bytes()),
+        );
         format!("{path}: {puzzle}; {boards} within {radius}; {size}")
     };
     writeln!(io::stdout(), "{line}")?;

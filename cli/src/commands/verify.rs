@@ -35,15 +35,26 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let cancel = signals::watch().context("cannot watch for signals")?;
-    let search = args.machine.configure(Search::resume(&args.dir)).cancel(&cancel);
+    let search = args
+        .machine
+        .configure(Search::resume(&args.dir))
+        .cancel(&cancel);
     args.cluster.share(search, |search| verify(search, &args))
 }
 
 fn verify(search: Search, args: &Args) -> Result<Exit> {
     let mut reporter = Reporter::new(false);
     let search = search.on_event(move |event| reporter.event(event));
-    let scrutiny = if args.deep { Scrutiny::Deep } else { Scrutiny::Stored };
-    let verdict = match if args.repair { search.repair(scrutiny) } else { search.verify(scrutiny) } {
+    let scrutiny = if args.deep {
+        Scrutiny::Deep
+    } else {
+        Scrutiny::Stored
+    };
+    let verdict = match if args.repair {
+        search.repair(scrutiny)
+    } else {
+        search.verify(scrutiny)
+    } {
         // Its own message would advise this very command.
         Err(Error::Damaged { path, cause }) => {
             exit::note(format_args!(
@@ -56,23 +67,36 @@ fn verify(search: Search, args: &Args) -> Result<Exit> {
     };
 
     for damage in &verdict.damage {
-        exit::note(format_args!("{} is damaged: {}", damage.path.display(), damage.cause));
+        exit::note(format_args!(
+            "{} is damaged: {}",
+            damage.path.display(),
+            damage.cause
+        ));
     }
     let mut rows = checked(&verdict);
     let Some(remedy) = &verdict.remedy else {
         rows.push(("verdict", "sound".into()));
         return Ok(rows::print(&rows).map(|()| Exit::Done)?);
     };
-    let (dir, repaired) = (quoted(&args.dir), args.repair && !matches!(remedy, Remedy::Lost { .. }));
+    let (dir, repaired) = (
+        quoted(&args.dir),
+        args.repair && !matches!(remedy, Remedy::Lost { .. }),
+    );
     let cure = describe(remedy, &verdict.summary, &dir);
     if repaired {
         rows.extend([("verdict", "repaired".into()), ("repair", cure)]);
         return Ok(rows::print(&rows).map(|()| Exit::Done)?);
     }
-    let deep = if verdict.recomputed.is_some() { " --deep" } else { "" };
+    let deep = if verdict.recomputed.is_some() {
+        " --deep"
+    } else {
+        ""
+    };
     match remedy {
         Remedy::Lost { .. } => exit::note(format_args!("error: {cure}")),
-        _ => exit::note(format_args!("error: the run is damaged; with `puzgraph verify {dir}{deep} --repair`, {cure}")),
+        _ => exit::note(format_args!(
+            "error: the run is damaged; with `puzgraph verify {dir}{deep} --repair`, {cure}"
+        )),
     }
     rows.push(("verdict", "damaged".into()));
     // A closed pipe must not turn damage into success.
@@ -82,16 +106,39 @@ fn verify(search: Search, args: &Args) -> Result<Exit> {
 
 fn checked(verdict: &Verdict) -> Vec<(&'static str, String)> {
     let Summary { title, checks, .. } = &verdict.summary;
-    let published = checks.published_through.map(|depth| format!(", as published to depth {depth}"));
-    let total = if checks.total == Check::Passed { ", and the total is right" } else { "" };
-    let counts = format!("to depth {}{}{total}", verdict.summary.depth(), published.unwrap_or_default());
-    let kernel = verdict.kernel.map_or(String::new(), |kernel| format!(", with the {kernel} kernel"));
+    let published = checks
+        .published_through
+        .map(|depth| format!(", as published to depth {depth}"));
+    let total = if checks.total == Check::Passed {
+        ", and the total is right"
+    } else {
+        ""
+    };
+    let counts = format!(
+        "to depth {}{}{total}",
+        verdict.summary.depth(),
+        published.unwrap_or_default()
+    );
+    let kernel = verdict.kernel.map_or(String::new(), |kernel| {
+        format!(", with the {kernel} kernel")
+    });
     let mut rows = vec![
         ("run", title.clone()),
-        ("packs", format!("{}, of {}, read and recounted", verdict.packs, units::size(verdict.bytes))),
+        (
+            "packs",
+            format!(
+                "{}, of {}, read and recounted",
+                verdict.packs,
+                units::size(verdict.bytes)
+            ),
+        ),
         ("counts", counts),
     ];
-    rows.extend(verdict.recomputed.map(|depth| ("built again", format!("layer {depth}{kernel}"))));
+    rows.extend(
+        verdict
+            .recomputed
+            .map(|depth| ("built again", format!("layer {depth}{kernel}"))),
+    );
     rows
 }
 
@@ -101,11 +148,19 @@ fn describe(remedy: &Remedy, summary: &Summary, dir: &str) -> String {
             "what is damaged is made again; no count is lost".into()
         }
         Remedy::Rebuild { dropped, .. } => {
-            let depths = dropped.iter().map(ToString::to_string).collect::<Vec<_>>().join(" and ");
-            format!("damaged packs of depth {depths}, which the search no longer needs, are dropped; no count is lost")
+            let depths = dropped
+                .iter()
+                .map(ToString::to_string)
+                .collect::<Vec<_>>()
+                .join(" and ");
+            format!(
+                "damaged packs of depth {depths}, which the search no longer needs, are dropped; no count is lost"
+            )
         }
         Remedy::StepBack { to, .. } => {
-            format!("the run steps back to depth {to}, and `puzgraph resume {dir}` builds the deeper layers again")
+            format!(
+                "the run steps back to depth {to}, and `puzgraph resume {dir}` builds the deeper layers again"
+            )
         }
         Remedy::Lost { depth, .. } => format!(
             "a part of layer {depth} is lost, and too few layers were kept to make it again, so this run cannot go \

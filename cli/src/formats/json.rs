@@ -100,7 +100,10 @@ pub fn render(summary: &Summary) -> Result<String> {
             started: words::time(run.started_unix),
             committed: words::time(run.committed_unix),
             run,
-            checks: Outcomes { published, checks: summary.checks.clone() },
+            checks: Outcomes {
+                published,
+                checks: summary.checks.clone(),
+            },
         },
         farthest: summary.farthest.clone(),
         by_blank: summary.by_blank.clone(),
@@ -111,31 +114,64 @@ pub fn render(summary: &Summary) -> Result<String> {
 /// The summary in a JSON export.
 pub fn read(bytes: &[u8]) -> Result<Summary> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    let header = serde_json::from_slice::<Header>(bytes).ok().filter(|header| header.format == FORMAT);
+    let header = serde_json::from_slice::<Header>(bytes)
+        .ok()
+        .filter(|header| header.format == FORMAT);
     let version = header
         .context("this is not a whole JSON export; give a run's directory, or a file written with --format json")?
         .format_version;
-    ensure!(version == FORMAT_VERSION, "the export has format version {version}; read it with a newer puzgraph");
-    let summary = serde_json::from_slice::<Export>(bytes).map_err(anyhow::Error::from).and_then(Export::into_summary);
-    summary.map_err(|cause| anyhow::anyhow!("the export was changed ({cause}); export the run again"))
+    ensure!(
+        version == FORMAT_VERSION,
+        "the export has format version {version}; read it with a newer puzgraph"
+    );
+    let summary = serde_json::from_slice::<Export>(bytes)
+        .map_err(anyhow::Error::from)
+        .and_then(Export::into_summary);
+    summary
+        .map_err(|cause| anyhow::anyhow!("the export was changed ({cause}); export the run again"))
 }
 
 impl Export {
     /// Checks all that the writers rely on, and that the counts still agree with what was derived from them.
     fn into_summary(self) -> Result<Summary> {
-        let Self { title, complete, total, counts, provenance, farthest, by_blank, .. } = self;
-        ensure!(!(counts.contains(&0) || complete && counts.is_empty()), "a layer is empty");
-        ensure!(sum(&counts).is_some_and(|sum| sum.to_string() == total), "the counts do not add up to the total");
+        let Self {
+            title,
+            complete,
+            total,
+            counts,
+            provenance,
+            farthest,
+            by_blank,
+            ..
+        } = self;
+        ensure!(
+            !(counts.contains(&0) || complete && counts.is_empty()),
+            "a layer is empty"
+        );
+        ensure!(
+            sum(&counts).is_some_and(|sum| sum.to_string() == total),
+            "the counts do not add up to the total"
+        );
         let cells = provenance.puzzle.as_ref().map_or(0, Puzzle::cells);
-        let splits = by_blank.iter().map(|split| sum(split).filter(|_| split.len() == cells));
+        let splits = by_blank
+            .iter()
+            .map(|split| sum(split).filter(|_| split.len() == cells));
         ensure!(
             by_blank.is_empty() || splits.eq(counts.iter().copied().map(Some)),
             "the counts by the blank's cell do not add up to the counts"
         );
         let sides = provenance.puzzle.as_ref().map_or(1, Puzzle::sides);
-        let fits = |board: &Board| board.tiles().len() == cells && board.turns().iter().all(|&turn| turn < sides);
-        ensure!(farthest.iter().all(fits), "a farthest board does not fit the puzzle");
-        ensure!(complete || farthest.is_empty(), "a partial run lists farthest boards");
+        let fits = |board: &Board| {
+            board.tiles().len() == cells && board.turns().iter().all(|&turn| turn < sides)
+        };
+        ensure!(
+            farthest.iter().all(fits),
+            "a farthest board does not fit the puzzle"
+        );
+        ensure!(
+            complete || farthest.is_empty(),
+            "a partial run lists farthest boards"
+        );
 
         let mut summary = Summary::new(title, counts, complete);
         summary.puzzle = provenance.puzzle;
@@ -148,14 +184,20 @@ impl Export {
 }
 
 fn sum(counts: &[u64]) -> Option<u64> {
-    counts.iter().try_fold(0u64, |sum, &count| sum.checked_add(count))
+    counts
+        .iter()
+        .try_fold(0u64, |sum, &count| sum.checked_add(count))
 }
 
 fn one_line<S: Serializer>(value: &impl Serialize, serializer: S) -> Result<S::Ok, S::Error> {
-    to_raw_value(value).map_err(serde::ser::Error::custom)?.serialize(serializer)
+    to_raw_value(value)
+        .map_err(serde::ser::Error::custom)?
+        .serialize(serializer)
 }
 
 fn line_each<S: Serializer>(values: &[impl Serialize], serializer: S) -> Result<S::Ok, S::Error> {
     let lines: Result<Vec<_>, _> = values.iter().map(to_raw_value).collect();
-    lines.map_err(serde::ser::Error::custom)?.serialize(serializer)
+    lines
+        .map_err(serde::ser::Error::custom)?
+        .serialize(serializer)
 }

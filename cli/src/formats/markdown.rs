@@ -15,8 +15,18 @@ pub fn render(summary: &Summary) -> Result<String, fmt::Error> {
     write_list(&facts::findings(summary), &mut out)?;
 
     writeln!(out, "\n| depth | count | cumulative |\n|---:|---:|---:|")?;
-    for Row { depth, count, cumulative } in rows(summary) {
-        writeln!(out, "| {depth} | {} | {} |", grouped(count), grouped(cumulative))?;
+    for Row {
+        depth,
+        count,
+        cumulative,
+    } in rows(summary)
+    {
+        writeln!(
+            out,
+            "| {depth} | {} | {} |",
+            grouped(count),
+            grouped(cumulative)
+        )?;
     }
 
     let (boards, more) = facts::farthest(summary, FARTHEST_SHOWN);
@@ -34,7 +44,9 @@ pub fn render(summary: &Summary) -> Result<String, fmt::Error> {
 }
 
 fn write_list(facts: &[Fact], out: &mut String) -> fmt::Result {
-    facts.iter().try_for_each(|(label, value)| writeln!(out, "- {label}: {}", escape(value)))
+    facts
+        .iter()
+        .try_for_each(|(label, value)| writeln!(out, "- {label}: {}", escape(value)))
 }
 
 /// Users' text, so that it starts no emphasis, link, tag, entity or formula.

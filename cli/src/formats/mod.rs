@@ -50,14 +50,25 @@ pub struct Options {
 
 /// Writes `summary` to `out`, which is shown to a person if `terminal` is set.
 pub fn write(format: Format, summary: &Summary, out: &mut dyn Write, terminal: bool) -> Result<()> {
-    let text = render(format, std::slice::from_ref(summary), Options { terminal, ..Options::default() })?;
+    let text = render(
+        format,
+        std::slice::from_ref(summary),
+        Options {
+            terminal,
+            ..Options::default()
+        },
+    )?;
     out.write_all(text.as_bytes())?;
     Ok(out.flush()?)
 }
 
 /// The text of `runs` in a format. Only SVG holds several.
 pub fn render(format: Format, runs: &[Summary], options: Options) -> Result<String> {
-    let Options { terminal, scale, table } = options;
+    let Options {
+        terminal,
+        scale,
+        table,
+    } = options;
     Ok(match (format, runs) {
         (Format::Table, [run]) => table::render(run, terminal)?,
         (Format::Bfile, [run]) => bfile(run),
@@ -66,7 +77,10 @@ pub fn render(format: Format, runs: &[Summary], options: Options) -> Result<Stri
         (Format::Markdown, [run]) => markdown::render(run)?,
         (Format::Html, [run]) => html::render(run, scale, table)?,
         (Format::Svg, _) => svg::Figure::new(scale).draw(runs)?,
-        _ => bail!("{} runs were given, and only a histogram holds several; give one, or --format svg", runs.len()),
+        _ => bail!(
+            "{} runs were given, and only a histogram holds several; give one, or --format svg",
+            runs.len()
+        ),
     })
 }
 
@@ -79,16 +93,27 @@ struct Row {
 }
 
 fn rows(summary: &Summary) -> impl Iterator<Item = Row> {
-    summary.counts.iter().enumerate().scan(0, |cumulative, (depth, &count)| {
-        *cumulative += count;
-        Some(Row { depth, count, cumulative: *cumulative })
-    })
+    summary
+        .counts
+        .iter()
+        .enumerate()
+        .scan(0, |cumulative, (depth, &count)| {
+            *cumulative += count;
+            Some(Row {
+                depth,
+                count,
+                cumulative: *cumulative,
+            })
+        })
 }
 
 /// A b-file is ASCII, so it carries no title: that may hold a vertex's name.
 fn bfile(summary: &Summary) -> String {
     let comment = (!summary.complete).then(|| format!("# {}\n", facts::extent(summary)));
-    comment.into_iter().chain(rows(summary).map(|Row { depth, count, .. }| format!("{depth} {count}\n"))).collect()
+    comment
+        .into_iter()
+        .chain(rows(summary).map(|Row { depth, count, .. }| format!("{depth} {count}\n")))
+        .collect()
 }
 
 /// CSV has no comments, so a partial run is marked on standard error.
@@ -96,6 +121,12 @@ fn csv(summary: &Summary) -> String {
     if !summary.complete {
         exit::note(format_args!("note: {}", facts::extent(summary)));
     }
-    let lines = rows(summary).map(|Row { depth, count, cumulative }| format!("{depth},{count},{cumulative}\n"));
+    let lines = rows(summary).map(
+        |Row {
+             depth,
+             count,
+             cumulative,
+         }| format!("{depth},{count},{cumulative}\n"),
+    );
     String::from("depth,count,cumulative\n") + &lines.collect::<String>()
 }

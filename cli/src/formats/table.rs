@@ -10,16 +10,36 @@ const FARTHEST_SHOWN: usize = 4;
 pub fn render(summary: &Summary, terminal: bool) -> Result<String, fmt::Error> {
     let mut out = String::new();
     let comment = if terminal { "" } else { "# " };
-    let number = |number: u64| if terminal { words::grouped(number) } else { number.to_string() };
+    let number = |number: u64| {
+        if terminal {
+            words::grouped(number)
+        } else {
+            number.to_string()
+        }
+    };
     let widest = summary.widest().1;
     let heading = format!("{comment}depth");
-    let (a, b, c) = (heading.len(), number(widest).len().max(5), number(summary.total()).len().max(10));
+    let (a, b, c) = (
+        heading.len(),
+        number(widest).len().max(5),
+        number(summary.total()).len().max(10),
+    );
     let bar_width = LINE_WIDTH.saturating_sub(a + b + c + 6);
 
     writeln!(out, "{comment}{}", words::printable(&summary.title))?;
     writeln!(out, "{heading}  {:>b$}  {:>c$}", "count", "cumulative")?;
-    for Row { depth, count, cumulative } in rows(summary) {
-        write!(out, "{depth:>a$}  {:>b$}  {:>c$}", number(count), number(cumulative))?;
+    for Row {
+        depth,
+        count,
+        cumulative,
+    } in rows(summary)
+    {
+        write!(
+            out,
+            "{depth:>a$}  {:>b$}  {:>c$}",
+            number(count),
+            number(cumulative)
+        )?;
         if terminal {
             write!(out, "  {}", bar(count as f64 / widest as f64, bar_width))?;
         }
@@ -27,12 +47,20 @@ pub fn render(summary: &Summary, terminal: bool) -> Result<String, fmt::Error> {
     }
 
     writeln!(out, "{comment}{}", facts::extent(summary))?;
-    let line = |(label, value): facts::Fact| format!("{}: {}", label.to_lowercase(), words::printable(&value));
+    let line = |(label, value): facts::Fact| {
+        format!("{}: {}", label.to_lowercase(), words::printable(&value))
+    };
     let (boards, more) = facts::farthest(summary, FARTHEST_SHOWN);
     let findings = facts::findings(summary).into_iter().map(line);
-    let boards = boards.into_iter().chain(more).map(|board| format!("  {board}"));
+    let boards = boards
+        .into_iter()
+        .chain(more)
+        .map(|board| format!("  {board}"));
     let checks = facts::checks(summary).into_iter().map(line);
-    findings.chain(boards).chain(checks).try_for_each(|line| writeln!(out, "{comment}{line}"))?;
+    findings
+        .chain(boards)
+        .chain(checks)
+        .try_for_each(|line| writeln!(out, "{comment}{line}"))?;
     Ok(out)
 }
 
@@ -53,8 +81,14 @@ mod tests {
         let text = render(&summary, true).unwrap();
         let rows: Vec<&str> = text.lines().skip(2).take(3).collect();
         assert_eq!(rows[0], "    0          1           1  ▏");
-        assert_eq!(rows[1], format!("    1  4,000,000   4,000,001  {}", "█".repeat(50)));
-        assert_eq!(rows[2], format!("    2  2,000,000   6,000,001  {}", "█".repeat(25)));
+        assert_eq!(
+            rows[1],
+            format!("    1  4,000,000   4,000,001  {}", "█".repeat(50))
+        );
+        assert_eq!(
+            rows[2],
+            format!("    2  2,000,000   6,000,001  {}", "█".repeat(25))
+        );
         assert!(render(&summary, false).unwrap().is_ascii());
     }
 }

@@ -15,32 +15,51 @@ const SAMPLE: &str = include_str!("samples/2x2.v1.json");
 
 fn contents(dir: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let paths = fs::read_dir(dir).unwrap().map(|file| file.unwrap().path());
-    paths.map(|path| (path.clone(), fs::read(path).unwrap())).collect()
+    paths
+        .map(|path| (path.clone(), fs::read(path).unwrap()))
+        .collect()
 }
 
 #[test]
 fn a_stored_export_of_version_1_is_read_and_written_as_it_was() {
     let dir = tempfile::tempdir().unwrap();
-    for saved in [SAMPLE.into(), format!("\u{feff}{}", SAMPLE.replace('\n', "\r\n"))] {
+    for saved in [
+        SAMPLE.into(),
+        format!("\u{feff}{}", SAMPLE.replace('\n', "\r\n")),
+    ] {
         fs::write(dir.path().join("saved"), saved).unwrap();
         assert_eq!(output(dir.path(), "export saved --format json"), SAMPLE);
-        assert_eq!(output(dir.path(), "export saved --format bfile"), "0 1\n1 2\n2 2\n3 2\n4 2\n5 2\n6 1\n");
+        assert_eq!(
+            output(dir.path(), "export saved --format bfile"),
+            "0 1\n1 2\n2 2\n3 2\n4 2\n5 2\n6 1\n"
+        );
     }
 }
 
 #[test]
 fn a_json_export_serves_as_well_as_its_run() {
     let dir = tempfile::tempdir().unwrap();
-    for (run, puzzle) in
-        [("tray", "2x3 --blank 0,1 --metric multi"), ("graph", "theta0"), ("part", "15+4 --max-depth 4")]
-    {
-        fs::write(dir.path().join("saved"), output(dir.path(), &format!("run {puzzle} --dir {run} --format json")))
-            .unwrap();
+    for (run, puzzle) in [
+        ("tray", "2x3 --blank 0,1 --metric multi"),
+        ("graph", "theta0"),
+        ("part", "15+4 --max-depth 4"),
+    ] {
+        fs::write(
+            dir.path().join("saved"),
+            output(
+                dir.path(),
+                &format!("run {puzzle} --dir {run} --format json"),
+            ),
+        )
+        .unwrap();
         for format in FORMATS {
             // Seconds are stored rounded, and may then round differently.
             let lines = |source| {
                 let text = output(dir.path(), &format!("export {source} --format {format}"));
-                text.lines().filter(|line| !line.contains(" s wall")).map(String::from).collect::<Vec<_>>()
+                text.lines()
+                    .filter(|line| !line.contains(" s wall"))
+                    .map(String::from)
+                    .collect::<Vec<_>>()
             };
             assert_eq!(lines("saved"), lines(run));
         }
@@ -64,7 +83,10 @@ fn a_changed_export_is_refused() {
         (changed("/counts", json!([])), "a layer is empty"),
         (changed("/by_blank/0", json!([1])), "blank's cell"),
         (changed("/farthest/0/tiles", json!([1, 0])), "does not fit"),
-        (changed("/farthest/0/tiles", json!([1, 1, 1, 1])), "was changed"),
+        (
+            changed("/farthest/0/tiles", json!([1, 1, 1, 1])),
+            "was changed",
+        ),
         (changed("/provenance/puzzle/home", json!(4)), "was changed"),
         (changed("/complete", json!(false)), "partial run"),
     ] {
@@ -87,9 +109,13 @@ fn a_run_without_a_committed_layer_exports_no_count() {
     (export["total"], export["complete"]) = (json!("0"), json!(false));
     fs::write(dir.path().join("saved"), export.to_string()).unwrap();
     for format in ["table", "bfile", "markdown", "svg", "svg --log", "html"] {
-        assert!(output(dir.path(), &format!("export saved --format {format}")).contains("no layer has been committed"));
+        assert!(
+            output(dir.path(), &format!("export saved --format {format}"))
+                .contains("no layer has been committed")
+        );
     }
-    let again: Value = serde_json::from_str(&output(dir.path(), "export saved --format json")).unwrap();
+    let again: Value =
+        serde_json::from_str(&output(dir.path(), "export saved --format json")).unwrap();
     assert!(again["depth"].is_null() && again["mean"].is_null() && again["counts"] == json!([]));
 }
 
@@ -100,28 +126,56 @@ fn beside_a_live_run_only_finished_layers_are_shown() {
     output(dir.path(), "run 4x4 --dir run --max-depth 5");
     let live = Live::start(dir.path(), "", "4x4 --threads 1 --memory 128MiB");
     let mut seen = Vec::new();
-    while seen.last().is_none_or(|text: &String| bfile_counts(text).len() <= 6) {
+    while seen
+        .last()
+        .is_none_or(|text: &String| bfile_counts(text).len() <= 6)
+    {
         assert!(output(dir.path(), "status run --json").contains("running"));
         seen.push(bfile());
         std::thread::sleep(std::time::Duration::from_millis(100));
     }
     drop(live);
     let depth = bfile_counts(&bfile()).len();
-    let finished = bfile_counts(&output(dir.path(), &format!("resume run --max-depth {depth} --format bfile")));
-    assert!(seen.iter().all(|text| text.starts_with("# partial") && finished.starts_with(&bfile_counts(text))));
+    let finished = bfile_counts(&output(
+        dir.path(),
+        &format!("resume run --max-depth {depth} --format bfile"),
+    ));
+    assert!(
+        seen.iter()
+            .all(|text| text.starts_with("# partial") && finished.starts_with(&bfile_counts(text)))
+    );
 }
 
 #[test]
 fn an_output_never_harms_a_run() {
     let dir = tempfile::tempdir().unwrap();
     let dir = dir.path();
-    fs::write(dir.join("saved"), output(dir, "run 2x3 --dir run --format json")).unwrap();
+    fs::write(
+        dir.join("saved"),
+        output(dir, "run 2x3 --dir run --format json"),
+    )
+    .unwrap();
     output(dir, "run 2x4 --dir other --max-depth 20");
     symlink("other/manifest.json", dir.join("link")).unwrap();
-    let held = || (contents(&dir.join("run")), contents(&dir.join("other")), fs::read(dir.join("saved")).unwrap());
+    let held = || {
+        (
+            contents(&dir.join("run")),
+            contents(&dir.join("other")),
+            fs::read(dir.join("saved")).unwrap(),
+        )
+    };
     let before = held();
-    let files = before.0.keys().chain(before.1.keys()).map(|path| path.strip_prefix(dir).unwrap().to_str().unwrap());
-    for target in files.chain(["link", "other/claim-0123456789abcdef", "other/../run/manifest.json", "./saved"]) {
+    let files = before
+        .0
+        .keys()
+        .chain(before.1.keys())
+        .map(|path| path.strip_prefix(dir).unwrap().to_str().unwrap());
+    for target in files.chain([
+        "link",
+        "other/claim-0123456789abcdef",
+        "other/../run/manifest.json",
+        "./saved",
+    ]) {
         let (code, _, stderr) = puzgraph(dir, &format!("export saved --output {target}"));
         assert!(code == 2 && stderr.contains(target), "{target}: {stderr}");
     }
@@ -130,7 +184,11 @@ fn an_output_never_harms_a_run() {
     output(dir, "export other --output other/report.html");
     output(dir, "resume other");
     output(dir, "verify other");
-    assert!(fs::read_to_string(dir.join("other/report.html")).unwrap().starts_with("<!DOCTYPE html>"));
+    assert!(
+        fs::read_to_string(dir.join("other/report.html"))
+            .unwrap()
+            .starts_with("<!DOCTYPE html>")
+    );
 }
 
 #[test]
@@ -150,14 +208,26 @@ fn an_output_is_replaced_whole_or_not_at_all() {
         ("saved --output .", 74, "--output ."),
     ] {
         let (found, _, stderr) = puzgraph(dir, &format!("export {args}"));
-        assert!(found == code && stderr.contains(cause) && stderr.lines().count() == 1, "{args}: {stderr}");
+        assert!(
+            found == code && stderr.contains(cause) && stderr.lines().count() == 1,
+            "{args}: {stderr}"
+        );
     }
     assert_eq!(contents(dir), before);
 
     symlink("counts.csv", dir.join("link.csv")).unwrap();
     assert_eq!(output(dir, "export saved --output link.csv"), "");
-    assert_eq!(fs::read_to_string(&target).unwrap(), output(dir, "export saved --format csv --output -"));
-    assert_eq!((target.metadata().unwrap().permissions().mode() & 0o777, contents(dir).len()), (0o640, 3));
+    assert_eq!(
+        fs::read_to_string(&target).unwrap(),
+        output(dir, "export saved --format csv --output -")
+    );
+    assert_eq!(
+        (
+            target.metadata().unwrap().permissions().mode() & 0o777,
+            contents(dir).len()
+        ),
+        (0o640, 3)
+    );
 }
 
 #[test]
@@ -165,10 +235,23 @@ fn a_closed_pipe_ends_quietly() {
     let dir = tempfile::tempdir().unwrap();
     fs::write(dir.path().join("saved"), SAMPLE).unwrap();
     let exports = FORMATS.map(|format| format!("export saved --format {format}"));
-    for args in exports.iter().map(String::as_str).chain(["run 2x2 --quiet", "man", "completions bash", "--help"]) {
+    for args in exports.iter().map(String::as_str).chain([
+        "run 2x2 --quiet",
+        "man",
+        "completions bash",
+        "--help",
+    ]) {
         let (_, pipe) = std::io::pipe().unwrap();
         let mut command = Command::new(cargo_bin!("puzgraph"));
-        let ended = command.current_dir(&dir).args(args.split(' ')).stdout(pipe).output().unwrap();
-        assert!(ended.status.success() && ended.stderr.is_empty(), "{args}: {ended:?}");
+        let ended = command
+            .current_dir(&dir)
+            .args(args.split(' '))
+            .stdout(pipe)
+            .output()
+            .unwrap();
+        assert!(
+            ended.status.success() && ended.stderr.is_empty(),
+            "{args}: {ended:?}"
+        );
     }
 }

@@ -18,14 +18,25 @@ pub struct Live {
 impl Live {
     /// Starts a run in `dir/run` from a shell, after `setup`, and waits until it has begun to search.
     pub fn start(dir: &Path, setup: &str, args: &str) -> Self {
-        let mut child = shell(dir, setup, &format!("run {args} --dir run")).stderr(Stdio::piped()).spawn().unwrap();
-        let mut live = Self { log: BufReader::new(child.stderr.take().unwrap()), child };
+        let mut child = shell(dir, setup, &format!("run {args} --dir run"))
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut live = Self {
+            log: BufReader::new(child.stderr.take().unwrap()),
+            child,
+        };
         live.wait_for("engine");
         live
     }
 
     fn wait_for(&mut self, words: &str) {
-        assert!((&mut self.log).lines().any(|line| line.unwrap().contains(words)), "it never said: {words}");
+        assert!(
+            (&mut self.log)
+                .lines()
+                .any(|line| line.unwrap().contains(words)),
+            "it never said: {words}"
+        );
     }
 
     fn signal(&self, signal: Signal) {
@@ -52,7 +63,11 @@ impl Drop for Live {
 
 fn shell(dir: &Path, setup: &str, args: &str) -> Command {
     let mut shell = Command::new("sh");
-    shell.current_dir(dir).arg("-c").arg(format!("{setup}\nexec \"$0\" {args}")).arg(cargo_bin!("puzgraph"));
+    shell
+        .current_dir(dir)
+        .arg("-c")
+        .arg(format!("{setup}\nexec \"$0\" {args}"))
+        .arg(cargo_bin!("puzgraph"));
     shell.stdout(Stdio::null());
     shell
 }
@@ -65,22 +80,35 @@ fn status(dir: &Path) -> Value {
 
 /// Whether the tests themselves were started by `nohup`, which no child can undo.
 fn hang_ups_are_ignored() -> bool {
-    Command::new("sh").args(["-c", "kill -HUP $$"]).status().unwrap().success()
+    Command::new("sh")
+        .args(["-c", "kill -HUP $$"])
+        .status()
+        .unwrap()
+        .success()
 }
 
 #[test]
 fn each_signal_ends_in_a_commit() {
     let hang_up = (!hang_ups_are_ignored()).then_some(Signal::HUP);
-    for signal in [Signal::INT, Signal::TERM, Signal::USR1].into_iter().chain(hang_up) {
+    for signal in [Signal::INT, Signal::TERM, Signal::USR1]
+        .into_iter()
+        .chain(hang_up)
+    {
         let dir = tempfile::tempdir().unwrap();
         let mut live = Live::start(dir.path(), "", "2x8 --threads 1 --max-disk 1GB");
         // From this warning on, the search has at least depth 0 to commit.
         live.wait_for("will not last");
         live.signal(signal);
         let (code, log) = live.end();
-        assert!(code == Some(75) && log.contains("puzgraph resume run"), "{signal:?}: {code:?}, {log}");
+        assert!(
+            code == Some(75) && log.contains("puzgraph resume run"),
+            "{signal:?}: {code:?}, {log}"
+        );
         let status = status(dir.path());
-        assert!(status["state"] == "stopped" && status["counts"][0] == 1, "{status}");
+        assert!(
+            status["state"] == "stopped" && status["counts"][0] == 1,
+            "{status}"
+        );
         assert_eq!(puzgraph(dir.path(), "verify run").0, 0);
     }
 }
@@ -101,7 +129,11 @@ fn a_second_interrupt_needs_no_commit() {
 #[test]
 fn under_nohup_a_run_outlives_its_terminal() {
     let dir = tempfile::tempdir().unwrap();
-    let live = Live::start(dir.path(), "trap '' HUP", "2x8 --threads 1 --time-limit 0.5");
+    let live = Live::start(
+        dir.path(),
+        "trap '' HUP",
+        "2x8 --threads 1 --time-limit 0.5",
+    );
     live.signal(Signal::HUP);
     let (code, log) = live.end();
     assert!(code == Some(75) && log.contains("time limit"), "{log}");
@@ -115,9 +147,17 @@ fn a_live_run_can_be_read_but_not_written_and_a_killed_one_is_free() {
     live.signal(Signal::STOP);
     assert_eq!(status(dir.path())["state"], "running");
     assert_eq!(puzgraph(dir.path(), "verify run").0, 0);
-    for args in ["run 2x8 --dir run", "resume run", "verify run --repair", "verify run --deep"] {
+    for args in [
+        "run 2x8 --dir run",
+        "resume run",
+        "verify run --repair",
+        "verify run --deep",
+    ] {
         let (code, _, log) = puzgraph(dir.path(), args);
-        assert!(code == 75 && log.contains(&format!("in use by process {}", live.child.id())), "{args}: {log}");
+        assert!(
+            code == 75 && log.contains(&format!("in use by process {}", live.child.id())),
+            "{args}: {log}"
+        );
     }
     drop(live);
     assert_eq!(status(dir.path())["state"], "stopped");
@@ -129,7 +169,10 @@ fn a_live_run_can_be_read_but_not_written_and_a_killed_one_is_free() {
 fn kills_at_seeded_times_lose_nothing_that_was_committed() {
     let mut rng = fastrand::Rng::with_seed(9);
     for (engine, depth) in [("block", 27), ("general", 24)] {
-        let (dir, args) = (tempfile::tempdir().unwrap(), format!("3x4 --engine {engine} --memory 32MiB --threads 2"));
+        let (dir, args) = (
+            tempfile::tempdir().unwrap(),
+            format!("3x4 --engine {engine} --memory 32MiB --threads 2"),
+        );
         for _ in 0..6 {
             let live = Live::start(dir.path(), "", &format!("{args} --time-limit 0.04"));
             let before = status(dir.path())["depth"].as_u64();
@@ -137,7 +180,10 @@ fn kills_at_seeded_times_lose_nothing_that_was_committed() {
             drop(live);
             assert!(status(dir.path())["depth"].as_u64() >= before);
         }
-        let (code, _, log) = puzgraph(dir.path(), &format!("run {args} --dir run --max-depth {depth}"));
+        let (code, _, log) = puzgraph(
+            dir.path(),
+            &format!("run {args} --dir run --max-depth {depth}"),
+        );
         assert_eq!(code, 0, "{log}");
         assert_eq!(puzgraph(dir.path(), "verify run").0, 0);
     }
@@ -148,10 +194,20 @@ fn many_threads_and_disks_fit_in_few_file_descriptors() {
     for engine in ["block", "general"] {
         let dir = tempfile::tempdir().unwrap();
         let disks = "--data-dir a --data-dir b --data-dir c --data-dir d";
-        let args = format!("run 3x4 --engine {engine} --max-depth 21 --keep-layers all --threads 64 --dir run {disks}");
-        for args in [&args, "resume run --max-depth 23 --threads 64", "verify run --threads 64"] {
+        let args = format!(
+            "run 3x4 --engine {engine} --max-depth 21 --keep-layers all --threads 64 --dir run {disks}"
+        );
+        for args in [
+            &args,
+            "resume run --max-depth 23 --threads 64",
+            "verify run --threads 64",
+        ] {
             let output = shell(dir.path(), "ulimit -n 64", args).output().unwrap();
-            assert!(output.status.success(), "{args}: {}", String::from_utf8_lossy(&output.stderr));
+            assert!(
+                output.status.success(),
+                "{args}: {}",
+                String::from_utf8_lossy(&output.stderr)
+            );
         }
     }
 }
@@ -159,9 +215,18 @@ fn many_threads_and_disks_fit_in_few_file_descriptors() {
 #[test]
 fn a_limit_on_file_size_is_an_error_that_names_the_directory() {
     let dir = tempfile::tempdir().unwrap();
-    let output = shell(dir.path(), "ulimit -f 40", "run 3x4 --max-depth 24 --dir run").output().unwrap();
+    let output = shell(
+        dir.path(),
+        "ulimit -f 40",
+        "run 3x4 --max-depth 24 --dir run",
+    )
+    .output()
+    .unwrap();
     let log = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.code() == Some(74) && log.contains(" in run: "), "{log}");
+    assert!(
+        output.status.code() == Some(74) && log.contains(" in run: "),
+        "{log}"
+    );
     assert_eq!(puzgraph(dir.path(), "resume run --max-depth 24").0, 0);
 }
 
@@ -169,6 +234,7 @@ fn a_limit_on_file_size_is_an_error_that_names_the_directory() {
 fn slurms_limits_are_the_defaults() {
     let dir = tempfile::tempdir().unwrap();
     let setup = "unset SLURM_MEM_PER_NODE; export SLURM_CPUS_PER_TASK=1 SLURM_MEM_PER_CPU=200";
-    let log = String::from_utf8(shell(dir.path(), setup, "run 3x3").output().unwrap().stderr).unwrap();
+    let log =
+        String::from_utf8(shell(dir.path(), setup, "run 3x3").output().unwrap().stderr).unwrap();
     assert!(log.contains("1 thread, up to 104.9 MB"), "{log}");
 }

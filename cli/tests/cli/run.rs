@@ -9,9 +9,17 @@ use std::time::Duration;
 
 /// The exit code, standard output and standard error of a command line.
 pub fn puzgraph(dir: &Path, args: &str) -> (i32, String, String) {
-    let output = cargo_bin_cmd!("puzgraph").current_dir(dir).args(args.split(' ')).output().unwrap();
+    let output = cargo_bin_cmd!("puzgraph")
+        .current_dir(dir)
+        .args(args.split(' '))
+        .output()
+        .unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
+    (
+        output.status.code().unwrap(),
+        text(output.stdout),
+        text(output.stderr),
+    )
 }
 
 fn json(dir: &Path, args: &str) -> Value {
@@ -21,23 +29,44 @@ fn json(dir: &Path, args: &str) -> Value {
 }
 
 fn names(dir: &Path) -> Vec<String> {
-    let mut names: Vec<_> = fs::read_dir(dir).unwrap().map(|file| file.unwrap().file_name()).collect();
+    let mut names: Vec<_> = fs::read_dir(dir)
+        .unwrap()
+        .map(|file| file.unwrap().file_name())
+        .collect();
     names.sort();
-    names.into_iter().map(|name| name.into_string().unwrap()).collect()
+    names
+        .into_iter()
+        .map(|name| name.into_string().unwrap())
+        .collect()
 }
 
 #[test]
 fn counts_come_in_each_format_and_a_small_search_leaves_nothing() {
     let dir = tempfile::tempdir().unwrap();
     let (code, bfile, log) = puzgraph(dir.path(), "run 2x2 --format bfile");
-    let terms: Vec<_> = bfile.lines().filter(|line| !line.starts_with('#')).collect();
-    assert_eq!((code, terms), (0, vec!["0 1", "1 2", "2 2", "3 2", "4 2", "5 2", "6 1"]));
+    let terms: Vec<_> = bfile
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .collect();
+    assert_eq!(
+        (code, terms),
+        (0, vec!["0 1", "1 2", "2 2", "3 2", "4 2", "5 2", "6 1"])
+    );
     assert!(log.contains("2 rows x 2 columns"), "{log}");
     let csv = puzgraph(dir.path(), "run 2x2 --format csv --max-depth 2").1;
-    assert_eq!(csv.lines().collect::<Vec<_>>(), ["depth,count,cumulative", "0,1,1", "1,2,3", "2,2,5"]);
+    assert_eq!(
+        csv.lines().collect::<Vec<_>>(),
+        ["depth,count,cumulative", "0,1,1", "1,2,3", "2,2,5"]
+    );
     let line = json(dir.path(), "run 1x5 --blank 0,1");
-    assert_eq!((line["counts"].to_string(), &line["complete"]), ("[1,2,1,1]".into(), &true.into()));
-    assert_eq!(json(dir.path(), "run 3x2 --blank 1,0")["counts"], json(dir.path(), "run 2X3 --blank 0,1")["counts"]);
+    assert_eq!(
+        (line["counts"].to_string(), &line["complete"]),
+        ("[1,2,1,1]".into(), &true.into())
+    );
+    assert_eq!(
+        json(dir.path(), "run 3x2 --blank 1,0")["counts"],
+        json(dir.path(), "run 2X3 --blank 0,1")["counts"]
+    );
     assert!(names(dir.path()).is_empty());
 }
 
@@ -47,7 +76,12 @@ fn a_bad_request_gets_one_line_and_touches_nothing() {
     fs::create_dir(dir.path().join("mine")).unwrap();
     fs::write(dir.path().join("mine/thesis.tex"), "years of work").unwrap();
     json(dir.path(), "run 2x3 --dir held --max-depth 4");
-    let held = || (names(&dir.path().join("held")), fs::read(dir.path().join("held/manifest.json")).unwrap());
+    let held = || {
+        (
+            names(&dir.path().join("held")),
+            fs::read(dir.path().join("held/manifest.json")).unwrap(),
+        )
+    };
     let before = held();
     for (args, cause) in [
         ("run 0x3 --dir new", "0"),
@@ -64,11 +98,21 @@ fn a_bad_request_gets_one_line_and_touches_nothing() {
         ("resume new", "no run"),
     ] {
         let (code, stdout, stderr) = puzgraph(dir.path(), args);
-        assert_eq!((code, &*stdout, stderr.lines().count()), (2, "", 1), "{args}: {stderr}");
-        assert!(stderr.contains(cause) && stderr.contains("; "), "{args}: {stderr}");
+        assert_eq!(
+            (code, &*stdout, stderr.lines().count()),
+            (2, "", 1),
+            "{args}: {stderr}"
+        );
+        assert!(
+            stderr.contains(cause) && stderr.contains("; "),
+            "{args}: {stderr}"
+        );
     }
     assert_eq!(names(dir.path()), ["held", "mine"]);
-    assert_eq!((names(&dir.path().join("mine")), held()), (vec!["thesis.tex".into()], before));
+    assert_eq!(
+        (names(&dir.path().join("mine")), held()),
+        (vec!["thesis.tex".into()], before)
+    );
 }
 
 #[test]
@@ -80,7 +124,10 @@ fn a_run_that_is_killed_again_and_again_ends_with_a_clean_run_s_counts() {
     let (mut patience, mut kills) = (5, 0);
     loop {
         let mut command = Command::new(cargo_bin!("puzgraph"));
-        command.current_dir(dir.path()).args(SEARCH.split(' ')).args(["--dir", "killed", "--quiet"]);
+        command
+            .current_dir(dir.path())
+            .args(SEARCH.split(' '))
+            .args(["--dir", "killed", "--quiet"]);
         let mut child = command.stdout(Stdio::null()).spawn().unwrap();
         std::thread::sleep(Duration::from_millis(rng.u64(patience..2 * patience)));
         child.kill().unwrap();
@@ -90,8 +137,15 @@ fn a_run_that_is_killed_again_and_again_ends_with_a_clean_run_s_counts() {
         }
     }
     assert!(kills >= 2, "the search was too short to be killed");
-    assert_eq!(json(dir.path(), "resume killed --max-depth 36")["counts"], clean["counts"]);
-    assert!(!names(&dir.path().join("killed")).iter().any(|name| name.starts_with('.')));
+    assert_eq!(
+        json(dir.path(), "resume killed --max-depth 36")["counts"],
+        clean["counts"]
+    );
+    assert!(
+        !names(&dir.path().join("killed"))
+            .iter()
+            .any(|name| name.starts_with('.'))
+    );
 }
 
 #[test]
@@ -100,7 +154,10 @@ fn export_reads_a_run_and_never_writes_over_it() {
     let ran = json(dir.path(), "run 2x4 --dir run --max-depth 20");
     assert_eq!(json(dir.path(), "export run"), ran);
     for output in ["run/manifest.json", "run/manifest.spare.json"] {
-        assert_eq!(puzgraph(dir.path(), &format!("export run --output {output}")).0, 2);
+        assert_eq!(
+            puzgraph(dir.path(), &format!("export run --output {output}")).0,
+            2
+        );
     }
     assert_eq!(json(dir.path(), "resume run")["complete"], true);
 }

@@ -2,8 +2,8 @@
 
 use super::levels::{LOW_TILES, MAX_BLOCK_TILES};
 use super::rules::Rules;
-use crate::permutations::is_permutation;
-use crate::puzzle::{Cell, Grid, Metric, Puzzle};
+use crate::puzzle::permutations::is_permutation;
+use crate::puzzle::{Cell, Grid, Metric, Puzzle, Reflection};
 use serde::{Deserialize, Serialize};
 
 /// Cells have the puzzle's own numbers, and a tile is named by its home cell.
@@ -20,40 +20,63 @@ pub(crate) struct Layout {
 
 /// What a layout may make use of.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Liberties {
+pub(crate) struct LayoutOptions {
     pub symmetry: bool,
     pub transpose: bool,
 }
 
 impl Layout {
     /// `rules` are those of `puzzle`, if there is one.
-    pub fn choose(rules: &Rules, puzzle: Option<&Puzzle>, liberties: Liberties) -> Self {
+    pub fn choose(rules: &Rules, puzzle: Option<&Puzzle>, layout_options: LayoutOptions) -> Self {
         let identity: Vec<u8> = (0..rules.cells() as u8).collect();
         let grid = puzzle.and_then(Puzzle::grid);
         let mut cells = identity.clone();
-        if let Some((grid, puzzle)) = grid.zip(puzzle).filter(|_| liberties.transpose) {
+        if let Some((grid, puzzle)) = grid.zip(puzzle).filter(|_| layout_options.transpose) {
             // A slide along a row leaves the slots alone. A single slide across the rows should jump few tiles, so
             // rows are best short; multi-tile moves are most numerous along the long side, so there they are best long.
             let (tall, wide) = (grid.rows() > grid.cols(), grid.rows() < grid.cols());
-            if if puzzle.metric() == Metric::Single { wide } else { tall } {
+            if if puzzle.metric() == Metric::Single {
+                wide
+            } else {
+                tall
+            } {
                 cells[..grid.cells()].sort_by_key(|&cell| usize::from(cell) % grid.cols());
             }
         }
         let distance = distances(rules, grid);
         // Two tiles or more stay in the key, so that even a small puzzle has groups for many threads.
-        let most = (rules.cells() - 1 - LOW_TILES).saturating_sub(2).min(MAX_BLOCK_TILES);
-        let mirrors = grid.filter(|_| liberties.symmetry).map_or(Vec::new(), |grid| reflections(grid, &identity));
-        let mirrors = mirrors.into_iter().filter(|mirror| *mirror != identity && rules.is_symmetry(mirror));
+        let most = (rules.cells() - 1 - LOW_TILES)
+            .saturating_sub(2)
+            .min(MAX_BLOCK_TILES);
+        let mirrors = grid
+            .filter(|_| layout_options.symmetry)
+            .map_or(Vec::new(), |grid| reflections(grid, &identity));
+        let mirrors = mirrors
+            .into_iter()
+            .filter(|mirror| *mirror != identity && rules.is_symmetry(mirror));
         // A level one tile smaller is a fair price for half the states.
         let sizes = [most, most.saturating_sub(1)];
         let candidates = mirrors.flat_map(|mirror| sizes.map(|size| (Some(mirror.clone()), size)));
         let fill = |(mirror, block_tiles): (Option<Vec<u8>>, usize)| {
-            let tiles = fill_levels(rules, mirror.as_ref().unwrap_or(&identity), &distance, block_tiles)?;
+            let tiles = fill_levels(
+                rules,
+                mirror.as_ref().unwrap_or(&identity),
+                &distance,
+                block_tiles,
+            )?;
             // With no tile in the key, the only group is its own mirror image, and nothing would be saved.
             let useful = mirror.is_none() || tiles.len() > LOW_TILES + block_tiles;
-            useful.then(|| Self { cells: cells.clone(), tiles, block_tiles, mirror })
+            useful.then(|| Self {
+                cells: cells.clone(),
+                tiles,
+                block_tiles,
+                mirror,
+            })
         };
-        candidates.chain([(None, most)]).find_map(fill).expect("without a mirror any tiles can fill a level")
+        candidates
+            .chain([(None, most)])
+            .find_map(fill)
+            .expect("without a mirror any tiles can fill a level")
     }
 
     pub fn has_mirror(&self) -> bool {
@@ -64,8 +87,14 @@ impl Layout {
     pub(super) fn fits(&self, rules: &Rules) -> bool {
         let orders_all = |list: &[u8]| list.len() == rules.cells() && is_permutation(list);
         let closed = |mirror: &Vec<u8>| {
-            let holds_images = |level: &[u8]| level.iter().all(|&tile| level.contains(&mirror[usize::from(tile)]));
-            orders_all(mirror) && rules.is_symmetry(mirror) && self.levels().into_iter().all(holds_images)
+            let holds_images = |level: &[u8]| {
+                level
+                    .iter()
+                    .all(|&tile| level.contains(&mirror[usize::from(tile)]))
+            };
+            orders_all(mirror)
+                && rules.is_symmetry(mirror)
+                && self.levels().into_iter().all(holds_images)
         };
         orders_all(&self.cells)
             && orders_all(&[&self.tiles[..], &[rules.home]].concat())
@@ -76,8 +105,17 @@ impl Layout {
     /// The tiles of the segment, block, word and bit levels, and the last two.
     pub(super) fn levels(&self) -> [&[u8]; 5] {
         let mut rest = &self.tiles[..];
-        let sizes = [self.tiles.len() - LOW_TILES - self.block_tiles, self.block_tiles, 3, 3, 2];
-        sizes.map(|size| rest.split_off(..size).expect("the sizes add up to the number of tiles"))
+        let sizes = [
+            self.tiles.len() - LOW_TILES - self.block_tiles,
+            self.block_tiles,
+            3,
+            3,
+            2,
+        ];
+        sizes.map(|size| {
+            rest.split_off(..size)
+                .expect("the sizes add up to the number of tiles")
+        })
     }
 }
 
@@ -107,41 +145,69 @@ fn distances(rules: &Rules, grid: Option<Grid>) -> Vec<usize> {
 
 /// The grid's reflections and half turn, as permutations of `cells`, whose spare cells they leave alone.
 fn reflections(grid: Grid, cells: &[u8]) -> Vec<Vec<u8>> {
-    let (bottom, right) = (grid.rows() - 1, grid.cols() - 1);
-    let image = |kind: usize, cell: u8| {
-        if usize::from(cell) >= grid.cells() {
-            return Some(cell);
-        }
-        let (row, col) = grid.position(Cell(cell.into()));
-        let (down, across) = (bottom - row, right - col);
-        let (row, col) = [(col, row), (across, down), (down, col), (row, across), (down, across)][kind];
-        grid.cell(row, col).ok().map(|cell| cell.0 as u8)
-    };
-    (0..5).filter_map(|kind| cells.iter().map(|&cell| image(kind, cell)).collect()).collect()
+    // A layout takes the first of these that suits it, so their order is part of what a new run chooses.
+    let candidates = [
+        Reflection::DIAGONAL,
+        Reflection::ANTIDIAGONAL,
+        Reflection::TOP_TO_BOTTOM,
+        Reflection::LEFT_TO_RIGHT,
+        Reflection::HALF_TURN,
+    ];
+    let mut mirrors = Vec::new();
+    for images in candidates
+        .into_iter()
+        .filter_map(|reflection| reflection.cells(grid, grid))
+    {
+        let mut mirror: Vec<u8> = images.iter().map(|cell| cell.0 as u8).collect();
+        mirror.extend_from_slice(&cells[grid.cells()..]);
+        mirrors.push(mirror);
+    }
+    mirrors
 }
 
 /// Deals the tiles to the levels so that each level holds its tiles' mirror images. The tiles that are stirred first
 /// go lowest, where they share a word. `None` if too few tiles are their own images.
-fn fill_levels(rules: &Rules, mirror: &[u8], distance: &[usize], block_tiles: usize) -> Option<Vec<u8>> {
-    let mut tiles: Vec<u8> = (0..rules.cells() as u8).rev().filter(|&tile| tile != rules.home).collect();
+fn fill_levels(
+    rules: &Rules,
+    mirror: &[u8],
+    distance: &[usize],
+    block_tiles: usize,
+) -> Option<Vec<u8>> {
+    let mut tiles: Vec<u8> = (0..rules.cells() as u8)
+        .rev()
+        .filter(|&tile| tile != rules.home)
+        .collect();
     tiles.sort_by_key(|&tile| distance[usize::from(tile)]);
     let image = |tile: u8| mirror[usize::from(tile)];
     let sizes = [2, 3, 3, block_tiles, tiles.len() - LOW_TILES - block_tiles];
     // `choice` says in base four how many tiles on the axis each of the lower levels takes.
     let deal = |choice: usize| {
         let mut on_axis = tiles.iter().filter(|&&tile| image(tile) == tile).copied();
-        let mut paired = tiles.iter().filter(|&&tile| image(tile) < tile).flat_map(|&tile| [tile, image(tile)]);
+        let mut paired = tiles
+            .iter()
+            .filter(|&&tile| image(tile) < tile)
+            .flat_map(|&tile| [tile, image(tile)]);
         let mut dealt = Vec::new();
         for (level, size) in sizes[..4].iter().enumerate() {
             let single = choice >> (2 * level) & 3;
             let pairs = size.checked_sub(single).filter(|rest| rest % 2 == 0)?;
-            dealt.extend(on_axis.by_ref().take(single).chain(paired.by_ref().take(pairs)));
+            dealt.extend(
+                on_axis
+                    .by_ref()
+                    .take(single)
+                    .chain(paired.by_ref().take(pairs)),
+            );
             (dealt.len() == sizes[..=level].iter().sum::<usize>()).then_some(())?;
         }
         dealt.extend(paired.chain(on_axis));
         dealt.reverse();
         Some(dealt)
     };
-    let cost = |dealt: &Vec<u8>| (0..).zip(dealt).map(|(low, &tile)| low * distance[usize::from(tile)]).sum::<usize>();
+    let cost = |dealt: &Vec<u8>| {
+        (0..)
+            .zip(dealt)
+            .map(|(low, &tile)| low * distance[usize::from(tile)])
+            .sum::<usize>()
+    };
     (0..256).filter_map(deal).min_by_key(cost)
 }

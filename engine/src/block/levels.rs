@@ -51,7 +51,9 @@ pub(super) fn unrank_among(free: &mut u32, len: usize, mut rank: usize) -> Vec<u
         (*digit, rank) = ((rank % radix) as u8, rank / radix);
     }
     for digit in &mut chosen {
-        *digit = ones((*free).into()).nth(usize::from(*digit)).expect("a digit is below its radix") as u8;
+        *digit = ones((*free).into())
+            .nth(usize::from(*digit))
+            .expect("a digit is below its radix") as u8;
         *free &= !(1 << *digit);
     }
     chosen
@@ -85,8 +87,14 @@ impl Level {
     fn new(slots: usize, tiles: usize, relabel: Option<&Vec<u8>>) -> Self {
         let placement = |rank| unrank_among(&mut ((1 << slots) - 1), tiles, rank);
         let plain: Vec<u8> = (0..tiles as u8).collect();
-        let placements = (0..(slots - tiles + 1..=slots).product()).map(placement).collect();
-        Self { slots, placements, relabel: [plain.clone(), relabel.cloned().unwrap_or(plain)] }
+        let placements = (0..(slots - tiles + 1..=slots).product())
+            .map(placement)
+            .collect();
+        Self {
+            slots,
+            placements,
+            relabel: [plain.clone(), relabel.cloned().unwrap_or(plain)],
+        }
     }
 
     /// The placement that `to` makes of the one ranked `rank`, and the rank of the order left for the other slots.
@@ -94,10 +102,17 @@ impl Level {
     fn step(&self, to: &[u8], mirrored: bool, rank: usize) -> (usize, usize) {
         let (placement, all) = (&self.placements[rank], (1u32 << self.slots) - 1);
         let mut free = all;
-        let slots = self.relabel[usize::from(mirrored)].iter().map(|&tile| placement[usize::from(tile)]);
+        let slots = self.relabel[usize::from(mirrored)]
+            .iter()
+            .map(|&tile| placement[usize::from(tile)]);
         let placed = rank_among(&mut free, slots.map(|slot| to[usize::from(slot)]));
-        let others = placement.iter().fold(all, |others, slot| others & !(1 << slot));
-        (placed, rank_among(&mut free, ones(others.into()).map(|slot| to[slot])))
+        let others = placement
+            .iter()
+            .fold(all, |others, slot| others & !(1 << slot));
+        (
+            placed,
+            rank_among(&mut free, ones(others.into()).map(|slot| to[slot])),
+        )
     }
 
     /// The permutation of this level's slots that has rank `order`.
@@ -106,7 +121,7 @@ impl Level {
     }
 }
 
-/// The tables of one ranking, each built when it is first needed.
+/// The tables of one perfect_hash, each built when it is first needed.
 pub(super) struct Levels {
     block: Level,
     word: Level,
@@ -123,12 +138,16 @@ impl Levels {
         let bit = Level::new(5, 3, relabel(2));
         let bit_move = |id: usize| {
             let to = bit.order(id % BIT_ORDERS);
-            BitMove::new(std::array::from_fn::<_, BITS, _>(|rank| bit.step(&to, id >= BIT_ORDERS, rank).0 as u8))
+            BitMove::new(std::array::from_fn::<_, BITS, _>(|rank| {
+                bit.step(&to, id >= BIT_ORDERS, rank).0 as u8
+            }))
         };
         Self {
             block: Level::new(LOW_TILES + block_tiles, block_tiles, relabel(0)),
             word: Level::new(LOW_TILES, 3, relabel(1)),
-            word_moves: std::iter::repeat_with(OnceLock::new).take(kinds * WORD_ORDERS).collect(),
+            word_moves: std::iter::repeat_with(OnceLock::new)
+                .take(kinds * WORD_ORDERS)
+                .collect(),
             bit_moves: (0..kinds * BIT_ORDERS).map(bit_move).collect(),
         }
     }
@@ -141,7 +160,10 @@ impl Levels {
     #[inline(always)]
     pub fn hop(&self, shuffle: &Shuffle, block: usize) -> Hop {
         let (block, order) = self.block.step(&shuffle.to, shuffle.mirrored, block);
-        Hop { block: block as u16, word_move: (order + usize::from(shuffle.mirrored) * WORD_ORDERS) as u32 }
+        Hop {
+            block: block as u16,
+            word_move: (order + usize::from(shuffle.mirrored) * WORD_ORDERS) as u32,
+        }
     }
 
     #[inline(always)]
@@ -175,7 +197,11 @@ impl HopTables {
         if self.0.len() >= MAX_TABLES {
             self.0.clear();
         }
-        let table = || (0..levels.blocks()).map(|block| levels.hop(shuffle, block)).collect();
+        let table = || {
+            (0..levels.blocks())
+                .map(|block| levels.hop(shuffle, block))
+                .collect()
+        };
         (!shuffle.mirrored).then(|| self.0.entry(*shuffle).or_insert_with(table).as_slice())
     }
 }

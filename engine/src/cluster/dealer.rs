@@ -30,7 +30,9 @@ impl Dealer {
         let fair = weights.iter().sum::<u64>() / ranks as u64 + 1;
         let (mut shares, mut loose) = (vec![Share::default(); ranks], Vec::new());
         for (task, &weight) in weights.iter().enumerate() {
-            match home(task).filter(|&rank| ranks > FEW_RANKS && shares[rank].weight + weight / 2 < fair) {
+            match home(task)
+                .filter(|&rank| ranks > FEW_RANKS && shares[rank].weight + weight / 2 < fair)
+            {
                 Some(rank) => shares[rank].add(task, weight),
                 None => loose.push(task),
             }
@@ -63,7 +65,10 @@ impl Dealer {
         let (task, share) = match self.shares[rank].tasks.pop_front() {
             Some(task) => (task, &mut self.shares[rank]),
             None => {
-                let left = self.shares.iter_mut().filter(|share| share.begun && !share.tasks.is_empty());
+                let left = self
+                    .shares
+                    .iter_mut()
+                    .filter(|share| share.begun && !share.tasks.is_empty());
                 let heaviest = left.max_by_key(|share| share.weight)?;
                 (heaviest.tasks.pop_back()?, heaviest)
             }
@@ -89,12 +94,23 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(8);
         for _ in 0..2000 {
             let (ranks, heaviest) = (rng.usize(1..16), rng.u64(..1000));
-            let weights: Vec<u64> = (0..rng.usize(..200)).map(|_| rng.u64(..=heaviest)).collect();
-            let homes: Vec<_> = weights.iter().map(|_| rng.choice(0..ranks).filter(|_| rng.u8(..8) > 0)).collect();
+            let weights: Vec<u64> = (0..rng.usize(..200))
+                .map(|_| rng.u64(..=heaviest))
+                .collect();
+            let homes: Vec<_> = weights
+                .iter()
+                .map(|_| rng.choice(0..ranks).filter(|_| rng.u8(..8) > 0))
+                .collect();
             let mut dealer = Dealer::new(weights.clone(), ranks, |task| homes[task]);
             let fair = weights.iter().sum::<u64>() / ranks as u64;
-            assert!(dealer.shares.iter().all(|share| share.weight <= fair + heaviest + 1));
-            let mut dealt: Vec<usize> = std::iter::from_fn(|| dealer.next(rng.usize(..ranks))).collect();
+            assert!(
+                dealer
+                    .shares
+                    .iter()
+                    .all(|share| share.weight <= fair + heaviest + 1)
+            );
+            let mut dealt: Vec<usize> =
+                std::iter::from_fn(|| dealer.next(rng.usize(..ranks))).collect();
             (0..ranks).for_each(|rank| dealt.extend(std::iter::from_fn(|| dealer.next(rank))));
             dealt.sort_unstable();
             assert_eq!(dealt, (0..weights.len()).collect::<Vec<_>>());
@@ -104,14 +120,24 @@ mod tests {
     #[test]
     fn an_idle_rank_takes_from_the_end_of_the_heaviest_share_that_was_begun() {
         let mut dealer = Dealer::new(vec![100; 9], 3, |_| None);
-        assert_eq!([1, 0, 0, 0, 0, 2, 0].map(|rank| dealer.next(rank).unwrap()), [3, 0, 1, 2, 5, 6, 8]);
+        assert_eq!(
+            [1, 0, 0, 0, 0, 2, 0].map(|rank| dealer.next(rank).unwrap()),
+            [3, 0, 1, 2, 5, 6, 8]
+        );
     }
 
     #[test]
     fn few_tasks_change_hands_among_many_ranks_as_the_weight_drifts() {
         let weights = |layer: u64| (0..6400).map(|task| 64_000 + layer * task).collect();
         let before = Dealer::new(weights(0), 64, |_| None).owners();
-        let moved = |after: Dealer| after.owners().iter().zip(&before).filter(|(new, old)| new != old).count();
+        let moved = |after: Dealer| {
+            after
+                .owners()
+                .iter()
+                .zip(&before)
+                .filter(|(new, old)| new != old)
+                .count()
+        };
         assert!(moved(Dealer::new(weights(1), 64, |_| None)) > 6400 / 3);
         assert!(moved(Dealer::new(weights(1), 64, |task| Some(before[task]))) < 6400 / 50);
     }

@@ -1,13 +1,15 @@
 //! Rank 0's side of a sweep: it deals the tasks, does its share, and passes every rank's pieces to the driver.
 
 use super::dealer::Dealer;
-use super::post::{Desk, Post, encode};
-use super::protocol::{Briefing, Fault, Folder, Opening, Order, Report};
+use super::protocol::{Briefing, Fault, Opening, Order, Report};
+use super::rpc::{Desk, Post, encode};
 use crate::error::{Error, Result, Stop};
-use crate::run::Manifest;
+use crate::run::Folder;
+use crate::run::{Manifest, OpenPeers, Options, PackDirs, Peers};
 use crate::store::{KeyRange, Pack, Store};
-use crate::sweep::{Budget, Piece, Pipeline, Step, Sweep, TICK};
-use crossbeam_channel::{RecvTimeoutError, Sender, unbounded};
+use crate::sweep::{Budget, Piece, Pipeline, Step, Sweep, Watch, feed_watch};
+use crate::threads;
+use crossbeam_channel::{Sender, unbounded};
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -16,8 +18,37 @@ use std::sync::{Arc, Mutex, MutexGuard};
 /// The threads that fetch the indexes of other ranks' new packs.
 const MAX_INDEXERS: usize = 16;
 
+/// Rank 0's link to the other ranks.
+pub(super) struct Leader(pub Arc<Post>);
+
+impl Peers for Leader {
+    fn processes(&self) -> usize {
+        self.0.ranks()
+    }
+
+    fn find_pack_dirs(
+        &self,
+        options: &Options,
+        dir: &Path,
+        manifest: &Manifest,
+    ) -> Result<PackDirs> {
+        super::places::find(&self.0, options, dir, manifest)
+    }
+
+    fn open(
+        &self,
+        manifest: &Manifest,
+        folders: Vec<Folder>,
+        claim: &Path,
+    ) -> Result<Box<dyn OpenPeers>> {
+        Ok(Box::new(Followers::open(
+            &self.0, manifest, folders, claim,
+        )?))
+    }
+}
+
 /// The other ranks, ready to work on a run. They let go of it when this is dropped.
-pub(crate) struct Crew {
+pub(crate) struct Followers {
     post: Arc<Post>,
     /// The least that any of them has for each thread.
     thread_memory: u64,
@@ -25,21 +56,29 @@ pub(crate) struct Crew {
     keepers: Vec<Option<usize>>,
 }
 
-impl Crew {
+impl Followers {
     /// Has the other ranks open the run, and lock the `folders` that they keep. `claim` is this rank's claim file.
-    pub fn muster(post: &Arc<Post>, manifest: &Manifest, folders: Vec<Folder>, claim: &Path) -> Result<Self> {
+    pub fn open(
+        post: &Arc<Post>,
+        manifest: &Manifest,
+        folders: Vec<Folder>,
+        claim: &Path,
+    ) -> Result<Self> {
         let keepers = folders.iter().map(|folder| folder.keeper).collect();
-        let mut crew = Self { post: post.clone(), thread_memory: u64::MAX, keepers };
-        let opening = Opening { manifest: manifest.clone(), folders, claim: super::absolute(claim) };
+        let mut followers = Self {
+            post: post.clone(),
+            thread_memory: u64::MAX,
+            keepers,
+        };
+        let opening = Opening {
+            manifest: manifest.clone(),
+            folders,
+            claim: super::absolute(claim),
+        };
         for answer in post.ask_all::<Result<u64, Fault>>(&Order::Open(Box::new(opening)))? {
-            crew.thread_memory = crew.thread_memory.min(answer?);
+            followers.thread_memory = followers.thread_memory.min(answer?);
         }
-        Ok(crew)
-    }
-
-    /// Rank 0's budget, cut down so that the tasks planned with it fit every rank.
-    pub fn fit(&self, budget: Budget) -> Budget {
-        Budget { memory: budget.memory.min(self.thread_memory.saturating_mul(budget.threads as u64)), ..budget }
+        Ok(followers)
     }
 
     fn dealer(&self, Sweep { step, tasks, .. }: Sweep) -> Dealer {
@@ -48,22 +87,38 @@ impl Crew {
         let home = |task: usize| {
             let KeyRange { start, end } = tasks[task].range;
             let met = &packs[packs.partition_point(|pack| pack.last < start)..];
-            let middle = met.get(met.partition_point(|pack| pack.first < end).checked_sub(1)? / 2)?;
+            let middle = met.get(
+                met.partition_point(|pack| pack.first < end)
+                    .checked_sub(1)?
+                    / 2,
+            )?;
             self.keepers[*middle.disk.get()?]
         };
-        Dealer::new(tasks.iter().map(|task| task.weight).collect(), self.post.ranks(), home)
+        Dealer::new(
+            tasks.iter().map(|task| task.weight).collect(),
+            self.post.ranks(),
+            home,
+        )
+    }
+}
+
+impl OpenPeers for Followers {
+    fn fit(&self, budget: Budget) -> Budget {
+        Budget {
+            memory: budget
+                .memory
+                .min(self.thread_memory.saturating_mul(budget.threads as u64)),
+            ..budget
+        }
     }
 
-    /// [`Pipeline::run`] on all ranks. Unless a rank is lost, none is still reading or writing on return.
-    pub fn run(
-        &self,
-        pipeline: &Pipeline,
-        sweep: Sweep,
-        watch: &mut dyn FnMut(Option<Piece>) -> ControlFlow<()>,
-    ) -> Result<()> {
+    fn run(&self, pipeline: &Pipeline, sweep: Sweep, watch: &mut Watch) -> Result<()> {
         let store = sweep.step.store;
         let mut watch = |piece| {
-            store.traffic.sent.fetch_add(self.post.fetched.swap(0, Relaxed), Relaxed);
+            store
+                .traffic
+                .sent
+                .fetch_add(self.post.fetched.swap(0, Relaxed), Relaxed);
             watch(piece)
         };
         if sweep.tasks.len() < 2 {
@@ -72,14 +127,21 @@ impl Crew {
         let order = Order::Sweep(brief(sweep.step, sweep.tasks.len())?);
         let dealer = Mutex::new(self.dealer(sweep));
         // Other ranks will read the new packs, so these must have files.
-        let sweep = Sweep { resident: false, ..sweep };
-        let shared = &Shared { post: &self.post, sweep, dealer, halted: false.into(), error: Mutex::default() };
+        let sweep = Sweep {
+            resident: false,
+            ..sweep
+        };
+        let shared = &Shared {
+            post: &self.post,
+            sweep,
+            dealer,
+            halted: false.into(),
+            error: Mutex::default(),
+        };
         let ((pieces_in, pieces), (packs_in, packs)) = (unbounded(), unbounded::<Arc<Pack>>());
         std::thread::scope(|scope| {
             let spawn = |name: &str, work: Box<dyn FnOnce() -> Result<()> + Send>| {
-                let thread = std::thread::Builder::new().name(name.into());
-                let work = move || self.post.guard(|| shared.note(work()));
-                thread.spawn_scoped(scope, work).map(drop).map_err(|error| Error::Thread(error.to_string()))
+                threads::spawn_scoped(scope, name, move || self.post.guard(|| shared.note(work())))
             };
             // The next plan needs every new pack's index, and all ranks wait for that plan. An error can wait for it.
             for packs in std::iter::repeat_n(packs, sweep.step.budget.threads.min(MAX_INDEXERS)) {
@@ -91,26 +153,20 @@ impl Crew {
             }
             let theirs = pieces_in.clone();
             shared.note(
-                spawn("dealer", Box::new(move || shared.hear(&order, &theirs, &packs_in)))
-                    .and_then(|()| spawn("share", Box::new(move || shared.work(pipeline, &pieces_in)))),
+                spawn(
+                    "dealer",
+                    Box::new(move || shared.hear(&order, &theirs, &packs_in)),
+                )
+                .and_then(|()| spawn("share", Box::new(move || shared.work(pipeline, &pieces_in)))),
             );
-            self.post.guard(|| {
-                loop {
-                    let piece = match pieces.recv_timeout(TICK) {
-                        Err(RecvTimeoutError::Disconnected) => break,
-                        piece => piece.ok(),
-                    };
-                    if watch(piece).is_break() {
-                        shared.halted.store(true, Relaxed);
-                    }
-                }
-            });
+            self.post
+                .guard(|| feed_watch(&pieces, &mut watch, &shared.halted));
         });
         shared.error().take().map_or(Ok(()), Err)
     }
 }
 
-impl Drop for Crew {
+impl Drop for Followers {
     fn drop(&mut self) {
         // A rank that cannot be told has lost the post, and lets go by itself.
         let _ = self.post.ask_all::<()>(&Order::Close);
@@ -124,7 +180,13 @@ fn brief(step: &Step, tasks: usize) -> Result<Briefing> {
         step.store.flush(pack)?;
         disks.push(pack.disk.get().copied().unwrap_or(0));
     }
-    Ok(Briefing { depth: step.depth, previous: step.previous.clone(), current: step.current.clone(), disks, tasks })
+    Ok(Briefing {
+        depth: step.depth,
+        previous: step.previous.clone(),
+        current: step.current.clone(),
+        disks,
+        tasks,
+    })
 }
 
 /// What rank 0's threads share during one sweep.
@@ -138,7 +200,9 @@ struct Shared<'a> {
 
 impl Shared<'_> {
     fn error(&self) -> MutexGuard<'_, Option<Error>> {
-        self.error.lock().expect("the error's lock guards no code that panics")
+        self.error
+            .lock()
+            .expect("the error's lock guards no code that panics")
     }
 
     /// Halts all ranks on an error. The first is kept, but a mere stop hides no failure.
@@ -146,13 +210,18 @@ impl Shared<'_> {
         let Err(error) = outcome else { return };
         self.halted.store(true, Relaxed);
         let mut kept = self.error();
-        if kept.as_ref().is_none_or(|kept| matches!(kept, Error::Stopped(_)) && !matches!(error, Error::Stopped(_))) {
+        if kept.as_ref().is_none_or(|kept| {
+            matches!(kept, Error::Stopped(_)) && !matches!(error, Error::Stopped(_))
+        }) {
             *kept = Some(error);
         }
     }
 
     fn deal(&self, rank: usize) -> Option<usize> {
-        let mut dealer = self.dealer.lock().expect("the dealer's lock guards no code that panics");
+        let mut dealer = self
+            .dealer
+            .lock()
+            .expect("the dealer's lock guards no code that panics");
         dealer.next(rank).filter(|_| !self.halted.load(Relaxed))
     }
 
@@ -162,7 +231,11 @@ impl Shared<'_> {
         pipeline.run_fed(self.sweep, &feed, &mut |piece| {
             // The receiver outlives this thread.
             let _ = piece.map(|piece| pieces.send(piece));
-            if self.halted.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if self.halted.load(Relaxed) {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
         })
     }
 
@@ -171,9 +244,16 @@ impl Shared<'_> {
         let store = self.sweep.step.store;
         let mut busy = self.post.ask_all::<()>(order)?.len();
         while busy > 0 {
-            let question = self.post.next(Desk::Work).ok_or_else(|| self.post.failure())?;
+            let question = self
+                .post
+                .next(Desk::Work)
+                .ok_or_else(|| self.post.failure())?;
             let answer = match self.post.decode(question.from, &question.body)? {
-                Report::Hungry => encode(&self.deal(question.from).map(|task| (task, &self.sweep.tasks[task]))),
+                Report::Hungry => encode(
+                    &self
+                        .deal(question.from)
+                        .map(|task| (task, &self.sweep.tasks[task])),
+                ),
                 Report::Progress(piece, usage) => {
                     usage.charge(store);
                     if let Some((piece, disk)) = piece {
@@ -199,12 +279,20 @@ impl Shared<'_> {
 
 /// Takes another rank's pack into this one's store, or deletes it if it passes the limit on the disk in use.
 fn admit(store: &Store, piece: &Piece, disk: Option<usize>) -> Result<()> {
-    let Some((pack, disk)) = piece.pack.as_ref().zip(disk) else { return Ok(()) };
+    let Some((pack, disk)) = piece.pack.as_ref().zip(disk) else {
+        return Ok(());
+    };
     pack.disk.get_or_init(|| disk);
     store.adopt(pack);
     store.traffic.written.fetch_add(pack.bytes, Relaxed);
-    match store.limits().disk_bytes.filter(|&limit| store.traffic.held.load(Relaxed) > limit) {
-        Some(limit) => store.delete(pack).and(Err(Error::Stopped(Stop::DiskLimit(limit)))),
+    match store
+        .limits()
+        .disk_bytes
+        .filter(|&limit| store.traffic.held.load(Relaxed) > limit)
+    {
+        Some(limit) => store
+            .delete(pack)
+            .and(Err(Error::Stopped(Stop::DiskLimit(limit)))),
         None => Ok(()),
     }
 }

@@ -11,26 +11,22 @@ mod follower;
 mod leader;
 mod network;
 mod places;
-mod post;
 mod protocol;
 mod remote;
-#[cfg(test)]
-mod tests;
-mod transport;
+mod rpc;
+pub(crate) mod transport;
 #[cfg(feature = "mpi")]
 mod world;
 
 pub use network::NodePlan;
 
-pub(crate) use leader::Crew;
 pub(crate) use network::Partition;
-pub(crate) use places::find as find_places;
-pub(crate) use post::Post;
-pub(crate) use protocol::Folder;
 
-use crate::error::{Error, Result};
+use crate::error::{Advice, Error, Result};
+use crate::run::{Options, Peers, Subject};
 use crate::store::{FileSystem, Storage};
-use crate::{EngineChoice, Search};
+use crate::threads::spawn;
+use rpc::Post;
 use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
@@ -41,11 +37,10 @@ use transport::Transport;
 const PULSE: Duration = Duration::from_secs(1);
 /// The reads that a rank does for others at once.
 const SERVERS: usize = 4;
-const MAX_RANKS: usize = 1 << 16;
 
 /// This process's place among those that an MPI launcher started together.
 ///
-/// Rank 0 [leads](Search::cluster) and the others [follow](Search::follow), until rank 0 drops its `Cluster`. If any
+/// Rank 0 [leads](crate::Search::cluster) and the others [follow](crate::Search::follow), until rank 0 drops its `Cluster`. If any
 /// other rank drops its own before that, or one panics or falls silent for 30 s, all of them are ended at once.
 ///
 /// ```no_run
@@ -73,20 +68,31 @@ impl Cluster {
     }
 
     /// `storage` is what the other ranks are served from.
-    fn over(transport: Box<dyn Transport>, ranks: usize, storage: Arc<dyn Storage>, pulse: Duration) -> Result<Self> {
+    pub(crate) fn over(
+        transport: Box<dyn Transport>,
+        ranks: usize,
+        storage: Arc<dyn Storage>,
+        pulse: Duration,
+    ) -> Result<Self> {
         let post = Arc::new(Post::new(transport));
         let sorter = post.clone();
         spawn("post", move || sorter.guard(|| sorter.sort(pulse)))?;
         let cluster = Self { post };
         for (post, storage) in std::iter::repeat_n((cluster.post.clone(), storage), SERVERS) {
-            spawn("server", move || post.guard(|| remote::serve(&post, &*storage)))?;
+            spawn("server", move || {
+                post.guard(|| remote::serve(&post, &*storage))
+            })?;
         }
         let found = cluster.post.ranks();
         if cluster.rank() == 0 && found != ranks {
-            let hint = if found == 1 { "; another MPI's launcher starts each process alone" } else { "" };
+            let hint = if found == 1 {
+                "; another MPI's launcher starts each process alone"
+            } else {
+                ""
+            };
             return Err(Error::Unsupported(format!(
-                "--ranks is {ranks}, but MPI's world has {found}; start {ranks} with the mpirun or srun of the MPI \
-                 that puzgraph was built with{hint}"
+                "{ranks} ranks were asked for, but MPI's world has {found}; {}{hint}",
+                Advice::MatchRanks
             )));
         }
         Ok(cluster)
@@ -96,50 +102,29 @@ impl Cluster {
     pub fn rank(&self) -> usize {
         self.post.rank()
     }
+
+    /// The way in which a run shares its work with the other ranks, if there are any.
+    pub(crate) fn peers(&self) -> Option<Arc<dyn Peers>> {
+        if self.post.ranks() == 1 {
+            return None;
+        }
+        Some(Arc::new(leader::Leader(self.post.clone())))
+    }
+
+    /// Works for rank 0 until that leaves the cluster. With a `subject`, a run of anything else is refused.
+    pub(crate) fn follow(&self, subject: Option<&Subject>, options: &Options) -> Result<()> {
+        if self.rank() == 0 {
+            return Err(Error::Unsupported(
+                "rank 0 has nobody to follow; it must run the search".into(),
+            ));
+        }
+        follower::follow(subject, options, &self.post)
+    }
 }
 
 impl Drop for Cluster {
     fn drop(&mut self) {
         self.post.leave();
-    }
-}
-
-impl<'a> Search<'a> {
-    /// Shares the work with the other ranks of a cluster, of which this must be rank 0. Needs the block engine.
-    ///
-    /// If the ranks have [data directories](Search::data_dir), each keeps its own packs and sends the others what they
-    /// need. If not, all must see the [run's directory](Search::dir) under the same name.
-    pub fn cluster(mut self, cluster: &'a Cluster) -> Self {
-        self.options.post = Some(cluster.post.clone()).filter(|post| post.ranks() > 1);
-        self
-    }
-
-    /// Works for rank 0 until that leaves the cluster. Of this search's settings, the threads, memory, kernel, data
-    /// directories and cancellation apply; the limits are rank 0's, and so are the events, results and errors.
-    ///
-    /// This fails only if rank 0 is lost.
-    pub fn follow(self, cluster: &Cluster) -> Result<()> {
-        if cluster.rank() == 0 {
-            return Err(Error::Unsupported("rank 0 has nobody to follow; it must run the search".into()));
-        }
-        follower::follow(&self, &cluster.post)
-    }
-
-    /// Makes a [plan](Search::plan) one for so many ranks, each with this search's threads and memory. Needs no MPI.
-    pub fn planned_ranks(mut self, ranks: usize) -> Self {
-        self.options.planned_ranks = ranks;
-        self
-    }
-
-    /// Refuses what so many ranks cannot do, and chooses the engine for them.
-    pub(crate) fn suit_ranks(&mut self, ranks: usize) -> Result<()> {
-        if !(1..=MAX_RANKS).contains(&ranks) {
-            return Err(Error::Unsupported(format!("{ranks} ranks cannot be; give 1 to {MAX_RANKS}")));
-        }
-        if ranks > 1 && std::mem::replace(&mut self.options.engine, EngineChoice::Block) == EngineChoice::General {
-            return Err(Error::Unsupported("only the block engine runs on several ranks; choose that one".into()));
-        }
-        Ok(())
     }
 }
 
@@ -150,16 +135,15 @@ fn connect() -> Result<Box<dyn Transport>> {
 
 #[cfg(not(feature = "mpi"))]
 fn connect() -> Result<Box<dyn Transport>> {
-    Err(Error::Unsupported("this build has no MPI; build puzgraph with `--features mpi`, or leave out --ranks".into()))
-}
-
-/// Starts a thread that ends by itself when the cluster does.
-fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
-    let thread = std::thread::Builder::new().name(name.into()).spawn(work);
-    thread.map(drop).map_err(|error| Error::Thread(error.to_string()))
+    Err(Error::Unsupported(format!(
+        "this build has no MPI; {}",
+        Advice::BuildWithMpi
+    )))
 }
 
 /// A path as other ranks, which may have other working directories, must be told it.
 fn absolute(path: &Path) -> OsString {
-    std::path::absolute(path).unwrap_or_else(|_| path.into()).into()
+    std::path::absolute(path)
+        .unwrap_or_else(|_| path.into())
+        .into()
 }

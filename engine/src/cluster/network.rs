@@ -4,7 +4,7 @@
 //! dealt to the ranks as tasks would be, and a segment is sent once for each group of another rank that it leads to.
 
 use super::dealer::{Dealer, FEW_RANKS};
-use crate::block::{Group, Ranking};
+use crate::block::{PerfectHash, SegmentGroup};
 
 /// The groups drawn for each rank, within bounds for all ranks together.
 const DRAWS: (usize, usize, usize) = (256, 1 << 15, 1 << 20);
@@ -42,25 +42,49 @@ pub(crate) struct Partition {
 }
 
 impl Partition {
-    pub fn new(ranking: &Ranking, ranks: usize) -> Self {
-        let (mut rng, mut board) = (fastrand::Rng::with_seed(0), (0..ranking.cells() as u8).collect::<Vec<_>>());
+    pub fn new(perfect_hash: &PerfectHash, ranks: usize) -> Self {
+        let (mut rng, mut board) = (
+            fastrand::Rng::with_seed(0),
+            (0..perfect_hash.cells() as u8).collect::<Vec<_>>(),
+        );
         let mut draw = || {
             rng.shuffle(&mut board);
-            ranking.stored(ranking.rank(&board).segment).0.group()
+            perfect_hash
+                .stored(perfect_hash.address(&board).segment)
+                .0
+                .group()
         };
-        let mut drawn: Vec<Group> =
-            (0..ranks.saturating_mul(DRAWS.0).clamp(DRAWS.1, DRAWS.2)).map(|_| draw()).collect();
+        let mut drawn: Vec<SegmentGroup> =
+            (0..ranks.saturating_mul(DRAWS.0).clamp(DRAWS.1, DRAWS.2))
+                .map(|_| draw())
+                .collect();
         drawn.sort_unstable();
-        let groups: Vec<&[Group]> = drawn.chunk_by(|a, b| a == b).collect();
+        let groups: Vec<&[SegmentGroup]> = drawn.chunk_by(|a, b| a == b).collect();
         let home = |at: usize| Some(at * ranks * STRETCHES / groups.len() % ranks);
-        let owners = Dealer::new(groups.iter().map(|draws| draws.len() as u64).collect(), ranks, home).owners();
-        let owner = |group: Group| owners[groups.partition_point(|draws| draws[0] <= group).saturating_sub(1)];
+        let owners = Dealer::new(
+            groups.iter().map(|draws| draws.len() as u64).collect(),
+            ranks,
+            home,
+        )
+        .owners();
+        let owner = |group: SegmentGroup| {
+            owners[groups
+                .partition_point(|draws| draws[0] <= group)
+                .saturating_sub(1)]
+        };
 
-        let (mut kept, mut sent, mut moves, mut crossing) = (vec![0.0; ranks], vec![0.0; ranks], 0.0, 0.0);
+        let (mut kept, mut sent, mut moves, mut crossing) =
+            (vec![0.0; ranks], vec![0.0; ranks], 0.0, 0.0);
         for draws in &groups {
             let (rank, weight) = (owner(draws[0]), draws.len() as f64);
-            for segment in [0, 1].into_iter().flat_map(|depth| ranking.members(draws[0], depth)) {
-                let mut abroad: Vec<Group> = ranking.neighbours(segment).map(|next| next.group()).collect();
+            for segment in [0, 1]
+                .into_iter()
+                .flat_map(|depth| perfect_hash.members(draws[0], depth))
+            {
+                let mut abroad: Vec<SegmentGroup> = perfect_hash
+                    .neighbours(segment)
+                    .map(|next| next.group())
+                    .collect();
                 moves += weight * abroad.len() as f64;
                 abroad.retain(|&group| owner(group) != rank);
                 crossing += weight * abroad.len() as f64;
@@ -70,11 +94,25 @@ impl Partition {
                 sent[rank] += weight * abroad.len() as f64;
             }
         }
-        let (all, most) = (kept.iter().sum::<f64>(), |of: &[f64]| of.iter().copied().fold(0.0, f64::max));
-        let balancing = if groups.len() > 1 { BALANCING * ranks.min(FEW_RANKS) as f64 } else { 0.0 };
+        let (all, most) = (kept.iter().sum::<f64>(), |of: &[f64]| {
+            of.iter().copied().fold(0.0, f64::max)
+        });
+        let balancing = if groups.len() > 1 {
+            BALANCING * ranks.min(FEW_RANKS) as f64
+        } else {
+            0.0
+        };
         let largest = (DISK_MARGIN * most(&kept) / all).min(1.0);
-        let sent = (most(&sent) / all + balancing * most(&kept) / all, sent.iter().sum::<f64>() / all + balancing);
-        Self { ranks, crossing_moves: crossing / moves.max(1.0), largest, sent }
+        let sent = (
+            most(&sent) / all + balancing * most(&kept) / all,
+            sent.iter().sum::<f64>() / all + balancing,
+        );
+        Self {
+            ranks,
+            crossing_moves: crossing / moves.max(1.0),
+            largest,
+            sent,
+        }
     }
 
     /// For a search that takes so much disk at its peak, and writes so much in all.

@@ -1,9 +1,10 @@
 //! What rank 0 and the others say to each other about the work. Paths travel as `OsString`, which need not be UTF-8.
 
-use super::post::Post;
+use super::rpc::Post;
 use crate::Depth;
 use crate::error::{Error, Stop};
-use crate::run::{Manifest, machine};
+use crate::machine;
+use crate::run::{Folder, Manifest};
 use crate::store::{Layer, Store};
 use crate::sweep::Piece;
 use serde::{Deserialize, Serialize};
@@ -39,16 +40,6 @@ pub(super) struct Opening {
     pub folders: Vec<Folder>,
     /// Rank 0's claim, which only a rank that shares its directory can see.
     pub claim: OsString,
-}
-
-/// A directory of packs.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Folder {
-    pub(super) dir: OsString,
-    /// The one rank that touches it, and serves it to the others. Without one, all ranks share it.
-    pub(super) keeper: Option<usize>,
-    /// Whether those who touch it put new packs there.
-    pub(super) writable: bool,
 }
 
 /// A [`Step`](crate::sweep::Step), less what each rank has of its own.
@@ -87,14 +78,24 @@ impl Usage {
     /// Empties a rank's meters. `clock` is its processor time when that was last done.
     pub fn take(post: &Post, store: &Store, clock: &mut Duration) -> Self {
         let before = std::mem::replace(clock, machine::cpu_time());
-        let (read, fetched) = (store.traffic.read.swap(0, Relaxed), post.fetched.swap(0, Relaxed));
-        Self { read, fetched, cpu: clock.saturating_sub(before) }
+        let (read, fetched) = (
+            store.traffic.read.swap(0, Relaxed),
+            post.fetched.swap(0, Relaxed),
+        );
+        Self {
+            read,
+            fetched,
+            cpu: clock.saturating_sub(before),
+        }
     }
 
     pub fn charge(self, store: &Store) {
         store.traffic.read.fetch_add(self.read, Relaxed);
         store.traffic.sent.fetch_add(self.fetched, Relaxed);
-        store.traffic.lent_micros.fetch_add(self.cpu.as_micros() as u64, Relaxed);
+        store
+            .traffic
+            .lent_micros
+            .fetch_add(self.cpu.as_micros() as u64, Relaxed);
     }
 }
 
@@ -117,9 +118,15 @@ impl Fault {
             Error::Stopped(Stop::Cancelled) => Self::Cancelled,
             Error::Stopped(Stop::DiskFull(path)) => Self::DiskFull(path.into()),
             Error::Unsupported(cause) => Self::Unsupported(format!("{node}: {cause}")),
-            Error::Refused { path, cause } => Self::Refused(path.into(), format!("{node}: {cause}")),
-            Error::InUse { path, holder } => Self::InUse(path.into(), format!("{holder}, says {node}")),
-            Error::Damaged { path, cause } => Self::Damaged(path.into(), format!("{cause}, says {node}")),
+            Error::Refused { path, cause } => {
+                Self::Refused(path.into(), format!("{node}: {cause}"))
+            }
+            Error::InUse { path, holder } => {
+                Self::InUse(path.into(), format!("{holder}, says {node}"))
+            }
+            Error::Damaged { path, cause } => {
+                Self::Damaged(path.into(), format!("{cause}, says {node}"))
+            }
             other => Self::Other(format!("{node}: {other}")),
         }
     }
@@ -132,7 +139,10 @@ impl From<Fault> for Error {
             Fault::DiskFull(path) => Self::Stopped(Stop::DiskFull(path.into())),
             Fault::Unsupported(cause) => Self::Unsupported(cause),
             Fault::Refused(path, cause) => Self::refused(path, cause),
-            Fault::InUse(path, holder) => Self::InUse { path: path.into(), holder },
+            Fault::InUse(path, holder) => Self::InUse {
+                path: path.into(),
+                holder,
+            },
             Fault::Damaged(path, cause) => Self::damaged(path, cause),
             Fault::Other(cause) => Self::Cluster(cause),
         }

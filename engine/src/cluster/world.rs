@@ -45,20 +45,34 @@ impl World {
         let ((placed, place), (running, ended)) = (bounded(1), bounded(0));
         let aborted = Arc::new(AtomicBool::new(false));
         let flag = aborted.clone();
-        super::spawn("mpi", move || {
+        crate::threads::spawn("mpi", move || {
             let _running: Sender<Infallible> = running;
-            let Some((universe, threading)) = mpi::initialize_with_threading(Threading::Funneled) else { return };
+            let Some((universe, threading)) = mpi::initialize_with_threading(Threading::Funneled)
+            else {
+                return;
+            };
             if threading >= Threading::Funneled {
-                let mut pump =
-                    Pump { world: universe.world(), outgoing, incoming, aborted: flag, stirred: Instant::now() };
+                let mut pump = Pump {
+                    world: universe.world(),
+                    outgoing,
+                    incoming,
+                    aborted: flag,
+                    stirred: Instant::now(),
+                };
                 let _ = placed.send((pump.world.rank() as usize, pump.world.size() as usize));
                 pump.run();
             }
         })?;
-        let unfit =
-            "MPI has been started before in this process, or does not allow threads; use Open MPI or MPICH, once";
+        let unfit = "MPI has been started before in this process, or does not allow threads; use Open MPI or MPICH, once";
         let (rank, ranks) = place.recv().map_err(|_| Error::Unsupported(unfit.into()))?;
-        Ok(Self { rank, ranks, outbox, inbox, aborted, ended })
+        Ok(Self {
+            rank,
+            ranks,
+            outbox,
+            inbox,
+            aborted,
+            ended,
+        })
     }
 }
 
@@ -74,7 +88,11 @@ impl Transport for World {
     fn send(&self, to: usize, letter: Vec<u8>) -> Latch {
         let (sent, latch) = bounded(0);
         // Once MPI has ended there is nobody to send to.
-        let _ = self.outbox.send(Some(Outgoing { to, letter, _sent: sent }));
+        let _ = self.outbox.send(Some(Outgoing {
+            to,
+            letter,
+            _sent: sent,
+        }));
         latch
     }
 
@@ -106,8 +124,13 @@ impl Pump {
     fn run(&mut self) {
         loop {
             self.collect();
-            let Ok(first) = self.outgoing.recv_timeout(self.pause()) else { continue };
-            let batch: Vec<_> = [first].into_iter().chain(self.outgoing.try_iter()).collect();
+            let Ok(first) = self.outgoing.recv_timeout(self.pause()) else {
+                continue;
+            };
+            let batch: Vec<_> = [first]
+                .into_iter()
+                .chain(self.outgoing.try_iter())
+                .collect();
             self.deliver(&batch);
             if batch.iter().any(Option::is_none) {
                 return;
@@ -129,10 +152,17 @@ impl Pump {
         mpi::request::scope(|scope| {
             let letters = batch.iter().flatten();
             let mut sends: Vec<_> = letters
-                .map(|out| self.world.process_at_rank(out.to as i32).immediate_send(scope, &out.letter[..]))
+                .map(|out| {
+                    self.world
+                        .process_at_rank(out.to as i32)
+                        .immediate_send(scope, &out.letter[..])
+                })
                 .collect();
             loop {
-                sends = sends.into_iter().filter_map(|send| send.test().err()).collect();
+                sends = sends
+                    .into_iter()
+                    .filter_map(|send| send.test().err())
+                    .collect();
                 if sends.is_empty() {
                     break;
                 }

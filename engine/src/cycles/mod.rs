@@ -13,8 +13,8 @@
 
 mod square;
 
+use crate::puzzle::taxicab::{self, homes};
 use crate::puzzle::{Board, Cell, Puzzle, Tile};
-use crate::solve::taxicab::{self, homes};
 use crate::solve::{Path, SolveError, Solver};
 use square::Squares;
 
@@ -47,7 +47,10 @@ impl Plan {
     /// The whole solution.
     pub fn path(&self) -> Path {
         let mut path = self.approach.clone();
-        self.tours.iter().flat_map(|tour| tour.path.moves()).for_each(|slides| path.push(slides));
+        self.tours
+            .iter()
+            .flat_map(|tour| tour.path.moves())
+            .for_each(|slides| path.push(slides));
         path
     }
 }
@@ -61,16 +64,30 @@ pub enum CycleError {
     Solve(#[from] SolveError),
     #[error("{}, {} and {} are not three tiles; name three different ones from 1 to {last}", tiles[0], tiles[1], tiles[2])]
     Tiles { tiles: [Tile; 3], last: usize },
-    #[error("a puzzle of {cells} cells is past the limit of {MAX_CELLS} for 3-cycles; choose a smaller one")]
+    #[error(
+        "a puzzle of {cells} cells is past the limit of {MAX_CELLS} for 3-cycles; choose a smaller one"
+    )]
     TooLarge { cells: usize },
-    #[error("the board is solvable, but not by 3-cycles alone: {0}; use `puzgraph solve`")]
+    #[error(
+        "the board is solvable, but not by 3-cycles alone: {0}; look for a shortest solution instead"
+    )]
     NotByCycles(&'static str),
 }
 
 /// The shortest tour from the solved board that cycles `tiles`, or `None` if the puzzle has none.
-pub fn shortest(solver: &mut Solver, puzzle: &Puzzle, tiles: [Tile; 3]) -> Result<Option<Tour>, CycleError> {
+pub fn shortest(
+    solver: &mut Solver,
+    puzzle: &Puzzle,
+    tiles: [Tile; 3],
+) -> Result<Option<Tour>, CycleError> {
     let ([a, b, c], last) = (tiles, puzzle.cells() - 1);
-    if a == b || b == c || c == a || tiles.iter().any(|&tile| !(1..=last).contains(&(tile as usize))) {
+    if a == b
+        || b == c
+        || c == a
+        || tiles
+            .iter()
+            .any(|&tile| !(1..=last).contains(&(tile as usize)))
+    {
         return Err(CycleError::Tiles { tiles, last });
     }
     shortest_from(solver, puzzle, &puzzle.goal(), tiles)
@@ -82,9 +99,18 @@ fn shortest_from(
     board: &Board,
     tiles: [Tile; 3],
 ) -> Result<Option<Tour>, CycleError> {
-    let taker = |&tile: &Tile| tiles.iter().position(|&it| it == tile).map_or(tile, |at| tiles[(at + 2) % 3]);
-    let cycled = Board::new(board.tiles().iter().map(taker).collect()).expect("a 3-cycle permutes the tiles");
-    Ok(solver.solve(puzzle, board, &cycled)?.map(|solutions| Tour { tiles, path: solutions.first() }))
+    let taker = |&tile: &Tile| {
+        tiles
+            .iter()
+            .position(|&it| it == tile)
+            .map_or(tile, |at| tiles[(at + 2) % 3])
+    };
+    let cycled = Board::new(board.tiles().iter().map(taker).collect())
+        .expect("a 3-cycle permutes the tiles");
+    Ok(solver.solve(puzzle, board, &cycled)?.map(|solutions| Tour {
+        tiles,
+        path: solutions.first(),
+    }))
 }
 
 /// The shortest tour of every 3-cycle that has one, shortest first. Each is named with its lowest tile first.
@@ -103,7 +129,12 @@ pub fn census(solver: &mut Solver, puzzle: &Puzzle) -> Result<Vec<Tour>, CycleEr
 ///
 /// On up to 12 cells each tour is a shortest one. On more, it gathers its tiles on a square, goes round once, and
 /// retraces its way.
-pub fn solve(solver: &mut Solver, puzzle: &Puzzle, board: &Board, goal: &Board) -> Result<Option<Plan>, CycleError> {
+pub fn solve(
+    solver: &mut Solver,
+    puzzle: &Puzzle,
+    board: &Board,
+    goal: &Board,
+) -> Result<Option<Plan>, CycleError> {
     let cells = within_limit(puzzle)?;
     if !solver.is_solvable(puzzle, board, goal) {
         return Ok(None);
@@ -111,18 +142,28 @@ pub fn solve(solver: &mut Solver, puzzle: &Puzzle, board: &Board, goal: &Board) 
     if puzzle.sides() > 1 {
         return Err(CycleError::NotByCycles("they do not turn tiles"));
     }
-    let mut plan = Plan { approach: way_home(puzzle, board.blank(), goal.blank()), tours: Vec::new() };
+    let mut plan = Plan {
+        approach: way_home(puzzle, board.blank(), goal.blank()),
+        tours: Vec::new(),
+    };
     let mut board = plan.approach.end(puzzle, board);
     let squares = (cells > SHORTEST_CELLS).then(|| Squares::of(puzzle));
     while board != *goal {
         let cells = next_cycle(&homes(&board, goal));
-        let cells = cells.ok_or(CycleError::NotByCycles("its tiles are an odd permutation of the goal's"))?;
+        let cells = cells.ok_or(CycleError::NotByCycles(
+            "its tiles are an odd permutation of the goal's",
+        ))?;
         let tiles = cells.map(|cell| board.tiles()[cell.index()]);
-        let tour = match squares.as_ref().and_then(|squares| squares.tour(board.blank(), cells)) {
+        let tour = match squares
+            .as_ref()
+            .and_then(|squares| squares.tour(board.blank(), cells))
+        {
             Some(path) => Some(Tour { tiles, path }),
             None => shortest_from(solver, puzzle, &board, tiles)?,
         };
-        let tour = tour.ok_or(CycleError::NotByCycles("the puzzle has no tour for one of those that it needs"))?;
+        let tour = tour.ok_or(CycleError::NotByCycles(
+            "the puzzle has no tour for one of those that it needs",
+        ))?;
         board = tour.path.end(puzzle, &board);
         plan.tours.push(tour);
     }
@@ -131,7 +172,11 @@ pub fn solve(solver: &mut Solver, puzzle: &Puzzle, board: &Board, goal: &Board) 
 
 fn within_limit(puzzle: &Puzzle) -> Result<usize, CycleError> {
     let cells = puzzle.cells();
-    if cells > MAX_CELLS { Err(CycleError::TooLarge { cells }) } else { Ok(cells) }
+    if cells > MAX_CELLS {
+        Err(CycleError::TooLarge { cells })
+    } else {
+        Ok(cells)
+    }
 }
 
 /// The cells of a 3-cycle that begins a shortest product of them, given the home of each cell's tile.
@@ -139,7 +184,9 @@ fn within_limit(puzzle: &Puzzle) -> Result<usize, CycleError> {
 /// Inside a cycle of three or more it places two tiles. Otherwise it makes one 3-cycle of two swaps.
 fn next_cycle(homes: &[Cell]) -> Option<[Cell; 3]> {
     let home = |cell: Cell| homes[cell.index()];
-    let mut astray = (0..homes.len() as u32).map(Cell).filter(|&cell| home(cell) != cell);
+    let mut astray = (0..homes.len() as u32)
+        .map(Cell)
+        .filter(|&cell| home(cell) != cell);
     if let Some(cell) = astray.clone().find(|&cell| home(home(cell)) != cell) {
         return Some([cell, home(cell), home(home(cell))]);
     }

@@ -1,7 +1,7 @@
 //! Tours by conjugation: gather three tiles on a square with the blank, go round once, and undo the gathering.
 
+use crate::puzzle::Path;
 use crate::puzzle::{Cell, Puzzle};
-use crate::solve::Path;
 
 /// The cells of the blank and of the three tiles.
 type Spot = [u8; 4];
@@ -18,17 +18,34 @@ pub(super) struct Squares {
 
 impl Squares {
     pub fn of(puzzle: &Puzzle) -> Self {
-        let beside = |cell| puzzle.slides(Cell(cell)).iter().map(|slide| slide.from.0 as u8).collect();
+        let beside = |cell| {
+            puzzle
+                .slides(Cell(cell))
+                .iter()
+                .map(|slide| slide.from.0 as u8)
+                .collect()
+        };
         let beside: Vec<Vec<u8>> = (0..puzzle.cells() as u32).map(beside).collect();
         let mut layer: Vec<Spot> = Vec::new();
         for (blank, near) in (0..).zip(&beside) {
-            for (&a, &b) in near.iter().flat_map(|a| near.iter().map(move |b| (a, b))).filter(|(a, b)| a != b) {
+            for (&a, &b) in near
+                .iter()
+                .flat_map(|a| near.iter().map(move |b| (a, b)))
+                .filter(|(a, b)| a != b)
+            {
                 let is_corner = |c: &&u8| **c != blank && beside[usize::from(b)].contains(c);
-                layer.extend(beside[usize::from(a)].iter().filter(is_corner).map(|&c| [blank, a, b, c]));
+                layer.extend(
+                    beside[usize::from(a)]
+                        .iter()
+                        .filter(is_corner)
+                        .map(|&c| [blank, a, b, c]),
+                );
             }
         }
         let mut residues = vec![UNSEEN; beside.len().pow(4)];
-        layer.iter().for_each(|&spot| residues[index(&beside, spot)] = GATHERED);
+        layer
+            .iter()
+            .for_each(|&spot| residues[index(&beside, spot)] = GATHERED);
         for residue in [1, 2, 0].into_iter().cycle() {
             let mut next = Vec::new();
             for spot in layer.iter().flat_map(|&spot| neighbours(&beside, spot)) {
@@ -47,11 +64,14 @@ impl Squares {
 
     /// A tour from `blank` that takes the tile on each of `cells` to the next, if they can be gathered.
     pub fn tour(&self, blank: Cell, cells: [Cell; 3]) -> Option<Path> {
-        let residue = |spot: Spot| Some(self.residues[index(&self.beside, spot)]).filter(|&mark| mark != UNSEEN);
+        let residue = |spot: Spot| {
+            Some(self.residues[index(&self.beside, spot)]).filter(|&mark| mark != UNSEEN)
+        };
         let mut spot = [blank, cells[0], cells[1], cells[2]].map(|cell| cell.0 as u8);
         let mut way = vec![spot[0]];
         while let here @ ..GATHERED = residue(spot)? {
-            spot = neighbours(&self.beside, spot).find(|&next| residue(next).is_some_and(|it| (it + 1) % 3 == here))?;
+            spot = neighbours(&self.beside, spot)
+                .find(|&next| residue(next).is_some_and(|it| (it + 1) % 3 == here))?;
             way.push(spot[0]);
         }
         let [_, a, b, c] = spot;
@@ -64,12 +84,16 @@ impl Squares {
                 tour.push(cell)
             }
         }
-        Some(Path::through(tour[1..].iter().map(|&cell| Cell(cell.into()))))
+        Some(Path::through(
+            tour[1..].iter().map(|&cell| Cell(cell.into())),
+        ))
     }
 }
 
 fn index(beside: &[Vec<u8>], spot: Spot) -> usize {
-    spot.iter().rev().fold(0, |index, &cell| index * beside.len() + usize::from(cell))
+    spot.iter()
+        .rev()
+        .fold(0, |index, &cell| index * beside.len() + usize::from(cell))
 }
 
 fn neighbours(beside: &[Vec<u8>], [blank, a, b, c]: Spot) -> impl Iterator<Item = Spot> {

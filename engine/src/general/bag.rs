@@ -17,7 +17,12 @@ pub(super) struct Bag<R> {
 
 impl<R: Rank> Bag<R> {
     pub fn new() -> Self {
-        Self { table: Table::new(), list: Vec::new(), taken: Vec::new(), encoder: Codec::new() }
+        Self {
+            table: Table::new(),
+            list: Vec::new(),
+            taken: Vec::new(),
+            encoder: Codec::new(),
+        }
     }
 
     /// Gives the empty bag its window, which may be empty, and room for a list that need never be moved.
@@ -57,16 +62,30 @@ impl<R: Rank> Bag<R> {
 
     /// Begins to remove rising ranks from a bag that has either a sorted list or a window that holds them all.
     pub fn sieve(&mut self) -> Sieve<'_, R> {
-        Sieve { bag: self, read: 0, kept: 0 }
+        Sieve {
+            bag: self,
+            read: 0,
+            kept: 0,
+        }
     }
 
     /// Empties a bag whose list is sorted, handing out its ranks in order, up to `chunk` at a time. Gives up, and
     /// returns `false`, as soon as `emit` does.
-    pub fn drain(&mut self, chunk: usize, mut emit: impl FnMut(&[R], &mut Codec<R>) -> Result<bool>) -> Result<bool> {
+    pub fn drain(
+        &mut self,
+        chunk: usize,
+        mut emit: impl FnMut(&[R], &mut Codec<R>) -> Result<bool>,
+    ) -> Result<bool> {
         let mut emit_all = |ranks: &[R]| {
-            ranks.chunks(chunk).map(|ranks| emit(ranks, &mut self.encoder)).find(|more| !matches!(more, Ok(true)))
+            ranks
+                .chunks(chunk)
+                .map(|ranks| emit(ranks, &mut self.encoder))
+                .find(|more| !matches!(more, Ok(true)))
         };
-        let (below, above) = self.list.split_at(self.list.partition_point(|&rank| rank < self.table.window().start));
+        let (below, above) = self.list.split_at(
+            self.list
+                .partition_point(|&rank| rank < self.table.window().start),
+        );
         let mut ended = emit_all(below);
         while ended.is_none() {
             self.table.take(chunk, &mut self.taken);

@@ -28,14 +28,21 @@ pub(crate) fn is_sparse(puzzle: &Puzzle, depth: Depth) -> bool {
 
 /// About the number of states at `depth`, or more.
 fn width(puzzle: &Puzzle, depth: Depth) -> Option<f64> {
-    let states = Sliding::<u128, 5>::new(puzzle, Digits::of(puzzle).filter(|digits| digits.bound.bit_len() <= 128)?);
+    let states = Sliding::<u128, 5>::new(
+        puzzle,
+        Digits::of(puzzle).filter(|digits| digits.bound.bit_len() <= 128)?,
+    );
     let (mut previous, mut current) = (Vec::new(), vec![states.start()]);
     for left in (0..depth.0.min(PROBED_STATES as u32)).map(|done| depth.0 - done - 1) {
         let mut next = Vec::new();
         states.expand(&current, &mut next).ok()?;
         next.sort_unstable();
         next.dedup();
-        next.retain(|rank| [&previous, &current].iter().all(|layer| layer.binary_search(rank).is_err()));
+        next.retain(|rank| {
+            [&previous, &current]
+                .iter()
+                .all(|layer| layer.binary_search(rank).is_err())
+        });
         if next.len() >= PROBED_STATES {
             // Odd and even layers may grow at different rates.
             let growth = (next.len() as f64 / previous.len().max(1) as f64).sqrt();
@@ -53,8 +60,15 @@ mod tests {
     #[test]
     fn only_shallow_searches_of_large_and_quickly_stirred_puzzles_are_sparse() {
         let (torus, tray) = (Puzzle::torus(4, 5).unwrap(), Puzzle::tray(4, 5).unwrap());
-        assert!(is_sparse(&torus, Depth(14)) && !is_sparse(&torus, Depth(30)) && !is_sparse(&torus, Depth(u32::MAX)));
-        assert!(!is_sparse(&tray, Depth(14)) && is_sparse(&tray.with_metric(Metric::Multi).unwrap(), Depth(11)));
+        assert!(
+            is_sparse(&torus, Depth(14))
+                && !is_sparse(&torus, Depth(30))
+                && !is_sparse(&torus, Depth(u32::MAX))
+        );
+        assert!(
+            !is_sparse(&tray, Depth(14))
+                && is_sparse(&tray.with_metric(Metric::Multi).unwrap(), Depth(11))
+        );
         assert!(!is_sparse(&Puzzle::torus(4, 4).unwrap(), Depth(5)));
     }
 }

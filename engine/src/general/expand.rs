@@ -1,8 +1,8 @@
 //! The first stage: a range of the current layer's states gives its children, as spill packs.
 
 use super::chunk::Codec;
+use super::key;
 use super::plan::Shares;
-use super::rank::key;
 use super::reader::Reader;
 use super::{General, Rank, Scratch};
 use crate::error::Result;
@@ -29,11 +29,26 @@ pub(super) struct Expand<'a, R> {
 
 impl<'a, R: Rank> Expand<'a, R> {
     pub fn prepare(engine: &'a General<R>, step: &'a Step, task: &Task) -> Result<Self> {
-        let (shares, range) = (Shares::of::<R>(step), engine.ranks(task.range, &step.current));
+        let (shares, range) = (
+            Shares::of::<R>(step),
+            engine.ranks(task.range, &step.current),
+        );
         let size = R::small(shares.table.min(task.weight.saturating_mul(TABLE_SPARSITY)));
-        let window = window(engine.states.among_children(range.start), range.end - range.start, size, engine.bound);
+        let window = window(
+            engine.states.among_children(range.start),
+            range.end - range.start,
+            size,
+            engine.bound,
+        );
         let parents = Reader::new(step.store, &step.current, range.clone(), shares.read)?;
-        Ok(Self { engine, step, shares, range, window, parents })
+        Ok(Self {
+            engine,
+            step,
+            shares,
+            range,
+            window,
+            parents,
+        })
     }
 
     /// Returns whether the bag is left empty.
@@ -52,13 +67,14 @@ impl<'a, R: Rank> Expand<'a, R> {
                 bag.insert(children);
                 made += children.len();
                 // The next batch's children are to fit in the list's last eighth, however many a state has.
-                batch = (some.len() * self.shares.list / (16 * children.len() + 1)).clamp(1, MAX_BATCH.min(2 * batch));
+                batch = (some.len() * self.shares.list / (16 * children.len() + 1))
+                    .clamp(1, MAX_BATCH.min(2 * batch));
                 if bag.listed() >= limit || made >= 4 * limit || began.elapsed() >= MAX_AGE {
                     self.spill(spilled_to..*last + R::small(1), scratch, output)?;
                     (spilled_to, made, began) = (*last + R::small(1), 0, Instant::now());
                     output.cut(key(spilled_to))?;
                 }
-                if !output.reach(key(spilled_to))? {
+                if !output.checkpoint(key(spilled_to))? {
                     return Ok(false);
                 }
             }
@@ -77,10 +93,19 @@ impl<'a, R: Rank> Expand<'a, R> {
         bag.sort();
         // Up to half of the children are of the previous layer. The next stage would drop them all, but those in the
         // thick of the table cost less to drop than to spill.
-        let start = self.engine.states.among_children(parents.start).clamp(self.window.start, self.window.end);
+        let start = self
+            .engine
+            .states
+            .among_children(parents.start)
+            .clamp(self.window.start, self.window.end);
         let thick = start..start + (parents.end - parents.start).min(self.window.end - start);
         if !thick.is_empty() {
-            let mut previous = Reader::new(self.step.store, &self.step.previous, thick, self.shares.read)?;
+            let mut previous = Reader::new(
+                self.step.store,
+                &self.step.previous,
+                thick,
+                self.shares.read,
+            )?;
             while let Some(ranks) = previous.next(decoder, self.engine.bound)? {
                 bag.sieve().remove(ranks);
             }
@@ -95,7 +120,8 @@ impl<'a, R: Rank> Expand<'a, R> {
 
 impl<R: Rank> Job for Expand<'_, R> {
     fn build(mut self: Box<Self>, output: &mut Output) -> Result<()> {
-        self.engine.with_scratch(|scratch| self.expand(scratch, output))
+        self.engine
+            .with_scratch(|scratch| self.expand(scratch, output))
     }
 }
 

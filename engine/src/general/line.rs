@@ -2,9 +2,9 @@
 
 use super::States;
 use crate::error::{Error, Result};
+use crate::puzzle::Position;
 use crate::puzzle::{Cell, Metric, Puzzle, Shape};
 use crate::store::Tally;
-use crate::sweep::Position;
 
 /// A run keeps a count for every cell at every depth, which grows with the square of the length.
 const MAX_CELLS: usize = 2000;
@@ -18,9 +18,11 @@ impl Line {
             Shape::Tray(grid) if grid.rows().min(grid.cols()) == 1 && grid.cells() <= MAX_CELLS => {
                 Ok(Some(Self(puzzle.clone())))
             }
-            Shape::Tray(grid) if grid.rows().min(grid.cols()) == 1 => Err(Error::Unsupported(format!(
-                "a tray of {grid} is past the limit of {MAX_CELLS} cells in a line; it has one state for each cell"
-            ))),
+            Shape::Tray(grid) if grid.rows().min(grid.cols()) == 1 => {
+                Err(Error::Unsupported(format!(
+                    "a tray of {grid} is past the limit of {MAX_CELLS} cells in a line; it has one state for each cell"
+                )))
+            }
             _ => Ok(None),
         }
     }
@@ -42,18 +44,33 @@ impl States for Line {
     }
 
     fn expand(&self, blanks: &[u64], children: &mut Vec<u64>) -> Result<()> {
-        let reach = if self.0.metric() == Metric::Single { 1 } else { self.bound() };
+        let reach = if self.0.metric() == Metric::Single {
+            1
+        } else {
+            self.bound()
+        };
         for &blank in blanks {
-            children.extend((blank.saturating_sub(reach)..blank).chain(blank + 1..self.bound().min(blank + reach + 1)));
+            children.extend(
+                (blank.saturating_sub(reach)..blank)
+                    .chain(blank + 1..self.bound().min(blank + reach + 1)),
+            );
         }
         Ok(())
     }
 
     fn position(&self, blank: u64) -> Position {
-        Position::Board(self.0.clone().with_home(Cell(blank as u32)).expect("a rank is below the bound").goal())
+        Position::Board(
+            self.0
+                .clone()
+                .with_home(Cell(blank as u32))
+                .expect("a rank is below the bound")
+                .goal(),
+        )
     }
 
     fn tally(&self, ranks: &[u64], tally: &mut Tally) {
-        ranks.iter().for_each(|&blank| tally.add(Some(blank as usize), 1));
+        ranks
+            .iter()
+            .for_each(|&blank| tally.add(Some(blank as usize), 1));
     }
 }

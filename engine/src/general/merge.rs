@@ -1,8 +1,8 @@
 //! The second stage: a bucket of the spilled children, less duplicates and old states, is a part of the next layer.
 
 use super::chunk::MAX_RANKS;
+use super::key;
 use super::plan::Shares;
-use super::rank::key;
 use super::reader::Reader;
 use super::{General, Rank, Scratch};
 use crate::error::Result;
@@ -31,18 +31,52 @@ impl<'a, R: Rank> Merge<'a, R> {
         Self::new(engine, step, shares, range.end - range.start <= size, range)
     }
 
-    fn new(engine: &'a General<R>, step: &'a Step, shares: Shares, dense: bool, range: Range<R>) -> Result<Self> {
+    fn new(
+        engine: &'a General<R>,
+        step: &'a Step,
+        shares: Shares,
+        dense: bool,
+        range: Range<R>,
+    ) -> Result<Self> {
         let reader = |layer| Reader::new(step.store, layer, range.clone(), shares.read);
-        let old = [Some(&step.previous), Some(&step.current).filter(|_| !engine.states.bipartite())];
-        let (children, old) = (reader(&step.spill)?, old.into_iter().flatten().map(reader).collect::<Result<_>>()?);
-        Ok(Self { engine, step, shares, range, dense, children, old })
+        let old = [
+            Some(&step.previous),
+            Some(&step.current).filter(|_| !engine.states.bipartite()),
+        ];
+        let (children, old) = (
+            reader(&step.spill)?,
+            old.into_iter()
+                .flatten()
+                .map(reader)
+                .collect::<Result<_>>()?,
+        );
+        Ok(Self {
+            engine,
+            step,
+            shares,
+            range,
+            dense,
+            children,
+            old,
+        })
     }
 
     /// Does as much of the range as fits in memory, and returns where that ends, or `None` if told to stop.
     fn round(self, scratch: &mut Scratch<R>, output: &mut Output) -> Result<Option<R>> {
-        let Self { engine, shares, range: Range { start, mut end }, dense, mut children, old, .. } = self;
+        let Self {
+            engine,
+            shares,
+            range: Range { start, mut end },
+            dense,
+            mut children,
+            old,
+            ..
+        } = self;
         let Scratch { decoder, bag, .. } = scratch;
-        bag.prepare(start..if dense { end } else { start }, shares.list + MAX_RANKS);
+        bag.prepare(
+            start..if dense { end } else { start },
+            shares.list + MAX_RANKS,
+        );
         while let Some(ranks) = children.next(decoder, engine.bound)? {
             bag.insert(ranks);
             if bag.listed() >= shares.list
@@ -53,7 +87,7 @@ impl<'a, R: Rank> Merge<'a, R> {
                 end = middle;
                 children.limit(end);
             }
-            if !output.reach(key(start))? {
+            if !output.checkpoint(key(start))? {
                 return Ok(None);
             }
         }
@@ -64,7 +98,7 @@ impl<'a, R: Rank> Merge<'a, R> {
             let mut sieve = bag.sieve();
             while let Some(ranks) = layer.next(decoder, engine.bound)? {
                 sieve.remove(ranks);
-                if !output.reach(key(start))? {
+                if !output.checkpoint(key(start))? {
                     return Ok(None);
                 }
             }
@@ -72,20 +106,29 @@ impl<'a, R: Rank> Merge<'a, R> {
         let whole = bag.drain(shares.chunk, |ranks, codec| {
             codec.push(ranks, output.draft());
             engine.states.tally(ranks, &mut output.draft().tally);
-            output.reach(key(ranks[ranks.len() - 1] + R::small(1)))
+            output.checkpoint(key(ranks[ranks.len() - 1] + R::small(1)))
         })?;
-        Ok((whole && output.reach(key(end))?).then_some(end))
+        Ok((whole && output.checkpoint(key(end))?).then_some(end))
     }
 }
 
 impl<R: Rank> Job for Merge<'_, R> {
     fn build(self: Box<Self>, output: &mut Output) -> Result<()> {
-        let Self { engine, step, shares, dense, range: Range { end, .. }, .. } = *self;
+        let Self {
+            engine,
+            step,
+            shares,
+            dense,
+            range: Range { end, .. },
+            ..
+        } = *self;
         engine.with_scratch(|scratch| {
             let mut merge = *self;
             loop {
                 match merge.round(scratch, output)? {
-                    Some(done) if done < end => merge = Self::new(engine, step, shares, dense, done..end)?,
+                    Some(done) if done < end => {
+                        merge = Self::new(engine, step, shares, dense, done..end)?
+                    }
                     done => return Ok(done.is_some()),
                 }
             }

@@ -8,36 +8,32 @@
 mod bag;
 mod choice;
 mod chunk;
-mod digits;
+pub(crate) mod digits;
 mod expand;
 mod line;
 mod merge;
 mod odometer;
 mod plan;
-mod rank;
 mod reader;
-mod sliding;
+pub(crate) mod sliding;
 mod space;
 mod table;
-#[cfg(test)]
-mod tests;
 
 pub(crate) use choice::is_sparse;
-pub use rank::Rank;
-pub use ruint::aliases::U192;
-pub(crate) use space::Outline;
 pub use space::Space;
+pub(crate) use space::{SpaceRecord, for_space};
 
 use crate::error::{Error, Malformed, Result};
-use crate::puzzle::Puzzle;
+use crate::puzzle::Position;
+use crate::puzzle::rank::Arithmetic;
+use crate::puzzle::{Puzzle, Rank, U192};
 use crate::store::{Draft, Entry, Key, KeyRange, KeySet, Layer, Stage, Tally};
-use crate::sweep::{Engine, Job, Position, Step, Task};
+use crate::sweep::{Engine, Job, Step, Task};
 use bag::Bag;
 use chunk::Codec;
 use digits::Digits;
 use line::Line;
 use plan::Shares;
-use rank::Arithmetic;
 use sliding::Sliding;
 use std::ops::Range;
 use std::sync::Mutex;
@@ -63,8 +59,13 @@ pub(crate) fn for_puzzle(puzzle: &Puzzle) -> Result<Box<dyn Engine>> {
     })
 }
 
+/// A rank as the store orders it.
+fn key<R: Rank>(rank: R) -> Key {
+    Key(rank.wide())
+}
+
 /// What the engine searches: numbered states that it can expand in bulk, count and show.
-trait States: Send + Sync {
+pub(crate) trait States: Send + Sync {
     type Rank: Rank;
 
     /// The state at depth 0.
@@ -93,7 +94,7 @@ trait States: Send + Sync {
     }
 }
 
-struct General<'a, R> {
+pub(crate) struct General<'a, R> {
     states: Box<dyn States<Rank = R> + 'a>,
     bound: R,
     /// The buffers that no job is using.
@@ -108,13 +109,20 @@ struct Scratch<R> {
 }
 
 impl<'a, R: Rank> General<'a, R> {
-    fn boxed(states: impl States<Rank = R> + 'a) -> Box<dyn Engine + 'a> {
-        Box::new(Self { bound: states.bound(), states: Box::new(states), idle: Mutex::default() })
+    pub(crate) fn boxed(states: impl States<Rank = R> + 'a) -> Box<dyn Engine + 'a> {
+        Box::new(Self {
+            bound: states.bound(),
+            states: Box::new(states),
+            idle: Mutex::default(),
+        })
     }
 
     /// The ranks of `keys`, less those at either end that no pack of `layer` reaches.
     fn ranks(&self, keys: KeyRange, layer: &Layer) -> Range<R> {
-        let packs = layer.packs().iter().filter(|pack| keys.meets(pack.first, pack.last));
+        let packs = layer
+            .packs()
+            .iter()
+            .filter(|pack| keys.meets(pack.first, pack.last));
         let (first, end) = packs.fold((keys.end, keys.start), |(first, end), pack| {
             (first.min(pack.first), end.max(plan::after(pack.last)))
         });
@@ -123,11 +131,21 @@ impl<'a, R: Rank> General<'a, R> {
     }
 
     /// Lends buffers to `work`, which says whether it left the bag empty. Only then are they used again.
-    fn with_scratch<E>(&self, work: impl FnOnce(&mut Scratch<R>) -> Result<bool, E>) -> Result<(), E> {
-        let idle = || self.idle.lock().expect("the lock guards no code that panics");
+    fn with_scratch<E>(
+        &self,
+        work: impl FnOnce(&mut Scratch<R>) -> Result<bool, E>,
+    ) -> Result<(), E> {
+        let idle = || {
+            self.idle
+                .lock()
+                .expect("the lock guards no code that panics")
+        };
         let used = idle().pop();
-        let mut scratch =
-            used.unwrap_or_else(|| Scratch { decoder: Codec::new(), children: Vec::new(), bag: Bag::new() });
+        let mut scratch = used.unwrap_or_else(|| Scratch {
+            decoder: Codec::new(),
+            children: Vec::new(),
+            bag: Bag::new(),
+        });
         if work(&mut scratch)? {
             idle().push(scratch);
         }
@@ -135,7 +153,13 @@ impl<'a, R: Rank> General<'a, R> {
     }
 
     fn read(&self, entry: &Entry, bytes: &[u8], take: impl FnOnce(&[R])) -> Result<(), Malformed> {
-        self.with_scratch(|scratch| scratch.decoder.decode(entry, bytes, self.bound).map(take).map(|()| true))
+        self.with_scratch(|scratch| {
+            scratch
+                .decoder
+                .decode(entry, bytes, self.bound)
+                .map(take)
+                .map(|()| true)
+        })
     }
 }
 
@@ -155,7 +179,11 @@ impl<R: Rank> Engine for General<'_, R> {
     }
 
     fn plan(&self, step: &Step, open: &KeySet) -> Result<Vec<Task>> {
-        let input = if step.stage == Stage::Spill { &step.current } else { &step.spill };
+        let input = if step.stage == Stage::Spill {
+            &step.current
+        } else {
+            &step.spill
+        };
         plan::tasks(step, input, open, Shares::of::<R>(step).task)
     }
 
@@ -170,7 +198,16 @@ impl<R: Rank> Engine for General<'_, R> {
         self.read(entry, bytes, |ranks| self.states.tally(ranks, tally))
     }
 
-    fn visit(&self, entry: &Entry, bytes: &[u8], visit: &mut dyn FnMut(Position)) -> Result<(), Malformed> {
-        self.read(entry, bytes, |ranks| ranks.iter().for_each(|&rank| visit(self.states.position(rank))))
+    fn visit(
+        &self,
+        entry: &Entry,
+        bytes: &[u8],
+        visit: &mut dyn FnMut(Position),
+    ) -> Result<(), Malformed> {
+        self.read(entry, bytes, |ranks| {
+            ranks
+                .iter()
+                .for_each(|&rank| visit(self.states.position(rank)))
+        })
     }
 }

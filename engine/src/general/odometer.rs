@@ -35,7 +35,10 @@ impl<const W: usize> Slots<W> {
         let everywhere = label as u64 * 0x0101_0101_0101_0101;
         Self(from_fn(|at| {
             let moved = words[at] << 8 | if at > 0 { words[at - 1] >> 56 } else { 0 };
-            (words[at] & before[at] | everywhere & (before[at] ^ through[at]) | moved & !through[at]).to_le_bytes()
+            (words[at] & before[at]
+                | everywhere & (before[at] ^ through[at])
+                | moved & !through[at])
+                .to_le_bytes()
         }))
     }
 }
@@ -56,13 +59,22 @@ pub(super) struct Endings<const W: usize> {
 impl<const W: usize> Endings<W> {
     pub fn new(labels: usize) -> Self {
         let ways = |early: usize| (early + 1..=labels).fold(1, usize::saturating_mul);
-        let early = (1..labels).find(|&early| ways(early) <= MAX_ENDINGS).unwrap_or(1);
+        let early = (1..labels)
+            .find(|&early| ways(early) <= MAX_ENDINGS)
+            .unwrap_or(1);
         let plain = Slots(from_fn(|word| from_fn(|byte| (8 * word + byte) as u8)));
         let place = |ways: Vec<Slots<W>>, label| {
-            ways.iter().flat_map(|slots| (0..=label).map(move |slot| slots.with(slot, label))).collect()
+            ways.iter()
+                .flat_map(|slots| (0..=label).map(move |slot| slots.with(slot, label)))
+                .collect()
         };
-        let late = from_fn(|word| u64::from_le_bytes(plain.0[word]) & !Slots::<W>::BEFORE[early][word]);
-        Self { early, slots: (early..labels).fold(vec![plain], place), late }
+        let late =
+            from_fn(|word| u64::from_le_bytes(plain.0[word]) & !Slots::<W>::BEFORE[early][word]);
+        Self {
+            early,
+            slots: (early..labels).fold(vec![plain], place),
+            late,
+        }
     }
 }
 
@@ -100,9 +112,19 @@ pub(super) struct Odometer<'a, R, const W: usize> {
 impl<'a, R: Rank, const W: usize> Odometer<'a, R, W> {
     /// An odometer at rank 0. There is at least one weight, and the last is a power of two.
     pub fn new(weights: &'a [R], endings: &'a Endings<W>) -> Self {
-        let (zero, early, shift) = (R::small(0), Slots([[0; 8]; W]), weights[weights.len() - 1].low().ilog2());
-        let mut odometer =
-            Self { weights, endings, shift, levels: vec![(zero, early); endings.early], early, turns: zero };
+        let (zero, early, shift) = (
+            R::small(0),
+            Slots([[0; 8]; W]),
+            weights[weights.len() - 1].low().ilog2(),
+        );
+        let mut odometer = Self {
+            weights,
+            endings,
+            shift,
+            levels: vec![(zero, early); endings.early],
+            early,
+            turns: zero,
+        };
         odometer.redo(0, zero);
         odometer
     }
@@ -113,8 +135,14 @@ impl<'a, R: Rank, const W: usize> Odometer<'a, R, W> {
         if !self.holds(last, rank) {
             self.advance(rank);
         }
-        let ending = &self.endings.slots[(rank.minus(self.levels[last].0).low() >> self.shift) as usize];
-        Reading { rank, turns: self.turns, early: self.early, ending }
+        let ending =
+            &self.endings.slots[(rank.minus(self.levels[last].0).low() >> self.shift) as usize];
+        Reading {
+            rank,
+            turns: self.turns,
+            early: self.early,
+            ending,
+        }
     }
 
     /// Whether `rank` has the digits of the last rank, down to that of `label`.
@@ -123,7 +151,9 @@ impl<'a, R: Rank, const W: usize> Odometer<'a, R, W> {
     }
 
     fn advance(&mut self, rank: R) {
-        let kept = (0..self.levels.len()).rev().find(|&label| self.holds(label, rank));
+        let kept = (0..self.levels.len())
+            .rev()
+            .find(|&label| self.holds(label, rank));
         if kept.is_none() {
             self.turns = rank / self.weights[0];
             self.levels[0].0 = self.turns * self.weights[0];
@@ -135,11 +165,16 @@ impl<'a, R: Rank, const W: usize> Odometer<'a, R, W> {
     fn redo(&mut self, kept: usize, rank: R) {
         let (base, mut slots) = self.levels[kept];
         let mut rest = rank.minus(base);
-        let later = self.levels[kept + 1..].iter_mut().zip(&self.weights[kept + 1..]);
+        let later = self.levels[kept + 1..]
+            .iter_mut()
+            .zip(&self.weights[kept + 1..]);
         for (label, (level, &weight)) in (kept + 1..).zip(later) {
             let mut slot = 0;
             if rest.max(weight) <= R::small(u64::MAX) {
-                (slot, rest) = ((rest.low() / weight.low()) as usize, R::small(rest.low() % weight.low()));
+                (slot, rest) = (
+                    (rest.low() / weight.low()) as usize,
+                    R::small(rest.low() % weight.low()),
+                );
             } else {
                 // A digit is small, and wide division is slow.
                 while rest >= weight {
@@ -149,6 +184,8 @@ impl<'a, R: Rank, const W: usize> Odometer<'a, R, W> {
             slots = slots.with(slot, label);
             *level = (rank.minus(rest), slots);
         }
-        self.early = Slots(from_fn(|word| (u64::from_le_bytes(slots.0[word]) | self.endings.late[word]).to_le_bytes()));
+        self.early = Slots(from_fn(|word| {
+            (u64::from_le_bytes(slots.0[word]) | self.endings.late[word]).to_le_bytes()
+        }));
     }
 }

@@ -1,7 +1,7 @@
 //! The ranks of a layer within a range, read a bounded number of bytes at a time.
 
 use super::chunk::Codec;
-use super::{Rank, rank::key};
+use super::{Rank, key};
 use crate::error::Result;
 use crate::store::{Extent, Fetched, Key, KeyRange, Layer, Pack, Store};
 use std::ops::Range;
@@ -24,9 +24,22 @@ pub(super) struct Reader<'a, R> {
 
 impl<'a, R: Rank> Reader<'a, R> {
     /// Fetches the first `max_bytes` or so at once.
-    pub fn new(store: &'a Store, layer: &'a Layer, range: Range<R>, max_bytes: u64) -> Result<Self> {
+    pub fn new(
+        store: &'a Store,
+        layer: &'a Layer,
+        range: Range<R>,
+        max_bytes: u64,
+    ) -> Result<Self> {
         let (packs, resume) = (layer.packs(), key(range.start));
-        let mut reader = Self { store, range, max_bytes, packs, resume, fetched: None, decoded: 0 };
+        let mut reader = Self {
+            store,
+            range,
+            max_bytes,
+            packs,
+            resume,
+            fetched: None,
+            decoded: 0,
+        };
         reader.fetch()?;
         Ok(reader)
     }
@@ -38,14 +51,24 @@ impl<'a, R: Rank> Reader<'a, R> {
 
     /// The ranks of the next chunk that lie in the range. There may be none.
     pub fn next<'c>(&mut self, codec: &'c mut Codec<R>, bound: R) -> Result<Option<&'c [R]>> {
-        if self.fetched.as_ref().is_some_and(|fetched| self.decoded == fetched.extents().len()) {
+        if self
+            .fetched
+            .as_ref()
+            .is_some_and(|fetched| self.decoded == fetched.extents().len())
+        {
             self.fetch()?;
         }
-        let Some(fetched) = &self.fetched else { return Ok(None) };
-        let ranks = fetched.parse(self.decoded, move |entry, bytes| codec.decode(entry, bytes, bound))?;
+        let Some(fetched) = &self.fetched else {
+            return Ok(None);
+        };
+        let ranks = fetched.parse(self.decoded, move |entry, bytes| {
+            codec.decode(entry, bytes, bound)
+        })?;
         self.decoded += 1;
         let ranks = &ranks[..ranks.partition_point(|&rank| rank < self.range.end)];
-        Ok(Some(&ranks[ranks.partition_point(|&rank| rank < self.range.start)..]))
+        Ok(Some(
+            &ranks[ranks.partition_point(|&rank| rank < self.range.start)..],
+        ))
     }
 
     fn fetch(&mut self) -> Result<()> {
@@ -58,13 +81,19 @@ impl<'a, R: Rank> Reader<'a, R> {
     }
 
     fn next_extents(&mut self) -> Result<Vec<Extent<'a>>> {
-        let range = KeyRange { start: key(self.range.start), end: key(self.range.end) };
+        let range = KeyRange {
+            start: key(self.range.start),
+            end: key(self.range.end),
+        };
         let (mut extents, mut bytes) = (Vec::new(), 0);
         while let Some((pack, later)) = self.packs.split_first() {
             if range.meets(pack.first, pack.last) {
                 let index = self.store.index(pack)?;
                 let from = index.partition_point(|entry| entry.last < self.resume);
-                for &entry in index[from..].iter().take_while(|entry| entry.key < range.end) {
+                for &entry in index[from..]
+                    .iter()
+                    .take_while(|entry| entry.key < range.end)
+                {
                     if bytes >= self.max_bytes && !extents.is_empty() {
                         self.resume = entry.key;
                         return Ok(extents);

@@ -7,15 +7,15 @@ use super::digits::Digits;
 use super::odometer::{Endings, Odometer, Reading};
 use super::{Rank, States, U192};
 use crate::error::Result;
-use crate::permutations::is_odd;
+use crate::puzzle::Position;
+use crate::puzzle::permutations::is_odd;
 use crate::puzzle::{Board, Cell, Metric, Puzzle, Slide};
 use crate::store::Tally;
-use crate::sweep::Position;
 
 /// More than the cells of any puzzle whose ranks fit in 192 bits.
 const MAX_CELLS: usize = 64;
 
-pub(super) struct Sliding<R, const W: usize> {
+pub(crate) struct Sliding<R, const W: usize> {
     puzzle: Puzzle,
     digits: Digits,
     /// See [`Digits::weights`].
@@ -46,18 +46,29 @@ impl<R: Rank, const W: usize> Sliding<R, W> {
     /// The boards of a puzzle whose bound fits in `R`, and whose tiles fit in `W` words.
     pub fn new(puzzle: &Puzzle, digits: Digits) -> Self {
         let (labels, sides) = (digits.homes.len(), U192::from(puzzle.sides()));
-        let turn_weights = (0..labels).rev().map(|lower| R::narrow(sides.pow(U192::from(lower)))).collect();
+        let turn_weights = (0..labels)
+            .rev()
+            .map(|lower| R::narrow(sides.pow(U192::from(lower))))
+            .collect();
         let weights: Vec<R> = digits.weights().into_iter().map(R::narrow).collect();
-        let (colour_weight, first_ranked) =
-            if digits.is_folded() { (weights[1], 2) } else { (R::narrow(digits.bound), 1) };
+        let (colour_weight, first_ranked) = if digits.is_folded() {
+            (weights[1], 2)
+        } else {
+            (R::narrow(digits.bound), 1)
+        };
         let mut passes = Box::new([R::small(0); MAX_CELLS * MAX_CELLS]);
-        for (high, low) in (first_ranked..labels).flat_map(|high| (0..high).map(move |low| (high, low))) {
+        for (high, low) in
+            (first_ranked..labels).flat_map(|high| (0..high).map(move |low| (high, low)))
+        {
             passes[high * MAX_CELLS + low] = weights[high];
             passes[low * MAX_CELLS + high] = R::small(0).minus(weights[high]);
         }
         let mut blanks = [[0; MAX_CELLS]; 2];
         for (table, cells) in blanks.iter_mut().zip(&digits.blanks) {
-            table.iter_mut().zip(cells).for_each(|(entry, cell)| *entry = cell.0 as u8);
+            table
+                .iter_mut()
+                .zip(cells)
+                .for_each(|(entry, cell)| *entry = cell.0 as u8);
         }
         let (endings, moves) = (Endings::new(labels), Vec::new());
         let mut sliding = Self {
@@ -71,7 +82,13 @@ impl<R: Rank, const W: usize> Sliding<R, W> {
             blanks,
             moves,
         };
-        let moves = |blank| puzzle.moves(blank).iter().map(|slides| sliding.describe(blank, slides)).collect();
+        let moves = |blank| {
+            puzzle
+                .moves(blank)
+                .iter()
+                .map(|slides| sliding.describe(blank, slides))
+                .collect()
+        };
         sliding.moves = (0..puzzle.cells() as u32).map(Cell).map(moves).collect();
         sliding
     }
@@ -79,18 +96,35 @@ impl<R: Rank, const W: usize> Sliding<R, W> {
     /// Plays a move on a board whose tiles are numbered by their slots, from 1.
     fn describe(&self, blank: Cell, slides: &[Slide]) -> Move<R> {
         let mut tiles = vec![0; self.puzzle.cells()];
-        self.digits.slots(blank).zip(1..).for_each(|(cell, tile)| tiles[cell.index()] = tile);
+        self.digits
+            .slots(blank)
+            .zip(1..)
+            .for_each(|(cell, tile)| tiles[cell.index()] = tile);
         let mut board = Board::new(tiles).expect("each slot has one cell");
         for &slide in slides {
             board.slide(slide, self.puzzle.sides());
         }
-        let content = |cell: Cell| (board.tiles()[cell.index()] as usize - 1, board.turns()[cell.index()].into());
+        let content = |cell: Cell| {
+            (
+                board.tiles()[cell.index()] as usize - 1,
+                board.turns()[cell.index()].into(),
+            )
+        };
         let after: Vec<(usize, u64)> = self.digits.slots(board.blank()).map(content).collect();
-        let pairs = after.iter().enumerate().flat_map(|(at, late)| after[..at].iter().map(|early| (late.0, early.0)));
+        let pairs = after
+            .iter()
+            .enumerate()
+            .flat_map(|(at, late)| after[..at].iter().map(|early| (late.0, early.0)));
         Move {
-            shift: self.blank_share(board.blank()).minus(self.blank_share(blank)),
+            shift: self
+                .blank_share(board.blank())
+                .minus(self.blank_share(blank)),
             reversed: pairs.filter(|(lower, higher)| lower < higher).collect(),
-            twists: after.iter().copied().filter(|&(_, turn)| turn != 0).collect(),
+            twists: after
+                .iter()
+                .copied()
+                .filter(|&(_, turn)| turn != 0)
+                .collect(),
         }
     }
 
@@ -102,7 +136,8 @@ impl<R: Rank, const W: usize> Sliding<R, W> {
 
     fn blank(&self, rank: R) -> usize {
         let digit = rank.low() as usize & (self.digits.blank_radix - 1);
-        usize::from(self.blanks[usize::from(rank >= self.colour_weight)][digit % MAX_CELLS]) % MAX_CELLS
+        usize::from(self.blanks[usize::from(rank >= self.colour_weight)][digit % MAX_CELLS])
+            % MAX_CELLS
     }
 
     fn count_blanks(&self, ranks: &[R]) -> [usize; MAX_CELLS] {
@@ -120,14 +155,18 @@ impl<R: Rank, const W: usize> Sliding<R, W> {
     fn apply(&self, step: &Move<R>, parents: &[Reading<R, W>], children: &mut [R]) {
         for &(lower, higher) in &step.reversed {
             for (child, parent) in children.iter_mut().zip(parents) {
-                let pass = (parent.label(lower) * MAX_CELLS + parent.label(higher)) % self.passes.len();
+                let pass =
+                    (parent.label(lower) * MAX_CELLS + parent.label(higher)) % self.passes.len();
                 *child = child.plus(self.passes[pass]).0;
             }
         }
         for &(slot, twist) in &step.twists {
             for (child, parent) in children.iter_mut().zip(parents) {
                 let label = parent.label(slot);
-                let (turn, weight) = (self.turn(parent.turns, label), self.turn_weights[label] * self.weights[0]);
+                let (turn, weight) = (
+                    self.turn(parent.turns, label),
+                    self.turn_weights[label] * self.weights[0],
+                );
                 let turned = (turn + twist) % u64::from(self.puzzle.sides());
                 *child = *child - weight * R::small(turn) + weight * R::small(turned);
             }
@@ -140,12 +179,21 @@ impl<R: Rank, const W: usize> States for Sliding<R, W> {
 
     fn start(&self) -> R {
         let (homes, home) = (&self.digits.homes, self.puzzle.home());
-        let label = |cell| homes.iter().position(|&home| home == cell).expect("every tile has a label");
+        let label = |cell| {
+            homes
+                .iter()
+                .position(|&home| home == cell)
+                .expect("every tile has a label")
+        };
         let labels: Vec<usize> = self.digits.slots(home).map(label).collect();
         // Every digit is zero when the labels fall, so each pair that rises has passed once.
-        let pairs =
-            labels.iter().enumerate().flat_map(|(at, &late)| labels[..at].iter().map(move |&early| (early, late)));
-        let passes = pairs.filter(|(early, late)| early < late).map(|(low, high)| self.passes[high * MAX_CELLS + low]);
+        let pairs = labels
+            .iter()
+            .enumerate()
+            .flat_map(|(at, &late)| labels[..at].iter().map(move |&early| (early, late)));
+        let passes = pairs
+            .filter(|(early, late)| early < late)
+            .map(|(low, high)| self.passes[high * MAX_CELLS + low]);
         passes.fold(self.blank_share(home), |rank, weight| rank + weight)
     }
 
@@ -173,7 +221,11 @@ impl<R: Rank, const W: usize> States for Sliding<R, W> {
         for &rank in ranks {
             groups[self.blank(rank)].push(odometer.read(rank));
         }
-        for (parents, moves) in groups.iter().zip(&self.moves).filter(|(parents, _)| !parents.is_empty()) {
+        for (parents, moves) in groups
+            .iter()
+            .zip(&self.moves)
+            .filter(|(parents, _)| !parents.is_empty())
+        {
             for step in moves {
                 let first = children.len();
                 children.extend(parents.iter().map(|parent| parent.rank.plus(step.shift).0));
@@ -187,18 +239,35 @@ impl<R: Rank, const W: usize> States for Sliding<R, W> {
         let reading = Odometer::new(&self.weights, &self.endings).read(rank);
         let (goal, homes) = (self.puzzle.goal(), &self.digits.homes);
         // By cell: the home of what lies there, and its turn.
-        let (mut origins, mut turns) = (vec![goal.blank().0 as u8; self.puzzle.cells()], vec![0; self.puzzle.cells()]);
+        let (mut origins, mut turns) = (
+            vec![goal.blank().0 as u8; self.puzzle.cells()],
+            vec![0; self.puzzle.cells()],
+        );
         for (slot, cell) in self.digits.slots(Cell(self.blank(rank) as u32)).enumerate() {
             let label = reading.label(slot);
             (origins[cell.index()], turns[cell.index()]) =
                 (homes[label].0 as u8, self.turn(reading.turns, label) as u32);
         }
         if self.digits.is_folded() && is_odd(&origins) != (rank >= self.colour_weight) {
-            let [first, second] = [0, 1].map(|label| origins.iter().position(|&home| home == homes[label].0 as u8));
-            first.zip(second).into_iter().for_each(|(first, second)| origins.swap(first, second));
+            let [first, second] = [0, 1].map(|label| {
+                origins
+                    .iter()
+                    .position(|&home| home == homes[label].0 as u8)
+            });
+            first
+                .zip(second)
+                .into_iter()
+                .for_each(|(first, second)| origins.swap(first, second));
         }
-        let tiles = origins.iter().map(|&home| goal.tiles()[usize::from(home)]).collect();
-        Position::Board(Board::new(tiles).and_then(|board| board.with_turns(turns)).expect("each label has one slot"))
+        let tiles = origins
+            .iter()
+            .map(|&home| goal.tiles()[usize::from(home)])
+            .collect();
+        Position::Board(
+            Board::new(tiles)
+                .and_then(|board| board.with_turns(turns))
+                .expect("each label has one slot"),
+        )
     }
 
     fn tally(&self, ranks: &[R], tally: &mut Tally) {

@@ -1,10 +1,8 @@
 //! A library user's own space, and what a run keeps of it.
 
-use super::rank::key;
+use super::key;
 use super::{General, Rank, States, U192};
-use crate::Search;
 use crate::error::{Error, Result};
-use crate::run::Subject;
 use crate::store::Key;
 use crate::sweep::Engine;
 use serde::{Deserialize, Serialize};
@@ -74,25 +72,27 @@ pub trait Space: Send + Sync {
 
 /// What a run records of a [`Space`]: all but its moves.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Outline {
+pub(crate) struct SpaceRecord {
     pub name: String,
     start: Key,
     pub bound: Key,
 }
 
-impl<'a> Search<'a> {
-    /// A search of your own space, on the general engine.
-    ///
-    /// The same call on the same [directory](Search::dir) resumes it. [`Search::resume`] cannot, as it lacks the moves.
-    pub fn space(space: impl Space + 'a) -> Self {
-        let outline = Outline { name: space.name(), start: key(space.start()), bound: key(space.bound()) };
-        let mut search = Self::of(Some(Subject::Space(outline)));
-        search.own_engine = Some(examine(&space).map(|()| General::boxed(space)));
-        search
-    }
+/// The engine for a user's space, unless the space breaks a promise near its start.
+pub(crate) fn for_space<'a>(space: impl Space + 'a) -> Result<Box<dyn Engine + 'a>> {
+    examine(&space)?;
+    Ok(General::boxed(space))
 }
 
-impl Outline {
+impl SpaceRecord {
+    pub fn of(space: &impl Space) -> Self {
+        Self {
+            name: space.name(),
+            start: key(space.start()),
+            bound: key(space.bound()),
+        }
+    }
+
     /// An engine that can read the space's layers, but build none.
     pub fn engine(&self) -> Box<dyn Engine> {
         General::boxed(self.clone())
@@ -100,7 +100,10 @@ impl Outline {
 
     /// The error for work that needs the moves.
     pub fn lacks_moves(&self) -> Error {
-        Error::Unsupported(format!("the moves of \"{}\" are not stored; use the program that began the run", self.name))
+        Error::Unsupported(format!(
+            "the moves of \"{}\" are not stored; use the program that began the run",
+            self.name
+        ))
     }
 
     /// Fails if more states were found than there are ranks, as the search would then never end.
@@ -113,7 +116,7 @@ impl Outline {
     }
 }
 
-impl States for Outline {
+impl States for SpaceRecord {
     type Rank = U192;
 
     fn start(&self) -> U192 {
@@ -149,15 +152,22 @@ impl<S: Space> States for S {
     }
 
     fn expand(&self, ranks: &[S::Rank], children: &mut Vec<S::Rank>) -> Result<()> {
-        ranks.iter().for_each(|&rank| self.neighbours(rank, |child| children.push(child)));
+        ranks
+            .iter()
+            .for_each(|&rank| self.neighbours(rank, |child| children.push(child)));
         within_bound(self, children)
     }
 }
 
 fn within_bound<S: Space>(space: &S, ranks: &[S::Rank]) -> Result<()> {
     let bound = space.bound();
-    let Some(rank) = ranks.iter().find(|&&rank| rank >= bound) else { return Ok(()) };
-    Err(Error::Unsupported(format!("{}: a state has rank {rank}; keep ranks below the bound, {bound}", space.name())))
+    let Some(rank) = ranks.iter().find(|&&rank| rank >= bound) else {
+        return Ok(());
+    };
+    Err(Error::Unsupported(format!(
+        "{}: a state has rank {rank}; keep ranks below the bound, {bound}",
+        space.name()
+    )))
 }
 
 /// Tries the space's promises on the states nearest its start: a broken one would give wrong counts in silence.
@@ -169,19 +179,24 @@ fn examine<S: Space>(space: &S) -> Result<()> {
     };
     let start = space.start();
     within_bound(space, &[start])?;
-    let (mut depths, mut queue, mut moves) = (BTreeMap::from([(start, 0)]), VecDeque::from([start]), 0);
+    let (mut depths, mut queue, mut moves) =
+        (BTreeMap::from([(start, 0)]), VecDeque::from([start]), 0);
     while let Some(rank) = queue.pop_front() {
         let depth = depths[&rank];
         for child in neighbours(rank)? {
             if !neighbours(child)?.contains(&rank) {
-                return broken(format!("a move leads from rank {rank} to {child}, but none back; add its inverse"));
+                return broken(format!(
+                    "a move leads from rank {rank} to {child}, but none back; add its inverse"
+                ));
             }
             let child_depth = *depths.entry(child).or_insert_with(|| {
                 queue.push_back(child);
                 depth + 1
             });
             if child_depth == depth && space.bipartite() {
-                return broken(format!("a move joins ranks {rank} and {child} of one depth; do not call it bipartite"));
+                return broken(format!(
+                    "a move joins ranks {rank} and {child} of one depth; do not call it bipartite"
+                ));
             }
             moves += 1;
             if moves == EXAMINED_MOVES {

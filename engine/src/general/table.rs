@@ -24,7 +24,13 @@ pub(super) struct Table<R> {
 
 impl<R: Rank> Table<R> {
     pub fn new() -> Self {
-        Self { start: R::small(0), len: R::small(0), bytes: Pool::default().take(0), touched: Vec::new(), next: 0 }
+        Self {
+            start: R::small(0),
+            len: R::small(0),
+            bytes: Pool::default().take(0),
+            touched: Vec::new(),
+            next: 0,
+        }
     }
 
     /// Moves the empty table to a window that fits in memory.
@@ -43,7 +49,12 @@ impl<R: Rank> Table<R> {
 
     /// Inserts the ranks that lie in the window, and appends the others to `outside`.
     pub fn insert(&mut self, ranks: &[R], outside: &mut Vec<R>) {
-        let (start, len, bytes, touched) = (self.start, self.len, &mut self.bytes[..], &mut self.touched[..]);
+        let (start, len, bytes, touched) = (
+            self.start,
+            self.len,
+            &mut self.bytes[..],
+            &mut self.touched[..],
+        );
         for &rank in ranks {
             let offset = rank.minus(start);
             if offset < len {
@@ -82,7 +93,10 @@ impl<R: Rank> Table<R> {
             }
             // One flat loop: a branch at the end of each word would mostly be mispredicted.
             let (start, mut word, mut at) = (self.start, words[0].0, 0);
-            let bits: u32 = words[..held].iter().map(|(word, _)| word.count_ones()).sum();
+            let bits: u32 = words[..held]
+                .iter()
+                .map(|(word, _)| word.count_ones())
+                .sum();
             out.extend((0..bits).map(|_| {
                 let rank = start + R::small(words[at].1 + u64::from(word.trailing_zeros()));
                 let rest = word & word.wrapping_sub(1);
@@ -95,10 +109,15 @@ impl<R: Rank> Table<R> {
 
     /// Clears the first line that may hold a rank, and returns the offset of its first bit and what it held.
     fn take_line(&mut self) -> Option<(u64, [u8; LINE_BYTES])> {
-        let skipped = self.touched[self.next..].iter().position(|&touched| touched);
+        let skipped = self.touched[self.next..]
+            .iter()
+            .position(|&touched| touched);
         self.next = skipped.map_or(self.touched.len(), |skipped| self.next + skipped);
         *self.touched.get_mut(self.next)? = false;
-        let line = std::mem::replace(&mut self.bytes.as_chunks_mut().0[self.next], [0; LINE_BYTES]);
+        let line = std::mem::replace(
+            &mut self.bytes.as_chunks_mut().0[self.next],
+            [0; LINE_BYTES],
+        );
         Some(((self.next * LINE_BITS) as u64, line))
     }
 }

@@ -36,7 +36,10 @@ impl TryFrom<Stored> for Board {
 
 impl From<Board> for Stored {
     fn from(board: Board) -> Self {
-        Self { turns: board.is_turned().then_some(board.turns), tiles: board.tiles }
+        Self {
+            turns: board.is_turned().then_some(board.turns),
+            tiles: board.tiles,
+        }
     }
 }
 
@@ -47,28 +50,47 @@ impl Board {
         let mut seen = vec![false; cells];
         let mut repeated = None;
         for &tile in &tiles {
-            let seen = seen.get_mut(tile as usize).ok_or(PuzzleError::NoSuchTile { tile, cells })?;
+            let seen = seen
+                .get_mut(tile as usize)
+                .ok_or(PuzzleError::NoSuchTile { tile, cells })?;
             if std::mem::replace(seen, true) {
                 repeated.get_or_insert(tile);
             }
         }
         if let (Some(repeated), Some(missing)) = (repeated, seen.iter().position(|seen| !seen)) {
-            return Err(PuzzleError::RepeatedTile { repeated, missing: missing as Tile });
+            return Err(PuzzleError::RepeatedTile {
+                repeated,
+                missing: missing as Tile,
+            });
         }
-        let blank = tiles.iter().position(|&tile| tile == 0).ok_or(PuzzleError::EmptyBoard)?;
-        Ok(Self { tiles, turns: vec![0; cells], blank: Cell(blank as u32) })
+        let blank = tiles
+            .iter()
+            .position(|&tile| tile == 0)
+            .ok_or(PuzzleError::EmptyBoard)?;
+        Ok(Self {
+            tiles,
+            turns: vec![0; cells],
+            blank: Cell(blank as u32),
+        })
     }
 
     pub(super) fn solved(cells: usize, home: Cell) -> Self {
         let mut tiles: Vec<Tile> = (1..cells as Tile).collect();
         tiles.insert(home.index(), 0);
-        Self { tiles, turns: vec![0; cells], blank: home }
+        Self {
+            tiles,
+            turns: vec![0; cells],
+            blank: home,
+        }
     }
 
     /// The same tiles, turned by `turns`, which is listed by cell. The blank has no turn.
     pub fn with_turns(self, mut turns: Vec<u32>) -> Result<Self, PuzzleError> {
         if turns.len() != self.tiles.len() {
-            return Err(PuzzleError::TurnCount { found: turns.len(), cells: self.tiles.len() });
+            return Err(PuzzleError::TurnCount {
+                found: turns.len(),
+                cells: self.tiles.len(),
+            });
         }
         turns[self.blank.index()] = 0;
         Ok(Self { turns, ..self })

@@ -21,7 +21,12 @@ pub enum Builtin {
 
 impl Builtin {
     /// Every built-in puzzle.
-    pub const ALL: &[Self] = &[Self::Theta0, Self::FifteenPlusFour, Self::Hyperbolic29, Self::ContinentalDrift];
+    pub const ALL: &[Self] = &[
+        Self::Theta0,
+        Self::FifteenPlusFour,
+        Self::Hyperbolic29,
+        Self::ContinentalDrift,
+    ];
 
     /// The name on the command line.
     pub fn name(self) -> &'static str {
@@ -52,7 +57,8 @@ impl Builtin {
     pub fn puzzle(self) -> Puzzle {
         // The twisted puzzles have fivefold symmetry: a face in the middle, and two more for each fifth.
         let fivefold = |middle: [u32; 5], fifth: fn(u32, u32) -> [Vec<u32>; 2]| {
-            let (inner, outer): (Vec<_>, Vec<_>) = (0..5).map(|k| fifth(k, (k + 1) % 5).into()).unzip();
+            let (inner, outer): (Vec<_>, Vec<_>) =
+                (0..5).map(|k| fifth(k, (k + 1) % 5).into()).unzip();
             [vec![middle.to_vec()], inner, outer].concat()
         };
         let (sides, faces) = match self {
@@ -62,7 +68,10 @@ impl Builtin {
                 4,
                 fivefold([3, 7, 11, 15, 19], |k, next| {
                     let (block, next) = (4 * k, 4 * next);
-                    [vec![next + 3, block + 3, block + 1, next + 2], vec![block + 1, block + 3, block + 2, block]]
+                    [
+                        vec![next + 3, block + 3, block + 1, next + 2],
+                        vec![block + 1, block + 3, block + 2, block],
+                    ]
                 }),
             ),
             // Cells 0 to 4 meet at the centre, and 5 to 29 are the rim of those that touch them.
@@ -70,18 +79,25 @@ impl Builtin {
                 4,
                 fivefold([0, 1, 2, 3, 4], |k, next| {
                     let rim = 5 + 5 * k;
-                    [vec![next, k, rim + 3, rim + 4, 5 + 5 * next], vec![k, rim, rim + 1, rim + 2, rim + 3]]
+                    [
+                        vec![next, k, rim + 3, rim + 4, 5 + 5 * next],
+                        vec![k, rim, rim + 1, rim + 2, rim + 3],
+                    ]
                 }),
             ),
             // A dodecahedron in four rings of five. Its twelfth face follows from the others.
             Self::ContinentalDrift => (
                 6,
                 fivefold([0, 1, 2, 3, 4], |k, next| {
-                    [vec![next, k, 5 + k, 10 + k, 5 + next], vec![5 + next, 10 + k, 15 + k, 15 + next, 10 + next]]
+                    [
+                        vec![next, k, 5 + k, 10 + k, 5 + next],
+                        vec![5 + next, 10 + k, 15 + k, 15 + next, 10 + next],
+                    ]
                 }),
             ),
         };
-        let graph = Graph::numbered(surface(&faces, sides), sides).expect("the faces make a small simple graph");
+        let graph = Graph::numbered(surface(&faces, sides), sides)
+            .expect("the faces make a small simple graph");
         Puzzle::new(Shape::Graph(graph))
     }
 }
@@ -93,7 +109,11 @@ impl Builtin {
 fn surface(faces: &[Vec<u32>], sides: u32) -> Vec<Edge> {
     let mut twists = BTreeMap::new();
     for face in faces {
-        let steps = || face.iter().copied().zip(face.iter().copied().cycle().skip(1));
+        let steps = || {
+            face.iter()
+                .copied()
+                .zip(face.iter().copied().cycle().skip(1))
+        };
         let known: u32 = steps().filter_map(|step| twists.get(&step)).sum();
         let mut owed = (face.len() as u32 + known * (sides - 1)) % sides;
         for (from, to) in steps() {
@@ -103,5 +123,12 @@ fn surface(faces: &[Vec<u32>], sides: u32) -> Vec<Edge> {
             }
         }
     }
-    twists.into_iter().map(|((from, to), twist)| Edge { from: Cell(from), to: Cell(to), twist }).collect()
+    twists
+        .into_iter()
+        .map(|((from, to), twist)| Edge {
+            from: Cell(from),
+            to: Cell(to),
+            twist,
+        })
+        .collect()
 }

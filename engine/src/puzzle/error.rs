@@ -7,19 +7,32 @@ use super::{Graph, Grid, Tile};
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message says what it is")]
 pub enum PuzzleError {
-    #[error("{rows} rows x {cols} columns has no cells; give at least one row and one column, as in 3x4")]
+    #[error(
+        "{rows} rows x {cols} columns has no cells; give at least one row and one column, as in 3x4"
+    )]
     EmptyGrid { rows: usize, cols: usize },
-    #[error("{rows} rows x {cols} columns is past the limit of {} cells; choose a smaller size", Grid::MAX_CELLS)]
+    #[error(
+        "{rows} rows x {cols} columns is past the limit of {} cells; choose a smaller size",
+        Grid::MAX_CELLS
+    )]
     GridTooLarge { rows: usize, cols: usize },
     #[error("{row},{col} is off a grid of {grid}; count from 0, up to {},{}", grid.rows() - 1, grid.cols() - 1)]
     OffGrid { row: usize, col: usize, grid: Grid },
     #[error("there is no cell {cell} among {cells}; count from 0")]
     NoSuchCell { cell: usize, cells: usize },
-    #[error("multi-tile moves need rows and columns, which a graph lacks; use the single-tile metric")]
+    #[error(
+        "multi-tile moves need rows and columns, which a graph lacks; use the single-tile metric"
+    )]
     MultiOnGraph,
-    #[error("the graph has {found} vertices; give from 1 to {}", Graph::MAX_VERTICES)]
+    #[error(
+        "the graph has {found} vertices; give from 1 to {}",
+        Graph::MAX_VERTICES
+    )]
     VertexCount { found: usize },
-    #[error("a tile cannot have {found} sides; give from 1 to {}", Graph::MAX_SIDES)]
+    #[error(
+        "a tile cannot have {found} sides; give from 1 to {}",
+        Graph::MAX_SIDES
+    )]
     Sides { found: u32 },
     #[error("an edge joins vertex {vertex} to itself; remove the loop")]
     Loop { vertex: String },
@@ -34,5 +47,9 @@ pub enum PuzzleError {
 }
 
 fn name(tile: Tile) -> String {
-    if tile == 0 { "the blank".into() } else { format!("tile {tile}") }
+    if tile == 0 {
+        "the blank".into()
+    } else {
+        format!("tile {tile}")
+    }
 }

@@ -34,7 +34,13 @@ struct Unchecked {
 impl TryFrom<Unchecked> for Graph {
     type Error = PuzzleError;
 
-    fn try_from(Unchecked { names, edges, sides }: Unchecked) -> Result<Self, PuzzleError> {
+    fn try_from(
+        Unchecked {
+            names,
+            edges,
+            sides,
+        }: Unchecked,
+    ) -> Result<Self, PuzzleError> {
         Self::new(names, edges, sides)
     }
 }
@@ -56,29 +62,54 @@ impl Graph {
         for edge in &mut edges {
             let cell = edge.from.max(edge.to).index();
             if cell >= names.len() {
-                return Err(PuzzleError::NoSuchCell { cell, cells: names.len() });
+                return Err(PuzzleError::NoSuchCell {
+                    cell,
+                    cells: names.len(),
+                });
             }
             if edge.from == edge.to {
-                return Err(PuzzleError::Loop { vertex: names[cell].clone() });
+                return Err(PuzzleError::Loop {
+                    vertex: names[cell].clone(),
+                });
             }
             edge.twist %= sides;
             if edge.from > edge.to {
-                *edge = Edge { from: edge.to, to: edge.from, twist: (sides - edge.twist) % sides };
+                *edge = Edge {
+                    from: edge.to,
+                    to: edge.from,
+                    twist: (sides - edge.twist) % sides,
+                };
             }
         }
         edges.sort_unstable();
         edges.dedup();
-        Ok(Self { names, edges, sides })
+        Ok(Self {
+            names,
+            edges,
+            sides,
+        })
     }
 
     /// A graph whose vertices are named by their cells, from 0 to the highest that an edge has.
     pub(super) fn numbered(edges: Vec<Edge>, sides: u32) -> Result<Self, PuzzleError> {
-        let last = edges.iter().map(|edge| edge.from.max(edge.to).0).max().unwrap_or(0);
-        Self::new((0..=last).map(|vertex| vertex.to_string()).collect(), edges, sides)
+        let last = edges
+            .iter()
+            .map(|edge| edge.from.max(edge.to).0)
+            .max()
+            .unwrap_or(0);
+        Self::new(
+            (0..=last).map(|vertex| vertex.to_string()).collect(),
+            edges,
+            sides,
+        )
     }
 
     pub(super) fn check_sides(sides: u32) -> Result<(), PuzzleError> {
-        if (1..=Self::MAX_SIDES).contains(&sides) { Ok(()) } else { Err(PuzzleError::Sides { found: sides }) }
+        if (1..=Self::MAX_SIDES).contains(&sides) {
+            Ok(())
+        } else {
+            Err(PuzzleError::Sides { found: sides })
+        }
     }
 
     /// The vertices' names, by cell.
@@ -98,23 +129,39 @@ impl Graph {
 
     /// An edge that has the same ends as another, and another twist.
     pub(crate) fn parallel_edge(&self) -> Option<Edge> {
-        self.edges.windows(2).find(|pair| (pair[0].from, pair[0].to) == (pair[1].from, pair[1].to)).map(|pair| pair[0])
+        self.edges
+            .windows(2)
+            .find(|pair| (pair[0].from, pair[0].to) == (pair[1].from, pair[1].to))
+            .map(|pair| pair[0])
     }
 
     pub(super) fn slides(&self, blank: Cell) -> impl Iterator<Item = Slide> {
-        self.edges.iter().filter_map(move |&Edge { from, to, twist }| match blank {
-            _ if blank == to => Some(Slide { from, twist }),
-            _ if blank == from => Some(Slide { from: to, twist: (self.sides - twist) % self.sides }),
-            _ => None,
-        })
+        self.edges
+            .iter()
+            .filter_map(move |&Edge { from, to, twist }| match blank {
+                _ if blank == to => Some(Slide { from, twist }),
+                _ if blank == from => Some(Slide {
+                    from: to,
+                    twist: (self.sides - twist) % self.sides,
+                }),
+                _ => None,
+            })
     }
 }
 
 impl fmt::Display for Graph {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (vertices, edges) = (self.names.len(), self.edges.len());
-        write!(f, "graph of {vertices} {}", if vertices == 1 { "vertex" } else { "vertices" })?;
-        write!(f, " and {edges} {}", if edges == 1 { "edge" } else { "edges" })?;
+        write!(
+            f,
+            "graph of {vertices} {}",
+            if vertices == 1 { "vertex" } else { "vertices" }
+        )?;
+        write!(
+            f,
+            " and {edges} {}",
+            if edges == 1 { "edge" } else { "edges" }
+        )?;
         if self.sides > 1 {
             write!(f, " with {}-sided tiles", self.sides)?;
         }

@@ -43,7 +43,11 @@ impl Grid {
     /// The cell in a row and column, both from 0.
     pub fn cell(self, row: usize, col: usize) -> Result<Cell, PuzzleError> {
         if row >= self.rows || col >= self.cols {
-            return Err(PuzzleError::OffGrid { row, col, grid: self });
+            return Err(PuzzleError::OffGrid {
+                row,
+                col,
+                grid: self,
+            });
         }
         Ok(Cell((row * self.cols + col) as u32))
     }
@@ -54,14 +58,24 @@ impl Grid {
     }
 
     /// The cells met by repeating `step` from `start`, up to the edge or, with `wrap`, until just before `start`.
-    pub(super) fn ray(self, start: Cell, step: (isize, isize), wrap: bool) -> impl Iterator<Item = Cell> {
+    pub(super) fn ray(
+        self,
+        start: Cell,
+        step: (isize, isize),
+        wrap: bool,
+    ) -> impl Iterator<Item = Cell> {
         let advance = move |at: usize, by: isize, size: usize| match wrap {
             true => Some((at + size).wrapping_add_signed(by) % size),
             false => at.checked_add_signed(by),
         };
         let next = move |&cell: &Cell| {
             let (row, col) = self.position(cell);
-            let next = self.cell(advance(row, step.0, self.rows)?, advance(col, step.1, self.cols)?).ok()?;
+            let next = self
+                .cell(
+                    advance(row, step.0, self.rows)?,
+                    advance(col, step.1, self.cols)?,
+                )
+                .ok()?;
             (next != start).then_some(next)
         };
         std::iter::successors(Some(start), next).skip(1)
@@ -85,6 +99,13 @@ impl From<Grid> for [usize; 2] {
 impl fmt::Display for Grid {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let plural = |n: usize| if n == 1 { "" } else { "s" };
-        write!(f, "{} row{} x {} column{}", self.rows, plural(self.rows), self.cols, plural(self.cols))
+        write!(
+            f,
+            "{} row{} x {} column{}",
+            self.rows,
+            plural(self.rows),
+            self.cols,
+            plural(self.cols)
+        )
     }
 }

@@ -3,16 +3,31 @@
 mod board;
 mod builtin;
 mod error;
+pub(crate) mod frame;
 mod graph;
+mod graph_text;
 mod grid;
-mod notation;
+pub mod group;
+pub mod notation;
+pub(crate) mod path;
+pub(crate) mod permutations;
+mod position;
+pub(crate) mod rank;
+mod reflection;
+pub(crate) mod taxicab;
 
 pub use board::{Board, Tile};
 pub use builtin::Builtin;
 pub use error::PuzzleError;
 pub use graph::{Edge, Graph};
+pub use graph_text::{GraphText, GraphTextError};
 pub use grid::Grid;
-pub use notation::{GraphText, GraphTextError};
+pub use path::Path;
+pub use permutations::Permutations;
+pub use position::Position;
+pub use rank::Rank;
+pub(crate) use reflection::Reflection;
+pub use ruint::aliases::U192;
 
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -89,7 +104,13 @@ struct Unchecked {
 impl TryFrom<Unchecked> for Puzzle {
     type Error = PuzzleError;
 
-    fn try_from(Unchecked { shape, home, metric }: Unchecked) -> Result<Self, PuzzleError> {
+    fn try_from(
+        Unchecked {
+            shape,
+            home,
+            metric,
+        }: Unchecked,
+    ) -> Result<Self, PuzzleError> {
         Self::new(shape).with_home(home)?.with_metric(metric)
     }
 }
@@ -101,7 +122,11 @@ impl Puzzle {
             Shape::Tray(grid) | Shape::Torus(grid) => Cell(grid.cells() as u32 - 1),
             Shape::Graph(_) => Cell(0),
         };
-        Self { shape, home, metric: Metric::Single }
+        Self {
+            shape,
+            home,
+            metric: Metric::Single,
+        }
     }
 
     /// A tray with the blank's home bottom-right.
@@ -117,7 +142,10 @@ impl Puzzle {
     /// The same puzzle with another home for the blank.
     pub fn with_home(self, home: Cell) -> Result<Self, PuzzleError> {
         if home.index() >= self.cells() {
-            return Err(PuzzleError::NoSuchCell { cell: home.index(), cells: self.cells() });
+            return Err(PuzzleError::NoSuchCell {
+                cell: home.index(),
+                cells: self.cells(),
+            });
         }
         Ok(Self { home, ..self })
     }
@@ -188,10 +216,17 @@ impl Puzzle {
     /// The distinct moves from a board whose blank is on `blank`, each as its slides in order.
     pub fn moves(&self, blank: Cell) -> Vec<Vec<Slide>> {
         if self.metric == Metric::Single {
-            return self.slides(blank).into_iter().map(|slide| vec![slide]).collect();
+            return self
+                .slides(blank)
+                .into_iter()
+                .map(|slide| vec![slide])
+                .collect();
         }
         let rays = self.rays(blank, usize::MAX);
-        let mut moves: Vec<_> = rays.iter().flat_map(|ray| (1..=ray.len()).map(|n| ray[..n].to_vec())).collect();
+        let mut moves: Vec<_> = rays
+            .iter()
+            .flat_map(|ray| (1..=ray.len()).map(|n| ray[..n].to_vec()))
+            .collect();
         moves.sort_unstable();
         moves.dedup();
         moves
@@ -199,10 +234,20 @@ impl Puzzle {
 
     /// The straight lines of at most `limit` slides that lead away from `blank`.
     fn rays(&self, blank: Cell, limit: usize) -> Vec<Vec<Slide>> {
-        let Some(grid) = self.grid() else { return Vec::new() };
+        let Some(grid) = self.grid() else {
+            return Vec::new();
+        };
         let wrap = matches!(self.shape, Shape::Torus(_));
-        let ray = |step| grid.ray(blank, step, wrap).take(limit).map(|from| Slide { from, twist: 0 }).collect();
-        [(-1, 0), (1, 0), (0, -1), (0, 1)].into_iter().map(ray).collect()
+        let ray = |step| {
+            grid.ray(blank, step, wrap)
+                .take(limit)
+                .map(|from| Slide { from, twist: 0 })
+                .collect()
+        };
+        [(-1, 0), (1, 0), (0, -1), (0, 1)]
+            .into_iter()
+            .map(ray)
+            .collect()
     }
 
     /// A cell as users name it: `row,column` on a grid, the vertex's name on a graph.
@@ -229,6 +274,12 @@ impl fmt::Display for Shape {
 
 impl fmt::Display for Puzzle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}, blank at {}, {} moves", self.shape, self.cell_name(self.home), self.metric)
+        write!(
+            f,
+            "{}, blank at {}, {} moves",
+            self.shape,
+            self.cell_name(self.home),
+            self.metric
+        )
     }
 }

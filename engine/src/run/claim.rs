@@ -3,9 +3,10 @@
 //! A lock on the directory settles it between processes of one machine. Some file systems have no locks, or only ones
 //! that other machines cannot see, so a writer also leaves a claim file, and renews it while it lives.
 
-use super::machine;
 use crate::error::{During, Error, Result};
+use crate::machine;
 use crate::store::{Locking, Storage};
+use crate::threads;
 use crossbeam_channel::{RecvTimeoutError, Sender};
 use serde::{Deserialize, Serialize};
 use std::any::Any;
@@ -34,7 +35,12 @@ pub(crate) struct Holder {
 impl Holder {
     pub fn this_process() -> Self {
         let (host, boot) = (machine::host_name(), machine::boot_id());
-        Self { host, boot, pid: std::process::id(), renewed_unix: machine::now_unix() }
+        Self {
+            host,
+            boot,
+            pid: std::process::id(),
+            renewed_unix: machine::now_unix(),
+        }
     }
 
     /// `locked`: whether we hold the directory's lock, which a live holder on this machine would hold instead.
@@ -44,10 +50,14 @@ impl Holder {
             // The same host after a restart has none of its old processes.
             return fresh && self.host != machine::host_name();
         }
-        let pid = i32::try_from(self.pid).ok().and_then(rustix::process::Pid::from_raw);
+        let pid = i32::try_from(self.pid)
+            .ok()
+            .and_then(rustix::process::Pid::from_raw);
         !locked
             && fresh
-            && pid.is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
+            && pid.is_some_and(|pid| {
+                rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH)
+            })
     }
 
     fn write(&self, storage: &dyn Storage, dir: &Path, name: &str) -> io::Result<()> {
@@ -64,22 +74,41 @@ fn claims(storage: &dyn Storage, dir: &Path, own: &str) -> Result<Vec<(PathBuf, 
     let read = |name: String| {
         let path = dir.join(name);
         let holder = match storage.read(&path, 4096) {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::FileTooLarge) => None,
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::FileTooLarge) => {
+                None
+            }
             bytes => serde_json::from_slice(&bytes.during("read", &path)?).ok(),
         };
         Ok((path, holder))
     };
-    names.into_iter().filter(|name| name.starts_with(CLAIM_PREFIX) && name != own).map(read).collect()
+    names
+        .into_iter()
+        .filter(|name| name.starts_with(CLAIM_PREFIX) && name != own)
+        .map(read)
+        .collect()
 }
 
 /// Who else is writing the run, given what came of trying its lock.
-fn rival(storage: &dyn Storage, dir: &Path, locking: &Locking, own: &str) -> Result<Option<String>> {
-    let mut holders = claims(storage, dir, own)?.into_iter().filter_map(|(_, holder)| holder);
+fn rival(
+    storage: &dyn Storage,
+    dir: &Path,
+    locking: &Locking,
+    own: &str,
+) -> Result<Option<String>> {
+    let mut holders = claims(storage, dir, own)?
+        .into_iter()
+        .filter_map(|(_, holder)| holder);
     let alive = holders.find(|holder| holder.is_alive(matches!(locking, Locking::Held(_))));
-    let named = alive.map(|Holder { host, boot, pid, .. }| match boot == machine::boot_id() {
-        true => format!("process {pid}"),
-        false => format!("process {pid} on {host}, whose claim lapses {EXPIRY_SECONDS} s after it dies"),
-    });
+    let named = alive.map(
+        |Holder {
+             host, boot, pid, ..
+         }| match boot == machine::boot_id() {
+            true => format!("process {pid}"),
+            false => format!(
+                "process {pid} on {host}, whose claim lapses {EXPIRY_SECONDS} s after it dies"
+            ),
+        },
+    );
     Ok(named.or_else(|| matches!(locking, Locking::Busy).then(|| "another process".into())))
 }
 
@@ -117,7 +146,12 @@ impl Lock {
     }
 
     fn check_alone(&self, storage: &dyn Storage, dir: &Path, own: &str) -> Result<()> {
-        rival(storage, dir, &self.0, own)?.map_or(Ok(()), |holder| Err(Error::InUse { path: dir.into(), holder }))
+        rival(storage, dir, &self.0, own)?.map_or(Ok(()), |holder| {
+            Err(Error::InUse {
+                path: dir.into(),
+                holder,
+            })
+        })
     }
 }
 
@@ -134,14 +168,25 @@ impl Claim {
     /// Each contender writes its own file before it looks for others, so two can both give up, but never both win.
     pub fn stake(storage: &Arc<dyn Storage>, dir: &Path, lock: Lock) -> Result<Self> {
         let name = format!("{CLAIM_PREFIX}{:016x}", fastrand::Rng::new().u64(..));
-        Holder::this_process().write(&**storage, dir, &name).during("write in", dir)?;
-        let mut claim = Self { storage: storage.clone(), path: dir.join(&name), renewer: None, _lock: Box::new(()) };
+        Holder::this_process()
+            .write(&**storage, dir, &name)
+            .during("write in", dir)?;
+        let mut claim = Self {
+            storage: storage.clone(),
+            path: dir.join(&name),
+            renewer: None,
+            _lock: Box::new(()),
+        };
         lock.check_alone(&**storage, dir, &name)?;
         claim._lock = Box::new(lock);
         for (dead, _) in claims(&**storage, dir, &name)? {
             storage.discard(&dead).during("delete", &dead)?;
         }
-        let (storage, dir, (alive, gone)) = (storage.clone(), dir.to_owned(), crossbeam_channel::bounded(0));
+        let (storage, dir, (alive, gone)) = (
+            storage.clone(),
+            dir.to_owned(),
+            crossbeam_channel::bounded(0),
+        );
         let renew = move || {
             while gone.recv_timeout(RENEWAL) == Err(RecvTimeoutError::Timeout) {
                 // A claim that was taken over must stay lost. One that cannot be renewed lapses; `check` covers both.
@@ -150,8 +195,7 @@ impl Claim {
                 }
             }
         };
-        let thread = std::thread::Builder::new().name("claim".into()).spawn(renew);
-        claim.renewer = Some((alive, thread.map_err(|error| Error::Thread(error.to_string()))?));
+        claim.renewer = Some((alive, threads::spawn("claim", renew)?));
         Ok(claim)
     }
 
@@ -164,7 +208,10 @@ impl Claim {
         match self.storage.read(&self.path, 4096) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 let path = self.path.parent().unwrap_or(&self.path).into();
-                Err(Error::InUse { path, holder: "whoever removed this process's claim".into() })
+                Err(Error::InUse {
+                    path,
+                    holder: "whoever removed this process's claim".into(),
+                })
             }
             read => read.map(drop).during("read", &self.path),
         }

@@ -5,20 +5,21 @@ use super::events::Event;
 use super::journal::Journal;
 use super::meter::Meter;
 use super::options::Options;
-use crate::cluster::Crew;
+use super::peers::OpenPeers;
 use crate::error::{Error, Result, Stop};
+use crate::puzzle::Position;
 use crate::store::{KeyRange, Stage, Store};
-use crate::sweep::{Budget, Engine, Piece, Pipeline, Position, Step, Sweep};
+use crate::sweep::{Budget, Engine, Piece, Pipeline, Step, Sweep};
 use crate::{Depth, Summary};
 use std::ops::ControlFlow;
 use std::time::Instant;
 
-pub(super) struct Driver<'a> {
+pub(crate) struct Driver<'a> {
     pub engine: &'a dyn Engine,
     pub store: &'a Store,
     pub pipeline: &'a Pipeline,
     /// The other ranks, if there are any.
-    pub crew: Option<&'a Crew>,
+    pub followers: Option<&'a dyn OpenPeers>,
     pub budget: Budget,
     pub options: &'a Options,
     pub expectations: &'a Expectations,
@@ -34,7 +35,10 @@ impl Driver<'_> {
         let manifest = &self.journal.manifest;
         let found: u64 = manifest.counts.iter().map(|layer| layer.states).sum();
         // With every state found, one more sweep, which must find none, completes the run.
-        let wanted = self.options.max_depth.is_none_or(|depth| manifest.next_depth() <= depth);
+        let wanted = self
+            .options
+            .max_depth
+            .is_none_or(|depth| manifest.next_depth() <= depth);
         !manifest.complete && (wanted || self.expectations.states_through(None) == Some(found))
     }
 
@@ -62,23 +66,41 @@ impl Driver<'_> {
     fn build_layer(&mut self) -> Result<()> {
         let depth = self.journal.manifest.next_depth();
         if depth > Depth(0) {
-            self.engine.stages().iter().try_for_each(|&stage| self.build_stage(stage))?;
+            self.engine
+                .stages()
+                .iter()
+                .try_for_each(|&stage| self.build_stage(stage))?;
         } else if self.journal.manifest.building.layer.packs().is_empty() {
             let mut draft = self.store.draft(depth, Stage::Layer);
             self.engine.seed(&mut draft);
-            let pack = draft.seal(KeyRange::ALL).map(|pack| self.store.add(pack, true)).transpose()?;
-            self.journal.record(Stage::Layer, Piece { covers: KeyRange::ALL, pack })?;
+            let pack = draft
+                .seal(KeyRange::ALL)
+                .map(|pack| self.store.add(pack, true))
+                .transpose()?;
+            self.journal.record(
+                Stage::Layer,
+                Piece {
+                    covers: KeyRange::ALL,
+                    pack,
+                },
+            )?;
         }
         // A count that fails a check never becomes a finished layer.
         let tally = self.journal.manifest.building.layer.tally();
         let count = tally.states;
-        let published = self.expectations.check_next(&self.journal.manifest.counts, tally)?;
+        let published = self
+            .expectations
+            .check_next(&self.journal.manifest.counts, tally)?;
         if count == 0 {
             self.keep_farthest()?;
         }
         self.journal.finish_layer()?;
         if count > 0 {
-            (self.emit)(&Event::Layer { depth, count, published });
+            (self.emit)(&Event::Layer {
+                depth,
+                count,
+                published,
+            });
         }
         Ok(())
     }
@@ -99,25 +121,38 @@ impl Driver<'_> {
                 spill: manifest.building.spill.clone(),
                 budget: self.budget,
             };
-            self.attend()?;
-            let (pipeline, crew, sequence) = (self.pipeline, self.crew, self.journal.manifest.sequence);
+            self.poll()?;
+            let (pipeline, followers, sequence) = (
+                self.pipeline,
+                self.followers,
+                self.journal.manifest.sequence,
+            );
             let tasks = pipeline.plan(self.engine, &step, &open)?;
-            let sweep =
-                Sweep { engine: self.engine, step: &step, tasks: &tasks, resident: self.stays_resident(&step)? };
+            let sweep = Sweep {
+                engine: self.engine,
+                step: &step,
+                tasks: &tasks,
+                resident: self.stays_resident(&step)?,
+            };
             let mut verdict = Ok(());
             let mut watch = |piece: Option<Piece>| {
                 let recorded = piece.map_or(Ok(()), |piece| self.journal.record(stage, piece));
                 if verdict.is_ok() {
-                    verdict = recorded.and_then(|()| self.attend());
+                    verdict = recorded.and_then(|()| self.poll());
                 }
-                if verdict.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+                if verdict.is_ok() {
+                    ControlFlow::Continue(())
+                } else {
+                    ControlFlow::Break(())
+                }
             };
-            let swept = match crew {
-                Some(crew) => crew.run(pipeline, sweep, &mut watch),
+            let swept = match followers {
+                Some(followers) => followers.run(pipeline, sweep, &mut watch),
                 None => pipeline.run(sweep, &mut watch),
             };
             let manifest = &mut self.journal.manifest;
-            let freed = manifest.sequence != sequence && manifest.building.stage(stage).0.complement() != open;
+            let freed = manifest.sequence != sequence
+                && manifest.building.stage(stage).0.complement() != open;
             match (swept, verdict) {
                 // Retired packs take up room until a commit, so the disk may not be full after all.
                 (Err(Error::Stopped(Stop::DiskFull(_) | Stop::DiskLimit(_))), Ok(()))
@@ -139,7 +174,7 @@ impl Driver<'_> {
     }
 
     /// What must be done every so often: report, commit, and see whether to stop.
-    fn attend(&mut self) -> Result<()> {
+    fn poll(&mut self) -> Result<()> {
         if self.options.cancel.is_cancelled() {
             return Err(Error::Stopped(Stop::Cancelled));
         }
@@ -150,25 +185,40 @@ impl Driver<'_> {
         if self.meter.is_due(now) {
             let mut progress = self.journal.manifest.progress(self.expectations);
             if let Some(rate) = self.meter.read(now, progress.depth, progress.states) {
-                (progress.states_per_second, self.journal.manifest.pace.states_per_second) = (rate, rate);
+                (
+                    progress.states_per_second,
+                    self.journal.manifest.pace.states_per_second,
+                ) = (rate, rate);
             }
             (self.emit)(&Event::Progress(progress));
         }
-        if self.journal.is_due(self.options.commit_interval) { self.commit() } else { Ok(()) }
+        if self.journal.is_due(self.options.commit_interval) {
+            self.commit()
+        } else {
+            Ok(())
+        }
     }
 
     fn keep_farthest(&mut self) -> Result<()> {
         let manifest = &mut self.journal.manifest;
         let mut boards = Vec::new();
-        for pack in manifest.layer_back(1).packs().iter().filter(|_| manifest.subject.puzzle().is_some()) {
+        for pack in manifest
+            .layer_back(1)
+            .packs()
+            .iter()
+            .filter(|_| manifest.subject.puzzle().is_some())
+        {
             self.store.scan(pack, |entry, bytes| {
                 if boards.len() >= Summary::MAX_FARTHEST {
                     return Ok(());
                 }
-                self.engine.visit(entry, bytes, &mut |position| match position {
-                    Position::Board(board) if boards.len() < Summary::MAX_FARTHEST => boards.push(board),
-                    _ => {}
-                })
+                self.engine
+                    .visit(entry, bytes, &mut |position| match position {
+                        Position::Board(board) if boards.len() < Summary::MAX_FARTHEST => {
+                            boards.push(board)
+                        }
+                        _ => {}
+                    })
             })?;
         }
         boards.sort_unstable();

@@ -8,7 +8,7 @@ const INTERVAL: Duration = Duration::from_millis(100);
 /// A steady search's rate is that of about this many readings.
 const READINGS: usize = 300;
 
-pub(super) struct Meter {
+pub(crate) struct Meter {
     /// Whether states are found all the time. An engine that first spills finds none for half of each layer, so its rate
     /// is taken from the start of the layer before.
     steady: bool,
@@ -19,7 +19,11 @@ pub(super) struct Meter {
 
 impl Meter {
     pub fn new(steady: bool) -> Self {
-        Self { steady, marks: VecDeque::new(), last: None }
+        Self {
+            steady,
+            marks: VecDeque::new(),
+            last: None,
+        }
     }
 
     pub fn is_due(&self, now: Instant) -> bool {
@@ -51,10 +55,26 @@ mod tests {
         let rate_at = |steady, end: u64| {
             let mut meter = Meter::new(steady);
             let states = |time: u64| 10 * (time / 2000 * 1000 + (time % 2000).saturating_sub(1000));
-            let read = |time| meter.read(start + Duration::from_secs(time), Depth((time / 2000) as u32), states(time));
+            let read = |time| {
+                meter.read(
+                    start + Duration::from_secs(time),
+                    Depth((time / 2000) as u32),
+                    states(time),
+                )
+            };
             (0..=end).map(read).collect::<Vec<_>>()[end as usize]
         };
-        assert_eq!([rate_at(true, 500), rate_at(true, 5900)], [None, Some(10.0)]);
-        assert_eq!([rate_at(false, 500), rate_at(false, 4500), rate_at(false, 6000)], [None, Some(4.0), Some(5.0)]);
+        assert_eq!(
+            [rate_at(true, 500), rate_at(true, 5900)],
+            [None, Some(10.0)]
+        );
+        assert_eq!(
+            [
+                rate_at(false, 500),
+                rate_at(false, 4500),
+                rate_at(false, 6000)
+            ],
+            [None, Some(4.0), Some(5.0)]
+        );
     }
 }

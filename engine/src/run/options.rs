@@ -1,10 +1,10 @@
 //! The settings of one call, and how they share out the machine.
 
-use super::machine;
+use super::peers::Peers;
 use super::subject::EngineChoice;
-use crate::block::Liberties;
-use crate::cluster::Post;
+use crate::block::LayoutOptions;
 use crate::error::{Error, Result};
+use crate::machine;
 use crate::store::{Caching, FileSystem, Limits, Storage};
 use crate::sweep::Budget;
 use crate::{Cancel, Depth, Kernel};
@@ -17,6 +17,7 @@ use std::time::Duration;
 const FIXED_BYTES: u64 = 12 << 20;
 /// Layers larger than this gain little by staying in memory.
 const MAX_RESIDENT_BYTES: u64 = 96 << 20;
+const MAX_RANKS: usize = 1 << 16;
 const MAX_THREADS: usize = 1024;
 
 /// How many finished layers stay whole on disk.
@@ -61,7 +62,7 @@ pub(crate) struct Options {
     pub keep: Option<Keep>,
     pub engine: EngineChoice,
     pub kernel: Kernel,
-    pub liberties: Liberties,
+    pub layout_options: LayoutOptions,
     pub caching: Caching,
     pub cancel: Cancel,
     /// The longest that finished work waits for a commit.
@@ -72,7 +73,7 @@ pub(crate) struct Options {
     /// See [`Budget::task_weight`].
     pub task_weight: Option<u64>,
     /// The way to the other ranks, if there are any.
-    pub post: Option<Arc<Post>>,
+    pub peers: Option<Arc<dyn Peers>>,
     pub planned_ranks: usize,
 }
 
@@ -89,14 +90,17 @@ impl Default for Options {
             keep: None,
             engine: EngineChoice::Auto,
             kernel: Kernel::Auto,
-            liberties: Liberties { symmetry: true, transpose: true },
+            layout_options: LayoutOptions {
+                symmetry: true,
+                transpose: true,
+            },
             caching: Caching::Direct,
             cancel: Cancel::new(),
             commit_interval: Duration::from_secs(5),
             storage: Arc::new(FileSystem),
             resident: true,
             task_weight: None,
-            post: None,
+            peers: None,
             planned_ranks: 1,
         }
     }
@@ -104,7 +108,7 @@ impl Default for Options {
 
 /// The machine, shared out.
 #[derive(Clone, Copy)]
-pub(crate) struct Shares {
+pub(crate) struct Resources {
     /// All the memory that the call may use.
     pub memory: u64,
     pub budget: Budget,
@@ -120,19 +124,42 @@ pub(crate) fn least_memory(working: u64) -> u64 {
 
 impl Options {
     /// The processes that take part in this call.
-    pub fn ranks(&self) -> usize {
-        self.post.as_ref().map_or(1, |post| post.ranks())
+    pub fn processes(&self) -> usize {
+        self.peers.as_ref().map_or(1, |peers| peers.processes())
     }
 
-    /// Shares out the machine for an engine that needs `per_thread` bytes for each thread.
-    pub fn shares(&self, per_thread: u64) -> Result<Shares> {
+    /// Refuses what so many processes cannot do, and chooses the engine for them.
+    pub fn fit_to_processes(&mut self, ranks: usize) -> Result<()> {
+        if !(1..=MAX_RANKS).contains(&ranks) {
+            return Err(Error::Unsupported(format!(
+                "{ranks} ranks cannot be; give 1 to {MAX_RANKS}"
+            )));
+        }
+        if ranks == 1 {
+            return Ok(());
+        }
+        if self.engine == EngineChoice::General {
+            return Err(Error::Unsupported(
+                "only the block engine runs on several ranks; choose that one".into(),
+            ));
+        }
+        self.engine = EngineChoice::Block;
+        Ok(())
+    }
+
+    /// Resources out the machine for an engine that needs `per_thread` bytes for each thread.
+    pub fn resources(&self, per_thread: u64) -> Result<Resources> {
         let wanted_threads = self.threads.unwrap_or_else(machine::threads);
         if !(1..=MAX_THREADS).contains(&wanted_threads) {
-            return Err(Error::Unsupported(format!("{wanted_threads} threads cannot be; give 1 to {MAX_THREADS}")));
+            return Err(Error::Unsupported(format!(
+                "{wanted_threads} threads cannot be; give 1 to {MAX_THREADS}"
+            )));
         }
         // The other half is for the system, whose cache counts against a cgroup's limit too.
         let least = least_memory(per_thread);
-        let memory = self.memory.unwrap_or_else(|| (machine::memory() / 2).max(least));
+        let memory = self
+            .memory
+            .unwrap_or_else(|| (machine::memory() / 2).max(least));
         if memory < least {
             let needed = least.div_ceil(1 << 20);
             return Err(Error::Unsupported(format!(
@@ -141,11 +168,25 @@ impl Options {
         }
         let eighth = (memory - FIXED_BYTES) / 8;
         let threads = wanted_threads.min((6 * eighth / per_thread).max(1) as usize);
-        let resident_bytes = if self.resident { (eighth / 2).min(MAX_RESIDENT_BYTES) } else { 0 };
-        Ok(Shares {
+        let resident_bytes = if self.resident {
+            (eighth / 2).min(MAX_RESIDENT_BYTES)
+        } else {
+            0
+        };
+        Ok(Resources {
             memory,
-            budget: Budget { threads, memory: 6 * eighth, ranks: self.ranks(), task_weight: self.task_weight },
-            limits: Limits { index_bytes: eighth, resident_bytes, disk_bytes: self.max_disk, caching: self.caching },
+            budget: Budget {
+                threads,
+                memory: 6 * eighth,
+                processes: self.processes(),
+                task_weight: self.task_weight,
+            },
+            limits: Limits {
+                index_bytes: eighth,
+                resident_bytes,
+                disk_bytes: self.max_disk,
+                caching: self.caching,
+            },
             wanted_threads,
         })
     }

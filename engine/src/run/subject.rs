@@ -1,8 +1,10 @@
 //! What a run searches, and by which method.
 
-use crate::block::{self, BlockEngine, Layout, Liberties, Pieces, Processor, Ranking, Rules};
+use crate::block::{
+    self, BlockEngine, Layout, LayoutOptions, PerfectHash, Processor, Rules, StateKind,
+};
 use crate::error::{Error, Result};
-use crate::general::{self, Outline};
+use crate::general::{self, SpaceRecord};
 use crate::puzzle::Puzzle;
 use crate::sweep::Engine;
 use crate::{Depth, Kernel, Permutations};
@@ -27,7 +29,7 @@ pub enum EngineChoice {
 pub(crate) enum Subject {
     Puzzle(Puzzle),
     Permutations(Permutations),
-    Space(Outline),
+    Space(SpaceRecord),
 }
 
 /// All that fixes the meaning of a run's packs, beside its subject.
@@ -40,11 +42,19 @@ pub(crate) enum Method {
 
 impl Subject {
     pub fn puzzle(&self) -> Option<&Puzzle> {
-        if let Self::Puzzle(puzzle) = self { Some(puzzle) } else { None }
+        if let Self::Puzzle(puzzle) = self {
+            Some(puzzle)
+        } else {
+            None
+        }
     }
 
-    pub fn space(&self) -> Option<&Outline> {
-        if let Self::Space(space) = self { Some(space) } else { None }
+    pub fn space(&self) -> Option<&SpaceRecord> {
+        if let Self::Space(space) = self {
+            Some(space)
+        } else {
+            None
+        }
     }
 
     /// The first field in which `wanted` differs.
@@ -53,16 +63,23 @@ impl Subject {
             _ if self == wanted => None,
             (Some(held), Some(wanted)) if held.sides() != wanted.sides() => Some("number of sides"),
             (Some(held), Some(wanted)) if held.shape() != wanted.shape() => Some("puzzle"),
-            (Some(held), Some(wanted)) if held.home() != wanted.home() => Some("home for the blank"),
+            (Some(held), Some(wanted)) if held.home() != wanted.home() => {
+                Some("home for the blank")
+            }
             (Some(_), Some(_)) => Some("metric"),
             _ => Some("space"),
         }
     }
 
-    fn rules(&self) -> Option<(Rules, Pieces)> {
+    fn rules(&self) -> Option<(Rules, StateKind)> {
         match self {
-            Self::Puzzle(puzzle) => Some((Rules::of_puzzle(puzzle)?, Pieces::Tiles(puzzle.goal()))),
-            Self::Permutations(space) => Some((Rules::of_permutations(space), Pieces::Items(space.places()))),
+            Self::Puzzle(puzzle) => {
+                Some((Rules::of_puzzle(puzzle)?, StateKind::Tiles(puzzle.goal())))
+            }
+            Self::Permutations(space) => Some((
+                Rules::of_permutations(space),
+                StateKind::Items(space.places()),
+            )),
             Self::Space(_) => None,
         }
     }
@@ -80,19 +97,35 @@ impl fmt::Display for Subject {
 
 impl Method {
     /// The method for a new run, whose first call goes to `depth` or to the end.
-    pub fn choose(subject: &Subject, choice: EngineChoice, liberties: Liberties, depth: Option<Depth>) -> Result<Self> {
-        let sparse = || subject.puzzle().zip(depth).is_some_and(|(puzzle, depth)| general::is_sparse(puzzle, depth));
+    pub fn choose(
+        subject: &Subject,
+        choice: EngineChoice,
+        layout_options: LayoutOptions,
+        depth: Option<Depth>,
+    ) -> Result<Self> {
+        let sparse = || {
+            subject
+                .puzzle()
+                .zip(depth)
+                .is_some_and(|(puzzle, depth)| general::is_sparse(puzzle, depth))
+        };
         match (choice, subject.rules(), subject) {
-            (EngineChoice::General, _, Subject::Permutations(_)) => Err(Error::Unsupported(format!(
-                "{subject}: permutations run on the block engine; choose that, or describe them as a `Space`"
-            ))),
+            (EngineChoice::General, _, Subject::Permutations(_)) => {
+                Err(Error::Unsupported(format!(
+                    "{subject}: permutations run on the block engine; choose that, or describe them as a `Space`"
+                )))
+            }
             (EngineChoice::Block, None, _) => Err(Error::Unsupported(format!(
                 "{subject}: the block engine takes up to {} cells, and tiles that do not turn; choose the general one",
                 block::MAX_CELLS
             ))),
             (EngineChoice::General, ..) | (_, None, _) => Ok(Self::General),
             (EngineChoice::Auto, ..) if sparse() => Ok(Self::General),
-            (_, Some((rules, _)), _) => Ok(Self::Block(Layout::choose(&rules, subject.puzzle(), liberties))),
+            (_, Some((rules, _)), _) => Ok(Self::Block(Layout::choose(
+                &rules,
+                subject.puzzle(),
+                layout_options,
+            ))),
         }
     }
 
@@ -120,14 +153,22 @@ impl Method {
         Ok(match (self, subject) {
             (Self::General, Subject::Puzzle(puzzle)) => Some(general::for_puzzle(puzzle)?),
             (Self::General, Subject::Space(space)) => Some(space.engine()),
-            _ => self.block_engine(subject, cpu).map(|engine| Box::new(engine) as _),
+            _ => self
+                .block_engine(subject, cpu)
+                .map(|engine| Box::new(engine) as _),
         })
     }
 
     /// The block engine, if that is the method and it suits the subject.
     pub fn block_engine(&self, subject: &Subject, cpu: Processor) -> Option<BlockEngine> {
-        let Self::Block(layout) = self else { return None };
+        let Self::Block(layout) = self else {
+            return None;
+        };
         let (rules, pieces) = subject.rules()?;
-        Some(BlockEngine::new(Ranking::new(&rules, layout)?, pieces, cpu))
+        Some(BlockEngine::new(
+            PerfectHash::new(&rules, layout)?,
+            pieces,
+            cpu,
+        ))
     }
 }

@@ -2,8 +2,8 @@
 
 use super::Event;
 use crate::error::During;
+use crate::machine;
 use crate::puzzle::{Metric, Puzzle, Shape};
-use crate::run::machine;
 use crate::store::{FileSystem, Locking, Storage};
 use crate::table::TableError;
 use crate::{Cancel, Error, Stop};
@@ -20,7 +20,8 @@ pub(super) trait Cached: Sized {
     fn open(puzzle: &Puzzle, path: &Path) -> Result<Self, TableError>;
 
     /// Writes the file of `puzzle`, with an empty directory `scratch` on the same disk to work in.
-    fn build(puzzle: &Puzzle, path: &Path, scratch: &Path, cache: &Cache) -> Result<(), TableError>;
+    fn build(puzzle: &Puzzle, path: &Path, scratch: &Path, cache: &Cache)
+    -> Result<(), TableError>;
 }
 
 /// Where files are kept, with how many threads they are made, and who follows their making.
@@ -33,7 +34,12 @@ pub(super) struct Cache {
 
 impl Default for Cache {
     fn default() -> Self {
-        Self { dir: None, threads: machine::threads(), cancel: Cancel::new(), report: Box::new(|_| {}) }
+        Self {
+            dir: None,
+            threads: machine::threads(),
+            cancel: Cancel::new(),
+            report: Box::new(|_| {}),
+        }
     }
 }
 
@@ -42,13 +48,15 @@ impl Cache {
     pub fn get<T: Cached>(&self, puzzle: &Puzzle) -> Result<T, TableError> {
         if let Some(dir) = &self.dir {
             match self.get_in(dir, puzzle) {
-                Err(TableError::Run(cause @ (Error::Io { .. } | Error::Stopped(Stop::DiskFull(_))))) => {
+                Err(TableError::Run(
+                    cause @ (Error::Io { .. } | Error::Stopped(Stop::DiskFull(_))),
+                )) => {
                     (self.report)(Event::NotKept(&cause));
                 }
                 result => return result,
             }
         }
-        self.get_in(tempfile::tempdir().during("write in", &std::env::temp_dir())?.path(), puzzle)
+        self.get_in(crate::temp_dir::temp_dir()?.path(), puzzle)
     }
 
     fn get_in<T: Cached>(&self, dir: &Path, puzzle: &Puzzle) -> Result<T, TableError> {
@@ -56,7 +64,9 @@ impl Cache {
         if let Ok(file) = T::open(puzzle, &path) {
             return Ok(file);
         }
-        (&FileSystem as &dyn Storage).create_dirs(dir).during("create", dir)?;
+        (&FileSystem as &dyn Storage)
+            .create_dirs(dir)
+            .during("create", dir)?;
         let lock = self.wait_for_turn(dir)?;
         match T::open(puzzle, &path) {
             Ok(file) => return Ok(file),
@@ -71,7 +81,10 @@ impl Cache {
                 std::fs::remove_dir_all(dir.join(name)).during("remove", &dir.join(name))?;
             }
         }
-        let scratch = tempfile::Builder::new().prefix(SCRATCH).tempdir_in(dir).during("write in", dir)?;
+        let scratch = tempfile::Builder::new()
+            .prefix(SCRATCH)
+            .tempdir_in(dir)
+            .during("write in", dir)?;
         T::build(puzzle, &path, scratch.path(), self)?;
         T::open(puzzle, &path)
     }
@@ -81,7 +94,9 @@ impl Cache {
         let mut announced = false;
         while !self.cancel.is_cancelled() {
             match FileSystem.lock(dir).during("lock", dir)? {
-                Locking::Busy if !std::mem::replace(&mut announced, true) => (self.report)(Event::Waiting(dir)),
+                Locking::Busy if !std::mem::replace(&mut announced, true) => {
+                    (self.report)(Event::Waiting(dir))
+                }
                 Locking::Busy => std::thread::sleep(Duration::from_millis(20)),
                 lock => return Ok(lock),
             }
@@ -95,11 +110,25 @@ fn name<T: Cached>(puzzle: &Puzzle) -> String {
         Shape::Tray(grid) => format!("tray-{}x{}", grid.rows(), grid.cols()),
         Shape::Torus(grid) => format!("torus-{}x{}", grid.rows(), grid.cols()),
         Shape::Graph(graph) => {
-            let edges = graph.edges().iter().flat_map(|edge| [edge.from.0, edge.to.0, edge.twist]);
-            let bytes: Vec<u8> = edges.chain([graph.sides()]).flat_map(u32::to_le_bytes).collect();
-            format!("graph-{}-{:016x}", puzzle.cells(), XxHash3_64::oneshot(&bytes))
+            let edges = graph
+                .edges()
+                .iter()
+                .flat_map(|edge| [edge.from.0, edge.to.0, edge.twist]);
+            let bytes: Vec<u8> = edges
+                .chain([graph.sides()])
+                .flat_map(u32::to_le_bytes)
+                .collect();
+            format!(
+                "graph-{}-{:016x}",
+                puzzle.cells(),
+                XxHash3_64::oneshot(&bytes)
+            )
         }
     };
-    let metric = if puzzle.metric() == Metric::Multi { "multi" } else { "single" };
+    let metric = if puzzle.metric() == Metric::Multi {
+        "multi"
+    } else {
+        "single"
+    };
     format!("{shape}-home{}-{metric}.{}", puzzle.home().0, T::EXTENSION)
 }

@@ -13,17 +13,15 @@
 
 mod cache;
 mod error;
-mod frame;
 mod meet;
 mod parity;
-mod path;
 mod patterns;
 mod solutions;
 mod solver;
-pub(crate) mod taxicab;
+mod taxicab_search;
 
+pub use crate::puzzle::Path;
 pub use error::SolveError;
 pub use parity::{Parity, Permutation};
-pub use path::Path;
 pub use solutions::{Method, Solutions};
 pub use solver::{Event, Solver};

@@ -33,19 +33,32 @@ pub struct Permutation {
 impl Parity {
     /// The argument for `board`, if the puzzle is a tray of at least 2x2 cells and both boards fit it.
     pub fn of(puzzle: &Puzzle, board: &Board, goal: &Board) -> Option<Self> {
-        let &Shape::Tray(grid) = puzzle.shape() else { return None };
-        if grid.rows().min(grid.cols()) < 2 || [board, goal].iter().any(|it| it.tiles().len() != grid.cells()) {
+        let &Shape::Tray(grid) = puzzle.shape() else {
+            return None;
+        };
+        if grid.rows().min(grid.cols()) < 2
+            || [board, goal]
+                .iter()
+                .any(|it| it.tiles().len() != grid.cells())
+        {
             return None;
         }
         let separate = |board: &Board| {
-            let rows = board.tiles().chunks(grid.cols()).zip(grid.cells() as Tile..);
+            let rows = board
+                .tiles()
+                .chunks(grid.cols())
+                .zip(grid.cells() as Tile..);
             let symbols = rows.flat_map(|(row, separator)| row.iter().copied().chain([separator]));
-            symbols.filter(|&symbol| symbol != 0).take(grid.cells() + grid.rows() - 2).collect::<Vec<_>>()
+            symbols
+                .filter(|&symbol| symbol != 0)
+                .take(grid.cells() + grid.rows() - 2)
+                .collect::<Vec<_>>()
         };
         Some(Self {
             tiles: Permutation::between(goal.tiles(), board.tiles().to_vec()),
-            blank_distance: super::taxicab::between(grid, board.blank(), goal.blank()),
-            separated: (grid.cols() % 2 == 0).then(|| Permutation::between(&separate(goal), separate(board))),
+            blank_distance: crate::puzzle::taxicab::between(grid, board.blank(), goal.blank()),
+            separated: (grid.cols() % 2 == 0)
+                .then(|| Permutation::between(&separate(goal), separate(board))),
         })
     }
 
@@ -68,7 +81,10 @@ impl Permutation {
             cycle.pop();
             (!cycle.is_empty()).then_some(cycle)
         };
-        Self { cycles: goal.iter().filter_map(cycle_from).collect(), symbols }
+        Self {
+            cycles: goal.iter().filter_map(cycle_from).collect(),
+            symbols,
+        }
     }
 
     /// The fewest swaps that make this permutation.

@@ -1,6 +1,6 @@
 //! The shortest solutions of one board.
 
-use super::path::{Path, after};
+use crate::puzzle::path::{Path, after};
 use crate::puzzle::{Board, Puzzle, Slide};
 use num_bigint::BigUint;
 use std::collections::HashMap;
@@ -30,12 +30,17 @@ pub struct Solutions {
 
 impl Solutions {
     pub(super) fn new(ways: Ways, method: Method, counts: Option<Vec<u64>>) -> Self {
-        Self { ways, method, counts }
+        Self {
+            ways,
+            method,
+            counts,
+        }
     }
 
     /// The number of moves in each solution.
     pub fn distance(&self) -> usize {
-        std::iter::successors(Some(0), |&node| self.ways.0[node].first().map(|way| way.to)).count() - 1
+        std::iter::successors(Some(0), |&node| self.ways.0[node].first().map(|way| way.to)).count()
+            - 1
     }
 
     /// The first solution.
@@ -46,7 +51,14 @@ impl Solutions {
     /// The number of solutions held, found without listing them.
     pub fn count(&self) -> BigUint {
         let mut counts = vec![BigUint::from(1u8); self.ways.0.len()];
-        for (node, ways) in self.ways.0.iter().enumerate().rev().filter(|(_, ways)| !ways.is_empty()) {
+        for (node, ways) in self
+            .ways
+            .0
+            .iter()
+            .enumerate()
+            .rev()
+            .filter(|(_, ways)| !ways.is_empty())
+        {
             counts[node] = ways.iter().map(|way| &counts[way.to]).sum();
         }
         counts.swap_remove(0)
@@ -80,7 +92,10 @@ impl Solutions {
     /// How many solvable boards lie farther from the goal, and how many there are in all. Only a table knows.
     pub fn harder(&self) -> Option<(u64, u64)> {
         let counts = self.counts.as_ref()?;
-        Some((counts.iter().skip(self.distance() + 1).sum(), counts.iter().sum()))
+        Some((
+            counts.iter().skip(self.distance() + 1).sum(),
+            counts.iter().sum(),
+        ))
     }
 }
 
@@ -104,7 +119,10 @@ impl Ways {
             for slides in path.moves() {
                 if nodes[node].last().is_none_or(|way| way.slides != slides) {
                     let to = nodes.len();
-                    nodes[node].push(Way { slides: slides.to_vec(), to });
+                    nodes[node].push(Way {
+                        slides: slides.to_vec(),
+                        to,
+                    });
                     nodes.push(Vec::new());
                 }
                 node = nodes[node].last().map_or(node, |way| way.to);

@@ -1,14 +1,17 @@
 //! Chooses how each board is solved, and keeps the files that this takes.
 
 use super::cache::{Cache, Cached};
-use super::frame::{Frame, standard};
 use super::patterns::{self, Hunt, Patterns};
 use super::solutions::Ways;
-use super::{Method, Parity, Solutions, SolveError, meet, taxicab};
-use crate::group::Group;
+use super::taxicab_search;
+use super::{Method, Parity, Solutions, SolveError, meet};
+use crate::puzzle::frame::{Frame, standard};
+use crate::puzzle::group::Group;
 use crate::puzzle::{Board, Grid, Metric, Puzzle, Shape};
+use crate::run::Subject;
+use crate::search::Request;
 use crate::table::{SMALL_BYTES, Table, TableError};
-use crate::{Cancel, Error, Search, Stop};
+use crate::{Cancel, Error, Stop};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -72,7 +75,15 @@ impl Solver {
     /// A solver that leaves no file behind.
     pub fn new() -> Self {
         let (cache, given, pool, group, tables, patterns) = Default::default();
-        Self { cache, given, builds_patterns: true, pool, group, tables, patterns }
+        Self {
+            cache,
+            given,
+            builds_patterns: true,
+            pool,
+            group,
+            tables,
+            patterns,
+        }
     }
 
     /// Keeps tables and pattern databases in `dir`, and uses those that are there. Processes may share it.
@@ -83,12 +94,18 @@ impl Solver {
 
     /// Solves every board from `table`, which also serves its puzzle's mirror images.
     pub fn table(self, table: Table) -> Self {
-        Self { given: Some(table), ..self }
+        Self {
+            given: Some(table),
+            ..self
+        }
     }
 
     /// Does without pattern databases, so that no answer takes more than a few seconds.
     pub fn without_patterns(self) -> Self {
-        Self { builds_patterns: false, ..self }
+        Self {
+            builds_patterns: false,
+            ..self
+        }
     }
 
     /// The number of workers; by default, as many as the machine, the cgroup and Slurm allow.
@@ -115,18 +132,31 @@ impl Solver {
             return parity.is_solvable();
         }
         self.group.take_if(|(shape, _)| shape != puzzle.shape());
-        self.group.get_or_insert_with(|| (puzzle.shape().clone(), Group::of(puzzle))).1.connects(board, goal)
+        self.group
+            .get_or_insert_with(|| (puzzle.shape().clone(), Group::of(puzzle)))
+            .1
+            .connects(board, goal)
     }
 
     /// The first shortest solution from `board` to `goal`, or `None` if there is no solution.
     ///
     /// The goal's blank may lie anywhere: the puzzle's home plays no part.
-    pub fn solve(&mut self, puzzle: &Puzzle, board: &Board, goal: &Board) -> Result<Option<Solutions>, SolveError> {
+    pub fn solve(
+        &mut self,
+        puzzle: &Puzzle,
+        board: &Board,
+        goal: &Board,
+    ) -> Result<Option<Solutions>, SolveError> {
         self.answer(puzzle, board, goal, false)
     }
 
     /// All shortest solutions from `board` to `goal`, or `None` if there is no solution.
-    pub fn solve_all(&mut self, puzzle: &Puzzle, board: &Board, goal: &Board) -> Result<Option<Solutions>, SolveError> {
+    pub fn solve_all(
+        &mut self,
+        puzzle: &Puzzle,
+        board: &Board,
+        goal: &Board,
+    ) -> Result<Option<Solutions>, SolveError> {
         self.answer(puzzle, board, goal, true)
     }
 
@@ -141,42 +171,84 @@ impl Solver {
         if !self.is_solvable(puzzle, board, goal) {
             return Ok(None);
         }
-        let puzzle = &puzzle.clone().with_home(goal.blank()).expect("the goal fits the puzzle");
-        let task = Task { puzzle, board, goal, all };
+        let puzzle = &puzzle
+            .clone()
+            .with_home(goal.blank())
+            .expect("the goal fits the puzzle");
+        let task = Task {
+            puzzle,
+            board,
+            goal,
+            all,
+        };
         if let Some(table) = &self.given {
             return task.walk(table).map(Some);
         }
         let solutions = match *puzzle.shape() {
-            _ if has_small_table(puzzle) => task.walk(load(&mut self.tables, &self.cache, standard(puzzle), 0)?),
+            _ if has_small_table(puzzle) => {
+                task.walk(load(&mut self.tables, &self.cache, standard(puzzle), 0)?)
+            }
             Shape::Tray(grid) if puzzle.metric() == Metric::Single => self.deepen(task, grid),
             _ => {
-                let is_small = |(_, group): &(_, Group)| puzzle.sides() > 1 && group.reachable() <= SMALL_TWISTS.into();
-                let budget = MEETING_CELLS * if self.group.as_ref().is_some_and(is_small) { 8 } else { 1 };
-                self.bounded(puzzle, meet::search(puzzle, (board, goal), all, budget, &self.cache.cancel))
+                let is_small = |(_, group): &(_, Group)| {
+                    puzzle.sides() > 1 && group.reachable() <= SMALL_TWISTS.into()
+                };
+                let budget = MEETING_CELLS
+                    * if self.group.as_ref().is_some_and(is_small) {
+                        8
+                    } else {
+                        1
+                    };
+                self.bounded(
+                    puzzle,
+                    meet::search(puzzle, (board, goal), all, budget, &self.cache.cancel),
+                )
             }
         };
         solutions.map(Some)
     }
 
     /// IDA* on a single-tile tray: by the taxicab sum while that is quick, and then by pattern databases.
-    fn deepen(&mut self, Task { puzzle, board, goal, all }: Task, grid: Grid) -> Result<Solutions, SolveError> {
-        let by_taxicab = |budget| taxicab::search(grid, board, goal, all, budget).map(Ways::of_paths);
-        if !self.builds_patterns || grid.cells() > patterns::MAX_CELLS || grid.rows().min(grid.cols()) == 1 {
+    fn deepen(
+        &mut self,
+        Task {
+            puzzle,
+            board,
+            goal,
+            all,
+        }: Task,
+        grid: Grid,
+    ) -> Result<Solutions, SolveError> {
+        let by_taxicab =
+            |budget| taxicab_search::search(grid, board, goal, all, budget).map(Ways::of_paths);
+        if !self.builds_patterns
+            || grid.cells() > patterns::MAX_CELLS
+            || grid.rows().min(grid.cols()) == 1
+        {
             return self.bounded(puzzle, by_taxicab(LAST_STEPS));
         }
         let standard = standard(puzzle);
-        let at_least = match by_taxicab(if self.patterns.contains_key(&standard) { 0 } else { STEPS_BEFORE_PATTERNS }) {
+        let at_least = match by_taxicab(if self.patterns.contains_key(&standard) {
+            0
+        } else {
+            STEPS_BEFORE_PATTERNS
+        }) {
             Ok(ways) => return Ok(Solutions::new(ways, Method::Search, None)),
             Err(at_least) => at_least,
         };
         let pool = match &mut self.pool {
             Some(pool) => pool,
             idle => {
-                let pool = ThreadPoolBuilder::new().num_threads(self.cache.threads).build();
-                idle.insert(pool.map_err(|error| TableError::Run(Error::Thread(error.to_string())))?)
+                let pool = ThreadPoolBuilder::new()
+                    .num_threads(self.cache.threads)
+                    .build();
+                idle.insert(
+                    pool.map_err(|error| TableError::Run(Error::Thread(error.to_string())))?,
+                )
             }
         };
-        let databases = pool.install(|| load(&mut self.patterns, &self.cache, standard, at_least))?;
+        let databases =
+            pool.install(|| load(&mut self.patterns, &self.cache, standard, at_least))?;
         let hunt = Hunt::new(databases, puzzle, board, goal);
         let mut bound = hunt.estimate().max(at_least);
         loop {
@@ -184,18 +256,31 @@ impl Solver {
             let paths = pool.install(|| hunt.solutions(bound, all, &self.cache.cancel));
             let paths = paths.ok_or(SolveError::Cancelled { at_least: bound })?;
             if !paths.is_empty() {
-                return Ok(Solutions::new(Ways::of_paths(paths), Method::Patterns, None));
+                return Ok(Solutions::new(
+                    Ways::of_paths(paths),
+                    Method::Patterns,
+                    None,
+                ));
             }
             bound += 2;
         }
     }
 
     /// The outcome of a search of bounded size, which fails with a lower bound on the distance.
-    fn bounded(&self, puzzle: &Puzzle, outcome: Result<Ways, usize>) -> Result<Solutions, SolveError> {
+    fn bounded(
+        &self,
+        puzzle: &Puzzle,
+        outcome: Result<Ways, usize>,
+    ) -> Result<Solutions, SolveError> {
         match outcome {
             Ok(ways) => Ok(Solutions::new(ways, Method::Search, None)),
-            Err(at_least) if self.cache.cancel.is_cancelled() => Err(SolveError::Cancelled { at_least }),
-            Err(at_least) => Err(SolveError::OutOfReach { puzzle: Box::new(puzzle.clone()), at_least }),
+            Err(at_least) if self.cache.cancel.is_cancelled() => {
+                Err(SolveError::Cancelled { at_least })
+            }
+            Err(at_least) => Err(SolveError::OutOfReach {
+                puzzle: Box::new(puzzle.clone()),
+                at_least,
+            }),
         }
     }
 }
@@ -212,27 +297,57 @@ struct Task<'a> {
 impl Task<'_> {
     /// A neighbour is one move nearer, as near, or one move farther, so its distance modulo 3 tells which.
     fn walk(self, table: &Table) -> Result<Solutions, SolveError> {
-        let Self { puzzle, board, goal, all } = self;
-        let frame = Frame::all(puzzle, table.puzzle()).pop().ok_or_else(|| table.is_not_of(puzzle))?;
+        let Self {
+            puzzle,
+            board,
+            goal,
+            all,
+        } = self;
+        let frame = Frame::all(puzzle, table.puzzle())
+            .pop()
+            .ok_or_else(|| table.is_not_of(puzzle))?;
         let residue = |board: &Board| table.residue(&frame.board(table.puzzle(), board, goal));
         let start = residue(board)?;
         let is_nearer = |board: &Board, made| Ok((residue(board)? + made) % 3 == start);
-        let ways = Ways::downhill::<TableError>(puzzle, (board, goal), (all, table.counts().len()), is_nearer)?;
+        let ways = Ways::downhill::<TableError>(
+            puzzle,
+            (board, goal),
+            (all, table.counts().len()),
+            is_nearer,
+        )?;
         let ways = ways.ok_or_else(|| table.damaged("its distances do not lead to the goal"))?;
-        Ok(Solutions::new(ways, Method::Table, Some(table.counts().to_vec())))
+        Ok(Solutions::new(
+            ways,
+            Method::Table,
+            Some(table.counts().to_vec()),
+        ))
     }
 }
 
 /// `board` with its turns reduced, if it has the puzzle's number of cells.
 fn fitted(puzzle: &Puzzle, board: &Board) -> Result<Board, SolveError> {
-    let misfit = || SolveError::Misfit { found: board.tiles().len(), expected: puzzle.cells() };
-    let turns = board.turns().iter().map(|turn| turn % puzzle.sides()).collect();
-    board.clone().with_turns(turns).ok().filter(|board| board.tiles().len() == puzzle.cells()).ok_or_else(misfit)
+    let misfit = || SolveError::Misfit {
+        found: board.tiles().len(),
+        expected: puzzle.cells(),
+    };
+    let turns = board
+        .turns()
+        .iter()
+        .map(|turn| turn % puzzle.sides())
+        .collect();
+    board
+        .clone()
+        .with_turns(turns)
+        .ok()
+        .filter(|board| board.tiles().len() == puzzle.cells())
+        .ok_or_else(misfit)
 }
 
 /// Tiles in a line keep their order, and a table of all orders would be nearly empty.
 fn has_small_table(puzzle: &Puzzle) -> bool {
-    let is_line = puzzle.grid().is_some_and(|grid| grid.rows().min(grid.cols()) == 1);
+    let is_line = puzzle
+        .grid()
+        .is_some_and(|grid| grid.rows().min(grid.cols()) == 1);
     !is_line && Table::estimate_bytes(puzzle).is_some_and(|bytes| bytes <= SMALL_BYTES)
 }
 
@@ -247,7 +362,9 @@ fn load<'a, T: Cached>(
         Entry::Occupied(entry) => Ok(entry.into_mut()),
         Entry::Vacant(entry) => match cache.get(entry.key()) {
             Ok(file) => Ok(entry.insert(file)),
-            Err(TableError::Run(Error::Stopped(Stop::Cancelled))) => Err(SolveError::Cancelled { at_least }),
+            Err(TableError::Run(Error::Stopped(Stop::Cancelled))) => {
+                Err(SolveError::Cancelled { at_least })
+            }
             Err(error) => Err(error.into()),
         },
     }
@@ -259,17 +376,39 @@ impl Cached for Table {
     fn open(puzzle: &Puzzle, path: &Path) -> Result<Self, TableError> {
         let table = Table::open(path)?;
         table.verify()?;
-        if Frame::all(puzzle, table.puzzle()).is_empty() { Err(table.is_not_of(puzzle)) } else { Ok(table) }
+        if Frame::all(puzzle, table.puzzle()).is_empty() {
+            Err(table.is_not_of(puzzle))
+        } else {
+            Ok(table)
+        }
     }
 
-    fn build(puzzle: &Puzzle, path: &Path, scratch: &Path, cache: &Cache) -> Result<(), TableError> {
-        let report = |done| (cache.report)(Event::Building { method: Method::Table, path, done });
+    fn build(
+        puzzle: &Puzzle,
+        path: &Path,
+        scratch: &Path,
+        cache: &Cache,
+    ) -> Result<(), TableError> {
+        let report = |done| {
+            (cache.report)(Event::Building {
+                method: Method::Table,
+                path,
+                done,
+            })
+        };
         let follow = |event: &crate::Event| {
             if let crate::Event::Progress(progress) = event {
-                report(0.99 * progress.states as f64 / progress.expected_states.unwrap_or(u64::MAX) as f64);
+                report(
+                    0.99 * progress.states as f64
+                        / progress.expected_states.unwrap_or(u64::MAX) as f64,
+                );
             }
         };
-        Search::new(puzzle).threads(cache.threads).cancel(&cache.cancel).on_event(follow).table_in(path, scratch)?;
+        let mut request = Request::new(Some(Subject::Puzzle(puzzle.clone())));
+        request.options.threads = Some(cache.threads);
+        request.options.cancel = cache.cancel.clone();
+        request.on_event = Box::new(follow);
+        crate::table::build_in(request, path, scratch)?;
         report(1.0);
         Ok(())
     }

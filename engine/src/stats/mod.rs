@@ -15,10 +15,12 @@ mod steps;
 mod wordwise;
 
 use crate::error::{During, Error, Result};
-use crate::group::Group;
 use crate::puzzle::Puzzle;
+use crate::puzzle::group::Group;
+use crate::search::Request;
 use crate::store::{FileSystem, Storage, Unsynced};
-use crate::{Depth, Keep, Run, Search, Summary};
+use crate::temp_dir::temp_dir_in;
+use crate::{Depth, Keep, Run, Summary};
 use counter::Counter;
 use std::path::Path;
 use std::sync::Arc;
@@ -29,7 +31,7 @@ const BOARDS_KEPT: u64 = 500_000_000;
 /// No search holds more boards than this, in all, for each byte of its peak disk.
 const BOARDS_A_BYTE: u64 = 40;
 
-/// The outcome of [`Search::stats`].
+/// The outcome of [`Search::stats`](crate::Search::stats).
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Stats {
@@ -49,40 +51,55 @@ impl Stats {
     }
 }
 
-impl Search<'_> {
-    /// Searches a puzzle, and counts the boards of each layer by their taxicab sum.
-    ///
-    /// The layers lie in a temporary directory, inside the [given one](Search::dir) if there is one. Nothing is left
-    /// to resume.
-    pub fn stats(mut self) -> Result<Stats> {
-        let puzzle = self.puzzle()?.clone();
-        let (max_depth, time_limit, began) = (self.options.max_depth, self.options.time_limit, Instant::now());
-        let parent = self.options.dir.clone().unwrap_or_else(std::env::temp_dir);
-        let unwritable = |error| Error::refused(&parent, format_args!("cannot write here ({error}); choose another"));
-        let scratch = tempfile::Builder::new().prefix("puzgraph-").tempdir_in(&parent).map_err(unwritable)?;
-        let boards = boards(&puzzle);
-        if max_depth.is_none() {
-            check_room(&parent, boards)?;
-        }
-        let keeps_all = boards <= BOARDS_KEPT;
-        self.options.data_dirs.clear();
-        self.options.storage = Arc::new(Unsynced);
-        self.options.keep = keeps_all.then_some(Keep::All);
+/// Searches a puzzle, and counts the boards of each layer by their taxicab sum.
+pub(crate) fn count(mut request: Request) -> Result<Stats> {
+    let puzzle = request.puzzle()?.clone();
+    let (max_depth, time_limit, began) = (
+        request.options.max_depth,
+        request.options.time_limit,
+        Instant::now(),
+    );
+    let parent = request
+        .options
+        .dir
+        .clone()
+        .unwrap_or_else(std::env::temp_dir);
+    let unwritable = |error| {
+        Error::refused(
+            &parent,
+            format_args!("cannot write here ({error}); choose another"),
+        )
+    };
+    let scratch = temp_dir_in(&parent).map_err(unwritable)?;
+    let boards = boards(&puzzle);
+    if max_depth.is_none() {
+        check_room(&parent, boards)?;
+    }
+    let keeps_all = boards <= BOARDS_KEPT;
+    request.options.data_dirs.clear();
+    request.options.storage = Arc::new(Unsynced);
+    request.options.keep = keeps_all.then_some(Keep::All);
 
-        let (mut by_taxicab, mut counter) = (Vec::new(), None);
-        loop {
-            self.options.max_depth = if keeps_all { max_depth } else { Some(Depth(by_taxicab.len() as u32)) };
-            self.options.time_limit = time_limit.map(|limit| limit.saturating_sub(began.elapsed()));
-            let summary = self.again().dir(scratch.path()).run()?;
-            let run = Run::open_with(scratch.path(), self.options.clone())?;
-            let counter = match &mut counter {
-                Some(counter) => counter,
-                None => counter.insert(Counter::new(&run, &puzzle)?),
-            };
-            counter.extend(&mut by_taxicab, &run)?;
-            if summary.complete || Some(summary.depth()) == max_depth {
-                return Ok(Stats { summary, by_taxicab });
-            }
+    let (mut by_taxicab, mut counter) = (Vec::new(), None);
+    loop {
+        request.options.max_depth = if keeps_all {
+            max_depth
+        } else {
+            Some(Depth(by_taxicab.len() as u32))
+        };
+        request.options.time_limit = time_limit.map(|limit| limit.saturating_sub(began.elapsed()));
+        let summary = request.again_in(scratch.path()).run()?;
+        let run = Run::open_with(scratch.path(), request.options.clone())?;
+        let counter = match &mut counter {
+            Some(counter) => counter,
+            None => counter.insert(Counter::new(&run, &puzzle)?),
+        };
+        counter.extend(&mut by_taxicab, &run)?;
+        if summary.complete || Some(summary.depth()) == max_depth {
+            return Ok(Stats {
+                summary,
+                by_taxicab,
+            });
         }
     }
 }
@@ -96,8 +113,15 @@ fn boards(puzzle: &Puzzle) -> u64 {
 }
 
 fn check_room(dir: &Path, boards: u64) -> Result<()> {
-    if FileSystem.free_space(dir).during("measure the free space of", dir)? < boards / BOARDS_A_BYTE {
-        return Err(Error::refused(dir, "the whole search cannot fit here; give a depth limit, or a larger disk"));
+    if FileSystem
+        .free_space(dir)
+        .during("measure the free space of", dir)?
+        < boards / BOARDS_A_BYTE
+    {
+        return Err(Error::refused(
+            dir,
+            "the whole search cannot fit here; give a depth limit, or a larger disk",
+        ));
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! How far each cell is from each tile's home.
 
+use crate::puzzle::taxicab;
 use crate::puzzle::{Board, Cell, Puzzle};
-use crate::solve::taxicab;
 
 /// The cells' distances from each other, and the blank's home.
 #[derive(Clone)]
@@ -12,8 +12,16 @@ pub(super) struct Steps {
 
 impl Steps {
     pub fn of(puzzle: &Puzzle) -> Self {
-        let from = |cell| taxicab::from_cell(puzzle, Cell(cell)).into_iter().map(|steps| steps.unwrap_or(0)).collect();
-        Self { between: (0..puzzle.cells() as u32).map(from).collect(), home: puzzle.home().index() }
+        let from = |cell| {
+            taxicab::from_cell(puzzle, Cell(cell))
+                .into_iter()
+                .map(|steps| steps.unwrap_or(0))
+                .collect()
+        };
+        Self {
+            between: (0..puzzle.cells() as u32).map(from).collect(),
+            home: puzzle.home().index(),
+        }
     }
 
     /// What the tile whose home is `home` adds to the sum when it lies on `cell`. The blank adds nothing, and neither
@@ -25,7 +33,13 @@ impl Steps {
 
     pub fn sum(&self, board: &Board) -> usize {
         let home = |tile: usize| tile - usize::from(tile <= self.home);
-        let tiles = board.tiles().iter().enumerate().filter(|(_, tile)| **tile != 0);
-        tiles.map(|(cell, &tile)| self.tile(home(tile as usize), cell)).sum()
+        let tiles = board
+            .tiles()
+            .iter()
+            .enumerate()
+            .filter(|(_, tile)| **tile != 0);
+        tiles
+            .map(|(cell, &tile)| self.tile(home(tile as usize), cell))
+            .sum()
     }
 }

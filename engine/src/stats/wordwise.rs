@@ -5,7 +5,7 @@
 //! third on where the word's first board has its last five, so both are tabled when first met.
 
 use super::steps::Steps;
-use crate::block::{BITS, Block, BlockEngine, MAX_CELLS, Rank, Segment, WORDS, ones};
+use crate::block::{Address, BITS, Block, BlockEngine, MAX_CELLS, Segment, WORDS, ones};
 use crate::error::Malformed;
 use crate::store::Entry;
 use crate::sweep::Budget;
@@ -33,7 +33,7 @@ struct Tables {
 pub(super) struct Wordwise {
     engine: BlockEngine,
     steps: Steps,
-    /// The homes of the last eight tiles, in the ranking's order.
+    /// The homes of the last eight tiles, in the perfect_hash's order.
     last_tiles: [u8; WORD_TILES],
     /// One for each thread of the pool.
     tables: Vec<Mutex<Tables>>,
@@ -44,8 +44,10 @@ pub(super) struct Wordwise {
 impl Wordwise {
     pub fn new(engine: BlockEngine, steps: Steps, budget: Budget) -> Self {
         Self {
-            last_tiles: engine.ranking().low_tiles(),
-            tables: std::iter::repeat_with(Mutex::default).take(budget.threads).collect(),
+            last_tiles: engine.perfect_hash().low_tiles(),
+            tables: std::iter::repeat_with(Mutex::default)
+                .take(budget.threads)
+                .collect(),
             max_word_tables: budget.memory as usize / (8 * budget.threads * size_of::<WordSums>()),
             engine,
             steps,
@@ -57,23 +59,54 @@ impl Wordwise {
         let own = &self.tables[rayon::current_thread_index().unwrap_or(0) % self.tables.len()];
         let mut tables = own.lock().expect("only this thread takes the lock");
         row.resize(SUMS, 0);
-        let counts = row.first_chunk_mut().expect("the row has just been made that long");
-        let mut count = |segment, number, block: &Block| self.block(segment, number, block, &mut tables, counts);
-        self.engine.for_each_block(entry, bytes, &mut count).map(drop)
+        let counts = row
+            .first_chunk_mut()
+            .expect("the row has just been made that long");
+        let mut count = |segment, number, block: &Block| {
+            self.block(segment, number, block, &mut tables, counts)
+        };
+        self.engine
+            .for_each_block(entry, bytes, &mut count)
+            .map(drop)
     }
 
-    fn block(&self, segment: Segment, number: usize, block: &Block, tables: &mut Tables, counts: &mut [u64; SUMS]) {
-        let (ranking, first) = (self.engine.ranking(), Rank { segment, block: number, word: 0, bit: 0 });
-        let cell_of = ranking.unrank(first);
-        let all: usize = cell_of.iter().enumerate().map(|(home, &cell)| self.steps.tile(home, cell.into())).sum();
+    fn block(
+        &self,
+        segment: Segment,
+        number: usize,
+        block: &Block,
+        tables: &mut Tables,
+        counts: &mut [u64; SUMS],
+    ) {
+        let (perfect_hash, first) = (
+            self.engine.perfect_hash(),
+            Address {
+                segment,
+                block: number,
+                word: 0,
+                bit: 0,
+            },
+        );
+        let cell_of = perfect_hash.board_at(first);
+        let all: usize = cell_of
+            .iter()
+            .enumerate()
+            .map(|(home, &cell)| self.steps.tile(home, cell.into()))
+            .sum();
         let fixed = all - usize::from(self.sum(&self.last_tiles, &cell_of));
         // A board's mirror image has the same sum.
-        let weight = 1 + u64::from(ranking.image(segment).is_some());
-        let Tables { words, bit_numbers, bits } = tables;
+        let weight = 1 + u64::from(perfect_hash.image(segment).is_some());
+        let Tables {
+            words,
+            bit_numbers,
+            bits,
+        } = tables;
         if words.len() >= self.max_word_tables {
             words.clear();
         }
-        let words = words.entry(self.last_cells(&cell_of)).or_insert_with(|| self.word_sums(first, bit_numbers, bits));
+        let words = words
+            .entry(self.last_cells(&cell_of))
+            .or_insert_with(|| self.word_sums(first, bit_numbers, bits));
         for (&word, &(sum, bit_number)) in block.0.iter().zip(&**words) {
             let (sum, bits) = (fixed + usize::from(sum), &bits[usize::from(bit_number)]);
             ones(word).for_each(|bit| counts[(sum + usize::from(bits[bit])) % SUMS] += weight);
@@ -83,19 +116,27 @@ impl Wordwise {
     #[cold]
     fn word_sums(
         &self,
-        first: Rank,
+        first: Address,
         bit_numbers: &mut HashMap<[u8; BIT_TILES], u16>,
         bits: &mut Vec<BitSums>,
     ) -> Box<WordSums> {
         let (word_tiles, bit_tiles) = self.last_tiles.split_at(WORD_TILES - BIT_TILES);
-        let board = |word, bit| self.engine.ranking().unrank(Rank { word, bit, ..first });
+        let board = |word, bit| {
+            self.engine
+                .perfect_hash()
+                .board_at(Address { word, bit, ..first })
+        };
         Box::new(std::array::from_fn(|word| {
             let cell_of = board(word, 0);
             // Five of 20 cells, with the last two either way round, are fewer than 2^16.
-            let number = bit_numbers.entry(self.last_cells(&cell_of)).or_insert_with(|| {
-                bits.push(std::array::from_fn(|bit| self.sum(bit_tiles, &board(word, bit % BITS))));
-                (bits.len() - 1) as u16
-            });
+            let number = bit_numbers
+                .entry(self.last_cells(&cell_of))
+                .or_insert_with(|| {
+                    bits.push(std::array::from_fn(|bit| {
+                        self.sum(bit_tiles, &board(word, bit % BITS))
+                    }));
+                    (bits.len() - 1) as u16
+                });
             (self.sum(word_tiles, &cell_of), *number)
         }))
     }
@@ -106,6 +147,12 @@ impl Wordwise {
 
     /// The sum of up to eight tiles.
     fn sum(&self, homes: &[u8], cell_of: &[u8]) -> u8 {
-        homes.iter().map(|&home| self.steps.tile(home.into(), cell_of[usize::from(home)].into()) as u8).sum()
+        homes
+            .iter()
+            .map(|&home| {
+                self.steps
+                    .tile(home.into(), cell_of[usize::from(home)].into()) as u8
+            })
+            .sum()
     }
 }

@@ -15,8 +15,16 @@ pub(crate) struct Pool(Arc<Mutex<Vec<MmapMut>>>);
 impl Pool {
     /// A buffer of `len` bytes, whose content is left over from earlier use.
     pub fn take(&self, len: usize) -> Buffer {
-        let map = self.0.lock().expect("the pool's lock guards no code that panics").pop();
-        let mut buffer = Buffer { map, len: 0, pool: self.clone() };
+        let map = self
+            .0
+            .lock()
+            .expect("the pool's lock guards no code that panics")
+            .pop();
+        let mut buffer = Buffer {
+            map,
+            len: 0,
+            pool: self.clone(),
+        };
         buffer.resize(len);
         buffer
     }
@@ -35,7 +43,8 @@ impl Buffer {
         if len > self.map.as_ref().map_or(0, |map| map.len()) {
             // Room that is never touched takes no memory.
             let room = (2 * len).next_power_of_two().max(1 << 20);
-            let mut map = MmapMut::map_anon(room).unwrap_or_else(|_| handle_alloc_error(Layout::for_value(&room)));
+            let mut map = MmapMut::map_anon(room)
+                .unwrap_or_else(|_| handle_alloc_error(Layout::for_value(&room)));
             #[cfg(target_os = "linux")]
             if len >= HUGE {
                 // Only a hint: small pages work as well, a little more slowly.
@@ -64,7 +73,9 @@ impl Deref for Buffer {
 
 impl DerefMut for Buffer {
     fn deref_mut(&mut self) -> &mut [u8] {
-        self.map.as_mut().map_or(&mut [], |map| &mut map[..self.len])
+        self.map
+            .as_mut()
+            .map_or(&mut [], |map| &mut map[..self.len])
     }
 }
 

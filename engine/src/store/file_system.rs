@@ -15,7 +15,9 @@ impl Storage for FileSystem {
     }
 
     fn list(&self, dir: &Path) -> io::Result<Vec<String>> {
-        fs::read_dir(dir)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
+        fs::read_dir(dir)?
+            .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
+            .collect()
     }
 
     fn open(&self, path: &Path, caching: Caching) -> io::Result<Box<dyn Source>> {
@@ -29,7 +31,10 @@ impl Storage for FileSystem {
     fn create_temp(&self, dir: &Path, caching: Caching) -> io::Result<Box<dyn Sink>> {
         // The user's umask decides who may read a run, as for any other file.
         let permissions = Permissions::from_mode(0o666);
-        let file = tempfile::Builder::new().prefix(TEMP_PREFIX).permissions(permissions).tempfile_in(dir)?;
+        let file = tempfile::Builder::new()
+            .prefix(TEMP_PREFIX)
+            .permissions(permissions)
+            .tempfile_in(dir)?;
         let direct = caching == Caching::Direct && set_direct(file.as_file(), true);
         Ok(Box::new(TempFile { file, direct }))
     }
@@ -37,7 +42,14 @@ impl Storage for FileSystem {
     fn sync_dir(&self, dir: &Path) -> io::Result<()> {
         match File::open(dir)?.sync_all() {
             // Some network and user-space file systems have no such call: their names are as durable as they will be.
-            Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported
+                ) =>
+            {
+                Ok(())
+            }
             synced => synced,
         }
     }
@@ -49,7 +61,11 @@ impl Storage for FileSystem {
     fn free_space(&self, dir: &Path) -> io::Result<u64> {
         let stat = rustix::fs::statvfs(dir)?;
         // Some network and user-space file systems report no size at all.
-        Ok(if stat.f_blocks == 0 { u64::MAX } else { stat.f_bavail.saturating_mul(stat.f_frsize) })
+        Ok(if stat.f_blocks == 0 {
+            u64::MAX
+        } else {
+            stat.f_bavail.saturating_mul(stat.f_frsize)
+        })
     }
 
     fn lock(&self, dir: &Path) -> io::Result<Locking> {
@@ -67,7 +83,15 @@ impl Storage for FileSystem {
 #[cfg(target_os = "linux")]
 fn set_direct(file: &File, direct: bool) -> bool {
     use rustix::fs::OFlags;
-    rustix::fs::fcntl_setfl(file, if direct { OFlags::DIRECT } else { OFlags::empty() }).is_ok()
+    rustix::fs::fcntl_setfl(
+        file,
+        if direct {
+            OFlags::DIRECT
+        } else {
+            OFlags::empty()
+        },
+    )
+    .is_ok()
 }
 
 #[cfg(not(target_os = "linux"))]
@@ -78,7 +102,9 @@ fn set_direct(_: &File, _: bool) -> bool {
 /// Repeats a call through the page cache if it was refused as direct I/O.
 fn or_cached<T>(file: &File, mut call: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     match call() {
-        Err(error) if error.kind() == io::ErrorKind::InvalidInput && set_direct(file, false) => call(),
+        Err(error) if error.kind() == io::ErrorKind::InvalidInput && set_direct(file, false) => {
+            call()
+        }
         result => result,
     }
 }
@@ -121,7 +147,10 @@ impl Sink for TempFile {
     }
 
     fn rename(self: Box<Self>, path: &Path) -> io::Result<()> {
-        self.file.persist(path).map(drop).map_err(|failure| failure.error)
+        self.file
+            .persist(path)
+            .map(drop)
+            .map_err(|failure| failure.error)
     }
 }
 
@@ -133,9 +162,13 @@ mod tests {
     fn direct_io_falls_back_for_buffers_that_are_not_aligned() {
         let (dir, storage): (_, &dyn Storage) = (tempfile::tempdir().unwrap(), &FileSystem);
         let bytes: Vec<u8> = (0..3 * PAGE + 8).map(|at| (at % 251) as u8).collect();
-        storage.put(dir.path(), "file", &bytes[1..], Caching::Direct).unwrap();
+        storage
+            .put(dir.path(), "file", &bytes[1..], Caching::Direct)
+            .unwrap();
         let mut read = vec![0; PAGE + 3];
-        let file = storage.open(&dir.path().join("file"), Caching::Direct).unwrap();
+        let file = storage
+            .open(&dir.path().join("file"), Caching::Direct)
+            .unwrap();
         file.fill_at(6, &mut read, PAGE + 3).unwrap();
         assert_eq!(read, bytes[7..PAGE + 10]);
         assert_eq!(storage.list(dir.path()).unwrap(), ["file"]);

@@ -14,7 +14,12 @@ pub(super) struct IndexCache {
 
 impl IndexCache {
     pub fn new(bytes: u64) -> Self {
-        Self { held: HashMap::new(), clock: 0, entries: 0, max_entries: bytes as usize / size_of::<Entry>() }
+        Self {
+            held: HashMap::new(),
+            clock: 0,
+            entries: 0,
+            max_entries: bytes as usize / size_of::<Entry>(),
+        }
     }
 
     pub fn get(&mut self, pack: Digest) -> Option<Arc<Vec<Entry>>> {
@@ -29,7 +34,9 @@ impl IndexCache {
         let index = Arc::new(index);
         self.remove(pack);
         while self.entries + index.len() > self.max_entries {
-            let Some((&oldest, _)) = self.held.iter().min_by_key(|(_, (used, _))| used) else { break };
+            let Some((&oldest, _)) = self.held.iter().min_by_key(|(_, (used, _))| used) else {
+                break;
+            };
             self.remove(oldest);
         }
         self.clock += 1;

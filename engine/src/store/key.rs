@@ -4,7 +4,9 @@ use ruint::aliases::U192;
 use serde::{Deserialize, Serialize};
 
 /// Names an entry of a layer. Its meaning is the engine's; the store only orders it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[serde(try_from = "String", into = "String")]
 pub(crate) struct Key(pub U192);
 
@@ -47,7 +49,10 @@ pub(crate) struct KeyRange {
 }
 
 impl KeyRange {
-    pub const ALL: Self = Self { start: Key::MIN, end: Key::END };
+    pub const ALL: Self = Self {
+        start: Key::MIN,
+        end: Key::END,
+    };
 
     pub fn contains(self, key: Key) -> bool {
         self.start <= key && key < self.end
@@ -80,7 +85,10 @@ impl KeySet {
         let from = self.0.partition_point(|held| held.end < range.start);
         let to = self.0.partition_point(|held| held.start <= range.end);
         if from < to {
-            range = KeyRange { start: range.start.min(self.0[from].start), end: range.end.max(self.0[to - 1].end) };
+            range = KeyRange {
+                start: range.start.min(self.0[from].start),
+                end: range.end.max(self.0[to - 1].end),
+            };
         }
         self.0.splice(from..to, [range]);
     }
@@ -93,15 +101,25 @@ impl KeySet {
 
     /// Whether the set holds any key of `range`.
     pub fn overlaps(&self, range: KeyRange) -> bool {
-        let held = self.0.get(self.0.partition_point(|held| held.end <= range.start));
+        let held = self
+            .0
+            .get(self.0.partition_point(|held| held.end <= range.start));
         held.is_some_and(|held| held.start < range.end)
     }
 
     /// The keys that the set lacks.
     pub fn complement(&self) -> Self {
-        let starts = [Key::MIN].into_iter().chain(self.0.iter().map(|held| held.end));
+        let starts = [Key::MIN]
+            .into_iter()
+            .chain(self.0.iter().map(|held| held.end));
         let ends = self.0.iter().map(|held| held.start).chain([Key::END]);
-        Self(starts.zip(ends).filter(|(start, end)| start < end).map(|(start, end)| KeyRange { start, end }).collect())
+        Self(
+            starts
+                .zip(ends)
+                .filter(|(start, end)| start < end)
+                .map(|(start, end)| KeyRange { start, end })
+                .collect(),
+        )
     }
 }
 
@@ -125,16 +143,34 @@ mod tests {
             for _ in 0..rng.usize(..8) {
                 let start = rng.u64(..32);
                 let end = start + rng.u64(..8);
-                set.insert(KeyRange { start: start.into(), end: end.into() });
+                set.insert(KeyRange {
+                    start: start.into(),
+                    end: end.into(),
+                });
                 flags[start as usize..end as usize].fill(true);
             }
-            assert!(set.ranges().windows(2).all(|pair| pair[0].end < pair[1].start));
+            assert!(
+                set.ranges()
+                    .windows(2)
+                    .all(|pair| pair[0].end < pair[1].start)
+            );
             let rest = set.complement();
-            for (first, last) in (0..40u64).flat_map(|first| (first..40).map(move |last| (first, last))) {
+            for (first, last) in
+                (0..40u64).flat_map(|first| (first..40).map(move |last| (first, last)))
+            {
                 let flags = &flags[first as usize..=last as usize];
-                assert_eq!(set.holds(first.into(), last.into()), !flags.contains(&false));
-                assert_eq!(rest.holds(first.into(), last.into()), !flags.contains(&true));
-                let range = KeyRange { start: first.into(), end: (last + 1).into() };
+                assert_eq!(
+                    set.holds(first.into(), last.into()),
+                    !flags.contains(&false)
+                );
+                assert_eq!(
+                    rest.holds(first.into(), last.into()),
+                    !flags.contains(&true)
+                );
+                let range = KeyRange {
+                    start: first.into(),
+                    end: (last + 1).into(),
+                };
                 assert_eq!(set.overlaps(range), flags.contains(&true));
             }
         }

@@ -15,7 +15,8 @@ impl Layer {
     }
 
     pub fn insert(&mut self, pack: Arc<Pack>) {
-        self.0.insert(self.0.partition_point(|held| held.first < pack.first), pack);
+        self.0
+            .insert(self.0.partition_point(|held| held.first < pack.first), pack);
     }
 
     /// Takes out the packs that `unwanted` picks.
@@ -24,7 +25,9 @@ impl Layer {
     }
 
     pub fn bytes(&self) -> u64 {
-        self.0.iter().fold(0, |sum, pack| sum.saturating_add(pack.bytes))
+        self.0
+            .iter()
+            .fold(0, |sum, pack| sum.saturating_add(pack.bytes))
     }
 
     pub fn tally(&self) -> Tally {
@@ -36,10 +39,16 @@ impl Layer {
     /// Every entry that holds a key of `range`, pack by pack. No other pack is touched, so others may be gone.
     pub fn extents(&self, store: &Store, range: KeyRange) -> Result<Vec<Extent<'_>>> {
         let mut extents = Vec::new();
-        for pack in self.0.iter().filter(|pack| range.meets(pack.first, pack.last)) {
+        for pack in self
+            .0
+            .iter()
+            .filter(|pack| range.meets(pack.first, pack.last))
+        {
             let index = store.index(pack)?;
             let from = index.partition_point(|entry| entry.last < range.start);
-            let entries = index[from..].iter().take_while(|entry| entry.key < range.end);
+            let entries = index[from..]
+                .iter()
+                .take_while(|entry| entry.key < range.end);
             extents.extend(entries.map(|&entry| Extent { pack, entry }));
         }
         Ok(extents)
@@ -47,7 +56,11 @@ impl Layer {
 
     /// For looking up many keys in a layer proper.
     pub fn finder<'a>(&'a self, store: &'a Store) -> Finder<'a> {
-        Finder { layer: self, store, recent: Vec::new() }
+        Finder {
+            layer: self,
+            store,
+            recent: Vec::new(),
+        }
     }
 }
 
@@ -64,7 +77,9 @@ impl<'a> Finder<'a> {
     /// The entry whose key is `key`.
     pub fn find(&mut self, key: Key) -> Result<Option<Extent<'a>>> {
         let at = self.layer.0.partition_point(|pack| pack.last < key);
-        let Some(pack) = self.layer.0.get(at).filter(|pack| pack.first <= key) else { return Ok(None) };
+        let Some(pack) = self.layer.0.get(at).filter(|pack| pack.first <= key) else {
+            return Ok(None);
+        };
         let held = self.recent.iter().rposition(|held| held.0 == at);
         if held.is_none() {
             if self.recent.len() == Self::RECENT {
@@ -74,6 +89,9 @@ impl<'a> Finder<'a> {
         }
         let index = &self.recent[held.unwrap_or(self.recent.len() - 1)].1;
         let found = index.binary_search_by(|entry| entry.key.cmp(&key));
-        Ok(found.ok().map(|found| Extent { pack, entry: index[found] }))
+        Ok(found.ok().map(|found| Extent {
+            pack,
+            entry: index[found],
+        }))
     }
 }

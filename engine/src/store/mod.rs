@@ -16,7 +16,7 @@ pub(crate) use fetch::{Extent, Fetched};
 pub(crate) use file_system::FileSystem;
 pub(crate) use key::{Key, KeyRange, KeySet};
 pub(crate) use layer::{Finder, Layer};
-pub(crate) use pack::{Digest, Draft, Entry, Identity, Pack, Sealed, Stage, Tally, checksum};
+pub(crate) use pack::{Digest, Draft, Entry, Identity, Pack, SealedPack, Stage, Tally, checksum};
 pub(crate) use storage::{Caching, Locking, PAGE, Sink, Source, Storage, TEMP_PREFIX};
 pub(crate) use unsynced::Unsynced;
 
@@ -136,7 +136,9 @@ impl Store {
     }
 
     fn indexes(&self) -> MutexGuard<'_, IndexCache> {
-        self.indexes.lock().expect("the cache's lock guards no code that panics")
+        self.indexes
+            .lock()
+            .expect("the cache's lock guards no code that panics")
     }
 
     /// Calls `read` on a pack's file, once that is known to have the size that the manifest gives.
@@ -148,15 +150,34 @@ impl Store {
     ) -> Result<T> {
         let path = self.path(pack);
         let turn = Turn::wait(&self.open_files);
-        let outcome = self.disk_of(pack).storage.open(&path, caching).and_then(|file| {
-            let len = file.len()?;
-            Ok(if len == pack.bytes { Ok(read(&*file)?) } else { Err(len) })
-        });
+        let outcome = self
+            .disk_of(pack)
+            .storage
+            .open(&path, caching)
+            .and_then(|file| {
+                let len = file.len()?;
+                Ok(if len == pack.bytes {
+                    Ok(read(&*file)?)
+                } else {
+                    Err(len)
+                })
+            });
         drop(turn);
-        if outcome.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound) {
-            return Err(Error::damaged(path, "the manifest lists it, but it is missing"));
+        if outcome
+            .as_ref()
+            .is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
+        {
+            return Err(Error::damaged(
+                path,
+                "the manifest lists it, but it is missing",
+            ));
         }
-        let wrong_size = |len| Error::damaged(&path, format_args!("it has {len} bytes, not {}", pack.bytes));
+        let wrong_size = |len| {
+            Error::damaged(
+                &path,
+                format_args!("it has {len} bytes, not {}", pack.bytes),
+            )
+        };
         outcome.during("read", &path)?.map_err(wrong_size)
     }
 
@@ -178,7 +199,10 @@ impl Store {
                     let mut bytes = vec![0; len];
                     file.fill_at(offset, &mut bytes, len).map(|()| bytes)
                 };
-                let (head, tail) = (read(0, pack::HEADER_BYTES as u64)?, read(pack.index_at, pack.bytes)?);
+                let (head, tail) = (
+                    read(0, pack::HEADER_BYTES as u64)?,
+                    read(pack.index_at, pack.bytes)?,
+                );
                 Ok(pack.parse_index(self.identity, &head, &tail))
             })?,
         };
@@ -192,8 +216,12 @@ impl Store {
     }
 
     /// Takes in a pack: as a synced file, or, if `resident`, in memory until [`Store::flush`].
-    pub fn add(&self, sealed: Sealed, resident: bool) -> Result<Arc<Pack>> {
-        let Sealed { mut pack, bytes, index } = sealed;
+    pub fn add(&self, sealed: SealedPack, resident: bool) -> Result<Arc<Pack>> {
+        let SealedPack {
+            mut pack,
+            bytes,
+            index,
+        } = sealed;
         let limit = self.limits.disk_bytes.unwrap_or(u64::MAX);
         let fits = |held: u64| held.checked_add(pack.bytes).filter(|&held| held <= limit);
         let held = self.traffic.held.fetch_update(Relaxed, Relaxed, fits);
@@ -213,13 +241,17 @@ impl Store {
 
     /// The bytes of packs that may yet be kept in memory.
     pub fn resident_room(&self) -> u64 {
-        self.limits.resident_bytes.saturating_sub(self.resident.load(Relaxed))
+        self.limits
+            .resident_bytes
+            .saturating_sub(self.resident.load(Relaxed))
     }
 
     /// Counts a pack that was made earlier, or by another process, as held.
     pub fn adopt(&self, pack: &Pack) {
         let held = self.traffic.held.fetch_add(pack.bytes, Relaxed);
-        self.traffic.peak.fetch_max(held.saturating_add(pack.bytes), Relaxed);
+        self.traffic
+            .peak
+            .fetch_max(held.saturating_add(pack.bytes), Relaxed);
     }
 
     /// Gives a resident pack a synced file, unless it has one.
@@ -233,7 +265,10 @@ impl Store {
     /// The free bytes of each disk; none for a disk that takes no new packs.
     pub fn free_space(&self) -> Result<Vec<u64>> {
         let free = |disk: &Disk| match disk.writable {
-            true => disk.storage.free_space(&disk.dir).during("measure the free space of", &disk.dir),
+            true => disk
+                .storage
+                .free_space(&disk.dir)
+                .during("measure the free space of", &disk.dir),
             false => Ok(0),
         };
         self.disks.iter().map(free).collect()
@@ -247,23 +282,39 @@ impl Store {
     fn write(&self, pack: &Pack, bytes: &[u8], caching: Caching) -> Result<()> {
         // Writers that each saw room for their own pack could together take the reserve.
         let [for_commit, for_others] = &self.reserved;
-        let reserve = RESERVE_BYTES + for_commit.load(Relaxed) + for_others.fetch_add(pack.bytes, Relaxed);
+        let reserve =
+            RESERVE_BYTES + for_commit.load(Relaxed) + for_others.fetch_add(pack.bytes, Relaxed);
         let written = self.write_leaving(reserve, pack, bytes, caching);
         for_others.fetch_sub(pack.bytes, Relaxed);
         written
     }
 
-    fn write_leaving(&self, reserve: u64, pack: &Pack, bytes: &[u8], caching: Caching) -> Result<()> {
+    fn write_leaving(
+        &self,
+        reserve: u64,
+        pack: &Pack,
+        bytes: &[u8],
+        caching: Caching,
+    ) -> Result<()> {
         // A draw weighted by free space fills the disks together, and keeps all of them busy.
         let room = |free: u64| u128::from(free.saturating_sub(reserve + pack.bytes));
         let rooms: Vec<u128> = self.free_space()?.into_iter().map(room).collect();
         let mut draw = (rooms.iter().sum::<u128>() * u128::from(pack.checksum.0 as u32)) >> 32;
-        let Some(at) = rooms.iter().position(|&room| draw.checked_sub(room).map(|rest| draw = rest).is_none()) else {
-            let disk = self.disks.iter().find(|disk| disk.writable).unwrap_or(&self.disks[0]);
+        let Some(at) = rooms
+            .iter()
+            .position(|&room| draw.checked_sub(room).map(|rest| draw = rest).is_none())
+        else {
+            let disk = self
+                .disks
+                .iter()
+                .find(|disk| disk.writable)
+                .unwrap_or(&self.disks[0]);
             return Err(Error::Stopped(Stop::DiskFull(disk.dir.clone())));
         };
         let Disk { storage, dir, .. } = &self.disks[at];
-        storage.put(dir, &pack.name(), bytes, caching).during("write a pack in", dir)?;
+        storage
+            .put(dir, &pack.name(), bytes, caching)
+            .during("write a pack in", dir)?;
         self.unsynced[at].store(true, Relaxed);
         pack.disk.get_or_init(|| at);
         Ok(())
@@ -271,18 +322,28 @@ impl Store {
 
     /// Makes the names of all packs written so far durable.
     pub fn sync(&self) -> Result<()> {
-        let unsynced = self.disks.iter().zip(&self.unsynced).filter(|(_, unsynced)| unsynced.swap(false, Relaxed));
-        unsynced.into_iter().try_for_each(|(disk, _)| disk.storage.sync_dir(&disk.dir).during("sync", &disk.dir))
+        let unsynced = self
+            .disks
+            .iter()
+            .zip(&self.unsynced)
+            .filter(|(_, unsynced)| unsynced.swap(false, Relaxed));
+        unsynced
+            .into_iter()
+            .try_for_each(|(disk, _)| disk.storage.sync_dir(&disk.dir).during("sync", &disk.dir))
     }
 
     /// Lets go of a pack that no committed manifest lists.
     pub fn delete(&self, pack: &Pack) -> Result<()> {
         if pack.disk.get().is_some() {
             let path = self.path(pack);
-            self.disk_of(pack).storage.discard(&path).during("delete", &path)?;
+            self.disk_of(pack)
+                .storage
+                .discard(&path)
+                .during("delete", &path)?;
         }
         self.indexes().remove(pack.checksum);
-        self.resident.fetch_sub(pack.resident.as_ref().map_or(0, |_| pack.bytes), Relaxed);
+        self.resident
+            .fetch_sub(pack.resident.as_ref().map_or(0, |_| pack.bytes), Relaxed);
         self.traffic.held.fetch_sub(pack.bytes, Relaxed);
         Ok(())
     }

@@ -83,7 +83,11 @@ impl Tally {
 
     pub fn merge(&mut self, other: &Self) {
         let states = self.states.saturating_add(other.states);
-        other.by_blank.iter().enumerate().for_each(|(cell, &states)| self.add(Some(cell), states));
+        other
+            .by_blank
+            .iter()
+            .enumerate()
+            .for_each(|(cell, &states)| self.add(Some(cell), states));
         self.states = states;
     }
 }
@@ -128,21 +132,34 @@ pub(crate) struct Entry {
 impl Pack {
     /// The checksum makes the name unique, so writers need not agree on numbers.
     pub fn name(&self) -> String {
-        let stage = if self.stage == Stage::Spill { "-spill" } else { "" };
+        let stage = if self.stage == Stage::Spill {
+            "-spill"
+        } else {
+            ""
+        };
         format!("{:04}{stage}-{}{EXTENSION}", self.depth.0, self.checksum)
     }
 
     /// Whether [`Pack::name`] could have made `name`.
     pub fn is_name(name: &str) -> bool {
-        let parts = name.strip_suffix(EXTENSION).and_then(|stem| stem.rsplit_once('-'));
+        let parts = name
+            .strip_suffix(EXTENSION)
+            .and_then(|stem| stem.rsplit_once('-'));
         parts.is_some_and(|(depth, digest)| {
             let depth = depth.strip_suffix("-spill").unwrap_or(depth);
-            depth.parse::<u32>().is_ok() && digest.len() == 16 && u64::from_str_radix(digest, 16).is_ok()
+            depth.parse::<u32>().is_ok()
+                && digest.len() == 16
+                && u64::from_str_radix(digest, 16).is_ok()
         })
     }
 
     /// Checks a pack's first bytes and its `tail`, from the index on, against this record, and reads the index.
-    pub(super) fn parse_index(&self, identity: Identity, head: &[u8], tail: &[u8]) -> Result<Vec<Entry>, Malformed> {
+    pub(super) fn parse_index(
+        &self,
+        identity: Identity,
+        head: &[u8],
+        tail: &[u8],
+    ) -> Result<Vec<Entry>, Malformed> {
         let expected = header(identity, self.depth, self.stage);
         let fields = [
             (0..8, "it is not a pack"),
@@ -151,22 +168,37 @@ impl Pack {
             (24..32, "it belongs to another run"),
             (20..40, "it belongs to another puzzle"),
         ];
-        if let Some((_, cause)) = fields.into_iter().find(|(at, _)| head.get(at.clone()) != expected.get(at.clone())) {
+        if let Some((_, cause)) = fields
+            .into_iter()
+            .find(|(at, _)| head.get(at.clone()) != expected.get(at.clone()))
+        {
             return Err(Malformed(cause));
         }
-        let (mut index, end) = tail.split_last_chunk::<TRAILER_BYTES>().ok_or(Malformed("it has no index"))?;
-        if *end != trailer(self.index_at, self.checksum) || seal(&expected, index) != self.checksum {
-            return Err(Malformed("its index is not the one that the manifest lists"));
+        let (mut index, end) = tail
+            .split_last_chunk::<TRAILER_BYTES>()
+            .ok_or(Malformed("it has no index"))?;
+        if *end != trailer(self.index_at, self.checksum) || seal(&expected, index) != self.checksum
+        {
+            return Err(Malformed(
+                "its index is not the one that the manifest lists",
+            ));
         }
-        let covers = KeyRange { start: Key(varint::take_wide(&mut index)?), end: Key(varint::take_wide(&mut index)?) };
+        let covers = KeyRange {
+            start: Key(varint::take_wide(&mut index)?),
+            end: Key(varint::take_wide(&mut index)?),
+        };
         let (mut entries, mut offset) = (Vec::<Entry>::new(), HEADER_BYTES as u64);
         while !index.is_empty() {
             let entry = parse_entry(&mut index, entries.last().map(|entry| entry.last), offset)?;
             offset += u64::from(entry.len);
             entries.push(entry);
         }
-        let keys = entries.first().zip(entries.last()).map(|(first, last)| (first.key, last.last));
-        if offset != self.index_at || covers != self.covers || keys != Some((self.first, self.last)) {
+        let keys = entries
+            .first()
+            .zip(entries.last())
+            .map(|(first, last)| (first.key, last.last));
+        if offset != self.index_at || covers != self.covers || keys != Some((self.first, self.last))
+        {
             return Err(Malformed("its index does not describe it"));
         }
         Ok(entries)
@@ -175,13 +207,31 @@ impl Pack {
 
 fn parse_entry(index: &mut &[u8], before: Option<Key>, offset: u64) -> Result<Entry, Malformed> {
     const BAD: Malformed = Malformed("its index has an impossible entry");
-    let mut after = |key: Key| key.0.checked_add(varint::take_wide(index)?).map(Key).ok_or(BAD);
+    let mut after = |key: Key| {
+        key.0
+            .checked_add(varint::take_wide(index)?)
+            .map(Key)
+            .ok_or(BAD)
+    };
     let key = after(before.unwrap_or_default())?;
     let last = after(key)?;
-    let (states, len) = (varint::take(index)?, varint::take(index)?.try_into().map_err(|_| BAD)?);
-    let (checksum, rest) = index.split_first_chunk().filter(|_| before != Some(key)).ok_or(BAD)?;
+    let (states, len) = (
+        varint::take(index)?,
+        varint::take(index)?.try_into().map_err(|_| BAD)?,
+    );
+    let (checksum, rest) = index
+        .split_first_chunk()
+        .filter(|_| before != Some(key))
+        .ok_or(BAD)?;
     *index = rest;
-    Ok(Entry { key, last, states, offset, len, checksum: u64::from_le_bytes(*checksum) })
+    Ok(Entry {
+        key,
+        last,
+        states,
+        offset,
+        len,
+        checksum: u64::from_le_bytes(*checksum),
+    })
 }
 
 fn header(identity: Identity, depth: Depth, stage: Stage) -> Vec<u8> {
@@ -208,7 +258,7 @@ pub(crate) struct Draft {
 }
 
 /// A finished pack that has yet to be handed to the store.
-pub(crate) struct Sealed {
+pub(crate) struct SealedPack {
     pub(super) pack: Pack,
     pub(super) bytes: Buffer,
     pub(super) index: Vec<Entry>,
@@ -217,17 +267,36 @@ pub(crate) struct Sealed {
 impl Draft {
     pub(super) fn new(identity: Identity, depth: Depth, stage: Stage, mut bytes: Buffer) -> Self {
         bytes.extend_from_slice(&header(identity, depth, stage));
-        Self { depth, stage, bytes, entries: Vec::new(), tally: Tally::default() }
+        Self {
+            depth,
+            stage,
+            bytes,
+            entries: Vec::new(),
+            tally: Tally::default(),
+        }
     }
 
     /// Adds an entry, above all earlier ones, whose bytes `write` appends to the buffer.
     pub fn push(&mut self, key: Key, last: Key, states: u64, write: impl FnOnce(&mut Buffer)) {
-        assert!(key <= last && self.entries.last().is_none_or(|entry| entry.last < key), "keys out of order");
+        assert!(
+            key <= last && self.entries.last().is_none_or(|entry| entry.last < key),
+            "keys out of order"
+        );
         let offset = self.bytes.len();
         write(&mut self.bytes);
         let payload = &self.bytes[offset..];
-        let len = payload.len().try_into().expect("an entry is far smaller than 4 GiB");
-        self.entries.push(Entry { key, last, states, offset: offset as u64, len, checksum: checksum(payload) });
+        let len = payload
+            .len()
+            .try_into()
+            .expect("an entry is far smaller than 4 GiB");
+        self.entries.push(Entry {
+            key,
+            last,
+            states,
+            offset: offset as u64,
+            len,
+            checksum: checksum(payload),
+        });
     }
 
     pub fn bytes(&self) -> usize {
@@ -239,8 +308,14 @@ impl Draft {
     }
 
     /// Finishes the pack. Without entries there is none.
-    pub fn seal(self, covers: KeyRange) -> Option<Sealed> {
-        let Self { depth, stage, mut bytes, entries, tally } = self;
+    pub fn seal(self, covers: KeyRange) -> Option<SealedPack> {
+        let Self {
+            depth,
+            stage,
+            mut bytes,
+            entries,
+            tally,
+        } = self;
         let (first, last) = (entries.first()?.key, entries.last()?.last);
         let (mut index, mut before) = (Vec::new(), Key::MIN);
         // Two spills may hold the same children; the range that they came of tells their checksums apart.
@@ -258,7 +333,23 @@ impl Draft {
         bytes.extend_from_slice(&index);
         bytes.extend_from_slice(&trailer(index_at, checksum));
         let (size, resident, disk) = (bytes.len() as u64, None, OnceLock::new());
-        let pack = Pack { depth, stage, checksum, bytes: size, index_at, first, last, covers, tally, resident, disk };
-        Some(Sealed { pack, bytes, index: entries })
+        let pack = Pack {
+            depth,
+            stage,
+            checksum,
+            bytes: size,
+            index_at,
+            first,
+            last,
+            covers,
+            tally,
+            resident,
+            disk,
+        };
+        Some(SealedPack {
+            pack,
+            bytes,
+            index: entries,
+        })
     }
 }

@@ -107,18 +107,34 @@ impl dyn Storage + '_ {
             }
         }
         for dir in missing.into_iter().rev() {
-            self.create_dir(dir).or_else(|error| if error.kind() == AlreadyExists { Ok(()) } else { Err(error) })?;
+            self.create_dir(dir).or_else(|error| {
+                if error.kind() == AlreadyExists {
+                    Ok(())
+                } else {
+                    Err(error)
+                }
+            })?;
         }
         // Whoever made any directory on the way may have died before syncing its name.
-        dir.ancestors().skip(1).try_for_each(|parent| match self.sync_dir(parent) {
-            // A parent that we may only pass through is not ours.
-            Err(error) if matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem) => Ok(()),
-            synced => synced,
-        })
+        dir.ancestors()
+            .skip(1)
+            .try_for_each(|parent| match self.sync_dir(parent) {
+                // A parent that we may only pass through is not ours.
+                Err(error) if matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem) => {
+                    Ok(())
+                }
+                synced => synced,
+            })
     }
 
     /// Removes a file, if it is there.
     pub fn discard(&self, path: &Path) -> io::Result<()> {
-        self.remove(path).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+        self.remove(path).or_else(|error| {
+            if error.kind() == io::ErrorKind::NotFound {
+                Ok(())
+            } else {
+                Err(error)
+            }
+        })
     }
 }

@@ -23,7 +23,9 @@ impl Storage for Unsynced {
     }
 
     fn create_temp(&self, dir: &Path, _: Caching) -> io::Result<Box<dyn Sink>> {
-        Ok(Box::new(UnsyncedSink(FileSystem.create_temp(dir, Caching::Cached)?)))
+        Ok(Box::new(UnsyncedSink(
+            FileSystem.create_temp(dir, Caching::Cached)?,
+        )))
     }
 
     fn sync_dir(&self, _: &Path) -> io::Result<()> {

@@ -28,7 +28,11 @@ pub(crate) fn take(bytes: &mut &[u8]) -> Result<u64, Malformed> {
         let byte = *bytes.split_off_first().ok_or(CUT_SHORT)?;
         value |= u64::from(byte & 0x7f) << shift;
         if byte < 0x80 {
-            return if shift < 63 || byte <= 1 { Ok(value) } else { Err(CUT_SHORT) };
+            return if shift < 63 || byte <= 1 {
+                Ok(value)
+            } else {
+                Err(CUT_SHORT)
+            };
         }
     }
     Err(CUT_SHORT)
@@ -38,7 +42,9 @@ pub(crate) fn take_wide(bytes: &mut &[u8]) -> Result<U192, Malformed> {
     let mut value = U192::ZERO;
     for shift in (0..192).step_by(7) {
         let byte = *bytes.split_off_first().ok_or(CUT_SHORT)?;
-        value |= U192::from(byte & 0x7f).checked_shl(shift).ok_or(CUT_SHORT)?;
+        value |= U192::from(byte & 0x7f)
+            .checked_shl(shift)
+            .ok_or(CUT_SHORT)?;
         if byte < 0x80 {
             return Ok(value);
         }

@@ -9,27 +9,17 @@
 
 mod output;
 mod pipeline;
+mod rebuild;
 
 pub(crate) use output::{Output, Piece};
-pub(crate) use pipeline::{Pipeline, Sweep, TICK};
+pub(crate) use pipeline::{Pipeline, Sweep, Watch, feed_watch};
+pub(crate) use rebuild::{Rebuilder, Sources};
 
 use crate::Depth;
 use crate::error::{Malformed, Result};
-use crate::puzzle::Board;
+use crate::puzzle::Position;
 use crate::store::{Draft, Entry, KeyRange, KeySet, Layer, Stage, Store, Tally};
 use serde::{Deserialize, Serialize};
-
-/// One state of a layer.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Position {
-    /// A board of a [`Puzzle`](crate::puzzle::Puzzle).
-    Board(Board),
-    /// For each place of a [`Permutations`](crate::Permutations) space, the place where its item started.
-    Arrangement(Vec<u8>),
-    /// A state of a [`Space`](crate::Space).
-    Rank(crate::U192),
-}
 
 /// What a sweep may use of the machine.
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +29,7 @@ pub(crate) struct Budget {
     /// many finished packs wait to be written.
     pub memory: u64,
     /// The processes that share the sweep, each with this budget.
-    pub ranks: usize,
+    pub processes: usize,
     /// Overrides the engine's choice of a task's weight, so that small searches too can be cut into many packs.
     pub task_weight: Option<u64>,
 }
@@ -67,7 +57,7 @@ pub(crate) struct Task {
     /// Its share of the work, in the engine's own unit.
     pub weight: u64,
     /// Whatever the engine found out while planning, and need not find out again.
-    pub notes: Vec<u64>,
+    pub groups: Vec<u64>,
 }
 
 /// A way to build layers.
@@ -92,12 +82,17 @@ pub(crate) trait Engine: Send + Sync {
     fn count(&self, entry: &Entry, bytes: &[u8], tally: &mut Tally) -> Result<(), Malformed>;
 
     /// Decodes an entry of a layer, and visits the states that it stands for.
-    fn visit(&self, entry: &Entry, bytes: &[u8], visit: &mut dyn FnMut(Position)) -> Result<(), Malformed>;
+    fn visit(
+        &self,
+        entry: &Entry,
+        bytes: &[u8],
+        visit: &mut dyn FnMut(Position),
+    ) -> Result<(), Malformed>;
 }
 
 /// A task whose inputs are at hand.
 pub(crate) trait Job: Send {
-    /// Does the work, calling [`Output::reach`] at least every second or so. Unless that says to stop, the task's
+    /// Does the work, calling [`Output::checkpoint`] at least every second or so. Unless that says to stop, the task's
     /// whole range is done on return.
     fn build(self: Box<Self>, output: &mut Output) -> Result<()>;
 }

@@ -2,7 +2,7 @@
 
 use super::Step;
 use crate::error::Result;
-use crate::store::{Draft, Key, KeyRange, Pack, Sealed};
+use crate::store::{Draft, Key, KeyRange, Pack, SealedPack};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -29,7 +29,7 @@ pub(crate) struct Output<'a> {
     began: Instant,
     stop: &'a AtomicBool,
     stopped: bool,
-    send: &'a dyn Fn(Piece<Sealed>) -> Result<()>,
+    send: &'a dyn Fn(Piece<SealedPack>) -> Result<()>,
 }
 
 impl<'a> Output<'a> {
@@ -37,10 +37,18 @@ impl<'a> Output<'a> {
         step: &'a Step<'a>,
         range: KeyRange,
         stop: &'a AtomicBool,
-        send: &'a dyn Fn(Piece<Sealed>) -> Result<()>,
+        send: &'a dyn Fn(Piece<SealedPack>) -> Result<()>,
     ) -> Self {
         let draft = step.store.draft(step.depth, step.stage);
-        Self { step, draft, open: range, began: Instant::now(), stop, stopped: false, send }
+        Self {
+            step,
+            draft,
+            open: range,
+            began: Instant::now(),
+            stop,
+            stopped: false,
+            send,
+        }
     }
 
     /// The pack being filled.
@@ -50,29 +58,49 @@ impl<'a> Output<'a> {
 
     /// Declares that all that comes of the task's keys below `key`, and nothing else, has been pushed. The pack may
     /// be cut here. On `false` the job must return at once.
-    pub fn reach(&mut self, key: Key) -> Result<bool> {
+    pub fn checkpoint(&mut self, key: Key) -> Result<bool> {
         self.stopped = self.stop.load(Relaxed);
         let budget = self.step.budget;
         let full = self.draft.bytes() as u64 >= budget.memory / (8 * budget.threads as u64);
-        if self.stopped || full || self.draft.entries() >= MAX_ENTRIES || self.began.elapsed() >= MAX_AGE {
+        if self.stopped
+            || full
+            || self.draft.entries() >= MAX_ENTRIES
+            || self.began.elapsed() >= MAX_AGE
+        {
             self.cut(key)?;
         }
         Ok(!self.stopped)
     }
 
-    /// Like [`Output::reach`], but always cuts the pack, so that the next entry may have any key.
+    /// Like [`Output::checkpoint`], but always cuts the pack, so that the next entry may have any key.
     pub fn cut(&mut self, key: Key) -> Result<()> {
-        let covers = KeyRange { start: self.open.start, end: key.clamp(self.open.start, self.open.end) };
+        let covers = KeyRange {
+            start: self.open.start,
+            end: key.clamp(self.open.start, self.open.end),
+        };
         if covers.start == covers.end {
-            assert!(self.draft.entries() == 0, "entries that come of no key would be made twice after a resume");
+            assert!(
+                self.draft.entries() == 0,
+                "entries that come of no key would be made twice after a resume"
+            );
             return Ok(());
         }
-        let draft = std::mem::replace(&mut self.draft, self.step.store.draft(self.step.depth, self.step.stage));
+        let draft = std::mem::replace(
+            &mut self.draft,
+            self.step.store.draft(self.step.depth, self.step.stage),
+        );
         (self.open.start, self.began) = (covers.end, Instant::now());
-        (self.send)(Piece { covers, pack: draft.seal(covers) })
+        (self.send)(Piece {
+            covers,
+            pack: draft.seal(covers),
+        })
     }
 
     pub(super) fn finish(mut self) -> Result<()> {
-        if self.stopped { Ok(()) } else { self.cut(self.open.end) }
+        if self.stopped {
+            Ok(())
+        } else {
+            self.cut(self.open.end)
+        }
     }
 }

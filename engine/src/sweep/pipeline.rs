@@ -2,8 +2,9 @@
 
 use super::{Engine, Job, Output, Piece, Step, Task};
 use crate::error::{Error, Result};
-use crate::store::{KeySet, Sealed};
-use crossbeam_channel::{RecvTimeoutError, Sender, bounded, unbounded};
+use crate::store::{KeySet, SealedPack};
+use crate::threads;
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded, unbounded};
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
@@ -11,7 +12,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 /// How long the caller's thread goes without a turn when no piece arrives.
-pub(crate) const TICK: Duration = Duration::from_millis(100);
+const TICK: Duration = Duration::from_millis(100);
 /// With the store's own bound on files being read, this keeps a run within `ulimit -n 64`.
 const MAX_WRITERS: usize = 12;
 
@@ -30,7 +31,8 @@ impl Sweep<'_> {
     /// everything.
     fn overlaps(&self) -> bool {
         let budget = self.step.budget;
-        !self.resident && budget.memory / budget.threads as u64 >= 3 * self.engine.memory_per_thread()
+        !self.resident
+            && budget.memory / budget.threads as u64 >= 3 * self.engine.memory_per_thread()
     }
 }
 
@@ -53,8 +55,14 @@ type Prepared<'a> = (&'a Task, Box<dyn Job + 'a>);
 
 impl Pipeline {
     pub fn new(threads: usize) -> Result<Self> {
-        let builder = rayon::ThreadPoolBuilder::new().num_threads(threads).thread_name(|i| format!("worker-{i}"));
-        Ok(Self { pool: builder.build().map_err(|error| Error::Thread(error.to_string()))? })
+        let builder = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .thread_name(|i| format!("worker-{i}"));
+        Ok(Self {
+            pool: builder
+                .build()
+                .map_err(|error| Error::Thread(error.to_string()))?,
+        })
     }
 
     /// Runs `work` in the workers' pool.
@@ -70,9 +78,13 @@ impl Pipeline {
     /// Does the tasks. `watch` gets each piece on the calling thread, and `None` when there is a lull.
     ///
     /// Once `watch` breaks or anything fails, the jobs end at their next key, and `watch` still gets what they finished.
-    pub fn run(&self, sweep: Sweep, watch: &mut dyn FnMut(Option<Piece>) -> ControlFlow<()>) -> Result<()> {
+    pub fn run(&self, sweep: Sweep, watch: &mut Watch) -> Result<()> {
         let next = AtomicUsize::new(0);
-        self.run_fed(sweep, &|| Ok(sweep.tasks.get(next.fetch_add(1, Relaxed))), watch)
+        self.run_fed(
+            sweep,
+            &|| Ok(sweep.tasks.get(next.fetch_add(1, Relaxed))),
+            watch,
+        )
     }
 
     /// Like [`Pipeline::run`], but does whichever tasks `feed` hands out, as when processes share a sweep.
@@ -80,22 +92,36 @@ impl Pipeline {
         &self,
         sweep: Sweep<'a>,
         feed: &'a Feed<'a>,
-        watch: &mut dyn FnMut(Option<Piece>) -> ControlFlow<()>,
+        watch: &mut Watch,
     ) -> Result<()> {
-        let shared = Shared { sweep, feed, stop: false.into(), error: OnceLock::new() };
+        let shared = Shared {
+            sweep,
+            feed,
+            stop: false.into(),
+            error: OnceLock::new(),
+        };
         let threads = self.pool.current_num_threads();
-        let disks = sweep.step.store.disks().iter().filter(|disk| disk.writable).count();
-        let assistants = if sweep.overlaps() { threads.div_ceil(2).max(2).max(disks) } else { 0 };
+        let disks = sweep
+            .step
+            .store
+            .disks()
+            .iter()
+            .filter(|disk| disk.writable)
+            .count();
+        let assistants = if sweep.overlaps() {
+            threads.div_ceil(2).max(2).max(disks)
+        } else {
+            0
+        };
         // Every thread owns its ends of the channels, so when one side is gone the other cannot block on it.
         let (job_in, job_out) = bounded::<Prepared>(0);
-        let (pack_in, pack_out) = bounded::<Piece<Sealed>>(0);
+        let (pack_in, pack_out) = bounded::<Piece<SealedPack>>(0);
         let (done_in, done_out) = unbounded::<Piece>();
         std::thread::scope(|scope| {
             let shared = &shared;
             let spawn = |name: &str, work: Box<dyn FnOnce() -> Result<()> + Send>| {
-                let thread = std::thread::Builder::new().name(name.into());
-                if let Err(error) = thread.spawn_scoped(scope, move || shared.guard(work)) {
-                    shared.fail(Error::Thread(error.to_string()));
+                if let Err(error) = threads::spawn_scoped(scope, name, move || shared.guard(work)) {
+                    shared.fail(error);
                 }
             };
             for jobs in std::iter::repeat_n(job_in, assistants) {
@@ -103,26 +129,46 @@ impl Pipeline {
             }
             for packs in std::iter::repeat_n(pack_out, assistants.min(MAX_WRITERS)) {
                 let done = done_in.clone();
-                spawn("writer", Box::new(move || packs.iter().try_for_each(|piece| shared.store(piece, &done))));
+                spawn(
+                    "writer",
+                    Box::new(move || {
+                        packs
+                            .iter()
+                            .try_for_each(|piece| shared.store(piece, &done))
+                    }),
+                );
             }
             self.pool.in_place_scope(|pool| {
-                for (jobs, packs, done) in std::iter::repeat_n((job_out, pack_in, done_in), threads) {
-                    pool.spawn(move |_| shared.guard(|| shared.work(&mut jobs.iter(), &packs, &done)));
+                for (jobs, packs, done) in std::iter::repeat_n((job_out, pack_in, done_in), threads)
+                {
+                    pool.spawn(move |_| {
+                        shared.guard(|| shared.work(&mut jobs.iter(), &packs, &done))
+                    });
                 }
                 // Should `watch` panic, the scopes wait for the workers, which must then not carry on for hours.
                 let _stop = StopOnDrop(&shared.stop);
-                loop {
-                    let piece = match done_out.recv_timeout(TICK) {
-                        Err(RecvTimeoutError::Disconnected) => break,
-                        piece => piece.ok(),
-                    };
-                    if watch(piece).is_break() {
-                        shared.stop.store(true, Relaxed);
-                    }
-                }
+                feed_watch(&done_out, watch, &shared.stop);
             });
         });
         shared.error.into_inner().map_or(Ok(()), Err)
+    }
+}
+
+/// The caller's part in a sweep. It gets each finished range, or `None` when none has come for a moment, and says
+/// whether the sweep should go on.
+pub(crate) type Watch<'a> = dyn FnMut(Option<Piece>) -> ControlFlow<()> + 'a;
+
+/// Passes all that arrives on `finished` to `watch`, until the last sender is gone. Raises `stop` if `watch` breaks.
+pub(crate) fn feed_watch(finished: &Receiver<Piece>, watch: &mut Watch, stop: &AtomicBool) {
+    loop {
+        let piece = match finished.recv_timeout(TICK) {
+            Ok(piece) => Some(piece),
+            Err(RecvTimeoutError::Timeout) => None,
+            Err(RecvTimeoutError::Disconnected) => return,
+        };
+        if watch(piece).is_break() {
+            stop.store(true, Relaxed);
+        }
     }
 }
 
@@ -149,7 +195,8 @@ impl<'a> Shared<'a> {
     fn prepare_next(&self) -> Result<Option<Prepared<'a>>> {
         let Sweep { engine, step, .. } = self.sweep;
         let task = (self.feed)()?.filter(|_| !self.stop.load(Relaxed));
-        task.map(|task| Ok((task, engine.prepare(step, task)?))).transpose()
+        task.map(|task| Ok((task, engine.prepare(step, task)?)))
+            .transpose()
     }
 
     fn read(&self, jobs: &Sender<Prepared<'a>>) -> Result<()> {
@@ -164,7 +211,7 @@ impl<'a> Shared<'a> {
     fn work(
         &self,
         jobs: &mut dyn Iterator<Item = Prepared<'a>>,
-        packs: &Sender<Piece<Sealed>>,
+        packs: &Sender<Piece<SealedPack>>,
         done: &Sender<Piece>,
     ) -> Result<()> {
         let alone = !self.sweep.overlaps();
@@ -176,9 +223,13 @@ impl<'a> Shared<'a> {
             let _ = packs.send(piece);
             Ok(())
         };
-        while let Some((task, job)) = if alone { self.prepare_next()? } else { jobs.next() } {
+        while let Some((task, job)) = if alone {
+            self.prepare_next()?
+        } else {
+            jobs.next()
+        } {
             let mut output = Output::new(self.sweep.step, task.range, &self.stop, &send);
-            if output.reach(task.range.start)? {
+            if output.checkpoint(task.range.start)? {
                 job.build(&mut output)?;
             }
             output.finish()?;
@@ -186,8 +237,10 @@ impl<'a> Shared<'a> {
         Ok(())
     }
 
-    fn store(&self, Piece { covers, pack }: Piece<Sealed>, done: &Sender<Piece>) -> Result<()> {
-        let pack = pack.map(|pack| self.sweep.step.store.add(pack, self.sweep.resident)).transpose()?;
+    fn store(&self, Piece { covers, pack }: Piece<SealedPack>, done: &Sender<Piece>) -> Result<()> {
+        let pack = pack
+            .map(|pack| self.sweep.step.store.add(pack, self.sweep.resident))
+            .transpose()?;
         // The receiver outlives every sender unless the caller has panicked.
         let _ = done.send(Piece { covers, pack });
         Ok(())
@@ -197,7 +250,13 @@ impl<'a> Shared<'a> {
 /// Turns a panic into an error. Nothing that the work leaves half done is ever committed.
 fn catching<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Error::Thread(format!("it panicked: {}", text.unwrap_or("no message"))))
+        let text = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
+        Err(Error::Thread(format!(
+            "it panicked: {}",
+            text.unwrap_or("no message")
+        )))
     })
 }

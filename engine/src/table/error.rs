@@ -11,7 +11,7 @@ pub enum TableError {
     /// The search or the file system failed, or the work was stopped.
     #[error(transparent)]
     Run(#[from] crate::Error),
-    #[error("{} is not a table of distances; make one with `puzgraph table`", path.display())]
+    #[error("{} is not a table of distances; build one first", path.display())]
     NotATable { path: PathBuf },
     #[error("{} has format version {found}, which this release cannot read; use a newer release", path.display())]
     Version { path: PathBuf, found: u32 },
@@ -21,5 +21,9 @@ pub enum TableError {
         "{} is the table of another puzzle ({holds}), not of this one ({wanted}); build that table, or change the \
          size, goal or metric", path.display()
     )]
-    OtherPuzzle { path: PathBuf, holds: Box<Puzzle>, wanted: Box<Puzzle> },
+    OtherPuzzle {
+        path: PathBuf,
+        holds: Box<Puzzle>,
+        wanted: Box<Puzzle>,
+    },
 }

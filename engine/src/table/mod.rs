@@ -17,19 +17,20 @@
 //! ```
 
 mod build;
+mod checked_file;
 mod error;
 mod fill;
-mod sealed;
 
+pub(crate) use build::{build, build_in};
+pub(crate) use checked_file::{CheckedFile, CheckedFileWriter, Kind};
 pub use error::TableError;
-pub(crate) use sealed::{Kind, Sealed, SealedWriter};
 
 use crate::Kernel;
-use crate::block::{BITS, BlockEngine, Liberties, Processor, Rank, WORDS};
-use crate::group::Group;
+use crate::block::{Address, BITS, BlockEngine, LayoutOptions, Processor, WORDS};
+use crate::puzzle::group::Group;
+use crate::puzzle::taxicab::homes;
 use crate::puzzle::{Board, Puzzle};
 use crate::run::{EngineChoice, Method, Subject};
-use crate::solve::taxicab::homes;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
@@ -44,7 +45,7 @@ pub(crate) const SMALL_BYTES: u64 = 128 << 20;
 #[derive(Serialize, Deserialize)]
 struct Description {
     puzzle: Puzzle,
-    /// Fixes the ranking, whatever a later release would choose.
+    /// Fixes the perfect_hash, whatever a later release would choose.
     method: Method,
     counts: Vec<u64>,
     /// The payload is the keys of so many segments, in order, and then their blocks.
@@ -53,7 +54,7 @@ struct Description {
 
 /// A finished table, mapped into memory. [`Search::table`](crate::Search::table) builds one.
 pub struct Table {
-    file: Sealed,
+    file: CheckedFile,
     description: Description,
     engine: BlockEngine,
     keys: Vec<u64>,
@@ -71,21 +72,51 @@ impl Table {
 
     /// Opens a table, and reads no more than its header and keys.
     fn map(path: &Path) -> Result<Self, TableError> {
-        let (file, description) = Sealed::open::<Description>(path, Kind::Distances)?;
-        let Description { puzzle, method, counts, segments } = &description;
-        let engine = method.block_engine(&Subject::Puzzle(puzzle.clone()), Processor::new(Kernel::Auto)?);
+        let (file, description) = CheckedFile::open::<Description>(path, Kind::Distances)?;
+        let Description {
+            puzzle,
+            method,
+            counts,
+            segments,
+        } = &description;
+        let engine = method.block_engine(
+            &Subject::Puzzle(puzzle.clone()),
+            Processor::new(Kernel::Auto)?,
+        );
         let engine = engine.ok_or_else(|| file.damaged("its layout does not suit its puzzle"))?;
-        let boards = counts.iter().try_fold(0u64, |sum, &count| sum.checked_add(count));
-        if boards.is_none() || segments.checked_mul(KEY_BYTES + segment_bytes(&engine)) != Some(file.len()) {
+        let boards = counts
+            .iter()
+            .try_fold(0u64, |sum, &count| sum.checked_add(count));
+        if boards.is_none()
+            || segments.checked_mul(KEY_BYTES + segment_bytes(&engine)) != Some(file.len())
+        {
             return Err(file.damaged("it contradicts its description"));
         }
-        let keys = file.bytes(0..segments * KEY_BYTES)?.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
-        Ok(Self { file, description, engine, keys })
+        let keys = file
+            .bytes(0..segments * KEY_BYTES)?
+            .as_chunks()
+            .0
+            .iter()
+            .copied()
+            .map(u64::from_le_bytes)
+            .collect();
+        Ok(Self {
+            file,
+            description,
+            engine,
+            keys,
+        })
     }
 
     /// About the size of the table of `puzzle`. `None` if it can have none: past 20 cells, or with tiles that turn.
     pub fn estimate_bytes(puzzle: &Puzzle) -> Option<u64> {
-        estimate_bytes(puzzle, Liberties { symmetry: true, transpose: true })
+        estimate_bytes(
+            puzzle,
+            LayoutOptions {
+                symmetry: true,
+                transpose: true,
+            },
+        )
     }
 
     /// The puzzle whose distances these are.
@@ -110,16 +141,34 @@ impl Table {
 
     /// The distance modulo 3 of a solvable board of the table's puzzle.
     pub(crate) fn residue(&self, board: &Board) -> Result<usize, TableError> {
-        let ranking = self.engine.ranking();
-        let mut cell_of: Vec<u8> = (0..ranking.cells() as u8).collect();
-        (0..).zip(homes(board, &self.puzzle().goal())).for_each(|(cell, home)| cell_of[home.index()] = cell);
-        let rank = ranking.rank(&cell_of);
-        let mirrored = ranking.stored(rank.segment).1;
-        let Rank { segment, block, word, bit } = if mirrored { ranking.rank(&ranking.reflect(&cell_of)) } else { rank };
+        let perfect_hash = self.engine.perfect_hash();
+        let mut cell_of: Vec<u8> = (0..perfect_hash.cells() as u8).collect();
+        (0..)
+            .zip(homes(board, &self.puzzle().goal()))
+            .for_each(|(cell, home)| cell_of[home.index()] = cell);
+        let rank = perfect_hash.address(&cell_of);
+        let mirrored = perfect_hash.stored(rank.segment).1;
+        let Address {
+            segment,
+            block,
+            word,
+            bit,
+        } = if mirrored {
+            perfect_hash.address(&perfect_hash.reflect(&cell_of))
+        } else {
+            rank
+        };
         // A segment is left out if it has no mark in either plane.
-        let Ok(number) = self.keys.binary_search(&segment.key().low()) else { return Ok(0) };
-        let start = self.keys.len() * KEY_BYTES + number * segment_bytes(&self.engine) + block * BLOCK_BYTES;
-        let (planes, at) = (self.file.bytes(start..start + BLOCK_BYTES)?, word * BITS + bit);
+        let Ok(number) = self.keys.binary_search(&segment.key().low()) else {
+            return Ok(0);
+        };
+        let start = self.keys.len() * KEY_BYTES
+            + number * segment_bytes(&self.engine)
+            + block * BLOCK_BYTES;
+        let (planes, at) = (
+            self.file.bytes(start..start + BLOCK_BYTES)?,
+            word * BITS + bit,
+        );
         let mark = |plane: usize| usize::from(planes[plane * PLANE_BYTES + at / 8] >> (at % 8) & 1);
         Ok(mark(0) + 2 * mark(1))
     }
@@ -130,7 +179,11 @@ impl Table {
 
     pub(crate) fn is_not_of(&self, wanted: &Puzzle) -> TableError {
         let (holds, wanted) = (Box::new(self.puzzle().clone()), Box::new(wanted.clone()));
-        TableError::OtherPuzzle { path: self.file.path().into(), holds, wanted }
+        TableError::OtherPuzzle {
+            path: self.file.path().into(),
+            holds,
+            wanted,
+        }
     }
 }
 
@@ -139,13 +192,21 @@ fn segment_bytes(engine: &BlockEngine) -> usize {
 }
 
 /// Close where half or all of the boards are solvable, and otherwise too high.
-fn estimate_bytes(puzzle: &Puzzle, liberties: Liberties) -> Option<u64> {
+fn estimate_bytes(puzzle: &Puzzle, layout_options: LayoutOptions) -> Option<u64> {
     let subject = Subject::Puzzle(puzzle.clone());
-    let method = Method::choose(&subject, EngineChoice::Block, liberties, None).ok()?;
+    let method = Method::choose(&subject, EngineChoice::Block, layout_options, None).ok()?;
     let engine = method.block_engine(&subject, Processor::new(Kernel::Auto).ok()?)?;
-    let boards: u64 = (1..=engine.ranking().cells() as u64).product();
+    let boards: u64 = (1..=engine.perfect_hash().cells() as u64).product();
     let reachable = u64::try_from(Group::of(puzzle).reachable()).ok()?;
-    let whole = if 2 * reachable == boards { reachable / 4 } else { boards / 4 };
+    let whole = if 2 * reachable == boards {
+        reachable / 4
+    } else {
+        boards / 4
+    };
     let bytes = whole.min(reachable.saturating_mul(segment_bytes(&engine) as u64));
-    Some(if method.has_symmetry() { bytes / 2 } else { bytes })
+    Some(if method.has_symmetry() {
+        bytes / 2
+    } else {
+        bytes
+    })
 }

@@ -60,9 +60,16 @@ fn every_form_is_the_same_board() {
         "+---+---+---+\n| 1 | 2 | 3 |\n| 4 |   | 5 |\n| 7 | 8 | 6 |\n+---+---+---+",
         "1\n2\n3\n4\n0\n5\n7\n8\n6\n",
     ] {
-        assert_eq!(tiles(text, None), Ok((3, vec![1, 2, 3, 4, 0, 5, 7, 8, 6])), "{text:?}");
+        assert_eq!(
+            tiles(text, None),
+            Ok((3, vec![1, 2, 3, 4, 0, 5, 7, 8, 6])),
+            "{text:?}"
+        );
     }
-    assert_eq!(tiles("123456789abcdef0", None).unwrap().1, Puzzle::tray(4, 4).unwrap().goal().tiles());
+    assert_eq!(
+        tiles("123456789abcdef0", None).unwrap().1,
+        Puzzle::tray(4, 4).unwrap().goal().tiles()
+    );
     assert_eq!(tiles("x123", None), Ok((2, vec![0, 1, 2, 3])));
     assert_eq!(tiles("1x23", None), Ok((2, vec![1, 0, 2, 3])));
 }
@@ -84,33 +91,80 @@ fn a_shape_is_read_and_never_guessed() {
         assert_eq!(tiles(text, None), Ok((rows, board.clone())), "{text:?}");
     }
     assert_eq!(tiles("2 3\n1 4\n5 6\n7 0", None).unwrap().0, 4);
-    assert_eq!(tiles("1 0 2 4 5 3", Some(&Puzzle::tray(3, 2).unwrap())), Ok((3, board)));
+    assert_eq!(
+        tiles("1 0 2 4 5 3", Some(&Puzzle::tray(3, 2).unwrap())),
+        Ok((3, board))
+    );
 }
 
 #[test]
 fn a_fault_is_named() {
     let wide = Puzzle::tray(2, 3).unwrap();
     for (text, puzzle, message) in [
-        ("1 2 3/4 0 5/7 8 8", None, "tile 8 is repeated and tile 6 is missing"),
-        ("1 2 3/4 0 5/7 8 0", None, "the blank is repeated and tile 6 is missing"),
-        ("1 2 3/4 0 5/7 8 16", None, "tile 16 does not belong on a board of 9 cells, and tile 6 is missing"),
+        (
+            "1 2 3/4 0 5/7 8 8",
+            None,
+            "tile 8 is repeated and tile 6 is missing",
+        ),
+        (
+            "1 2 3/4 0 5/7 8 0",
+            None,
+            "the blank is repeated and tile 6 is missing",
+        ),
+        (
+            "1 2 3/4 0 5/7 8 16",
+            None,
+            "tile 16 does not belong on a board of 9 cells, and tile 6 is missing",
+        ),
         ("1 2 3 4 0 5 7 8", None, "tile 6 is missing"),
-        ("1 2/4 0 5/7 8 6", None, "row 1 has 2 cells where row 2 has 3"),
-        ("1 2 3/4 0 5/7 8 6 9", None, "row 3 has 4 cells where row 1 has 3"),
+        (
+            "1 2/4 0 5/7 8 6",
+            None,
+            "row 1 has 2 cells where row 2 has 3",
+        ),
+        (
+            "1 2 3/4 0 5/7 8 6 9",
+            None,
+            "row 3 has 4 cells where row 1 has 3",
+        ),
         ("1 0 2 4 5 3", None, "6 cells is ambiguous"),
         ("102453", None, "6 cells is ambiguous"),
         ("0 1 2\n3 4 5\n6 7 B", None, "`B` in row 3 is not a tile"),
-        ("0 1 2\n3 4 5\nsix 7 8", None, "`six` in row 3 is not a tile"),
-        ("0 1 2\nand then\n3 4 5", None, "`and` in row 2 is not a tile"),
+        (
+            "0 1 2\n3 4 5\nsix 7 8",
+            None,
+            "`six` in row 3 is not a tile",
+        ),
+        (
+            "0 1 2\nand then\n3 4 5",
+            None,
+            "`and` in row 2 is not a tile",
+        ),
         ("1 2.5/3 0", None, "`2.5` in row 1"),
-        ("1 2/3 99999999999999999999", None, "`99999999999999999999` in row 2"),
+        (
+            "1 2/3 99999999999999999999",
+            None,
+            "`99999999999999999999` in row 2",
+        ),
         ("[0,1],[2,3],4,5", None, "6 cells is ambiguous"),
-        ("4x4\n1 2 3/4 0 5/7 8 6", None, "has 9 cells, but the tray of 4 rows x 4 columns has 16"),
-        ("1 0/2 4/5 3", Some(&wide), "written as 3 rows x 2 columns, but its size is given as 2 rows x 3 columns"),
+        (
+            "4x4\n1 2 3/4 0 5/7 8 6",
+            None,
+            "has 9 cells, but the tray of 4 rows x 4 columns has 16",
+        ),
+        (
+            "1 0/2 4/5 3",
+            Some(&wide),
+            "written as 3 rows x 2 columns, but its size is given as 2 rows x 3 columns",
+        ),
         ("1 2:1/3 0", None, "tile 2 is turned"),
         ("1 2/1 0", None, "tile 1 is repeated and tile 3 is missing"),
         ("#REF!,4\n1,2\n3,0", None, "`#REF!` in row 1 is not a tile"),
-        (",2,3\n4,0,5\n7,8,6", None, "row 1 has 2 cells where row 2 has 3"),
+        (
+            ",2,3\n4,0,5\n7,8,6",
+            None,
+            "row 1 has 2 cells where row 2 has 3",
+        ),
         ("3\n1 2 3\n4 0 5\n7 8 8", None, "tile 8 is repeated"),
         ("hello", None, "no tiles were found in `hello`"),
         (" \n", None, "the board is empty"),
@@ -122,7 +176,13 @@ fn a_fault_is_named() {
 
 #[test]
 fn goals_fit_tall_and_wide_trays() {
-    let goal = |name, rows, cols| Goal::new(name).board(&Puzzle::tray(rows, cols).unwrap()).unwrap().tiles().to_vec();
+    let goal = |name, rows, cols| {
+        Goal::new(name)
+            .board(&Puzzle::tray(rows, cols).unwrap())
+            .unwrap()
+            .tiles()
+            .to_vec()
+    };
     assert_eq!(goal("snail", 3, 3), [1, 2, 3, 8, 0, 4, 7, 6, 5]);
     assert_eq!(goal("snail", 2, 3), [1, 2, 3, 0, 5, 4]);
     assert_eq!(goal("Snail", 3, 2), [1, 2, 0, 3, 5, 4]);
@@ -134,14 +194,28 @@ fn goals_fit_tall_and_wide_trays() {
 #[test]
 fn moves_replay_and_the_first_illegal_one_is_named() {
     let (tray, board) = parse_board("1 2 3/4 5 6/7 8 0", None).unwrap();
-    let replay = |text, letters| parse_moves(text, letters, &tray, &board).map(|path| path.tiles(&tray, &board));
-    for text in ["RRD", "r2 d", "R2D1", "right, right, down", "→→↓", "8 7 4", "[8, 7, 4]", "R 7 # so far\nD"] {
+    let replay = |text, letters| {
+        parse_moves(text, letters, &tray, &board).map(|path| path.tiles(&tray, &board))
+    };
+    for text in [
+        "RRD",
+        "r2 d",
+        "R2D1",
+        "right, right, down",
+        "→→↓",
+        "8 7 4",
+        "[8, 7, 4]",
+        "R 7 # so far\nD",
+    ] {
         assert_eq!(replay(text, Letters::Tile), Ok(vec![8, 7, 4]), "{text}");
     }
     assert_eq!(replay("L2U", Letters::Blank), Ok(vec![8, 7, 4]));
     for (text, message) in [
         ("R D3 U", "move 2, `D3`, is illegal at slide 4"),
-        ("U10000000000", "move 1, `U10000000000`, is illegal at slide 1"),
+        (
+            "U10000000000",
+            "move 1, `U10000000000`, is illegal at slide 1",
+        ),
         ("R999999999999999999999999", "illegal at slide 3"),
         ("8 1", "tile 1 is not beside the blank at 2,1"),
         ("RQ", "`Q` is not a move"),
@@ -161,14 +235,24 @@ fn a_twist_picks_one_of_two_edges() {
     let puzzle = naive::graph(2, [(0, 1, 0), (0, 1, 1)], 3);
     let board = parse_board("0 1:-1", Some(&puzzle)).unwrap().1;
     assert_eq!(board.turns(), [0, 2]);
-    assert!(parse_moves("1", Letters::Tile, &puzzle, &board).unwrap_err().to_string().contains("several edges"));
+    assert!(
+        parse_moves("1", Letters::Tile, &puzzle, &board)
+            .unwrap_err()
+            .to_string()
+            .contains("several edges")
+    );
     let path = parse_moves("1:0 1:1", Letters::Tile, &puzzle, &board).unwrap();
     assert_eq!(path.end(&puzzle, &board), puzzle.goal());
-    assert_eq!(write_moves(&path, Letters::Tile, &puzzle, &board), "1:0 1:1");
+    assert_eq!(
+        write_moves(&path, Letters::Tile, &puzzle, &board),
+        "1:0 1:1"
+    );
 }
 
 fn any_board() -> impl Strategy<Value = (usize, Vec<u32>)> {
-    let tiles = |(rows, cols): (usize, usize)| Just((0..(rows * cols) as u32).collect::<Vec<_>>()).prop_shuffle();
+    let tiles = |(rows, cols): (usize, usize)| {
+        Just((0..(rows * cols) as u32).collect::<Vec<_>>()).prop_shuffle()
+    };
     (2..7usize, 2..7usize).prop_flat_map(move |size| (Just(size.0), tiles(size)))
 }
 

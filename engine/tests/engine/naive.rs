@@ -6,7 +6,9 @@ use std::collections::HashSet;
 
 /// The boards at each distance from `start` up to `max_depth`, each layer in order.
 pub fn layers(puzzle: &Puzzle, start: &Board, max_depth: usize) -> Vec<Vec<Board>> {
-    let moves: Vec<_> = (0..puzzle.cells() as u32).map(|cell| puzzle.moves(Cell(cell))).collect();
+    let moves: Vec<_> = (0..puzzle.cells() as u32)
+        .map(|cell| puzzle.moves(Cell(cell)))
+        .collect();
     let mut seen = HashSet::from([start.clone()]);
     let mut layers = vec![vec![start.clone()]];
     while layers.len() <= max_depth {
@@ -32,17 +34,36 @@ pub fn layers(puzzle: &Puzzle, start: &Board, max_depth: usize) -> Vec<Vec<Board
 }
 
 /// The puzzle on edges given as (from, to, twist).
-pub fn graph(vertices: u32, edges: impl IntoIterator<Item = (u32, u32, u32)>, sides: u32) -> Puzzle {
+pub fn graph(
+    vertices: u32,
+    edges: impl IntoIterator<Item = (u32, u32, u32)>,
+    sides: u32,
+) -> Puzzle {
     let names = (0..vertices).map(|vertex| vertex.to_string()).collect();
-    let edges = edges.into_iter().map(|(from, to, twist)| Edge { from: Cell(from), to: Cell(to), twist }).collect();
+    let edges = edges
+        .into_iter()
+        .map(|(from, to, twist)| Edge {
+            from: Cell(from),
+            to: Cell(to),
+            twist,
+        })
+        .collect();
     Puzzle::new(Shape::Graph(Graph::new(names, edges, sides).unwrap()))
 }
 
 /// A puzzle on any graph: it may be disconnected, or have cut vertices or parallel edges.
 pub fn random_graph(rng: &mut Rng, vertices: u32, sides: u32) -> Puzzle {
     let edges: Vec<_> = (0..rng.u32(vertices..=2 * vertices + 2))
-        .map(|_| (rng.u32(..vertices), rng.u32(..vertices), if rng.bool() { rng.u32(..sides) } else { 0 }))
+        .map(|_| {
+            (
+                rng.u32(..vertices),
+                rng.u32(..vertices),
+                if rng.bool() { rng.u32(..sides) } else { 0 },
+            )
+        })
         .filter(|(from, to, _)| from != to)
         .collect();
-    graph(vertices, edges, sides).with_home(Cell(rng.u32(..vertices))).unwrap()
+    graph(vertices, edges, sides)
+        .with_home(Cell(rng.u32(..vertices)))
+        .unwrap()
 }

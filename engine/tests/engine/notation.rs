@@ -4,14 +4,23 @@ use crate::naive::graph;
 use puzgraph_engine::puzzle::{Cell, GraphText, Puzzle, Shape};
 
 fn parse(text: &str, sides: Option<u32>) -> Puzzle {
-    GraphText::parse(text, sides).unwrap_or_else(|error| panic!("{text:?}: {error}")).puzzle
+    GraphText::parse(text, sides)
+        .unwrap_or_else(|error| panic!("{text:?}: {error}"))
+        .puzzle
 }
 
 /// The puzzle with each vertex named by its cell.
 fn unnamed(puzzle: &Puzzle) -> Puzzle {
-    let Shape::Graph(named) = puzzle.shape() else { panic!("{puzzle} is no graph") };
-    let edges = named.edges().iter().map(|edge| (edge.from.0, edge.to.0, edge.twist));
-    graph(puzzle.cells() as u32, edges, puzzle.sides()).with_home(puzzle.home()).unwrap()
+    let Shape::Graph(named) = puzzle.shape() else {
+        panic!("{puzzle} is no graph")
+    };
+    let edges = named
+        .edges()
+        .iter()
+        .map(|edge| (edge.from.0, edge.to.0, edge.twist));
+    graph(puzzle.cells() as u32, edges, puzzle.sides())
+        .with_home(puzzle.home())
+        .unwrap()
 }
 
 const PLAIN: &[&str] = &[
@@ -60,30 +69,61 @@ const TWISTED: &[&str] = &[
 #[test]
 fn every_notation_gives_the_same_twists() {
     for text in TWISTED {
-        assert_eq!(unnamed(&parse(text, Some(4))), graph(3, [(0, 1, 1), (1, 2, 0), (2, 0, 0)], 4), "{text}");
-        assert_eq!(unnamed(&parse(text, Some(1))), graph(3, [(0, 1, 0), (1, 2, 0), (2, 0, 0)], 1), "{text}");
-        assert!(GraphText::parse(text, None).unwrap_err().to_string().contains("number of sides"), "{text}");
+        assert_eq!(
+            unnamed(&parse(text, Some(4))),
+            graph(3, [(0, 1, 1), (1, 2, 0), (2, 0, 0)], 4),
+            "{text}"
+        );
+        assert_eq!(
+            unnamed(&parse(text, Some(1))),
+            graph(3, [(0, 1, 0), (1, 2, 0), (2, 0, 0)], 1),
+            "{text}"
+        );
+        assert!(
+            GraphText::parse(text, None)
+                .unwrap_err()
+                .to_string()
+                .contains("number of sides"),
+            "{text}"
+        );
     }
 }
 
 #[test]
 fn numbers_take_cells_in_order_and_the_first_named_is_home() {
     let puzzle = parse("10 2\n2 9\n", None);
-    assert_eq!([0, 1, 2].map(|cell| puzzle.cell_name(Cell(cell))), ["2", "9", "10"]);
+    assert_eq!(
+        [0, 1, 2].map(|cell| puzzle.cell_name(Cell(cell))),
+        ["2", "9", "10"]
+    );
     assert_eq!(puzzle.home(), Cell(2));
 }
 
 #[test]
 fn edges_that_resemble_a_heading_stay_edges() {
-    for (text, cells) in [("u v\nv w\n", 3), ("3 2\n2 1\n1 0\n", 4), ("hub 1\n1 2\n", 3), ("a b\nc d\n", 4)] {
+    for (text, cells) in [
+        ("u v\nv w\n", 3),
+        ("3 2\n2 1\n1 0\n", 4),
+        ("hub 1\n1 2\n", 3),
+        ("a b\nc d\n", 4),
+    ] {
         assert_eq!(parse(text, None).cells(), cells, "{text}");
     }
 }
 
 #[test]
 fn a_name_that_may_be_a_slip_gets_a_note() {
-    for (text, notes) in [("0 1\n1 2\n2 NaN\n", 1), ("ann bob\nbob Ann\n", 1), ("a b\nb A\n", 0), ("0 1\n1 2\n", 0)] {
-        assert_eq!(GraphText::parse(text, None).unwrap().notes.len(), notes, "{text}");
+    for (text, notes) in [
+        ("0 1\n1 2\n2 NaN\n", 1),
+        ("ann bob\nbob Ann\n", 1),
+        ("a b\nb A\n", 0),
+        ("0 1\n1 2\n", 0),
+    ] {
+        assert_eq!(
+            GraphText::parse(text, None).unwrap().notes.len(),
+            notes,
+            "{text}"
+        );
     }
 }
 
@@ -92,9 +132,15 @@ fn declared_vertices_and_parallel_edges_are_kept() {
     assert_eq!(parse("p edge 5 1\ne 1 2\n", None).cells(), 5);
     assert_eq!(parse("graph { a -- b; c }", None).cells(), 3);
     let parallel = GraphText::parse("0 1 0\n1 0 0\n0 1 1\n", Some(3)).unwrap();
-    assert_eq!((parallel.puzzle, parallel.notes.len()), (graph(2, [(0, 1, 0), (0, 1, 1)], 3), 1));
+    assert_eq!(
+        (parallel.puzzle, parallel.notes.len()),
+        (graph(2, [(0, 1, 0), (0, 1, 1)], 3), 1)
+    );
     let complete = parse(&format!("~?@?{}", "~".repeat(336)), None);
-    assert_eq!(complete.shape().to_string(), "graph of 64 vertices and 2016 edges");
+    assert_eq!(
+        complete.shape().to_string(),
+        "graph of 64 vertices and 2016 edges"
+    );
 }
 
 #[test]
@@ -102,7 +148,10 @@ fn faults_are_named_with_their_line() {
     let path: String = (0..64).map(|at| format!("{at} {}\n", at + 1)).collect();
     for (text, start) in [
         ("0 1\n\n1 1\n", "line 3: an edge joins vertex 1 to itself"),
-        ("0 1 1\n1 2\n1 0 1\n", "line 3: the twist 1 from 1 to 0 contradicts the twist 1 from 0 to 1 on line 1"),
+        (
+            "0 1 1\n1 2\n1 0 1\n",
+            "line 3: the twist 1 from 1 to 0 contradicts the twist 1 from 0 to 1 on line 1",
+        ),
         ("0 1\n1 2 0.5\n", "line 2: `0.5` is not a twist"),
         ("0 1\n1 2 3 4\n", "line 2: `1 2 3 4` is not an edge"),
         ("0 1\n1\n", "line 2: `1` is not an edge"),
@@ -111,19 +160,43 @@ fn faults_are_named_with_their_line() {
         ("0 1\n1 -> 2\n", "line 2: the graph is directed"),
         ("// g\ndigraph { a -> b }", "line 2: the graph is directed"),
         ("graph {\n a -> b }", "line 2: the graph is directed"),
-        ("graph {\n a -- b\n b -- b }", "line 3: an edge joins vertex b to itself"),
-        ("graph {\n a -- b\n", "line 2: the graph ends before its closing brace"),
+        (
+            "graph {\n a -- b\n b -- b }",
+            "line 3: an edge joins vertex b to itself",
+        ),
+        (
+            "graph {\n a -- b\n",
+            "line 2: the graph ends before its closing brace",
+        ),
         ("graph {\n a -- \"b }", "line 2: `\"b }` is never closed"),
-        ("graph { a -- b, c -- d }", "line 1: a comma before an edge is ambiguous"),
-        (&format!("graph {}", "{".repeat(100_000)), "line 1: subgraphs nest"),
+        (
+            "graph { a -- b, c -- d }",
+            "line 1: a comma before an edge is ambiguous",
+        ),
+        (
+            &format!("graph {}", "{".repeat(100_000)),
+            "line 1: subgraphs nest",
+        ),
         ("p sp 2 1\na 1 2 1\n", "line 2: the graph is directed"),
         ("p edge 2 1\ne 0 1\n", "line 2: there is no vertex `0`"),
-        ("p edge 3 3\ne 1 2\n", "line 1: 3 edges are declared but 1 follow"),
-        ("p edge 99999999999 1\n", "line 1: the graph has 99999999999 vertices"),
+        (
+            "p edge 3 3\ne 1 2\n",
+            "line 1: 3 edges are declared but 1 follow",
+        ),
+        (
+            "p edge 99999999999 1\n",
+            "line 1: the graph has 99999999999 vertices",
+        ),
         ("&BP_\n", "line 1: the graph is directed"),
-        ("FhEK", "line 1: `FhEK` is not graph6, which takes 5 characters"),
+        (
+            "FhEK",
+            "line 1: `FhEK` is not graph6, which takes 5 characters",
+        ),
         ("Cx\nCx\n", "line 2: a second graph"),
-        (&path, "line 64: vertex `64` is past the limit of 64 vertices"),
+        (
+            &path,
+            "line 64: vertex `64` is past the limit of 64 vertices",
+        ),
         ("0,1\n#REF!,2\n", "line 2: `#REF!` is a spreadsheet's error"),
         ("source,target\n", "there is no graph"),
         ("# nothing\n", "there is no graph"),
@@ -141,9 +214,15 @@ fn damaged_text_gives_a_graph_or_a_one_line_error() {
         let mut chars: Vec<char> = text.chars().collect();
         for _ in 0..rng.usize(1..4) {
             let at = rng.usize(..=chars.len());
-            chars.splice(at..rng.usize(at..=chars.len().min(at + 3)), rng.choice(&marks).copied());
+            chars.splice(
+                at..rng.usize(at..=chars.len().min(at + 3)),
+                rng.choice(&marks).copied(),
+            );
         }
-        if let Err(error) = GraphText::parse(&String::from_iter(chars), rng.choice([None, Some(3)]).unwrap()) {
+        if let Err(error) = GraphText::parse(
+            &String::from_iter(chars),
+            rng.choice([None, Some(3)]).unwrap(),
+        ) {
             assert_eq!(error.to_string().lines().count(), 1, "{error}");
         }
     }

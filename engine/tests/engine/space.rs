@@ -11,7 +11,12 @@ struct Ring<'a> {
     bipartite: bool,
 }
 
-const RING: Ring = Ring { len: 9, steps: &[1, 8], spread: 1 << 100, bipartite: false };
+const RING: Ring = Ring {
+    len: 9,
+    steps: &[1, 8],
+    spread: 1 << 100,
+    bipartite: false,
+};
 
 impl Space for Ring<'_> {
     type Rank = u128;
@@ -29,7 +34,10 @@ impl Space for Ring<'_> {
     }
 
     fn neighbours(&self, rank: u128, visit: impl FnMut(u128)) {
-        self.steps.iter().map(|step| (rank / self.spread + step) % self.len * self.spread).for_each(visit);
+        self.steps
+            .iter()
+            .map(|step| (rank / self.spread + step) % self.len * self.spread)
+            .for_each(visit);
     }
 
     fn bipartite(&self) -> bool {
@@ -56,7 +64,12 @@ impl Space for PathTo {
     }
 
     fn neighbours(&self, rank: u64, visit: impl FnMut(u64)) {
-        [rank.saturating_sub(1), if rank == 599 { self.0 } else { rank + 1 }].into_iter().for_each(visit);
+        [
+            rank.saturating_sub(1),
+            if rank == 599 { self.0 } else { rank + 1 },
+        ]
+        .into_iter()
+        .for_each(visit);
     }
 }
 
@@ -69,8 +82,23 @@ fn refusal(search: Search) -> String {
 
 #[test]
 fn loops_repeats_and_odd_cycles_do_no_harm() {
-    assert_eq!(Search::space(Ring { steps: &[0, 1, 8, 1], ..RING }).run().unwrap().counts, [1, 2, 2, 2, 2]);
-    assert_eq!(Search::space(Ring { steps: &[], ..RING }).run().unwrap().counts, [1]);
+    assert_eq!(
+        Search::space(Ring {
+            steps: &[0, 1, 8, 1],
+            ..RING
+        })
+        .run()
+        .unwrap()
+        .counts,
+        [1, 2, 2, 2, 2]
+    );
+    assert_eq!(
+        Search::space(Ring { steps: &[], ..RING })
+            .run()
+            .unwrap()
+            .counts,
+        [1]
+    );
 }
 
 #[test]
@@ -81,24 +109,49 @@ fn a_stopped_run_is_read_without_its_space_and_resumed_only_with_it() {
             cancel.cancel();
         }
     };
-    let stopped = Search::space(RING).dir(dir.path()).cancel(&cancel).on_event(stop).run();
+    let stopped = Search::space(RING)
+        .dir(dir.path())
+        .cancel(&cancel)
+        .on_event(stop)
+        .run();
     assert!(matches!(stopped, Err(Error::Stopped(Stop::Cancelled))));
 
     let (run, mut states) = (Run::open(dir.path()).unwrap(), Vec::new());
     assert_eq!(run.summary().unwrap().title, "ring of 9");
     run.read_layer(2, |state| states.push(state)).unwrap();
-    assert_eq!(states, [2, 7].map(|number| Position::Rank(U192::from(number * RING.spread))));
+    assert_eq!(
+        states,
+        [2, 7].map(|number| Position::Rank(U192::from(number * RING.spread)))
+    );
 
     assert!(refusal(Search::resume(dir.path())).contains("use the program that began the run"));
-    assert!(refusal(Search::space(Ring { spread: 2, ..RING }).dir(dir.path())).contains("another space"));
-    assert_eq!(Search::space(RING).dir(dir.path()).run().unwrap().counts, [1, 2, 2, 2, 2]);
+    assert!(
+        refusal(Search::space(Ring { spread: 2, ..RING }).dir(dir.path()))
+            .contains("another space")
+    );
+    assert_eq!(
+        Search::space(RING).dir(dir.path()).run().unwrap().counts,
+        [1, 2, 2, 2, 2]
+    );
     assert!(Search::resume(dir.path()).run().unwrap().complete);
 }
 
 #[test]
 fn a_broken_promise_is_named() {
-    assert!(refusal(Search::space(Ring { steps: &[1], ..RING })).contains("add its inverse"));
-    assert!(refusal(Search::space(Ring { bipartite: true, ..RING })).contains("do not call it bipartite"));
+    assert!(
+        refusal(Search::space(Ring {
+            steps: &[1],
+            ..RING
+        }))
+        .contains("add its inverse")
+    );
+    assert!(
+        refusal(Search::space(Ring {
+            bipartite: true,
+            ..RING
+        }))
+        .contains("do not call it bipartite")
+    );
     assert!(refusal(Search::space(Ring { len: 0, ..RING })).contains("keep ranks below the bound"));
     // These two show only far from the start.
     assert!(refusal(Search::space(PathTo(600))).contains("has rank 600"));

@@ -9,14 +9,26 @@ fn plain(puzzle: &Puzzle, max_depth: u32) -> Vec<Vec<u64>> {
     let mut steps = vec![vec![cells.end; cells.end]; cells.end];
     for from in cells.clone() {
         steps[from][from] = 0;
-        puzzle.slides(Cell(from as u32)).iter().for_each(|slide| steps[from][slide.from.index()] = 1);
+        puzzle
+            .slides(Cell(from as u32))
+            .iter()
+            .for_each(|slide| steps[from][slide.from.index()] = 1);
     }
-    for (via, from) in cells.clone().flat_map(|via| cells.clone().map(move |from| (via, from))) {
-        cells.clone().for_each(|to| steps[from][to] = steps[from][to].min(steps[from][via] + steps[via][to]));
+    for (via, from) in cells
+        .clone()
+        .flat_map(|via| cells.clone().map(move |from| (via, from)))
+    {
+        cells.clone().for_each(|to| {
+            steps[from][to] = steps[from][to].min(steps[from][via] + steps[via][to])
+        });
     }
     let home = |tile: u32| goal.tiles().iter().position(|&it| it == tile).unwrap();
     let sum = |board: &Board| {
-        let tiles = board.tiles().iter().zip(&steps).filter(|(tile, _)| **tile != 0);
+        let tiles = board
+            .tiles()
+            .iter()
+            .zip(&steps)
+            .filter(|(tile, _)| **tile != 0);
         tiles.map(|(&tile, steps)| steps[home(tile)]).sum::<usize>()
     };
     let row = |layer: &Vec<Board>| {
@@ -24,13 +36,21 @@ fn plain(puzzle: &Puzzle, max_depth: u32) -> Vec<Vec<u64>> {
         layer.iter().for_each(|board| row[sum(board)] += 1);
         row
     };
-    naive::layers(puzzle, &goal, max_depth as usize).iter().map(row).collect()
+    naive::layers(puzzle, &goal, max_depth as usize)
+        .iter()
+        .map(row)
+        .collect()
 }
 
 #[test]
 fn every_kind_of_puzzle_equals_a_plain_count() {
     let rng = &mut fastrand::Rng::with_seed(1);
-    let tray = |rows, cols, home| Puzzle::tray(rows, cols).unwrap().with_home(Cell(home)).unwrap();
+    let tray = |rows, cols, home| {
+        Puzzle::tray(rows, cols)
+            .unwrap()
+            .with_home(Cell(home))
+            .unwrap()
+    };
     for (puzzle, max_depth) in [
         (tray(1, 1, 0), 99),
         (tray(5, 1, 2), 99),
@@ -46,7 +66,11 @@ fn every_kind_of_puzzle_equals_a_plain_count() {
     ] {
         let expected = plain(&puzzle, max_depth);
         for engine in [EngineChoice::Auto, EngineChoice::General] {
-            let stats = Search::new(&puzzle).engine(engine).max_depth(max_depth).stats().unwrap();
+            let stats = Search::new(&puzzle)
+                .engine(engine)
+                .max_depth(max_depth)
+                .stats()
+                .unwrap();
             assert_eq!(stats.by_taxicab, expected, "{puzzle}, {engine:?}");
         }
     }
@@ -55,7 +79,10 @@ fn every_kind_of_puzzle_equals_a_plain_count() {
 #[test]
 fn a_search_without_an_end_is_refused() {
     let dir = tempfile::tempdir().unwrap();
-    let error = Search::new(&Puzzle::tray(4, 5).unwrap()).dir(dir.path()).stats().unwrap_err();
+    let error = Search::new(&Puzzle::tray(4, 5).unwrap())
+        .dir(dir.path())
+        .stats()
+        .unwrap_err();
     assert!(error.to_string().contains("give a depth limit"), "{error}");
     assert_eq!(dir.path().read_dir().unwrap().count(), 0);
 }

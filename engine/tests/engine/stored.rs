@@ -10,9 +10,19 @@ use tempfile::TempDir;
 /// A copy of a stored run, which may be changed.
 pub fn sample(name: &str) -> TempDir {
     let copy = tempfile::tempdir().unwrap();
-    for file in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/engine/samples").join(name)).unwrap() {
+    for file in fs::read_dir(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/engine/samples")
+            .join(name),
+    )
+    .unwrap()
+    {
         let file = file.unwrap();
-        fs::write(copy.path().join(file.file_name()), fs::read(file.path()).unwrap()).unwrap();
+        fs::write(
+            copy.path().join(file.file_name()),
+            fs::read(file.path()).unwrap(),
+        )
+        .unwrap();
     }
     copy
 }
@@ -22,34 +32,77 @@ fn a_stopped_run_of_format_1_is_read_and_goes_deeper() {
     let (dir, puzzle) = (sample("block-4x4.v1"), Puzzle::tray(4, 4).unwrap());
     let layers = naive::layers(&puzzle, &puzzle.goal(), 11);
     let boards = |depth| crate::search::boards(&Run::open(dir.path()).unwrap(), Depth(depth));
-    assert!(Search::resume(dir.path()).verify(Scrutiny::Stored).unwrap().damage.is_empty());
+    assert!(
+        Search::resume(dir.path())
+            .verify(Scrutiny::Stored)
+            .unwrap()
+            .damage
+            .is_empty()
+    );
     assert_eq!(boards(7), layers[7]);
-    let summary = Search::new(&puzzle).dir(dir.path()).max_depth(11).run().unwrap();
-    assert_eq!((summary.provenance.resumes, summary.provenance.symmetry), (1, true));
+    let summary = Search::new(&puzzle)
+        .dir(dir.path())
+        .max_depth(11)
+        .run()
+        .unwrap();
+    assert_eq!(
+        (summary.provenance.resumes, summary.provenance.symmetry),
+        (1, true)
+    );
     assert_eq!(boards(11), layers[11]);
 }
 
 #[test]
 fn a_finished_run_of_format_1_gives_its_results() {
-    let puzzle = Puzzle::tray(2, 3).unwrap().with_home(Cell(1)).unwrap().with_metric(Metric::Multi).unwrap();
-    let (dir, layers) = (sample("block-2x3.v1"), naive::layers(&puzzle, &puzzle.goal(), 99));
+    let puzzle = Puzzle::tray(2, 3)
+        .unwrap()
+        .with_home(Cell(1))
+        .unwrap()
+        .with_metric(Metric::Multi)
+        .unwrap();
+    let (dir, layers) = (
+        sample("block-2x3.v1"),
+        naive::layers(&puzzle, &puzzle.goal(), 99),
+    );
     let run = Run::open(dir.path()).unwrap();
     let summary = run.summary().unwrap();
-    assert_eq!((run.state(), summary.puzzle), (State::Finished, Some(puzzle)));
-    assert_eq!(summary.counts, layers.iter().map(|layer| layer.len() as u64).collect::<Vec<_>>());
+    assert_eq!(
+        (run.state(), summary.puzzle),
+        (State::Finished, Some(puzzle))
+    );
+    assert_eq!(
+        summary.counts,
+        layers
+            .iter()
+            .map(|layer| layer.len() as u64)
+            .collect::<Vec<_>>()
+    );
     assert_eq!(Some(&summary.farthest), layers.last());
 }
 
 #[test]
 fn a_general_run_of_format_1_resumes_from_inside_a_layer() {
     let tray = Puzzle::tray(5, 6).unwrap();
-    for (name, puzzle) in [("general-5x6.v1", tray), ("general-15plus4.v1", Builtin::FifteenPlusFour.puzzle())] {
+    for (name, puzzle) in [
+        ("general-5x6.v1", tray),
+        ("general-15plus4.v1", Builtin::FifteenPlusFour.puzzle()),
+    ] {
         let (dir, layers) = (sample(name), naive::layers(&puzzle, &puzzle.goal(), 8));
         let boards = |depth| crate::search::boards(&Run::open(dir.path()).unwrap(), Depth(depth));
-        assert!(Search::resume(dir.path()).verify(Scrutiny::Stored).unwrap().damage.is_empty());
+        assert!(
+            Search::resume(dir.path())
+                .verify(Scrutiny::Stored)
+                .unwrap()
+                .damage
+                .is_empty()
+        );
         assert_eq!(boards(4), layers[4]);
         for depth in [5, 8] {
-            Search::new(&puzzle).dir(dir.path()).max_depth(depth).run().unwrap();
+            Search::new(&puzzle)
+                .dir(dir.path())
+                .max_depth(depth)
+                .run()
+                .unwrap();
             assert_eq!(boards(depth), layers[depth as usize]);
         }
     }

@@ -6,7 +6,12 @@ use std::f64::consts::TAU;
 use std::fmt::{self, Write};
 
 /// Draws `board`. Tiles that lie elsewhere on `before` are marked as just moved.
-pub fn board(page: &mut String, puzzle: &Puzzle, board: &Board, before: Option<&Board>) -> fmt::Result {
+pub fn board(
+    page: &mut String,
+    puzzle: &Puzzle,
+    board: &Board,
+    before: Option<&Board>,
+) -> fmt::Result {
     let class = |cell: usize| match board.tiles()[cell] {
         0 => r#" class="blank""#,
         tile if before.is_some_and(|before| before.tiles()[cell] != tile) => r#" class="moved""#,
@@ -17,8 +22,15 @@ pub fn board(page: &mut String, puzzle: &Puzzle, board: &Board, before: Option<&
         return draw_graph(page, graph, board, &label, class);
     }
     let cols = puzzle.grid().map_or(puzzle.cells(), |grid| grid.cols());
-    let wraps = if matches!(puzzle.shape(), Shape::Torus(_)) { " torus" } else { "" };
-    write!(page, r#"<div class="tray{wraps}" style="--columns:{cols}" {label}>"#)?;
+    let wraps = if matches!(puzzle.shape(), Shape::Torus(_)) {
+        " torus"
+    } else {
+        ""
+    };
+    write!(
+        page,
+        r#"<div class="tray{wraps}" style="--columns:{cols}" {label}>"#
+    )?;
     for (cell, &tile) in board.tiles().iter().enumerate() {
         write!(page, "<b{}>{}</b>", class(cell), number(tile))?;
     }
@@ -26,7 +38,11 @@ pub fn board(page: &mut String, puzzle: &Puzzle, board: &Board, before: Option<&
 }
 
 fn number(tile: u32) -> String {
-    if tile == 0 { String::new() } else { tile.to_string() }
+    if tile == 0 {
+        String::new()
+    } else {
+        tile.to_string()
+    }
 }
 
 fn draw_graph(
@@ -52,14 +68,26 @@ fn draw_graph(
     )?;
     for edge in graph.edges() {
         let ((x1, y1), (x2, y2)) = (place(edge.from, radius), place(edge.to, radius));
-        let twisted = if edge.twist == 0 { "" } else { r#" class="twisted""# };
+        let twisted = if edge.twist == 0 {
+            ""
+        } else {
+            r#" class="twisted""#
+        };
         write!(page, r#"<path{twisted} d="M{x1} {y1}L{x2} {y2}"/>"#)?;
     }
     for (cell, name) in (0..).map(Cell).zip(graph.names()) {
         let (x, y) = place(cell, radius);
         let degrees = board.turns()[cell.index()] % graph.sides() * 360 / graph.sides();
-        write!(page, r#"<g{} transform="translate({x} {y}) rotate({degrees})">"#, class(cell.index()))?;
-        write!(page, r#"<circle r="{TILE_RADIUS}"/><text>{}</text>"#, number(board.tiles()[cell.index()]))?;
+        write!(
+            page,
+            r#"<g{} transform="translate({x} {y}) rotate({degrees})">"#,
+            class(cell.index())
+        )?;
+        write!(
+            page,
+            r#"<circle r="{TILE_RADIUS}"/><text>{}</text>"#,
+            number(board.tiles()[cell.index()])
+        )?;
         if graph.sides() > 1 && cell != board.blank() {
             write!(page, r#"<path class="top" d="M-4 -10L0 -17L4 -10z"/>"#)?;
         }
@@ -71,7 +99,10 @@ fn draw_graph(
         } else {
             "end"
         };
-        let (short, name) = (words::markup(&words::shortened(name, NAME_LENGTH)), words::markup(name));
+        let (short, name) = (
+            words::markup(&words::shortened(name, NAME_LENGTH)),
+            words::markup(name),
+        );
         write!(
             page,
             r#"</g><text class="name" x="{x}" y="{y}" text-anchor="{anchor}">{short}<title>{name}</title></text>"#

@@ -36,8 +36,16 @@ pub fn section(
              <code>{written}</code>.</p>"
         )?);
     };
-    let label = if puzzle.grid().is_some() { "Moves, by the tile's direction" } else { "Tiles to slide" };
-    let moves = if path.is_empty() { "none".into() } else { write_moves(&path, Letters::Tile, puzzle, start) };
+    let label = if puzzle.grid().is_some() {
+        "Moves, by the tile's direction"
+    } else {
+        "Tiles to slide"
+    };
+    let moves = if path.is_empty() {
+        "none".into()
+    } else {
+        write_moves(&path, Letters::Tile, puzzle, start)
+    };
     writeln!(page, "<dl>\n<dt>Board</dt><dd><code>{written}</code></dd>")?;
     writeln!(page, "<dt>{label}</dt><dd><code>{moves}</code></dd>\n</dl>")?;
     if !path.is_empty() && path.len() * puzzle.cells() <= MOST_DRAWN {
@@ -47,7 +55,12 @@ pub fn section(
 }
 
 /// A solution, if `table` is given or one is quickly found. No file is kept.
-fn shortest(summary: &Summary, puzzle: &Puzzle, start: &Board, table: Option<Table>) -> Result<Option<Path>> {
+fn shortest(
+    summary: &Summary,
+    puzzle: &Puzzle,
+    start: &Board,
+    table: Option<Table>,
+) -> Result<Option<Path>> {
     let solve = |mut solver: Solver| solver.solve(puzzle, start, &puzzle.goal());
     let solutions = match table {
         Some(table) => solve(Solver::new().table(table))?,
@@ -60,34 +73,52 @@ fn shortest(summary: &Summary, puzzle: &Puzzle, start: &Board, table: Option<Tab
                 cancel.cancel();
             });
             // Whatever keeps the solver from an answer, the counts are still worth a report.
-            let Ok(solutions) = solve(solver) else { return Ok(None) };
+            let Ok(solutions) = solve(solver) else {
+                return Ok(None);
+            };
             solutions
         }
     };
     let radius = summary.depth();
-    let path = solutions.map(|solutions| solutions.first()).filter(|path| path.len() == radius.index());
-    let doubt =
-        || format!("the first farthest board is not {radius} moves from the goal; verify the run, and export it again");
+    let path = solutions
+        .map(|solutions| solutions.first())
+        .filter(|path| path.len() == radius.index());
+    let doubt = || {
+        format!(
+            "the first farthest board is not {radius} moves from the goal; verify the run, and export it again"
+        )
+    };
     path.with_context(doubt).map(Some)
 }
 
 fn steps(page: &mut String, puzzle: &Puzzle, start: &Board, path: &Path) -> fmt::Result {
     let moves = path.len();
-    let boards: Vec<Board> = std::iter::once(start.clone()).chain(path.boards(puzzle, start)).collect();
-    writeln!(page, r#"<input type="checkbox" id="all-steps"><label for="all-steps">Show every step at once</label>"#)?;
+    let boards: Vec<Board> = std::iter::once(start.clone())
+        .chain(path.boards(puzzle, start))
+        .collect();
+    writeln!(
+        page,
+        r#"<input type="checkbox" id="all-steps"><label for="all-steps">Show every step at once</label>"#
+    )?;
     writeln!(page, r#"<section class="replay">"#)?;
     for (step, board) in boards.iter().enumerate() {
         let checked = if step == 0 { " checked" } else { "" };
-        write!(page, r#"<input type="radio" name="step" id="step-{step}" aria-label="Step {step}"{checked}><figure>"#)?;
+        write!(
+            page,
+            r#"<input type="radio" name="step" id="step-{step}" aria-label="Step {step}"{checked}><figure>"#
+        )?;
         let before = step.checked_sub(1).map(|step| &boards[step]);
         drawing::board(page, puzzle, board, before)?;
         match before {
             None => write!(page, "<figcaption>Start</figcaption><nav>")?,
             Some(_) => write!(page, "<figcaption>Move {step} of {moves}</figcaption><nav>")?,
         }
-        for (name, to) in
-            [("Start", 0), ("Back", step.saturating_sub(1)), ("Next", moves.min(step + 1)), ("End", moves)]
-        {
+        for (name, to) in [
+            ("Start", 0),
+            ("Back", step.saturating_sub(1)),
+            ("Next", moves.min(step + 1)),
+            ("End", moves),
+        ] {
             match to == step {
                 true => write!(page, "<span>{name}</span>")?,
                 false => write!(page, r#"<label for="step-{to}">{name}</label>"#)?,

@@ -17,8 +17,14 @@ impl Axis {
     /// From 0 to `last`, with at most `most` ticks and room for a bar at either end.
     fn whole(last: f64, most: u32, below: f64, above: f64) -> Self {
         let step = round_step(last / f64::from(most));
-        let ticks = (0..).map(|n| f64::from(n) * step).take_while(|&tick| tick <= last + above).collect();
-        Self { range: -below..last + above, ticks }
+        let ticks = (0..)
+            .map(|n| f64::from(n) * step)
+            .take_while(|&tick| tick <= last + above)
+            .collect();
+        Self {
+            range: -below..last + above,
+            ticks,
+        }
     }
 
     /// The depths from 0 to `deepest`.
@@ -33,7 +39,10 @@ impl Axis {
 /// The least of 1, 2, 5, 10, 20 ... that is at least `least`.
 fn round_step(least: f64) -> f64 {
     let steps = (0..20).flat_map(|power| [1.0, 2.0, 5.0].map(|digit| digit * 10f64.powi(power)));
-    steps.into_iter().find(|&step| step >= least).unwrap_or(least)
+    steps
+        .into_iter()
+        .find(|&step| step >= least)
+        .unwrap_or(least)
 }
 
 impl Ranged for Axis {
@@ -46,7 +55,11 @@ impl Ranged for Axis {
     }
 
     fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
-        if hint.weight().allow_light_points() { Vec::new() } else { self.ticks.clone() }
+        if hint.weight().allow_light_points() {
+            Vec::new()
+        } else {
+            self.ticks.clone()
+        }
     }
 
     fn range(&self) -> Range<f64> {
@@ -110,8 +123,15 @@ impl Heights {
 
     /// What one step of a linear axis stands for, which keeps its labels to three digits or so.
     fn unit(self) -> (f64, &'static str) {
-        const NAMES: [&str; 7] =
-            ["", " (thousands)", " (millions)", " (billions)", " (trillions)", " (quadrillions)", " (quintillions)"];
+        const NAMES: [&str; 7] = [
+            "",
+            " (thousands)",
+            " (millions)",
+            " (billions)",
+            " (trillions)",
+            " (quadrillions)",
+            " (quintillions)",
+        ];
         let thousands = self.widest.ilog(1000);
         (1000f64.powi(thousands as i32), NAMES[thousands as usize])
     }

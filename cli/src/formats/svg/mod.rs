@@ -50,7 +50,11 @@ pub struct Figure {
 impl Figure {
     /// A figure that stands by itself.
     pub fn new(scale: Scale) -> Self {
-        Self { scale, size: (720, 380), titled: true }
+        Self {
+            scale,
+            size: (720, 380),
+            titled: true,
+        }
     }
 
     /// The `svg` element that shows `runs`.
@@ -59,18 +63,29 @@ impl Figure {
             [run] if self.titled => vec![run.title.clone(), facts::extent(run)],
             _ => Vec::new(),
         };
-        let legend_lines = if runs.len() > 1 { runs.len() as i32 + 1 } else { 1 };
+        let legend_lines = if runs.len() > 1 {
+            runs.len() as i32 + 1
+        } else {
+            1
+        };
         let top = LINE * heading.len() as i32 + 12;
         let bottom = top + self.size.1;
         let legend_top = bottom + 6;
         let (width, height) = (self.size.0, legend_top + LINE * legend_lines + 6);
 
         let mut drawn = String::new();
-        let area = SVGBackend::with_string(&mut drawn, ((width * ZOOM) as u32, (height * ZOOM) as u32));
+        let area =
+            SVGBackend::with_string(&mut drawn, ((width * ZOOM) as u32, (height * ZOOM) as u32));
         let area = area.into_drawing_area();
         area.fill(&WHITE)?;
         for ((text, size), line) in heading.iter().zip([15, 13]).zip(0..) {
-            self.text(&area, &words::capitalised(text), "", (LEFT, 16 + line * LINE), size)?;
+            self.text(
+                &area,
+                &words::capitalised(text),
+                "",
+                (LEFT, 16 + line * LINE),
+                size,
+            )?;
         }
         self.chart(&area, runs, top, height - bottom)?;
         self.legend(&area, runs, legend_top + LINE / 2)?;
@@ -78,9 +93,16 @@ impl Figure {
         drop(area);
 
         let body = drawn.split_once('\n').map_or("", |(_, body)| body);
-        let body = body.replace(RAISE, r#"<tspan dy="-0.55em" font-size="72%">"#).replace(END_RAISE, "</tspan>");
-        let titles = runs.iter().map(|run| format!("{} ({})", run.title, facts::extent(run)));
-        let title = words::markup(&format!("Counts by depth: {}", titles.collect::<Vec<_>>().join("; ")));
+        let body = body
+            .replace(RAISE, r#"<tspan dy="-0.55em" font-size="72%">"#)
+            .replace(END_RAISE, "</tspan>");
+        let titles = runs
+            .iter()
+            .map(|run| format!("{} ({})", run.title, facts::extent(run)));
+        let title = words::markup(&format!(
+            "Counts by depth: {}",
+            titles.collect::<Vec<_>>().join("; ")
+        ));
         let view = format!("0 0 {} {}", width * ZOOM, height * ZOOM);
         Ok(format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"{view}\" \
@@ -89,8 +111,15 @@ impl Figure {
     }
 
     fn chart(self, area: &Area, runs: &[Summary], top: i32, bottom: i32) -> Result<()> {
-        let heights = Heights { scale: self.scale, widest: runs.iter().map(|run| run.widest().1).fold(1, u64::max) };
-        let noun = if runs.iter().all(|run| run.puzzle.is_some()) { "boards" } else { "states" };
+        let heights = Heights {
+            scale: self.scale,
+            widest: runs.iter().map(|run| run.widest().1).fold(1, u64::max),
+        };
+        let noun = if runs.iter().all(|run| run.puzzle.is_some()) {
+            "boards"
+        } else {
+            "states"
+        };
         let mut chart = ChartBuilder::on(area)
             .margin_top(top * ZOOM)
             .margin_bottom(bottom * ZOOM)
@@ -98,7 +127,10 @@ impl Figure {
             .margin_right(14 * ZOOM)
             .x_label_area_size(44 * ZOOM)
             .y_label_area_size((LEFT - 6) * ZOOM)
-            .build_cartesian_2d(Axis::depths(deepest(runs), self.size.0 as u32 / 60), heights.axis())?;
+            .build_cartesian_2d(
+                Axis::depths(deepest(runs), self.size.0 as u32 / 60),
+                heights.axis(),
+            )?;
         chart
             .configure_mesh()
             .disable_x_mesh()
@@ -115,10 +147,19 @@ impl Figure {
 
         for (index, run) in runs.iter().enumerate() {
             let at = |depth: f64, height: f64| chart.backend_coord(&(depth, height));
-            let tops = run.counts.iter().enumerate().map(|(depth, &count)| (depth as f64, heights.of(count)));
+            let tops = run
+                .counts
+                .iter()
+                .enumerate()
+                .map(|(depth, &count)| (depth as f64, heights.of(count)));
             if has_bars(runs) {
                 for ((depth, top), even) in tops.zip(alternating()) {
-                    bar(area, at(depth - 0.36, top), at(depth + 0.36, heights.floor()), even)?;
+                    bar(
+                        area,
+                        at(depth - 0.36, top),
+                        at(depth + 0.36, heights.floor()),
+                        even,
+                    )?;
                 }
                 continue;
             }
@@ -128,7 +169,10 @@ impl Figure {
             }
             area.draw(&PathElement::new(points.clone(), pen(colour(index), 1.0)))?;
             if deepest(runs) <= MOST_MARKS {
-                points.into_iter().zip(alternating()).try_for_each(|(point, even)| mark(area, point, index, even))?;
+                points
+                    .into_iter()
+                    .zip(alternating())
+                    .try_for_each(|(point, even)| mark(area, point, index, even))?;
             }
         }
         Ok(())
@@ -138,10 +182,23 @@ impl Figure {
     fn legend(self, area: &Area, runs: &[Summary], mut y: i32) -> Result<()> {
         let zoomed = |x: i32, y: i32| (x * ZOOM, y * ZOOM);
         for (index, run) in runs.iter().enumerate().filter(|_| runs.len() > 1) {
-            area.draw(&PathElement::new([zoomed(LEFT, y), zoomed(LEFT + 22, y)], pen(colour(index), 1.0)))?;
+            area.draw(&PathElement::new(
+                [zoomed(LEFT, y), zoomed(LEFT + 22, y)],
+                pen(colour(index), 1.0),
+            ))?;
             mark(area, zoomed(LEFT + 11, y), index, true)?;
-            let partial = if run.complete { String::new() } else { format!(" (partial, to depth {})", run.depth()) };
-            self.text(area, &words::capitalised(&run.title), &partial, (LEFT + 30, y), 12)?;
+            let partial = if run.complete {
+                String::new()
+            } else {
+                format!(" (partial, to depth {})", run.depth())
+            };
+            self.text(
+                area,
+                &words::capitalised(&run.title),
+                &partial,
+                (LEFT + 30, y),
+                12,
+            )?;
             y += LINE;
         }
         if has_bars(runs) {
@@ -150,7 +207,13 @@ impl Figure {
                 self.text(area, name, "", (x + 17, y), 12)?;
             }
         } else if deepest(runs) <= MOST_MARKS {
-            self.text(area, "Solid marks are even depths, hollow marks odd depths.", "", (LEFT, y), 12)?;
+            self.text(
+                area,
+                "Solid marks are even depths, hollow marks odd depths.",
+                "",
+                (LEFT, y),
+                12,
+            )?;
         }
         Ok(())
     }
@@ -159,14 +222,18 @@ impl Figure {
     fn text(self, area: &Area, text: &str, ending: &str, (x, y): Point, size: i32) -> Result<()> {
         // A letter is about half as wide as the font is high.
         let room = ((self.size.0 - x) * 2 / size) as usize;
-        let text = words::shortened(&words::printable(text), room.saturating_sub(ending.len())) + ending;
+        let text =
+            words::shortened(&words::printable(text), room.saturating_sub(ending.len())) + ending;
         let style = font(size).pos(Pos::new(HPos::Left, VPos::Center));
         Ok(area.draw(&Text::new(text, (x * ZOOM, y * ZOOM), style))?)
     }
 }
 
 fn deepest(runs: &[Summary]) -> usize {
-    runs.iter().map(|run| run.depth().index()).max().unwrap_or(0)
+    runs.iter()
+        .map(|run| run.depth().index())
+        .max()
+        .unwrap_or(0)
 }
 
 fn has_bars(runs: &[Summary]) -> bool {
@@ -189,30 +256,58 @@ fn pen(colour: RGBColor, width: f64) -> ShapeStyle {
 fn font(size: i32) -> TextStyle<'static> {
     // plotters divides a font's size by this when it writes SVG.
     const SHRINK: f64 = 1.24;
-    ("Helvetica, Arial, sans-serif", f64::from(size * ZOOM) * SHRINK).into_font().color(&INK)
+    (
+        "Helvetica, Arial, sans-serif",
+        f64::from(size * ZOOM) * SHRINK,
+    )
+        .into_font()
+        .color(&INK)
 }
 
 fn bar(area: &Area, (left, top): Point, (right, bottom): Point, even: bool) -> Result<()> {
     const PALE: RGBColor = RGBColor(0xdd, 0xec, 0xf5);
     let corners = vec![(left, bottom), (left, top), (right, top), (right, bottom)];
-    outlined(area, corners, if even { colour(0) } else { PALE }, pen(colour(0), 0.75))
+    outlined(
+        area,
+        corners,
+        if even { colour(0) } else { PALE },
+        pen(colour(0), 0.75),
+    )
 }
 
 /// A regular polygon whose corners, like its colour, tell the runs apart.
 fn mark(area: &Area, (x, y): Point, run: usize, even: bool) -> Result<()> {
     // Corners, turn in degrees and radius: a disc, a square, a triangle, a diamond and a triangle on its tip.
-    const SHAPES: [(i32, f64, f64); 5] =
-        [(12, 0.0, 2.5), (4, 45.0, 3.1), (3, 0.0, 3.4), (4, 0.0, 3.1), (3, 180.0, 3.4)];
+    const SHAPES: [(i32, f64, f64); 5] = [
+        (12, 0.0, 2.5),
+        (4, 45.0, 3.1),
+        (3, 0.0, 3.4),
+        (4, 0.0, 3.1),
+        (3, 180.0, 3.4),
+    ];
     let (corners, turn, radius) = SHAPES[run % SHAPES.len()];
     let corner = |n: i32| {
         let (sin, cos) = (turn + f64::from(360 * n / corners)).to_radians().sin_cos();
         let reach = radius * f64::from(ZOOM);
-        (x + (sin * reach).round() as i32, y - (cos * reach).round() as i32)
+        (
+            x + (sin * reach).round() as i32,
+            y - (cos * reach).round() as i32,
+        )
     };
-    outlined(area, (0..corners).map(corner).collect(), if even { colour(run) } else { WHITE }, pen(colour(run), 0.9))
+    outlined(
+        area,
+        (0..corners).map(corner).collect(),
+        if even { colour(run) } else { WHITE },
+        pen(colour(run), 0.9),
+    )
 }
 
-fn outlined(area: &Area, mut corners: Vec<Point>, fill: RGBColor, outline: ShapeStyle) -> Result<()> {
+fn outlined(
+    area: &Area,
+    mut corners: Vec<Point>,
+    fill: RGBColor,
+    outline: ShapeStyle,
+) -> Result<()> {
     area.draw(&Polygon::new(corners.clone(), fill))?;
     // Going on to the second corner joins the line's ends without a notch.
     corners.extend_from_within(..2);

@@ -54,7 +54,10 @@ impl WordOps for Avx2 {
     unsafe fn compress(word: u64) -> (u64, u8) {
         // SAFETY: the caller vouches for the instructions.
         unsafe {
-            let present = !_mm_movemask_epi8(_mm_cmpeq_epi8(_mm_cvtsi64_si128(word as i64), _mm_setzero_si128())) as u8;
+            let present = !_mm_movemask_epi8(_mm_cmpeq_epi8(
+                _mm_cvtsi64_si128(word as i64),
+                _mm_setzero_si128(),
+            )) as u8;
             (shuffle(word, SHUFFLES[1][usize::from(present)]), present)
         }
     }
@@ -68,7 +71,10 @@ impl WordOps for Avx2 {
             for half in 0..2 {
                 let byte = *bit_move.byte.as_ptr().cast::<__m256i>().add(half);
                 let mask = *bit_move.mask.as_ptr().cast::<__m256i>().add(half);
-                let set = _mm256_cmpeq_epi8(_mm256_and_si256(_mm256_shuffle_epi8(word, byte), mask), mask);
+                let set = _mm256_cmpeq_epi8(
+                    _mm256_and_si256(_mm256_shuffle_epi8(word, byte), mask),
+                    mask,
+                );
                 moved |= u64::from(_mm256_movemask_epi8(set) as u32) << (32 * half);
             }
         }
@@ -103,7 +109,9 @@ impl WordOps for Avx2 {
         unsafe {
             let mut rows = [_mm256_setzero_si256(); 16];
             for (at, row) in rows.iter_mut().enumerate() {
-                *row = _mm256_broadcastsi128_si256(_mm_loadu_si128(table.as_ptr().add(16 * at).cast()));
+                *row = _mm256_broadcastsi128_si256(_mm_loadu_si128(
+                    table.as_ptr().add(16 * at).cast(),
+                ));
             }
             for at in (0..16).rev().filter(|at| at % 8 != 0) {
                 rows[at] = _mm256_xor_si256(rows[at], rows[at - 1]);
@@ -117,7 +125,10 @@ impl WordOps for Avx2 {
                     upper = _mm256_xor_si256(upper, _mm256_shuffle_epi8(rows[row + 8], index));
                     index = _mm256_sub_epi8(index, _mm256_set1_epi8(16));
                 }
-                _mm256_storeu_si256(to.as_mut_ptr().add(at).cast(), _mm256_blendv_epi8(lower, upper, bytes));
+                _mm256_storeu_si256(
+                    to.as_mut_ptr().add(at).cast(),
+                    _mm256_blendv_epi8(lower, upper, bytes),
+                );
             }
         }
         len

@@ -37,7 +37,10 @@ pub(super) fn run<P: Pass>(pass: P) -> P::Output {
 unsafe fn look_up([a, b, c, d]: [__m512i; 4], bytes: __m512i) -> __m512i {
     // SAFETY: the caller vouches for the instructions.
     unsafe {
-        let (lower, upper) = (_mm512_permutex2var_epi8(a, bytes, b), _mm512_permutex2var_epi8(c, bytes, d));
+        let (lower, upper) = (
+            _mm512_permutex2var_epi8(a, bytes, b),
+            _mm512_permutex2var_epi8(c, bytes, d),
+        );
         _mm512_mask_blend_epi8(_mm512_movepi8_mask(bytes), lower, upper)
     }
 }
@@ -52,7 +55,10 @@ impl Isa for Avx512 {
             let mut sums = _mm512_setzero_si512();
             for at in (0..len).step_by(64) {
                 let left = _bzhi_u64(u64::MAX, (len - at).min(64) as u32);
-                sums = _mm512_add_epi64(sums, _mm512_popcnt_epi64(_mm512_maskz_loadu_epi8(left, bytes.add(at).cast())));
+                sums = _mm512_add_epi64(
+                    sums,
+                    _mm512_popcnt_epi64(_mm512_maskz_loadu_epi8(left, bytes.add(at).cast())),
+                );
             }
             _mm512_reduce_add_epi64(sums) as usize
         }
@@ -60,15 +66,27 @@ impl Isa for Avx512 {
 
     #[inline(always)]
     unsafe fn blend<const REMOVE: bool>(from: Reader, block: &mut Block) {
-        let Reader { lines, mut word_masks, mut byte_masks, mut bytes } = from;
+        let Reader {
+            lines,
+            mut word_masks,
+            mut byte_masks,
+            mut bytes,
+        } = from;
         // SAFETY: the cursors advance as the masks say, and no load passes them by more than the slack.
         unsafe {
             for line in ones(lines) {
                 let mask = *word_masks;
-                let present = _pdep_u64(byte_masks.cast::<u64>().read_unaligned(), WIDENED[usize::from(mask)]);
+                let present = _pdep_u64(
+                    byte_masks.cast::<u64>().read_unaligned(),
+                    WIDENED[usize::from(mask)],
+                );
                 let new = _mm512_maskz_expand_epi8(present, _mm512_loadu_si512(bytes.cast()));
                 let old = block.0.as_mut_ptr().cast::<__m512i>().add(line);
-                *old = if REMOVE { _mm512_andnot_si512(new, *old) } else { _mm512_or_si512(new, *old) };
+                *old = if REMOVE {
+                    _mm512_andnot_si512(new, *old)
+                } else {
+                    _mm512_or_si512(new, *old)
+                };
                 word_masks = word_masks.add(1);
                 byte_masks = byte_masks.add(mask.count_ones() as usize);
                 bytes = bytes.add(present.count_ones() as usize);
@@ -77,31 +95,58 @@ impl Isa for Avx512 {
     }
 
     #[inline(always)]
-    unsafe fn scatter(from: Reader, word_move: &WordMove, bit_moves: &[BitMove], block: &mut Block) -> u64 {
-        let Reader { lines, mut word_masks, byte_masks, mut bytes } = from;
+    unsafe fn scatter(
+        from: Reader,
+        word_move: &WordMove,
+        bit_moves: &[BitMove],
+        block: &mut Block,
+    ) -> u64 {
+        let Reader {
+            lines,
+            mut word_masks,
+            byte_masks,
+            mut bytes,
+        } = from;
         let mut steps = MaybeUninit::<[u32; WORDS + 8]>::uninit();
         let mut words = MaybeUninit::<[__m512i; WORDS / 8]>::uninit();
-        let (steps, words) = (steps.as_mut_ptr().cast::<u32>(), words.as_mut_ptr().cast::<u64>());
+        let (steps, words) = (
+            steps.as_mut_ptr().cast::<u32>(),
+            words.as_mut_ptr().cast::<u64>(),
+        );
         let (mut len, mut touched) = (0, 0);
         // SAFETY: the cursors are used as in `blend`: the byte masks past the block's last are cut off. The first `len`
         // steps and words are written before they are read, and a step names a word of a block and a bit move.
         unsafe {
             for line in ones(lines) {
                 let all = *word_move.steps.as_ptr().cast::<__m256i>().add(line);
-                _mm256_storeu_si256(steps.add(len).cast(), _mm256_maskz_compress_epi32(*word_masks, all));
+                _mm256_storeu_si256(
+                    steps.add(len).cast(),
+                    _mm256_maskz_compress_epi32(*word_masks, all),
+                );
                 len += (*word_masks).count_ones() as usize;
                 word_masks = word_masks.add(1);
             }
             for at in (0..len).step_by(8) {
-                let present =
-                    _bzhi_u64(byte_masks.add(at).cast::<u64>().read_unaligned(), 8 * (len - at).min(8) as u32);
-                *words.add(at).cast() = _mm512_maskz_expand_epi8(present, _mm512_loadu_si512(bytes.cast()));
+                let present = _bzhi_u64(
+                    byte_masks.add(at).cast::<u64>().read_unaligned(),
+                    8 * (len - at).min(8) as u32,
+                );
+                *words.add(at).cast() =
+                    _mm512_maskz_expand_epi8(present, _mm512_loadu_si512(bytes.cast()));
                 bytes = bytes.add(present.count_ones() as usize);
             }
             for at in 0..len {
-                let (to, bit_move) = (*steps.add(at).cast::<u16>(), *steps.add(at).cast::<u16>().add(1));
-                let control = *bit_moves.get_unchecked(usize::from(bit_move)).from.as_ptr().cast::<__m512i>();
-                let moved = _mm512_bitshuffle_epi64_mask(_mm512_set1_epi64(*words.add(at) as i64), control);
+                let (to, bit_move) = (
+                    *steps.add(at).cast::<u16>(),
+                    *steps.add(at).cast::<u16>().add(1),
+                );
+                let control = *bit_moves
+                    .get_unchecked(usize::from(bit_move))
+                    .from
+                    .as_ptr()
+                    .cast::<__m512i>();
+                let moved =
+                    _mm512_bitshuffle_epi64_mask(_mm512_set1_epi64(*words.add(at) as i64), control);
                 *block.0.get_unchecked_mut(usize::from(to)) |= moved;
                 touched |= 1u64.wrapping_shl(u32::from(to) / 8);
             }
@@ -115,10 +160,20 @@ impl Isa for Avx512 {
         unsafe {
             let (mut kept, mut states) = (0, _mm512_setzero_si512());
             for at in ones(lines) {
-                let line = block.0.as_mut_ptr().cast::<__m512i>().add(at).replace(_mm512_setzero_si512());
-                let (mask, present) = (_mm512_test_epi64_mask(line, line), _mm512_test_epi8_mask(line, line));
+                let line = block
+                    .0
+                    .as_mut_ptr()
+                    .cast::<__m512i>()
+                    .add(at)
+                    .replace(_mm512_setzero_si512());
+                let (mask, present) = (
+                    _mm512_test_epi64_mask(line, line),
+                    _mm512_test_epi8_mask(line, line),
+                );
                 *out.word_masks = mask;
-                out.byte_masks.cast::<u64>().write_unaligned(_pext_u64(present, WIDENED[usize::from(mask)]));
+                out.byte_masks
+                    .cast::<u64>()
+                    .write_unaligned(_pext_u64(present, WIDENED[usize::from(mask)]));
                 _mm512_storeu_si512(out.bytes.cast(), _mm512_maskz_compress_epi8(present, line));
                 out.word_masks = out.word_masks.add(usize::from(mask != 0));
                 out.byte_masks = out.byte_masks.add(mask.count_ones() as usize);
@@ -145,7 +200,10 @@ impl Isa for Avx512 {
                 _mm512_mask_storeu_epi8(to.add(start).cast(), mask, found);
             }
             for at in (head..tail).step_by(64) {
-                _mm512_storeu_si512(to.add(at).cast(), look_up(table, _mm512_loadu_si512(from.add(at).cast())));
+                _mm512_storeu_si512(
+                    to.add(at).cast(),
+                    look_up(table, _mm512_loadu_si512(from.add(at).cast())),
+                );
             }
         }
     }

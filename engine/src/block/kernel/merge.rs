@@ -35,15 +35,31 @@ pub(crate) struct Merger {
 
 impl Merger {
     /// Fills `out` from `sources`, of which those to be taken out come last.
-    pub(in crate::block) fn merge(&mut self, cpu: Processor, levels: &Levels, sources: &[Source], out: &mut Streams) {
+    pub(in crate::block) fn merge(
+        &mut self,
+        cpu: Processor,
+        levels: &Levels,
+        sources: &[Source],
+        out: &mut Streams,
+    ) {
         out.clear();
-        cpu.run(Merge { merger: self, levels, sources, out });
+        cpu.run(Merge {
+            merger: self,
+            levels,
+            sources,
+            out,
+        });
     }
 
     /// Lists the sources' blocks in the order of their targets, by a stable counting sort.
     #[inline(always)]
     fn schedule(&mut self, levels: &Levels, sources: &[Source]) -> &[Visit] {
-        let Self { tables, unsorted, sorted, places } = self;
+        let Self {
+            tables,
+            unsorted,
+            sorted,
+            places,
+        } = self;
         unsorted.clear();
         places.clear();
         places.resize(levels.blocks(), 0);
@@ -56,17 +72,28 @@ impl Merger {
                 let number = block.number as usize;
                 let (target, word_move) = match shuffle {
                     Some(shuffle) => {
-                        let hop = if let Some(table) = table { table[number] } else { levels.hop(shuffle, number) };
+                        let hop = if let Some(table) = table {
+                            table[number]
+                        } else {
+                            levels.hop(shuffle, number)
+                        };
                         (hop.block, hop.word_move)
                     }
                     None if places[number] == 0 => continue,
                     None => (number as u16, REMOVE),
                 };
                 places[usize::from(target)] += 1;
-                unsorted.push(Visit { target, source, head, word_move });
+                unsorted.push(Visit {
+                    target,
+                    source,
+                    head,
+                    word_move,
+                });
             }
         }
-        places.iter_mut().fold(0, |before, place| before + std::mem::replace(place, before));
+        places
+            .iter_mut()
+            .fold(0, |before, place| before + std::mem::replace(place, before));
         sorted.resize(sorted.len().max(unsorted.len()), Visit::default());
         for &visit in unsorted.iter() {
             let place = &mut places[usize::from(visit.target)];
@@ -89,9 +116,18 @@ impl Pass for Merge<'_> {
 
     #[inline(always)]
     unsafe fn run<I: Isa>(self) {
-        let Self { merger, levels, sources, out } = self;
+        let Self {
+            merger,
+            levels,
+            sources,
+            out,
+        } = self;
         let visits = merger.schedule(levels, sources);
-        let reader = |visit: &Visit| sources[usize::from(visit.source)].sparse.reader(visit.head as usize);
+        let reader = |visit: &Visit| {
+            sources[usize::from(visit.source)]
+                .sparse
+                .reader(visit.head as usize)
+        };
         let (mut block, mut touched, bit_moves) = (Block::EMPTY, 0, levels.bit_moves());
         for (at, visit) in visits.iter().enumerate() {
             let from = reader(visit);
@@ -117,8 +153,15 @@ impl Pass for Merge<'_> {
                         touched |= I::scatter(from, word_move, bit_moves, &mut block);
                     }
                 }
-                if visits.get(at + 1).is_none_or(|next| next.target != visit.target) {
-                    out.drain::<I>(visit.target.into(), &mut block, std::mem::take(&mut touched));
+                if visits
+                    .get(at + 1)
+                    .is_none_or(|next| next.target != visit.target)
+                {
+                    out.drain::<I>(
+                        visit.target.into(),
+                        &mut block,
+                        std::mem::take(&mut touched),
+                    );
                 }
             }
         }

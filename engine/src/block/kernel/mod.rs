@@ -5,7 +5,10 @@
 //!
 //! The passes are written once, over [`Isa`]. They read and write through raw pointers, which is sound because a
 //! `Sparse` checks its masks against its lengths when it is loaded, and [`Streams`] has room for a full segment.
-#![allow(unsafe_code, reason = "vector instructions and unchecked cursors, behind safe functions")]
+#![allow(
+    unsafe_code,
+    reason = "vector instructions and unchecked cursors, behind safe functions"
+)]
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
@@ -62,10 +65,17 @@ impl Kernel {
     /// The kernels that this processor can run, fastest first.
     pub fn available() -> Vec<Self> {
         #[cfg(target_arch = "x86_64")]
-        let vector = [(Self::Avx512, avx512::is_available()), (Self::Avx2, avx2::is_available())];
+        let vector = [
+            (Self::Avx512, avx512::is_available()),
+            (Self::Avx2, avx2::is_available()),
+        ];
         #[cfg(not(target_arch = "x86_64"))]
         let vector = [];
-        vector.into_iter().chain([(Self::Portable, true)]).filter_map(|(kernel, has)| has.then_some(kernel)).collect()
+        vector
+            .into_iter()
+            .chain([(Self::Portable, true)])
+            .filter_map(|(kernel, has)| has.then_some(kernel))
+            .collect()
     }
 }
 
@@ -86,8 +96,14 @@ pub(crate) struct Processor(Kernel);
 
 impl Processor {
     pub fn new(kernel: Kernel) -> Result<Self> {
-        let found = Kernel::available().into_iter().find(|&available| kernel == Kernel::Auto || kernel == available);
-        let lacking = || format!("this processor cannot run the {kernel} kernel; leave the choice of kernel on auto");
+        let found = Kernel::available()
+            .into_iter()
+            .find(|&available| kernel == Kernel::Auto || kernel == available);
+        let lacking = || {
+            format!(
+                "this processor cannot run the {kernel} kernel; leave the choice of kernel on auto"
+            )
+        };
         found.map(Self).ok_or_else(|| Error::Unsupported(lacking()))
     }
 
@@ -131,7 +147,12 @@ trait Isa {
 
     /// Adds a block's states to `block`, moved. Returns the lines that it touched. `bit_moves` must hold every bit
     /// move that `word_move` names.
-    unsafe fn scatter(from: Reader, word_move: &WordMove, bit_moves: &[BitMove], block: &mut Block) -> u64;
+    unsafe fn scatter(
+        from: Reader,
+        word_move: &WordMove,
+        bit_moves: &[BitMove],
+        block: &mut Block,
+    ) -> u64;
 
     /// Moves the given lines of `block` to `out`, which must have room for a full block. Returns the lines that were
     /// not empty, and the number of states.

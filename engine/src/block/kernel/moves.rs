@@ -14,15 +14,25 @@ pub(crate) struct WordMove {
 impl WordMove {
     /// From each word's target and bit move.
     pub fn new(steps: [(usize, usize); WORDS]) -> Self {
-        assert!(steps.iter().all(|&(word, bit_move)| word < WORDS && bit_move <= u16::MAX.into()));
+        assert!(
+            steps
+                .iter()
+                .all(|&(word, bit_move)| word < WORDS && bit_move <= u16::MAX.into())
+        );
         let bit_moves = steps.iter().fold(0, |most, step| most.max(step.1 + 1));
-        Self { steps: steps.map(|(word, bit_move)| (bit_move << 16 | word) as u32), bit_moves }
+        Self {
+            steps: steps.map(|(word, bit_move)| (bit_move << 16 | word) as u32),
+            bit_moves,
+        }
     }
 }
 
 /// A permutation of the bits of a word.
 #[repr(C, align(64))]
-#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only vector kernels read `byte` and `mask`"))]
+#[cfg_attr(
+    not(target_arch = "x86_64"),
+    allow(dead_code, reason = "only vector kernels read `byte` and `mask`")
+)]
 pub(crate) struct BitMove {
     /// For each bit of the result, the bit that it comes from, the byte that holds that bit, and its mask there.
     pub(super) from: [u8; 64],
@@ -35,8 +45,15 @@ impl BitMove {
     /// From where each bit goes. The four bits that hold no state stay.
     pub fn new(to: [u8; BITS]) -> Self {
         let mut from: [u8; 64] = std::array::from_fn(|bit| bit as u8);
-        (0..).zip(to).for_each(|(bit, to)| from[usize::from(to)] = bit);
-        Self { from, byte: from.map(|bit| bit / 8), mask: from.map(|bit| 1 << (bit % 8)), images: OnceLock::new() }
+        (0..)
+            .zip(to)
+            .for_each(|(bit, to)| from[usize::from(to)] = bit);
+        Self {
+            from,
+            byte: from.map(|bit| bit / 8),
+            mask: from.map(|bit| 1 << (bit % 8)),
+            images: OnceLock::new(),
+        }
     }
 
     /// The image of each value of each byte.

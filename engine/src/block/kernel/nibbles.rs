@@ -23,10 +23,13 @@ impl Alphabet {
     pub fn of(stream: &[u8]) -> Self {
         let mut counts = [0u16; 256];
         for part in stream.chunks(stream.len().div_ceil(SAMPLES.0).max(1)) {
-            part.iter().take(SAMPLES.1).for_each(|&byte| counts[usize::from(byte)] += 1);
+            part.iter()
+                .take(SAMPLES.1)
+                .for_each(|&byte| counts[usize::from(byte)] += 1);
         }
         // Of the bytes that the sample missed, those with few bits are the likeliest.
-        let key = |byte: usize| u32::from(!counts[byte]) << 16 | byte.count_ones() << 8 | byte as u32;
+        let key =
+            |byte: usize| u32::from(!counts[byte]) << 16 | byte.count_ones() << 8 | byte as u32;
         let mut keys: [u32; 256] = std::array::from_fn(key);
         keys.sort_unstable();
         Self(keys.map(|key| key as u8))
@@ -35,13 +38,25 @@ impl Alphabet {
     /// Fills `low` and `high`, each half as long as `stream`, rounded up.
     pub fn split(&self, cpu: Processor, stream: &[u8], low: &mut [u8], high: &mut [u8]) {
         let mut ranks = [0; 256];
-        (0..=u8::MAX).zip(self.0).for_each(|(rank, byte)| ranks[usize::from(byte)] = rank);
-        cpu.run(Split { ranks: &ranks, stream, low, high });
+        (0..=u8::MAX)
+            .zip(self.0)
+            .for_each(|(rank, byte)| ranks[usize::from(byte)] = rank);
+        cpu.run(Split {
+            ranks: &ranks,
+            stream,
+            low,
+            high,
+        });
     }
 
     /// The inverse of [`Alphabet::split`].
     pub fn join(&self, cpu: Processor, low: &[u8], high: &[u8], stream: &mut [u8]) {
-        cpu.run(Join { bytes: &self.0, low, high, stream });
+        cpu.run(Join {
+            bytes: &self.0,
+            low,
+            high,
+            stream,
+        });
     }
 }
 
@@ -58,7 +73,10 @@ impl Pass for Split<'_> {
     #[inline(always)]
     unsafe fn run<I: Isa>(self) {
         let Ranks(ranks) = &mut Ranks([0; _]);
-        let halves = self.low.chunks_mut(CHUNK / 2).zip(self.high.chunks_mut(CHUNK / 2));
+        let halves = self
+            .low
+            .chunks_mut(CHUNK / 2)
+            .zip(self.high.chunks_mut(CHUNK / 2));
         for (bytes, (low, high)) in self.stream.chunks(CHUNK).zip(halves) {
             // SAFETY: the caller vouches for the instructions.
             unsafe { I::translate(self.ranks, bytes, ranks) };
@@ -108,14 +126,30 @@ mod tests {
         for len in (0..140).chain([CHUNK - 1, CHUNK, CHUNK + 1, 5 * CHUNK + 77]) {
             let stream: Vec<u8> = (0..len).map(|_| rng.u8(..) & rng.u8(..)).collect();
             let alphabet = Alphabet::of(&stream);
-            let rank = |byte: &u8| alphabet.0.iter().position(|letter| letter == byte).unwrap() as u8;
-            let pairs = || stream.chunks(2).map(|pair| (rank(&pair[0]), pair.get(1).map_or(0, rank)));
-            let low: Vec<u8> = pairs().map(|(first, second)| first % 16 + second % 16 * 16).collect();
-            let high: Vec<u8> = pairs().map(|(first, second)| first / 16 + second / 16 * 16).collect();
-            for cpu in Kernel::available().into_iter().map(|kernel| Processor::new(kernel).unwrap()) {
+            let rank =
+                |byte: &u8| alphabet.0.iter().position(|letter| letter == byte).unwrap() as u8;
+            let pairs = || {
+                stream
+                    .chunks(2)
+                    .map(|pair| (rank(&pair[0]), pair.get(1).map_or(0, rank)))
+            };
+            let low: Vec<u8> = pairs()
+                .map(|(first, second)| first % 16 + second % 16 * 16)
+                .collect();
+            let high: Vec<u8> = pairs()
+                .map(|(first, second)| first / 16 + second / 16 * 16)
+                .collect();
+            for cpu in Kernel::available()
+                .into_iter()
+                .map(|kernel| Processor::new(kernel).unwrap())
+            {
                 let mut halves = (vec![0; low.len()], vec![0; low.len()]);
                 alphabet.split(cpu, &stream, &mut halves.0, &mut halves.1);
-                assert_eq!((&halves.0, &halves.1), (&low, &high), "{cpu:?}, {len} bytes");
+                assert_eq!(
+                    (&halves.0, &halves.1),
+                    (&low, &high),
+                    "{cpu:?}, {len} bytes"
+                );
                 let (skew, mut joined) = (rng.usize(..64), vec![0; len + 128]);
                 alphabet.join(cpu, &low, &high, &mut joined[skew..skew + len]);
                 assert_eq!(

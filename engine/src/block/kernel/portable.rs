@@ -13,7 +13,13 @@ struct Route {
 }
 
 static ROUTES: [Route; 256] = {
-    let (mut routes, mut mask) = ([Route { rounds: [0; 3], present: 0 }; 256], 0usize);
+    let (mut routes, mut mask) = (
+        [Route {
+            rounds: [0; 3],
+            present: 0,
+        }; 256],
+        0usize,
+    );
     while mask < 256 {
         let (mut rest, mut packed) = (mask, 0);
         while rest != 0 {
@@ -76,7 +82,9 @@ impl WordOps for Portable {
 
     #[inline(always)]
     unsafe fn word_mask(line: &[u64; 8]) -> u8 {
-        line.iter().rev().fold(0, |mask, &word| mask << 1 | u8::from(word != 0))
+        line.iter()
+            .rev()
+            .fold(0, |mask, &word| mask << 1 | u8::from(word != 0))
     }
 
     #[inline(always)]

@@ -46,7 +46,11 @@ impl Sparse {
         mut fill: impl FnMut(usize, &mut [u8]) -> Result<(), Malformed>,
     ) -> Result<(), Malformed> {
         self.heads.clear();
-        if sizes.iter().zip(MOST_PER_BLOCK).any(|(&size, most)| size > blocks * most) {
+        if sizes
+            .iter()
+            .zip(MOST_PER_BLOCK)
+            .any(|(&size, most)| size > blocks * most)
+        {
             return Err(Malformed("a stream is longer than a full segment's"));
         }
         let mut ends = [0; 4];
@@ -60,8 +64,14 @@ impl Sparse {
             ends[at] = start + size;
             fill(at, &mut self.data[start..ends[at]])?;
         }
-        let indexed = cpu.run(Index { sparse: self, blocks, ends });
-        indexed.ok_or(Malformed("its masks do not agree with its streams")).inspect_err(|_| self.heads.clear())
+        let indexed = cpu.run(Index {
+            sparse: self,
+            blocks,
+            ends,
+        });
+        indexed
+            .ok_or(Malformed("its masks do not agree with its streams"))
+            .inspect_err(|_| self.heads.clear())
     }
 
     /// The memory that it holds.
@@ -71,7 +81,10 @@ impl Sparse {
 
     /// Calls `visit` with the number and the bitmap of each block that is not empty.
     pub fn for_each_block(&self, cpu: Processor, visit: &mut dyn FnMut(usize, &Block)) {
-        cpu.run(Unpack { sparse: self, visit });
+        cpu.run(Unpack {
+            sparse: self,
+            visit,
+        });
     }
 
     #[inline(always)]
@@ -84,7 +97,12 @@ impl Sparse {
     pub(super) fn reader(&self, at: usize) -> Reader {
         let Head { lines, starts, .. } = self.heads[at];
         let start = |stream: usize| self.data.as_ptr().wrapping_add(starts[stream] as usize);
-        Reader { lines, word_masks: start(0), byte_masks: start(1), bytes: start(2) }
+        Reader {
+            lines,
+            word_masks: start(0),
+            byte_masks: start(1),
+            bytes: start(2),
+        }
     }
 }
 
@@ -104,16 +122,26 @@ impl Pass for Index<'_> {
         let (Sparse { heads, data }, ends) = (self.sparse, self.ends);
         let (mut at, mut next_number) = ([ends[0], ends[1], ends[2]], 0);
         for offset in (0..ends[0]).step_by(HEAD_BYTES) {
-            let head = u64::from_le_bytes(*data[offset..].first_chunk()?) & ((1 << (8 * HEAD_BYTES)) - 1);
-            let (lines, number) = (head & ((1 << LINES) - 1), next_number + (head >> LINES) as usize);
-            heads.push(Head { number: number as u32, starts: [at[0] as u32, at[1] as u32, at[2] as u32], lines });
+            let head =
+                u64::from_le_bytes(*data[offset..].first_chunk()?) & ((1 << (8 * HEAD_BYTES)) - 1);
+            let (lines, number) = (
+                head & ((1 << LINES) - 1),
+                next_number + (head >> LINES) as usize,
+            );
+            heads.push(Head {
+                number: number as u32,
+                starts: [at[0] as u32, at[1] as u32, at[2] as u32],
+                lines,
+            });
             next_number = number + 1;
             let mut len = lines.count_ones() as usize;
             for stream in 0..2 {
                 let masks = data[..ends[stream + 1]].get(at[stream]..at[stream] + len)?;
                 at[stream] += len;
                 // SAFETY: the masks lie before the end of the last stream, and the slack follows that.
-                len = unsafe { I::count_ones(data.as_ptr().add(at[stream] - masks.len()), masks.len()) };
+                len = unsafe {
+                    I::count_ones(data.as_ptr().add(at[stream] - masks.len()), masks.len())
+                };
             }
             at[2] += len;
         }
@@ -161,7 +189,13 @@ impl Streams {
     pub fn new(blocks: usize) -> Self {
         assert!(blocks <= 1 << (8 * HEAD_BYTES - LINES));
         let data = MOST_PER_BLOCK.map(|most| vec![0; blocks * most + SLACK]);
-        Self { data, lens: [0; 4], blocks, next_number: 0, states: 0 }
+        Self {
+            data,
+            lens: [0; 4],
+            blocks,
+            next_number: 0,
+            states: 0,
+        }
     }
 
     pub fn clear(&mut self) {
@@ -178,7 +212,11 @@ impl Streams {
 
     /// Appends a block, above all earlier ones.
     pub fn push(&mut self, cpu: Processor, number: usize, block: &Block) {
-        cpu.run(Push { streams: self, number, block: block.clone() });
+        cpu.run(Push {
+            streams: self,
+            number,
+            block: block.clone(),
+        });
     }
 
     /// Appends the given lines of a block, and empties them.
@@ -187,13 +225,24 @@ impl Streams {
     /// As for [`Isa`].
     #[inline(always)]
     pub(super) unsafe fn drain<I: Isa>(&mut self, number: usize, block: &mut Block, lines: u64) {
-        assert!((self.next_number..self.blocks).contains(&number), "blocks out of order");
+        assert!(
+            (self.next_number..self.blocks).contains(&number),
+            "blocks out of order"
+        );
         let [heads, word_masks, byte_masks, bytes] = &mut self.data;
-        let starts = [word_masks.as_mut_ptr(), byte_masks.as_mut_ptr(), bytes.as_mut_ptr()];
+        let starts = [
+            word_masks.as_mut_ptr(),
+            byte_masks.as_mut_ptr(),
+            bytes.as_mut_ptr(),
+        ];
         // SAFETY: at most `number` blocks are written, so each stream has room for one more, and the slack.
         let (lines, states) = unsafe {
             let end = |stream: usize| starts[stream].add(self.lens[stream + 1]);
-            let mut out = Writer { word_masks: end(0), byte_masks: end(1), bytes: end(2) };
+            let mut out = Writer {
+                word_masks: end(0),
+                byte_masks: end(1),
+                bytes: end(2),
+            };
             let drained = I::drain(block, lines, &mut out);
             self.lens[1] = out.word_masks.offset_from_unsigned(starts[0]);
             self.lens[2] = out.byte_masks.offset_from_unsigned(starts[1]);
@@ -221,6 +270,9 @@ impl Pass for Push<'_> {
     #[inline(always)]
     unsafe fn run<I: Isa>(mut self) {
         // SAFETY: the mask names exactly the lines of a block.
-        unsafe { self.streams.drain::<I>(self.number, &mut self.block, (1 << LINES) - 1) };
+        unsafe {
+            self.streams
+                .drain::<I>(self.number, &mut self.block, (1 << LINES) - 1)
+        };
     }
 }

@@ -51,7 +51,10 @@ struct WordList {
 impl WordList {
     #[inline(always)]
     fn new() -> Self {
-        Self { words: [MaybeUninit::uninit(); WORDS + 8], len: 0 }
+        Self {
+            words: [MaybeUninit::uninit(); WORDS + 8],
+            len: 0,
+        }
     }
 
     /// # Safety
@@ -64,7 +67,11 @@ impl WordList {
         }
         // SAFETY: the list has room for every word, and eight more.
         unsafe {
-            self.words.as_mut_ptr().add(self.len).cast::<[u16; 8]>().write(words);
+            self.words
+                .as_mut_ptr()
+                .add(self.len)
+                .cast::<[u16; 8]>()
+                .write(words);
             self.len += W::count(mask);
         }
     }
@@ -118,14 +125,22 @@ impl<W: WordOps> Isa for W {
         unsafe {
             list.add_block::<W>(from);
             for &at in list.words() {
-                let (new, old) = (next_word::<W>(&mut from), block.0.get_unchecked_mut(usize::from(at)));
+                let (new, old) = (
+                    next_word::<W>(&mut from),
+                    block.0.get_unchecked_mut(usize::from(at)),
+                );
                 *old = if REMOVE { *old & !new } else { *old | new };
             }
         }
     }
 
     #[inline(always)]
-    unsafe fn scatter(mut from: Reader, word_move: &WordMove, bit_moves: &[BitMove], block: &mut Block) -> u64 {
+    unsafe fn scatter(
+        mut from: Reader,
+        word_move: &WordMove,
+        bit_moves: &[BitMove],
+        block: &mut Block,
+    ) -> u64 {
         let (mut list, mut touched) = (WordList::new(), 0);
         // SAFETY: as in `blend`; and a step names a word of a block and a bit move.
         unsafe {
@@ -133,7 +148,8 @@ impl<W: WordOps> Isa for W {
             for &at in list.words() {
                 let step = *word_move.steps.get_unchecked(usize::from(at));
                 let (to, bit_move) = (step & 0xffff, bit_moves.get_unchecked(step as usize >> 16));
-                *block.0.get_unchecked_mut(to as usize) |= W::permute(next_word::<W>(&mut from), bit_move);
+                *block.0.get_unchecked_mut(to as usize) |=
+                    W::permute(next_word::<W>(&mut from), bit_move);
                 touched |= 1u64.wrapping_shl(to / 8);
             }
         }
@@ -157,7 +173,8 @@ impl<W: WordOps> Isa for W {
                 let (packed, present) = W::compress(word);
                 *out.byte_masks = present;
                 *out.bytes.cast() = packed.to_le_bytes();
-                (out.byte_masks, out.bytes) = (out.byte_masks.add(1), out.bytes.add(W::count(present)));
+                (out.byte_masks, out.bytes) =
+                    (out.byte_masks.add(1), out.bytes.add(W::count(present)));
                 states += u64::from(word.count_ones());
             }
         }
@@ -168,7 +185,10 @@ impl<W: WordOps> Isa for W {
     unsafe fn translate(table: &[u8; 256], from: &[u8], to: &mut [u8]) {
         // SAFETY: the caller vouches for the instructions.
         let done = unsafe { W::translate_some(table, from, to) };
-        from[done..].iter().zip(&mut to[done..]).for_each(|(&byte, to)| *to = table[usize::from(byte)]);
+        from[done..]
+            .iter()
+            .zip(&mut to[done..])
+            .for_each(|(&byte, to)| *to = table[usize::from(byte)]);
     }
 
     #[inline(always)]

@@ -37,7 +37,11 @@ struct Source {
 }
 
 /// The database of `pattern`, unless the work is cancelled.
-pub(super) fn entries(pattern: &Pattern, cancel: &Cancel, progress: &dyn Fn(f64)) -> Option<Vec<u8>> {
+pub(super) fn entries(
+    pattern: &Pattern,
+    cancel: &Cancel,
+    progress: &dyn Fn(f64),
+) -> Option<Vec<u8>> {
     let mut entries = vec![0; pattern.bytes()];
     let mut sets = start(pattern, &mut entries);
     let shuffle = Shuffle::new(pattern);
@@ -46,25 +50,47 @@ pub(super) fn entries(pattern: &Pattern, cancel: &Cancel, progress: &dyn Fn(f64)
     // Each slide changes a set's colour, so one colour is read while the other is written.
     for distance in 1usize.. {
         let [even, odd] = &mut sets;
-        let (targets, sources) = if distance % 2 == 0 { (even, &*odd) } else { (odd, &*even) };
+        let (targets, sources) = if distance % 2 == 0 {
+            (even, &*odd)
+        } else {
+            (odd, &*even)
+        };
         let half = (distance / 2 % 32) as u8;
-        let advance = |set: &mut Set| (!cancel.is_cancelled()).then(|| set.advance(pattern, &shuffle, sources, half));
+        let advance = |set: &mut Set| {
+            (!cancel.is_cancelled()).then(|| set.advance(pattern, &shuffle, sources, half))
+        };
         found += targets.par_iter_mut().map(advance).sum::<Option<usize>>()?;
         progress(found as f64 / placements as f64);
-        if !targets.iter().flat_map(|set| &set.regions).any(|region| region.grew) {
+        if !targets
+            .iter()
+            .flat_map(|set| &set.regions)
+            .any(|region| region.grew)
+        {
             break;
         }
     }
-    sets.into_par_iter().flatten().for_each(|set| subtract_taxicab(pattern, set));
+    sets.into_par_iter()
+        .flatten()
+        .for_each(|set| subtract_taxicab(pattern, set));
     Some(entries)
 }
 
 /// The sets at an even and at an odd distance, with only the solved placement reached.
 fn start<'a>(pattern: &Pattern, entries: &'a mut [u8]) -> [Vec<Set<'a>>; 2] {
     let solved = pattern.place(&pattern.tiles);
-    let colour = |set: u16| cells(set ^ solved.set).map(|cell| usize::from(pattern.steps(cell, 0))).sum::<usize>() % 2;
+    let colour = |set: u16| {
+        cells(set ^ solved.set)
+            .map(|cell| usize::from(pattern.steps(cell, 0)))
+            .sum::<usize>()
+            % 2
+    };
     let beside: Vec<u16> = (0..pattern.grid.cells() as u8)
-        .map(|a| (0..pattern.grid.cells() as u8).filter(|&b| pattern.steps(a, b) == 1).map(|b| 1 << b).sum())
+        .map(|a| {
+            (0..pattern.grid.cells() as u8)
+                .filter(|&b| pattern.steps(a, b) == 1)
+                .map(|b| 1 << b)
+                .sum()
+        })
         .collect();
     let mut counts = [0; 2];
     let number = |&set: &u16| {
@@ -74,23 +100,47 @@ fn start<'a>(pattern: &Pattern, entries: &'a mut [u8]) -> [Vec<Set<'a>>; 2] {
     let numbered: Vec<(usize, Vec<u16>)> = pattern.sets.iter().map(number).collect();
 
     let region = |set: u16, empty: u16| {
-        let slides = cells(empty).flat_map(|from| cells(beside[usize::from(from)] & set).map(move |to| (from, to)));
+        let slides = cells(empty)
+            .flat_map(|from| cells(beside[usize::from(from)] & set).map(move |to| (from, to)));
         let source = |(from, to): (u8, u8)| {
             let before = set ^ 1 << from ^ 1 << to;
             let (set, regions) = &numbered[usize::from(pattern.rank[usize::from(before)])];
-            let region = regions.iter().take_while(|&region| region >> to & 1 == 0).count();
-            Source { set: *set, region, jump: Jump::of_slide(before, from, to) }
+            let region = regions
+                .iter()
+                .take_while(|&region| region >> to & 1 == 0)
+                .count();
+            Source {
+                set: *set,
+                region,
+                jump: Jump::of_slide(before, from, to),
+            }
         };
         let mut reached = vec![0; pattern.orders.words.len()];
         let grew = set == solved.set && empty >> pattern.home & 1 == 1;
         reached[usize::from(solved.word)] = Word::from(grew) << solved.bit;
-        Region { sources: slides.map(source).collect(), reached, grew }
+        Region {
+            sources: slides.map(source).collect(),
+            reached,
+            grew,
+        }
     };
-    let rows = entries.par_chunks_mut(pattern.row_bytes()).zip(&pattern.sets).zip(&numbered);
+    let rows = entries
+        .par_chunks_mut(pattern.row_bytes())
+        .zip(&pattern.sets)
+        .zip(&numbered);
     let (even, odd) = rows.partition_map(|((entries, &set), (_, empty))| {
         let regions = empty.iter().map(|&empty| region(set, empty)).collect();
-        let state = Set { cells: set, regions, entries, carries: vec![0; pattern.orders.words.len()] };
-        if colour(set) == 0 { rayon::iter::Either::Left(state) } else { rayon::iter::Either::Right(state) }
+        let state = Set {
+            cells: set,
+            regions,
+            entries,
+            carries: vec![0; pattern.orders.words.len()],
+        };
+        if colour(set) == 0 {
+            rayon::iter::Either::Left(state)
+        } else {
+            rayon::iter::Either::Right(state)
+        }
     });
     [even, odd]
 }
@@ -103,7 +153,9 @@ fn cells(set: u16) -> impl Iterator<Item = u8> + Clone {
 fn regions(set: u16, beside: &[u16]) -> Vec<u16> {
     let mut regions: Vec<u16> = Vec::new();
     for cell in cells(!set).take_while(|&cell| usize::from(cell) < beside.len()) {
-        let joined = regions.extract_if(.., |region| *region & beside[usize::from(cell)] != 0).sum::<u16>();
+        let joined = regions
+            .extract_if(.., |region| *region & beside[usize::from(cell)] != 0)
+            .sum::<u16>();
         regions.push(joined | 1 << cell);
     }
     regions
@@ -111,7 +163,13 @@ fn regions(set: u16, beside: &[u16]) -> Vec<u16> {
 
 impl Set<'_> {
     /// Takes in the neighbours of what `sources` have reached, and counts the orders that are new to every region.
-    fn advance(&mut self, pattern: &Pattern, shuffle: &Shuffle, sources: &[Set], half: u8) -> usize {
+    fn advance(
+        &mut self,
+        pattern: &Pattern,
+        shuffle: &Shuffle,
+        sources: &[Set],
+        half: u8,
+    ) -> usize {
         let words = &pattern.orders.words;
         let full = Word::MAX >> (Word::BITS as usize - pattern.orders.bits.len());
         let mut found = 0;
@@ -119,7 +177,10 @@ impl Set<'_> {
         for number in 0..self.regions.len() {
             let region = &mut self.regions[number];
             region.grew = false;
-            let fresh = region.sources.iter().map(|source| (source.jump, &sources[source.set].regions[source.region]));
+            let fresh = region
+                .sources
+                .iter()
+                .map(|source| (source.jump, &sources[source.set].regions[source.region]));
             let mut fresh = fresh.filter(|(_, source)| source.grew).peekable();
             if fresh.peek().is_none() {
                 continue;
@@ -127,7 +188,10 @@ impl Set<'_> {
             incoming.copy_from_slice(&region.reached);
             for (jump, source) in fresh {
                 if jump == Jump::NONE {
-                    incoming.iter_mut().zip(&source.reached).for_each(|(to, from)| *to |= from);
+                    incoming
+                        .iter_mut()
+                        .zip(&source.reached)
+                        .for_each(|(to, from)| *to |= from);
                     continue;
                 }
                 for (&word, &(to, left)) in source.reached.iter().zip(words.steps(jump)) {
@@ -141,8 +205,15 @@ impl Set<'_> {
             }
             for (word, &now) in incoming.iter().enumerate() {
                 if now != self.regions[number].reached[word] {
-                    let new = self.regions.iter().fold(now, |new, region| new & !region.reached[word]);
-                    record(&mut self.entries[word * WORD_BYTES..][..WORD_BYTES], new, half % 16);
+                    let new = self
+                        .regions
+                        .iter()
+                        .fold(now, |new, region| new & !region.reached[word]);
+                    record(
+                        &mut self.entries[word * WORD_BYTES..][..WORD_BYTES],
+                        new,
+                        half % 16,
+                    );
                     self.carries[word] |= new * Word::from(half / 16);
                     found += new.count_ones() as usize;
                     self.regions[number].reached[word] = now;
@@ -173,7 +244,12 @@ impl Shuffle {
         let table = |jump| {
             let steps = pattern.orders.bits.steps(jump);
             let image = |byte: usize, value: usize| {
-                let set = steps.iter().skip(8 * byte).take(8).enumerate().filter(|(bit, _)| value >> bit & 1 == 1);
+                let set = steps
+                    .iter()
+                    .skip(8 * byte)
+                    .take(8)
+                    .enumerate()
+                    .filter(|(bit, _)| value >> bit & 1 == 1);
                 set.fold(0, |image, (_, &(to, _))| image | 1 << to)
             };
             std::array::from_fn(|byte| std::array::from_fn(|value| image(byte, value)))
@@ -192,28 +268,47 @@ impl Shuffle {
 /// An excess above 30, which only trays of two columns have, is stored as 30. That leaves a lower bound.
 fn subtract_taxicab(pattern: &Pattern, set: Set) {
     let cells: Vec<u8> = cells(set.cells).collect();
-    let steps: Vec<Vec<u8>> =
-        pattern.tiles.iter().map(|&home| cells.iter().map(|&cell| pattern.steps(cell, home)).collect()).collect();
+    let steps: Vec<Vec<u8>> = pattern
+        .tiles
+        .iter()
+        .map(|&home| {
+            cells
+                .iter()
+                .map(|&cell| pattern.steps(cell, home))
+                .collect()
+        })
+        .collect();
     // The last tiles' sums depend only on which slots the first ones take.
     let mut last_sums: [Option<[u8; 2 * WORD_BYTES]>; 256] = [None; 256];
     let words = set.entries.chunks_exact_mut(WORD_BYTES).zip(set.carries);
     for (first, (entries, carries)) in pattern.orders.words.placements.iter().zip(words) {
         let taken: usize = first.iter().map(|slot| 1 << slot).sum();
         let sums = last_sums[taken].get_or_insert_with(|| {
-            let free: Vec<usize> = (0..cells.len()).filter(|slot| taken >> slot & 1 == 0).collect();
+            let free: Vec<usize> = (0..cells.len())
+                .filter(|slot| taken >> slot & 1 == 0)
+                .collect();
             let mut sums = [0; 2 * WORD_BYTES];
             for (sum, last) in sums.iter_mut().zip(&pattern.orders.bits.placements) {
-                *sum =
-                    last.iter().zip(&steps[first.len()..]).map(|(&slot, steps)| steps[free[usize::from(slot)]]).sum();
+                *sum = last
+                    .iter()
+                    .zip(&steps[first.len()..])
+                    .map(|(&slot, steps)| steps[free[usize::from(slot)]])
+                    .sum();
             }
             sums
         });
-        let first_sum: u8 = first.iter().zip(&steps).map(|(&slot, steps)| steps[usize::from(slot)]).sum();
+        let first_sum: u8 = first
+            .iter()
+            .zip(&steps)
+            .map(|(&slot, steps)| steps[usize::from(slot)])
+            .sum();
         let mut fifth = [0; WORD_BYTES];
         record(&mut fifth, carries, 1);
         for ((pair, fifth), sums) in entries.iter_mut().zip(fifth).zip(sums.as_chunks::<2>().0) {
-            let excess = |half: u8, sum: u8| (half.wrapping_sub((first_sum + sum) / 2) % 32).min(15);
-            *pair = excess(*pair & 15 | fifth << 4, sums[0]) | excess(*pair >> 4 | fifth & 16, sums[1]) << 4;
+            let excess =
+                |half: u8, sum: u8| (half.wrapping_sub((first_sum + sum) / 2) % 32).min(15);
+            *pair = excess(*pair & 15 | fifth << 4, sums[0])
+                | excess(*pair >> 4 | fifth & 16, sums[1]) << 4;
         }
     }
 }

@@ -13,9 +13,10 @@ mod tests;
 pub(super) use search::Hunt;
 
 use super::cache::{Cache, Cached};
-use super::{Event, Method, taxicab};
+use super::{Event, Method};
+use crate::puzzle::taxicab;
 use crate::puzzle::{Cell, Grid, Puzzle};
-use crate::table::{Kind, Sealed, SealedWriter, TableError};
+use crate::table::{CheckedFile, CheckedFileWriter, Kind, TableError};
 use crate::{Error, Stop};
 use order::{MAX_TILES, Orders};
 use serde::{Deserialize, Serialize};
@@ -37,14 +38,21 @@ struct Description {
 impl Description {
     /// The tiles farthest from a home in the last rows make the larger pattern.
     fn of(puzzle: &Puzzle) -> Self {
-        let mut first: Vec<u8> = (0..puzzle.cells() as u8).filter(|&cell| Cell(cell.into()) != puzzle.home()).collect();
+        let mut first: Vec<u8> = (0..puzzle.cells() as u8)
+            .filter(|&cell| Cell(cell.into()) != puzzle.home())
+            .collect();
         let second = first.split_off(puzzle.cells().div_ceil(2).min(MAX_TILES));
-        Self { puzzle: puzzle.clone(), patterns: [first, second] }
+        Self {
+            puzzle: puzzle.clone(),
+            patterns: [first, second],
+        }
     }
 
     fn patterns(&self) -> [Pattern; 2] {
         let grid = self.puzzle.grid().expect("only trays have patterns");
-        self.patterns.each_ref().map(|tiles| Pattern::new(grid, self.puzzle.home(), tiles))
+        self.patterns
+            .each_ref()
+            .map(|tiles| Pattern::new(grid, self.puzzle.home(), tiles))
     }
 }
 
@@ -75,8 +83,17 @@ impl Pattern {
         let all = (0..1u32 << grid.cells()).filter(|set| set.count_ones() as usize == tiles.len());
         let sets: Vec<u16> = all.map(|set| set as u16).collect();
         let mut rank = Box::new([0; 1 << MAX_CELLS]);
-        sets.iter().zip(0..).for_each(|(&set, number)| rank[usize::from(set)] = number);
-        Self { grid, home: home.0 as u8, tiles: tiles.to_vec(), orders: Orders::new(tiles.len()), sets, rank }
+        sets.iter()
+            .zip(0..)
+            .for_each(|(&set, number)| rank[usize::from(set)] = number);
+        Self {
+            grid,
+            home: home.0 as u8,
+            tiles: tiles.to_vec(),
+            orders: Orders::new(tiles.len()),
+            sets,
+            rank,
+        }
     }
 
     /// The bytes of all placements on one set of cells.
@@ -90,16 +107,23 @@ impl Pattern {
 
     /// The placement with each tile on the given cell.
     fn place(&self, cells: &[u8]) -> Placement {
-        let slots: Vec<u8> =
-            cells.iter().map(|cell| cells.iter().filter(|&other| other < cell).count() as u8).collect();
+        let slots: Vec<u8> = cells
+            .iter()
+            .map(|cell| cells.iter().filter(|&other| other < cell).count() as u8)
+            .collect();
         let (word, bit) = self.orders.rank(&slots);
-        Placement { set: cells.iter().fold(0, |set, cell| set | 1 << cell), word, bit }
+        Placement {
+            set: cells.iter().fold(0, |set, cell| set | 1 << cell),
+            word,
+            bit,
+        }
     }
 
     /// The number of a placement's entry.
     #[inline]
     fn entry(&self, Placement { set, word, bit }: Placement) -> usize {
-        2 * (usize::from(self.rank[usize::from(set)]) * self.row_bytes() + usize::from(word) * WORD_BYTES)
+        2 * (usize::from(self.rank[usize::from(set)]) * self.row_bytes()
+            + usize::from(word) * WORD_BYTES)
             + usize::from(bit)
     }
 
@@ -112,7 +136,7 @@ impl Pattern {
 pub(super) struct Patterns {
     puzzle: Puzzle,
     patterns: [Pattern; 2],
-    file: Sealed,
+    file: CheckedFile,
 }
 
 /// The puzzle is a tall single-tile tray of 4 to 16 cells.
@@ -120,7 +144,7 @@ impl Cached for Patterns {
     const EXTENSION: &str = "v1.patterns";
 
     fn open(puzzle: &Puzzle, path: &Path) -> Result<Self, TableError> {
-        let (file, description) = Sealed::open::<Description>(path, Kind::Patterns)?;
+        let (file, description) = CheckedFile::open::<Description>(path, Kind::Patterns)?;
         if description != Description::of(puzzle) {
             return Err(file.damaged("it holds the patterns of another tray"));
         }
@@ -129,19 +153,40 @@ impl Cached for Patterns {
             return Err(file.damaged("its length does not fit its patterns"));
         }
         file.verify()?;
-        Ok(Self { puzzle: puzzle.clone(), patterns, file })
+        Ok(Self {
+            puzzle: puzzle.clone(),
+            patterns,
+            file,
+        })
     }
 
-    fn build(puzzle: &Puzzle, path: &Path, scratch: &Path, cache: &Cache) -> Result<(), TableError> {
-        let report = |done| (cache.report)(Event::Building { method: Method::Patterns, path, done });
+    fn build(
+        puzzle: &Puzzle,
+        path: &Path,
+        scratch: &Path,
+        cache: &Cache,
+    ) -> Result<(), TableError> {
+        let report = |done| {
+            (cache.report)(Event::Building {
+                method: Method::Patterns,
+                path,
+                done,
+            })
+        };
         let description = Description::of(puzzle);
         let patterns = description.patterns();
         let total = patterns.iter().map(Pattern::bytes).sum::<usize>();
-        let mut file = SealedWriter::create((path, scratch), Kind::Patterns, &description, total as u64)?;
+        let mut file =
+            CheckedFileWriter::create((path, scratch), Kind::Patterns, &description, total as u64)?;
         let mut done = 0;
         for pattern in &patterns {
-            let progress = |share: f64| report(0.99 * (done as f64 + share * pattern.bytes() as f64) / total as f64);
-            file.write(&build::entries(pattern, &cache.cancel, &progress).ok_or(Error::Stopped(Stop::Cancelled))?)?;
+            let progress = |share: f64| {
+                report(0.99 * (done as f64 + share * pattern.bytes() as f64) / total as f64)
+            };
+            file.write(
+                &build::entries(pattern, &cache.cancel, &progress)
+                    .ok_or(Error::Stopped(Stop::Cancelled))?,
+            )?;
             done += pattern.bytes();
         }
         file.finish()?;

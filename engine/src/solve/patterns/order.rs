@@ -18,7 +18,11 @@ impl Jump {
     pub const NONE: Self = Self(0);
 
     fn new(from: usize, to: usize) -> Self {
-        if from == to { Self::NONE } else { Self((from * MAX_TILES + to) as u8) }
+        if from == to {
+            Self::NONE
+        } else {
+            Self((from * MAX_TILES + to) as u8)
+        }
     }
 
     /// The jump of the tile that slides between two cells, among tiles on the cells of `set`.
@@ -52,20 +56,36 @@ impl Level {
         for _ in 0..named {
             let longer = |placement: &Vec<u8>| {
                 let free = (0..slots as u8).filter(|slot| !placement.contains(slot));
-                free.map(|slot| [placement, &[slot][..]].concat()).collect::<Vec<_>>()
+                free.map(|slot| [placement, &[slot][..]].concat())
+                    .collect::<Vec<_>>()
             };
             placements = placements.iter().flat_map(longer).collect();
         }
         let rank: HashMap<&[u8], u16> = placements.iter().map(Vec::as_slice).zip(0..).collect();
         let mut steps = vec![(0, Jump::NONE); Jump::COUNT * placements.len()];
-        for (from, to) in (0..slots as u8).flat_map(|from| (0..slots as u8).map(move |to| (from, to))) {
+        for (from, to) in
+            (0..slots as u8).flat_map(|from| (0..slots as u8).map(move |to| (from, to)))
+        {
             let row = Jump::new(from.into(), to.into()).index() * placements.len();
             for (before, step) in placements.iter().zip(&mut steps[row..]) {
                 let closed = |slot: u8| slot - u8::from(slot > from);
-                let moved = |&slot: &u8| if slot == from { to } else { closed(slot) + u8::from(closed(slot) >= to) };
+                let moved = |&slot: &u8| {
+                    if slot == from {
+                        to
+                    } else {
+                        closed(slot) + u8::from(closed(slot) >= to)
+                    }
+                };
                 let after: Vec<u8> = before.iter().map(moved).collect();
                 let left = Jump::new(among_others(before, from), among_others(&after, to));
-                *step = (rank[&after[..]], if before.contains(&from) { Jump::NONE } else { left });
+                *step = (
+                    rank[&after[..]],
+                    if before.contains(&from) {
+                        Jump::NONE
+                    } else {
+                        left
+                    },
+                );
             }
         }
         Self { placements, steps }
@@ -82,7 +102,8 @@ impl Level {
     }
 
     fn rank(&self, placement: &[u8]) -> usize {
-        self.placements.partition_point(|other| other.as_slice() < placement)
+        self.placements
+            .partition_point(|other| other.as_slice() < placement)
     }
 }
 
@@ -100,13 +121,19 @@ pub(super) struct Orders {
 impl Orders {
     pub fn new(tiles: usize) -> Self {
         let last = tiles.min(BIT_TILES);
-        Self { words: Level::new(tiles, tiles - last), bits: Level::new(last, last) }
+        Self {
+            words: Level::new(tiles, tiles - last),
+            bits: Level::new(last, last),
+        }
     }
 
     /// The word and bit of an order, given the slot of each tile.
     pub fn rank(&self, slots: &[u8]) -> (u16, u8) {
         let (first, last) = slots.split_at(slots.len().saturating_sub(BIT_TILES));
-        let last: Vec<u8> = last.iter().map(|&slot| among_others(first, slot) as u8).collect();
+        let last: Vec<u8> = last
+            .iter()
+            .map(|&slot| among_others(first, slot) as u8)
+            .collect();
         (self.words.rank(first) as u16, self.bits.rank(&last) as u8)
     }
 
@@ -114,6 +141,9 @@ impl Orders {
     #[inline]
     pub fn step(&self, (word, bit): (u16, u8), jump: Jump) -> (u16, u8) {
         let (word, left) = self.words.steps[jump.index() * self.words.len() + usize::from(word)];
-        (word, self.bits.steps[left.index() * self.bits.len() + usize::from(bit)].0 as u8)
+        (
+            word,
+            self.bits.steps[left.index() * self.bits.len() + usize::from(bit)].0 as u8,
+        )
     }
 }

@@ -6,10 +6,10 @@
 use super::order::Jump;
 use super::{MAX_CELLS, Patterns, Placement};
 use crate::Cancel;
+use crate::puzzle::frame::Frame;
+use crate::puzzle::path::Path;
+use crate::puzzle::taxicab;
 use crate::puzzle::{Board, Cell, Puzzle};
-use crate::solve::frame::Frame;
-use crate::solve::path::Path;
-use crate::solve::taxicab;
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -73,32 +73,68 @@ impl<'a> Hunt<'a> {
         let frames = Frame::all(puzzle, &databases.puzzle);
         let homes = taxicab::homes(board, goal);
         let blank = board.blank().0 as u8;
-        let mut root = Node { blank, came_from: blank, ..Node::default() };
+        let mut root = Node {
+            blank,
+            came_from: blank,
+            ..Node::default()
+        };
         let mut steps = [[0; MAX_CELLS]; MAX_CELLS];
         for (a, b) in cells().flat_map(|a| cells().map(move |b| (a, b))) {
             steps[a.index()][b.index()] = taxicab::between(grid, a, b) as u8;
         }
-        for (cell, home) in homes.iter().enumerate().filter(|&(cell, _)| cell != usize::from(blank)) {
+        for (cell, home) in homes
+            .iter()
+            .enumerate()
+            .filter(|&(cell, _)| cell != usize::from(blank))
+        {
             root.tiles |= u64::from(home.0) << (4 * cell);
             root.taxicab += steps[cell][home.index()];
         }
         let mut views = [View::default(); 2];
-        for (number, frame) in [&frames[0], &frames[frames.len() - 1]].into_iter().enumerate() {
+        for (number, frame) in [&frames[0], &frames[frames.len() - 1]]
+            .into_iter()
+            .enumerate()
+        {
             let mut lies_on = [0; MAX_CELLS];
             for (cell, &home) in cells().zip(&homes) {
                 let image = frame.cell(cell).0 as u8;
                 views[number].cell[cell.index()] = image;
-                views[number].pattern[cell.index()] = databases.patterns[1].tiles.contains(&image).into();
+                views[number].pattern[cell.index()] =
+                    databases.patterns[1].tiles.contains(&image).into();
                 lies_on[frame.cell(home).index()] = image;
             }
             root.placements[number] = databases.patterns.each_ref().map(|pattern| {
-                pattern.place(&pattern.tiles.iter().map(|&tile| lies_on[usize::from(tile)]).collect::<Vec<_>>())
+                pattern.place(
+                    &pattern
+                        .tiles
+                        .iter()
+                        .map(|&tile| lies_on[usize::from(tile)])
+                        .collect::<Vec<_>>(),
+                )
             });
         }
-        let beside = cells().map(|cell| puzzle.slides(cell).iter().map(|slide| slide.from.0 as u8).collect()).collect();
+        let beside = cells()
+            .map(|cell| {
+                puzzle
+                    .slides(cell)
+                    .iter()
+                    .map(|slide| slide.from.0 as u8)
+                    .collect()
+            })
+            .collect();
         let first_entry = [0, 2 * databases.patterns[0].bytes()];
-        let mut hunt = Self { databases, entries: databases.file.unchecked(), first_entry, views, beside, steps, root };
-        hunt.root.excess = root.placements.map(|both| [0, 1].map(|which| hunt.read(hunt.entry(which, both[which]))));
+        let mut hunt = Self {
+            databases,
+            entries: databases.file.unchecked(),
+            first_entry,
+            views,
+            beside,
+            steps,
+            root,
+        };
+        hunt.root.excess = root
+            .placements
+            .map(|both| [0, 1].map(|which| hunt.read(hunt.entry(which, both[which]))));
         hunt
     }
 
@@ -111,9 +147,17 @@ impl<'a> Hunt<'a> {
     pub fn solutions(&self, bound: usize, all: bool, cancel: &Cancel) -> Option<Vec<Path>> {
         let threads = rayon::current_num_threads();
         let (mut top, mut wanted) = (vec![vec![self.root]], Vec::new());
-        while top.len() <= bound && (1..threads * BOARDS_A_THREAD).contains(&top[top.len() - 1].len()) {
+        while top.len() <= bound
+            && (1..threads * BOARDS_A_THREAD).contains(&top[top.len() - 1].len())
+        {
             let mut children = Vec::new();
-            self.expand(&top[top.len() - 1], 0, bound - top.len(), &mut children, &mut wanted);
+            self.expand(
+                &top[top.len() - 1],
+                0,
+                bound - top.len(),
+                &mut children,
+                &mut wanted,
+            );
             top.push(children);
         }
         let (rim, above) = top.split_last()?;
@@ -131,14 +175,19 @@ impl<'a> Hunt<'a> {
                 }
                 layers[0] = rim[start..rim.len().min(start + TASK)].to_vec();
                 self.descend(&mut layers, 0, &mut wanted, &stop, &mut |layers| {
-                    paths.extend((0..layers[layers.len() - 1].len()).map(|leaf| trace(above, layers, leaf)));
+                    paths.extend(
+                        (0..layers[layers.len() - 1].len()).map(|leaf| trace(above, layers, leaf)),
+                    );
                     if !all {
                         end.fetch_min(start, Relaxed);
                     }
                 });
             }
         };
-        let mut paths: Vec<Path> = (0..threads.min(rim.len())).into_par_iter().flat_map_iter(work).collect();
+        let mut paths: Vec<Path> = (0..threads.min(rim.len()))
+            .into_par_iter()
+            .flat_map_iter(work)
+            .collect();
         paths.sort_unstable();
         paths.truncate(if all { usize::MAX } else { 1 });
         (!cancel.is_cancelled()).then_some(paths)
@@ -153,8 +202,13 @@ impl<'a> Hunt<'a> {
         stop: &dyn Fn() -> bool,
         found: &mut dyn FnMut(&[Vec<Node>]),
     ) {
-        let Some(moves_left) = layers.len().checked_sub(depth + 2) else { return found(layers) };
-        for first in (0..layers[depth].len()).step_by(BATCH).take_while(|_| !stop()) {
+        let Some(moves_left) = layers.len().checked_sub(depth + 2) else {
+            return found(layers);
+        };
+        for first in (0..layers[depth].len())
+            .step_by(BATCH)
+            .take_while(|_| !stop())
+        {
             let (above, below) = layers.split_at_mut(depth + 1);
             let batch = &above[depth][first..above[depth].len().min(first + BATCH)];
             self.expand(batch, first, moves_left, &mut below[0], wanted);
@@ -177,7 +231,10 @@ impl<'a> Hunt<'a> {
         wanted.clear();
         for (node, parent) in batch.iter().zip(first as u32..) {
             let to = usize::from(node.blank) % MAX_CELLS;
-            for &from_cell in self.beside[to].iter().filter(|&&from| from != node.came_from) {
+            for &from_cell in self.beside[to]
+                .iter()
+                .filter(|&&from| from != node.came_from)
+            {
                 let from = usize::from(from_cell) % MAX_CELLS;
                 let tile = (node.tiles >> (4 * from) & 15) as usize;
                 children.push(Node {
@@ -194,8 +251,14 @@ impl<'a> Hunt<'a> {
                     let which = usize::from(view.pattern[tile] & 1);
                     let Placement { set, word, bit } = node.placements[number][which];
                     let jump = Jump::of_slide(set, view.cell[from], view.cell[to]);
-                    let (word, bit) = self.databases.patterns[which].orders.step((word, bit), jump);
-                    let placement = Placement { set: set ^ 1 << view.cell[from] ^ 1 << view.cell[to], word, bit };
+                    let (word, bit) = self.databases.patterns[which]
+                        .orders
+                        .step((word, bit), jump);
+                    let placement = Placement {
+                        set: set ^ 1 << view.cell[from] ^ 1 << view.cell[to],
+                        word,
+                        bit,
+                    };
                     children[last].placements[number][which] = placement;
                     2 * self.entry(which, placement) + which
                 }));

@@ -1,0 +1,14 @@
+//! The things that can be asked of a search: to run it, to plan it, and to verify or repair its directory.
+//!
+//! Each starts from a [`Request`]. Callers fill one in through [`Search`](crate::Search), which is defined in
+//! `builder.rs` since it also offers tables and statistics, and those are built on this module.
+
+mod plan;
+mod request;
+mod verify;
+
+pub(crate) use plan::project;
+pub use plan::{DiskSpeed, Plan, PlannedLayer};
+pub(crate) use request::Request;
+pub(crate) use verify::examine;
+pub use verify::{Damage, Remedy, Scrutiny, Verdict};

@@ -1,0 +1,19 @@
+//! Directories for work that leaves nothing behind.
+
+use crate::error::{During, Result};
+use std::io;
+use std::path::Path;
+use tempfile::TempDir;
+
+/// Makes a directory in `parent`, which is removed with all its content when the value is dropped.
+pub(crate) fn temp_dir_in(parent: &Path) -> io::Result<TempDir> {
+    tempfile::Builder::new()
+        .prefix("puzgraph-")
+        .tempdir_in(parent)
+}
+
+/// Makes such a directory where the system keeps temporary files.
+pub(crate) fn temp_dir() -> Result<TempDir> {
+    let parent = std::env::temp_dir();
+    temp_dir_in(&parent).during("create a directory in", &parent)
+}

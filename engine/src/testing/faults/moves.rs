@@ -1,0 +1,188 @@
+//! Runs that are moved, copied, or resumed with other settings.
+
+use crate::puzzle::{Cell, Metric, Puzzle};
+use crate::testing::image::{Image, Node};
+use crate::testing::model::{Model, Quirks};
+use crate::testing::scene::{DIR, Scene, manifest, on};
+use crate::{EngineChoice, Error, Kernel, Result, Scrutiny, Search, Summary};
+use std::path::Path;
+
+fn resume(model: &Model, dir: &str, data_dirs: &[&str]) -> Result<Summary> {
+    on(
+        model,
+        data_dirs.iter().fold(Search::resume(dir), Search::data_dir),
+    )
+    .max_depth(6)
+    .run()
+}
+
+fn packs_under(image: &Image, dir: &str) -> usize {
+    image
+        .files()
+        .filter(|(path, _)| {
+            path.starts_with(dir) && path.extension().is_some_and(|it| it == "pack")
+        })
+        .count()
+}
+
+#[test]
+fn threads_memory_and_kernel_may_change_at_any_commit() {
+    for scene in [Scene::block(6), Scene::general(6)] {
+        let image = scene.midway();
+        for (threads, kernel) in [1, 2, 7, 64]
+            .into_iter()
+            .zip(Kernel::available().into_iter().cycle())
+        {
+            let search = scene
+                .slow(&Model::sound(&image))
+                .threads(threads)
+                .kernel(kernel);
+            scene.assert_right(
+                &search
+                    .memory((16 + 16 * threads as u64) << 20)
+                    .run()
+                    .unwrap(),
+            );
+        }
+    }
+}
+
+#[test]
+fn a_run_may_move_with_its_data_directories_or_without() {
+    let scene = Scene::block(6).on_two_disks();
+    let image = scene.midway();
+    let mut elsewhere = image.with_tree(DIR, "/run", false);
+    scene.assert_right(&resume(&Model::sound(&elsewhere), "/run", &[]).unwrap());
+
+    elsewhere = image.clone();
+    elsewhere.set("/new".as_ref(), Some(Node::Dir));
+    for tree in ["/home", "/a", "/b"] {
+        elsewhere = elsewhere.with_tree(tree, &format!("/new{tree}"), false);
+    }
+    scene.assert_right(&resume(&Model::sound(&elsewhere), "/new/home/run", &[]).unwrap());
+}
+
+#[test]
+fn a_data_directory_that_is_gone_is_named_and_nothing_is_given_up() {
+    let scene = Scene::block(6).on_two_disks();
+    let model = Model::sound(
+        &scene
+            .midway()
+            .with_tree("/a", "/c", false)
+            .with_tree("/b", "/d", false),
+    );
+    let named = |error: Error, dir: &str| matches!(error, Error::Damaged { path, .. } if path == Path::new(dir));
+    assert!(named(resume(&model, DIR, &[]).unwrap_err(), "/a"));
+    assert!(named(
+        on(&model, Search::resume(DIR))
+            .repair(Scrutiny::Stored)
+            .unwrap_err(),
+        "/a"
+    ));
+    assert!(model.state().history.is_empty());
+    scene.assert_right(&resume(&model, DIR, &["/d/data", "/c"]).unwrap());
+    assert_eq!(
+        on(&model, Search::resume(DIR))
+            .verify(Scrutiny::Stored)
+            .unwrap()
+            .remedy,
+        None
+    );
+}
+
+#[test]
+fn a_copy_leaves_the_original_alone() {
+    let scene = Scene::block(6).on_two_disks();
+    let image = scene.midway().with_tree(DIR, "/home/copy", true);
+    let with_own_data = Model::sound(
+        &image
+            .with_tree("/a", "/c", true)
+            .with_tree("/b", "/d", true),
+    );
+    scene.assert_right(&resume(&with_own_data, "/home/copy", &["/c", "/d/data"]).unwrap());
+    scene.assert_right(&resume(&with_own_data, DIR, &[]).unwrap());
+}
+
+#[test]
+fn packs_drain_to_new_data_directories() {
+    let scene = Scene::block(6);
+    let model = Model::sound(&Scene::block(3).midway());
+    scene.assert_right(&resume(&model, DIR, &["/a"]).unwrap());
+    assert_eq!(packs_under(&model.image(), DIR), 0);
+    on(&model, Search::resume(DIR))
+        .data_dir("/b")
+        .max_depth(8)
+        .run()
+        .unwrap();
+    assert_eq!(
+        packs_under(&model.image(), "/b"),
+        manifest(&model.image()).unwrap().packs().count()
+    );
+    // Once it holds nothing, a directory may go.
+    let model = Model::sound(&model.image().with_tree("/a", "/gone", false));
+    assert_eq!(
+        on(&model, Search::resume(DIR))
+            .max_depth(9)
+            .run()
+            .unwrap()
+            .counts
+            .len(),
+        10
+    );
+}
+
+#[test]
+fn packs_are_spread_by_free_space() {
+    let scene = Scene::block(14).on_two_disks().keeping(crate::Keep::All);
+    let mut image = Image::default();
+    image.set("/a".as_ref(), Some(Node::Dir));
+    let quirks = Quirks {
+        capacity: Some(10 << 20),
+        ..Quirks::default()
+    };
+    let model = Model::new(
+        &image.with("/a/ballast".as_ref(), Some(&vec![0; 8 << 20])),
+        quirks,
+    );
+    scene.slow(&model).run().unwrap();
+    let [full, empty] = ["/a", "/b"].map(|dir| packs_under(&model.image(), dir));
+    assert!(full > 0 && 2 * full < empty, "{full} and {empty}");
+}
+
+#[test]
+fn a_data_directory_may_be_the_runs_own_or_inside_it() {
+    for data_dirs in [&[DIR][..], &["/home/run/data/one", "/home/run/two"]] {
+        let mut scene = Scene::block(1);
+        scene.data_dirs = data_dirs;
+        scene
+            .history(&Image::default(), Quirks::default())
+            .iter()
+            .for_each(|image| scene.assert_recovers(image));
+    }
+}
+
+#[test]
+fn another_search_is_refused_by_its_field() {
+    let model = Model::sound(&Scene::block(3).midway());
+    let tray = |cols| Puzzle::tray(2, cols).unwrap();
+    let multi = |cols| tray(cols).with_metric(Metric::Multi).unwrap();
+    for (search, field) in [
+        (Search::new(&multi(4)), "another puzzle"),
+        (Search::new(&tray(5)), "another metric"),
+        (
+            Search::new(&multi(5).with_home(Cell(1)).unwrap()),
+            "another home",
+        ),
+        (
+            Search::new(&multi(5)).engine(EngineChoice::General),
+            "another engine",
+        ),
+    ] {
+        let error = on(&model, search.dir(DIR)).run().unwrap_err();
+        assert!(
+            matches!(&error, Error::Refused { cause, .. } if cause.contains(field)),
+            "{error}"
+        );
+    }
+    assert!(model.state().history.is_empty());
+}
