@@ -3,6 +3,7 @@
 mod board_text;
 mod general;
 mod group;
+mod layering;
 mod naive;
 mod notation;
 mod search;
