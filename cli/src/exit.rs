@@ -1,23 +1,26 @@
-//! Exit codes, and which error earns which.
+//! The program's exit codes, the code that each error leads to, and the printing of errors.
 
+use crate::remedies::{self, Cause};
 use puzgraph_engine::Error;
-use puzgraph_engine::cycles::CycleError;
 use puzgraph_engine::solve::SolveError;
 use puzgraph_engine::table::TableError;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-/// How the program ends. A batch ends with the greatest that it met.
+/// How the program ends. A batch of boards ends with the greatest code of any of its lines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exit {
+    /// The command did what was asked.
     Done = 0,
-    /// The answer is no.
+    /// The answer is no, as for an unsolvable board.
     No = 1,
+    /// An argument or an input is wrong.
     BadInput = 2,
-    /// Damaged data, or a count that contradicts a check.
+    /// Data is damaged, or a count contradicts a check.
     Damaged = 3,
+    /// Reading or writing failed for another reason.
     Io = 74,
-    /// Stopped, and resumable.
+    /// The work was stopped, and can be resumed.
     Stopped = 75,
 }
 
@@ -27,47 +30,43 @@ impl From<Exit> for ExitCode {
     }
 }
 
-/// The code for an error: that of the first cause with a known type. Anything else is bad input.
-pub fn classify(error: &anyhow::Error) -> Exit {
-    error.chain().find_map(code).unwrap_or(Exit::BadInput)
-}
-
-fn code(cause: &(dyn std::error::Error + 'static)) -> Option<Exit> {
-    // These wrap their causes transparently, which hides them from the chain.
-    match (
-        cause.downcast_ref(),
-        cause.downcast_ref(),
-        cause.downcast_ref(),
-    ) {
-        (Some(CycleError::Solve(cause)), ..) => return code(cause),
-        (_, Some(SolveError::Table(cause)), _) => return code(cause),
-        (_, Some(SolveError::Cancelled { .. }), _) => return Some(Exit::Stopped),
-        (.., Some(TableError::Run(cause))) => return code(cause),
-        (.., Some(TableError::Damaged { .. })) => return Some(Exit::Damaged),
-        _ => {}
-    }
-    match cause.downcast_ref() {
-        Some(Error::Damaged { .. } | Error::Mismatch { .. }) => Some(Exit::Damaged),
-        Some(Error::Stopped(_) | Error::InUse { .. }) => Some(Exit::Stopped),
-        Some(Error::Unsupported(_) | Error::Refused { .. }) => Some(Exit::BadInput),
-        Some(_) => Some(Exit::Io),
-        None => cause.is::<io::Error>().then_some(Exit::Io),
-    }
-}
-
-/// Prints an error on one line and returns its code. A closed pipe is no error.
+/// Prints an error on one line and returns its exit code, which is that of the first cause that
+/// has one. An error with no such cause is bad input.
+///
+/// A closed pipe is not an error, since it only means that the reader has seen enough.
 pub fn report(error: &anyhow::Error) -> Exit {
-    if error
-        .downcast_ref::<io::Error>()
-        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    if let Some(error) = error.downcast_ref::<io::Error>()
+        && error.kind() == io::ErrorKind::BrokenPipe
     {
         return Exit::Done;
     }
-    note(format_args!("error: {error:#}"));
-    classify(error)
+    note(format_args!("error: {}", remedies::message(error)));
+    error.chain().find_map(code_of).unwrap_or(Exit::BadInput)
 }
 
-/// Writes a line to standard error. Unlike `eprintln!`, it survives a terminal that has gone away.
+fn code_of(cause: &Cause) -> Option<Exit> {
+    let cause = remedies::innermost(cause);
+    if let Some(error) = cause.downcast_ref::<Error>() {
+        return Some(match error {
+            Error::Damaged { .. } | Error::Mismatch { .. } => Exit::Damaged,
+            Error::Stopped(_) | Error::InUse { .. } => Exit::Stopped,
+            Error::Unsupported(_) | Error::Refused { .. } => Exit::BadInput,
+            _ => Exit::Io,
+        });
+    }
+    if let Some(SolveError::Cancelled { .. }) = cause.downcast_ref() {
+        return Some(Exit::Stopped);
+    }
+    if let Some(TableError::Damaged { .. }) = cause.downcast_ref() {
+        return Some(Exit::Damaged);
+    }
+    if cause.is::<io::Error>() {
+        return Some(Exit::Io);
+    }
+    None
+}
+
+/// Writes a line to standard error. Unlike `eprintln!`, it does not panic if the terminal has gone.
 pub fn note(line: impl std::fmt::Display) {
     let _ = writeln!(io::stderr(), "{line}");
 }

@@ -6,6 +6,7 @@ mod commands;
 mod exit;
 mod formats;
 mod puzzle_args;
+mod remedies;
 mod reporter;
 mod rows;
 mod search_args;

@@ -1,6 +1,7 @@
 //! Where boards come from, and the loop that answers each.
 
 use crate::exit::{self, Exit};
+use crate::remedies;
 use anyhow::{Context, Result, anyhow, bail};
 use puzgraph_engine::notation::is_filler;
 use puzgraph_engine::text;
@@ -91,7 +92,7 @@ impl BoardArgs {
                 Err(error) if error.is::<io::Error>() => return Err(error),
                 Err(error) => {
                     if self.json {
-                        place.write_json(out, json!({ "error": format!("{error:#}") }))?;
+                        place.write_json(out, json!({ "error": remedies::message(&error) }))?;
                     }
                     exit::report(&error.context(format!("{}, line {number}", name(batch))))
                 }

@@ -1,6 +1,6 @@
 //! The progress of work that may or may not take long.
 
-use crate::exit;
+use crate::{exit, remedies};
 use indicatif::{ProgressBar, ProgressStyle};
 use puzgraph_engine::solve::{Event, Method};
 use std::io::{self, IsTerminal};
@@ -93,10 +93,12 @@ impl Meter {
                 dir.display()
             )),
             Event::Damaged(cause) => self.note(format_args!(
-                "warning: rebuilding a cached file, since {cause}"
+                "warning: rebuilding a cached file, since {}",
+                remedies::cause_message(cause)
             )),
             Event::NotKept(cause) => self.note(format_args!(
-                "warning: nothing is cached (see --cache-dir): {cause}"
+                "warning: nothing is cached (see --cache-dir): {}",
+                remedies::cause_message(cause)
             )),
             _ => {}
         }

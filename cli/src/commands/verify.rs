@@ -5,7 +5,7 @@ use crate::exit::{self, Exit};
 use crate::reporter::Reporter;
 use crate::search_args::MachineArgs;
 use crate::searching::quoted;
-use crate::{rows, signals, units};
+use crate::{remedies, rows, signals, units};
 use anyhow::{Context, Result};
 use puzgraph_engine::{Check, Error, Remedy, Scrutiny, Search, Summary, Verdict};
 use std::path::PathBuf;
@@ -58,8 +58,8 @@ fn verify(search: Search, args: &Args) -> Result<Exit> {
         // Its own message would advise this very command.
         Err(Error::Damaged { path, cause }) => {
             exit::note(format_args!(
-                "error: {} is damaged: {cause}. No repair can replace it: bring it back, or start a new run",
-                path.display()
+                "error: {}. No repair can replace it: bring it back, or start a new run",
+                remedies::damage_message(&path, &cause)
             ));
             return Ok(Exit::Damaged);
         }
@@ -67,11 +67,7 @@ fn verify(search: Search, args: &Args) -> Result<Exit> {
     };
 
     for damage in &verdict.damage {
-        exit::note(format_args!(
-            "{} is damaged: {}",
-            damage.path.display(),
-            damage.cause
-        ));
+        exit::note(remedies::damage_message(&damage.path, &damage.cause));
     }
     let mut rows = checked(&verdict);
     let Some(remedy) = &verdict.remedy else {

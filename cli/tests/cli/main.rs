@@ -8,4 +8,5 @@ mod formats;
 mod group;
 mod long_runs;
 mod manual;
+mod remedies;
 mod run;
