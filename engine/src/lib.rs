@@ -1,4 +1,9 @@
-//! Disk-backed, resumable breadth-first search for sliding-tile puzzles and other large state spaces.
+//! Breadth-first search for sliding-tile puzzles such as the 15-puzzle, and for other large state
+//! spaces. A search keeps its data on disk, and can be resumed after a kill or a power cut.
+//!
+//! A *tray* is a rectangle of sliding tiles, and a *layer* is the set of boards at one distance
+//! from the solved board. This example prints the size of each layer of the tray with 3 rows and 3
+//! columns, which is the 8-puzzle.
 //!
 //! ```
 //! use puzgraph_engine::puzzle::Puzzle;
@@ -16,7 +21,22 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Give a [`Search`] a [directory](Search::dir) and it survives kills and power cuts; [`Run`] reads such a directory.
+//! # Where to start
+//!
+//! - [`Search`] runs, plans, verifies and repairs a search. Give it a [directory](Search::dir), and
+//!   its work is kept there to be resumed. [`Run`] reads such a directory without changing it.
+//! - [`puzzle`] describes trays, tori and graphs, and [`notation`] reads boards and moves.
+//! - [`solve`] finds the shortest solutions of one board, and [`table`] holds the distances of all.
+//! - [`group`] counts the solvable boards without a search.
+//! - [`Permutations`] and [`Space`] describe spaces that are not sliding puzzles.
+//!
+//! The crate prints nothing and installs no signal handler. It reports through [`Event`]s, and a
+//! [`Cancel`] stops it.
+//!
+//! # Types from other crates
+//!
+//! [`U192`] comes from `ruint`, and [`group::BigUint`] from `num-bigint`. Both are part of this
+//! crate's API, and are re-exported so that you need not depend on those crates.
 
 pub mod cycles;
 pub mod puzzle;
@@ -57,6 +77,12 @@ pub use run::{
 };
 pub use search::{Damage, DiskSpeed, Plan, PlannedLayer, Remedy, Scrutiny, Verdict};
 
+// The examples of the manual's page on the library run as doctests. The path is a symbolic link to
+// `docs/library.md`, because a packaged crate holds only the files under its own directory.
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/library.md")]
+#[doc = include_str!("../tests/library.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
