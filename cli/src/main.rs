@@ -1,19 +1,28 @@
 //! The `puzgraph` command line.
+//!
+//! Start reading at [`commands`], which has one module for each command. The `*_args` modules hold
+//! options that several commands share, [`boards`] serves the commands about single boards, and
+//! [`formats`] writes the counts of a run. Results go to standard output and all else to standard
+//! error.
+//!
+//! The doc comments on clap's options and commands are the text of `--help` and of the manual
+//! pages, so a change to one changes what the program prints.
 
 mod boards;
 mod cluster_args;
 mod commands;
 mod exit;
+mod fact_list;
 mod formats;
 mod puzzle_args;
 mod remedies;
 mod reporter;
-mod rows;
 mod search_args;
 mod searching;
 mod signals;
 #[cfg(test)]
 mod tests;
+mod timer;
 mod units;
 
 use clap::Parser;
@@ -40,9 +49,9 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    Cli::parse()
-        .command
-        .run()
-        .unwrap_or_else(|error| exit::report(&error))
-        .into()
+    let exit = match Cli::parse().command.run() {
+        Ok(exit) => exit,
+        Err(error) => exit::report(&error),
+    };
+    exit.into()
 }

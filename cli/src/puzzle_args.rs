@@ -1,7 +1,7 @@
-//! The arguments that name a puzzle.
+//! Turns the argument PUZZLE, with `--blank`, `--metric` and `--sides`, into a [`Puzzle`].
 
 use crate::exit;
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use puzgraph_engine::puzzle::{
     Builtin, Cell, Graph, GraphText, GraphTextError, Grid, Metric, Puzzle, Shape,
 };
@@ -13,12 +13,15 @@ use std::path::Path;
 
 /// The size of the largest graph file, which is ample for the most vertices that a graph may have.
 const MAX_FILE_MIB: u64 = 1;
+/// The signs that may stand between the rows and the columns of a size.
+const TIMES_SIGNS: [char; 3] = ['x', 'X', '×'];
 
-/// The options that qualify a PUZZLE.
+/// The options that modify a PUZZLE.
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Puzzle")]
 pub struct PuzzleOptions {
-    /// The blank's home: ROW,COLUMN from 0 [default: bottom-right], or a vertex [default: the first one named]
+    /// The blank's home: ROW,COLUMN from 0 [default: bottom-right], or a vertex [default: the first
+    /// one named]
     #[arg(long, value_name = "CELL", allow_hyphen_values = true)]
     pub blank: Option<String>,
     /// What counts as one move [default: single]
@@ -33,7 +36,8 @@ pub struct PuzzleOptions {
 /// A PUZZLE with its options.
 #[derive(clap::Args, Clone, Debug)]
 pub struct PuzzleArgs {
-    /// ROWSxCOLUMNS, torus:ROWSxCOLUMNS, graph:FILE, graph6:TEXT, theta0, 15+4, hyperbolic29 or continental-drift
+    /// ROWSxCOLUMNS, torus:ROWSxCOLUMNS, graph:FILE, graph6:TEXT, theta0, 15+4, hyperbolic29 or
+    /// continental-drift
     pub puzzle: String,
     #[command(flatten)]
     pub options: PuzzleOptions,
@@ -54,71 +58,79 @@ impl PuzzleArgs {
 }
 
 impl PuzzleOptions {
-    /// The puzzle that `spelling` names, with these options.
-    pub fn resolve(&self, spelling: &str) -> Result<Puzzle> {
-        let (kind, rest) = spelling.split_once(':').unwrap_or_default();
+    /// Returns the puzzle that `spec` names, such as `3x4` or `graph:edges.txt`, with these
+    /// options.
+    pub fn resolve(&self, spec: &str) -> Result<Puzzle> {
+        let (kind, rest) = spec.split_once(':').unwrap_or_default();
         let puzzle = match kind.to_ascii_lowercase().as_str() {
             "torus" => Puzzle::new(Shape::Torus(parse_grid(rest)?)),
-            "graph" => adopt(rest, GraphText::parse(&read_graph_file(rest)?, self.sides))?,
-            "graph6" => adopt("graph6", GraphText::parse_graph6(rest, self.sides))?,
-            _ => named(spelling)?,
+            "graph" => {
+                let text = read_graph_file(rest)?;
+                graph_puzzle(rest, GraphText::parse(&text, self.sides))?
+            }
+            "graph6" => graph_puzzle("graph6", GraphText::parse_graph6(rest, self.sides))?,
+            _ => builtin_or_tray(spec)?,
         };
-        self.qualify(puzzle)
+        self.apply(puzzle)
     }
 
-    /// Applies `--blank` and `--metric`, and holds the puzzle to `--sides`.
-    pub fn qualify(&self, mut puzzle: Puzzle) -> Result<Puzzle> {
-        match (
-            self.sides.filter(|&sides| sides != puzzle.sides()),
-            puzzle.sides(),
-        ) {
-            (None, _) => {}
-            (Some(sides), 1) => bail!(
-                "--sides {sides}: tiles never turn on this {}; drop --sides, or give the twists in a graph:FILE",
-                puzzle.shape()
-            ),
-            (Some(sides), own) => {
-                bail!("--sides {sides}: this puzzle's tiles have {own} sides; drop --sides")
-            }
+    /// Applies `--blank` and `--metric` to `puzzle`, and checks that it agrees with `--sides`.
+    pub fn apply(&self, mut puzzle: Puzzle) -> Result<Puzzle> {
+        if let Some(sides) = self.sides {
+            check_sides(&puzzle, sides)?;
         }
         if let Some(text) = &self.blank {
             let home = parse_cell(&puzzle, text).context("--blank")?;
             puzzle = puzzle.with_home(home)?;
         }
-        let metric = if self.metric == Some(MetricName::Multi) {
-            Metric::Multi
-        } else {
-            Metric::Single
+        let metric = match self.metric {
+            None | Some(MetricName::Single) => Metric::Single,
+            Some(MetricName::Multi) => Metric::Multi,
         };
         puzzle.with_metric(metric).context("--metric")
     }
 }
 
-/// A built-in puzzle or a tray.
-fn named(spelling: &str) -> Result<Puzzle> {
-    let plain = |name: &str| name.to_lowercase().replace(['-', '_', ' '], "");
-    if let Some(builtin) = Builtin::ALL
-        .iter()
-        .find(|builtin| plain(builtin.name()) == plain(spelling))
-    {
-        if let Some(caveat) = builtin.caveat() {
-            exit::note(format_args!("note: {}: {caveat}", builtin.name()));
+fn check_sides(puzzle: &Puzzle, sides: u32) -> Result<()> {
+    let actual = puzzle.sides();
+    if actual == sides {
+        return Ok(());
+    }
+    if actual == 1 {
+        bail!(
+            "--sides {sides}: tiles never turn on this {}; drop --sides, or give the twists in a \
+             graph:FILE",
+            puzzle.shape()
+        );
+    }
+    bail!("--sides {sides}: this puzzle's tiles have {actual} sides; drop --sides")
+}
+
+/// Resolves a PUZZLE that has no prefix such as `torus:`.
+fn builtin_or_tray(spec: &str) -> Result<Puzzle> {
+    let normalised = |name: &str| name.to_lowercase().replace(['-', '_', ' '], "");
+    for builtin in Builtin::ALL {
+        if normalised(builtin.name()) == normalised(spec) {
+            if let Some(caveat) = builtin.caveat() {
+                exit::note(format_args!("note: {}: {caveat}", builtin.name()));
+            }
+            return Ok(builtin.puzzle());
         }
-        return Ok(builtin.puzzle());
     }
-    if spelling
-        .chars()
-        .all(|c| c.is_ascii_digit() || TIMES.contains(&c) || " -*,".contains(c))
-    {
-        return Ok(Puzzle::new(Shape::Tray(parse_grid(spelling)?)));
+    // A mistyped size, such as `3*4`, gets the error that explains how to write one.
+    let fits_a_size =
+        |c: char| c.is_ascii_digit() || TIMES_SIGNS.contains(&c) || " -*,".contains(c);
+    if spec.chars().all(fits_a_size) {
+        return Ok(Puzzle::new(Shape::Tray(parse_grid(spec)?)));
     }
-    let shown = spelling.escape_debug();
-    if Path::new(spelling).is_file() {
+    let shown = spec.escape_debug();
+    if Path::new(spec).is_file() {
         bail!("`{shown}` is a file, not a puzzle; write graph:{shown} for the graph in it");
     }
     let builtins: Vec<_> = Builtin::ALL.iter().map(|builtin| builtin.name()).collect();
     bail!(
-        "`{shown}` is not a puzzle; give ROWSxCOLUMNS, torus:ROWSxCOLUMNS, graph:FILE, graph6:TEXT or one of {}",
+        "`{shown}` is not a puzzle; give ROWSxCOLUMNS, torus:ROWSxCOLUMNS, graph:FILE, graph6:TEXT \
+         or one of {}",
         builtins.join(", ")
     )
 }
@@ -127,42 +139,46 @@ fn read_graph_file(path: &str) -> Result<String> {
     if path.is_empty() {
         bail!("`graph:` names no file; write its path after the colon, as in graph:edges.txt");
     }
-    let (mut bytes, limit) = (Vec::new(), MAX_FILE_MIB << 20);
-    // The cause goes in as text: a file that cannot be read is a bad argument, not a failure of I/O.
-    File::open(path)
-        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
-        .map_err(|error| {
-            anyhow!("{path}: {error}; give the path of a graph file that you can read")
-        })?;
+    let limit = MAX_FILE_MIB << 20;
+    let mut bytes = Vec::new();
+    let outcome = File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
+    if let Err(error) = outcome {
+        // Only the error's text is kept, so that the exit code is that of a bad argument.
+        bail!("{path}: {error}; give the path of a graph file that you can read");
+    }
+    let text = text::decode(&bytes);
     if bytes.len() as u64 > limit {
-        let line = text::decode(&bytes).lines().count();
         bail!(
-            "{path}: line {line}: the file is past the limit of {MAX_FILE_MIB} MiB; give a graph of at most {} vertices",
+            "{path}: line {}: the file is past the limit of {MAX_FILE_MIB} MiB; give a graph of at \
+             most {} vertices",
+            text.lines().count(),
             Graph::MAX_VERTICES
         );
     }
-    Ok(text::decode(&bytes))
+    Ok(text)
 }
 
-/// Takes the puzzle that was read from `source`, and passes on what the reader had to say.
-fn adopt(source: &str, parsed: Result<GraphText, GraphTextError>) -> Result<Puzzle> {
-    let parsed = parsed.map_err(|error| match error {
-        GraphTextError::SidesNeeded { .. } => {
-            anyhow!("{source}: {error}; give --sides M, or --sides 1 if the numbers are not twists")
+/// Returns the puzzle of a parsed graph and prints the parser's notes. Notes and errors begin with
+/// `source`, which says where the graph came from.
+fn graph_puzzle(source: &str, parsed: Result<GraphText, GraphTextError>) -> Result<Puzzle> {
+    let graph = match parsed {
+        Ok(graph) => graph,
+        Err(error @ GraphTextError::SidesNeeded { .. }) => {
+            bail!("{source}: {error}; give --sides M, or --sides 1 if the numbers are not twists")
         }
-        _ => anyhow!("{source}: {error}"),
-    })?;
-    for note in &parsed.notes {
+        Err(error) => bail!("{source}: {error}"),
+    };
+    for note in &graph.notes {
         exit::note(format_args!("note: {source}: {note}"));
     }
-    Ok(parsed.puzzle)
+    Ok(graph.puzzle)
 }
 
 /// Reads `ROW,COLUMN` on a grid, and a vertex's name on a graph.
 fn parse_cell(puzzle: &Puzzle, text: &str) -> Result<Cell> {
     let shown = text.escape_debug();
     if let Some(grid) = puzzle.grid() {
-        let Some((row, col)) = pair(text.trim_matches(['(', ')']), &[',']) else {
+        let Some((row, col)) = parse_pair(text.trim_matches(['(', ')']), &[',']) else {
             bail!("`{shown}` is not a cell; give ROW,COLUMN from 0, as in 0,1");
         };
         return Ok(grid.cell(row, col)?);
@@ -170,42 +186,46 @@ fn parse_cell(puzzle: &Puzzle, text: &str) -> Result<Cell> {
     let names: Vec<String> = (0..puzzle.cells() as u32)
         .map(|cell| puzzle.cell_name(Cell(cell)))
         .collect();
-    // networkx names a grid's vertices `(0, 1)`, which is awkward to type.
-    let plain = |name: &str| name.replace(['(', ')', ' '], "");
-    let exact = names.iter().position(|name| name == text);
-    match exact.or_else(|| names.iter().position(|name| plain(name) == plain(text))) {
-        Some(cell) => Ok(Cell(cell as u32)),
-        None => bail!(
-            "the graph has no vertex `{shown}`; choose one of {}",
-            names.join(", ")
-        ),
+    if let Some(cell) = names.iter().position(|name| name == text) {
+        return Ok(Cell(cell as u32));
     }
+    // networkx gives a grid's vertices names such as `(0, 1)`, for which `0,1` is easier to type.
+    let bare = |name: &str| name.replace(['(', ')', ' '], "");
+    if let Some(cell) = names.iter().position(|name| bare(name) == bare(text)) {
+        return Ok(Cell(cell as u32));
+    }
+    bail!(
+        "the graph has no vertex `{shown}`; choose one of {}",
+        names.join(", ")
+    )
 }
-
-const TIMES: [char; 3] = ['x', 'X', '×'];
 
 /// Reads `3x4`, `3X4` or `3×4`.
 pub fn parse_grid(text: &str) -> Result<Grid> {
-    let overflows = |side: &str| {
-        side.parse::<usize>()
+    if let Some((rows, cols)) = parse_pair(text, &TIMES_SIGNS) {
+        return Ok(Grid::new(rows, cols)?);
+    }
+    let overflows = |number: &str| {
+        number
+            .parse::<usize>()
             .is_err_and(|error| *error.kind() == IntErrorKind::PosOverflow)
     };
-    match pair(text, &TIMES) {
-        Some((rows, cols)) => Ok(Grid::new(rows, cols)?),
-        None if text.split(TIMES).any(overflows) => {
-            bail!(
-                "{text} is past the limit of {} cells; choose a smaller size",
-                Grid::MAX_CELLS
-            )
-        }
-        None => bail!(
-            "`{}` is not a size; give ROWSxCOLUMNS, as in 3x4",
-            text.escape_debug()
-        ),
+    if text.split(TIMES_SIGNS).any(overflows) {
+        bail!(
+            "{text} is past the limit of {} cells; choose a smaller size",
+            Grid::MAX_CELLS
+        );
     }
+    bail!(
+        "`{}` is not a size; give ROWSxCOLUMNS, as in 3x4",
+        text.escape_debug()
+    )
 }
 
-fn pair(text: &str, separators: &[char]) -> Option<(usize, usize)> {
+/// Reads two numbers with one of `separators` between them.
+fn parse_pair(text: &str, separators: &[char]) -> Option<(usize, usize)> {
     let (first, second) = text.split_once(separators)?;
-    Some((first.trim().parse().ok()?, second.trim().parse().ok()?))
+    let first = first.trim().parse().ok()?;
+    let second = second.trim().parse().ok()?;
+    Some((first, second))
 }

@@ -1,30 +1,39 @@
-//! A search's progress on standard error: a bar on a terminal, timestamped lines anywhere else.
+//! Shows the progress of `run`, `resume` and `verify` on standard error: as a bar on a terminal,
+//! and as timestamped lines anywhere else.
 
+use crate::formats::words::plural_ending;
 use crate::{exit, units};
 use indicatif::{ProgressBar, ProgressStyle};
 use puzgraph_engine::{Event, Progress, Start, Summary};
 use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant, SystemTime};
 
-/// The longest silence in a log.
+/// A log that has been silent for this long gets a line of progress.
 const LOG_INTERVAL: Duration = Duration::from_secs(30);
-/// Layers that take less than this are not each worth a line.
+/// A finished layer is not logged if the last line is more recent than this.
 const LAYER_INTERVAL: Duration = Duration::from_secs(1);
-const BAR_STEPS: u64 = 1000;
+/// The position of a full progress bar.
+pub const BAR_STEPS: u64 = 1000;
 
+/// A listener for the events of a search.
 pub struct Reporter {
+    /// Whether only warnings are shown.
     quiet: bool,
+    /// The progress bar, if standard error is a terminal.
     bar: Option<ProgressBar>,
     last_line: Instant,
+    /// Whether the search has begun any work. A finished run that is resumed never does.
     started: bool,
 }
 
 impl Reporter {
     pub fn new(quiet: bool) -> Self {
-        let style =
-            ProgressStyle::with_template("{bar:16} {wide_msg}").expect("the template is valid");
-        let bar = (!quiet && io::stderr().is_terminal())
-            .then(|| ProgressBar::new(BAR_STEPS).with_style(style));
+        let mut bar = None;
+        if !quiet && io::stderr().is_terminal() {
+            let style =
+                ProgressStyle::with_template("{bar:16} {wide_msg}").expect("the template is valid");
+            bar = Some(ProgressBar::new(BAR_STEPS).with_style(style));
+        }
         Self {
             quiet,
             bar,
@@ -37,20 +46,8 @@ impl Reporter {
         match event {
             Event::Warning(warning) => self.line(format_args!("warning: {warning}")),
             _ if self.quiet => {}
-            Event::Started(start) => self.start(start),
-            Event::Progress(progress) => match &self.bar {
-                Some(bar) => {
-                    let share = progress
-                        .expected_states
-                        .map(|expected| progress.states as f64 / expected as f64);
-                    bar.set_position(
-                        (share.unwrap_or(progress.layer_share) * BAR_STEPS as f64) as u64,
-                    );
-                    bar.set_message(describe(progress));
-                }
-                None if self.last_line.elapsed() >= LOG_INTERVAL => self.line(describe(progress)),
-                None => {}
-            },
+            Event::Started(start) => self.show_start(start),
+            Event::Progress(progress) => self.show_progress(progress),
             Event::Layer {
                 depth,
                 count,
@@ -64,76 +61,56 @@ impl Reporter {
         }
     }
 
-    fn start(&mut self, start: &Start) {
+    fn show_start(&mut self, start: &Start) {
         self.started = true;
-        let Start {
-            title,
-            provenance,
-            memory_bytes,
-            ..
-        } = start;
-        self.line(title);
-        let kernel = provenance
-            .kernel
-            .as_ref()
-            .map_or(String::new(), |kernel| format!(", {kernel} kernel"));
-        let symmetry = if provenance.symmetry {
-            " with symmetry"
-        } else {
-            ""
-        };
-        let (engine, threads, memory) = (
-            &provenance.engine,
-            provenance.threads,
-            units::size(*memory_bytes),
-        );
-        let ranks = if provenance.ranks > 1 {
-            format!(", on each of {} ranks", provenance.ranks)
-        } else {
-            String::new()
-        };
-        let plural = if threads == 1 { "" } else { "s" };
-        self.line(format_args!(
-            "{engine} engine{symmetry}{kernel}, {threads} thread{plural}, up to {memory} of memory{ranks}"
-        ));
-        if let Some(Progress {
-            depth, layer_share, ..
-        }) = start.resumed
-        {
-            let dir = start.dir.display();
+        self.line(&start.title);
+        self.line(describe_resources(start));
+        if let Some(resumed) = &start.resumed {
             self.line(format_args!(
-                "resuming {dir} at depth {depth}, {:.0}% built",
-                100.0 * layer_share
+                "resuming {} at depth {}, {:.0}% built",
+                start.dir.display(),
+                resumed.depth,
+                100.0 * resumed.layer_share
             ));
         }
     }
 
-    /// The closing line of a search that had work to do, and did it.
+    fn show_progress(&mut self, progress: &Progress) {
+        if let Some(bar) = &self.bar {
+            bar.set_position((share_done(progress) * BAR_STEPS as f64) as u64);
+            bar.set_message(describe_progress(progress));
+        } else if self.last_line.elapsed() >= LOG_INTERVAL {
+            self.line(describe_progress(progress));
+        }
+    }
+
+    /// Writes the closing line of a search that succeeded, unless it had no work to do.
     pub fn finish(&mut self, summary: &Summary) {
-        if self.started {
-            let provenance = &summary.provenance;
-            self.line(format_args!(
-                "{} state{} to depth {} in {}, {:.2} bits a state, {} of disk at the peak",
-                summary.total(),
-                if summary.total() == 1 { "" } else { "s" },
-                summary.depth(),
-                units::duration(
-                    Duration::try_from_secs_f64(provenance.wall_seconds).unwrap_or_default()
-                ),
-                8.0 * provenance.bytes_written as f64 / summary.total() as f64,
-                units::size(provenance.peak_disk_bytes),
-            ));
+        if !self.started {
+            return;
         }
+        let provenance = &summary.provenance;
+        let states = summary.total();
+        let time = Duration::try_from_secs_f64(provenance.wall_seconds).unwrap_or_default();
+        let bits = 8.0 * provenance.bytes_written as f64 / states as f64;
+        self.line(format_args!(
+            "{states} state{} to depth {} in {}, {bits:.2} bits a state, {} of disk at the peak",
+            plural_ending(states),
+            summary.depth(),
+            units::duration(time),
+            units::size(provenance.peak_disk_bytes),
+        ));
     }
 
+    /// Writes a line above the bar, or to the log. It is written even if the reporter is quiet.
     pub fn line(&mut self, line: impl std::fmt::Display) {
-        match &self.bar {
-            Some(bar) => bar.suspend(|| exit::note(line)),
-            None if self.quiet => exit::note(line),
-            None => exit::note(format_args!(
-                "{} {line}",
-                humantime::format_rfc3339_seconds(SystemTime::now())
-            )),
+        if let Some(bar) = &self.bar {
+            bar.suspend(|| exit::note(line));
+        } else if self.quiet {
+            exit::note(line);
+        } else {
+            let now = humantime::format_rfc3339_seconds(SystemTime::now());
+            exit::note(format_args!("{now} {line}"));
         }
         self.last_line = Instant::now();
     }
@@ -141,19 +118,51 @@ impl Reporter {
 
 impl Drop for Reporter {
     fn drop(&mut self) {
-        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+        if let Some(bar) = &self.bar {
+            bar.finish_and_clear();
+        }
     }
 }
 
-/// Depth, rate, disk and time left, on one short line.
-pub fn describe(progress: &Progress) -> String {
-    let (depth, share) = (progress.depth, 100.0 * progress.layer_share);
-    let (rate, disk) = (
+/// Returns the share of the whole search that is done, from 0 to 1. If the size of the search is
+/// unknown, the share of the current layer stands in for it.
+pub fn share_done(progress: &Progress) -> f64 {
+    match progress.expected_states {
+        Some(expected) => progress.states as f64 / expected as f64,
+        None => progress.layer_share,
+    }
+}
+
+/// Gives the engine, the threads and the memory of a search on one line.
+fn describe_resources(start: &Start) -> String {
+    let provenance = &start.provenance;
+    let mut line = format!("{} engine", provenance.engine);
+    if provenance.symmetry {
+        line += " with symmetry";
+    }
+    if let Some(kernel) = &provenance.kernel {
+        line += &format!(", {kernel} kernel");
+    }
+    let threads = provenance.threads as u64;
+    line += &format!(", {threads} thread{}", plural_ending(threads));
+    line += &format!(", up to {} of memory", units::size(start.memory_bytes));
+    if provenance.ranks > 1 {
+        line += &format!(", on each of {} ranks", provenance.ranks);
+    }
+    line
+}
+
+/// Gives the depth, the rate, the disk in use and the time left on one short line.
+fn describe_progress(progress: &Progress) -> String {
+    let mut line = format!(
+        "depth {} ({:.0}%), {} states/s, {} disk",
+        progress.depth,
+        100.0 * progress.layer_share,
         units::rounded(progress.states_per_second),
         units::size(progress.disk_bytes),
     );
-    let left = progress.time_left().map_or(String::new(), |left| {
-        format!(", {} left", units::duration(left))
-    });
-    format!("depth {depth} ({share:.0}%), {rate} states/s, {disk} disk{left}")
+    if let Some(left) = progress.time_left() {
+        line += &format!(", {} left", units::duration(left));
+    }
+    line
 }

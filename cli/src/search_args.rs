@@ -1,4 +1,5 @@
-//! The options of a search that do not define its puzzle, and so may change from call to call.
+//! The options of a search that do not define its puzzle, and so may differ between the calls that
+//! work on one run.
 
 use crate::cluster_args::ClusterArgs;
 use crate::formats::Format;
@@ -22,7 +23,8 @@ pub struct SearchArgs {
     /// Commit and exit with 75 before the packs pass this size, as in 500GB
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     pub max_disk: Option<u64>,
-    /// Keep the newest N layers whole, or all, for `verify --deep` and `--repair` [default: as before, or 1]
+    /// Keep the newest N layers whole, or all, for `verify --deep` and `--repair` [default: as
+    /// before, or 1]
     #[arg(long, value_name = "N|all", value_parser = parse_keep)]
     pub keep_layers: Option<Keep>,
     /// The engine [default: the run's own, or the faster]
@@ -43,14 +45,15 @@ pub struct SearchArgs {
     pub cluster: ClusterArgs,
 }
 
-/// What any work on a run may use of the machine.
+/// The options that say how much of the machine a search may use.
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Machine")]
 pub struct MachineArgs {
     /// Worker threads [default: what the machine, the cgroup and Slurm allow]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
-    /// The most memory to use, as in 4GiB [default: half of what the machine, the cgroup and Slurm allow]
+    /// The most memory to use, as in 4GiB [default: half of what the machine, the cgroup and Slurm
+    /// allow]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     pub memory: Option<u64>,
     /// Put packs in this directory; give several to spread them over disks. The run remembers them
@@ -79,57 +82,63 @@ pub enum KernelName {
     Portable,
 }
 
+/// Reads the value of `--keep-layers`.
 fn parse_keep(text: &str) -> Result<Keep, String> {
+    if text == "all" {
+        return Ok(Keep::All);
+    }
     match text.parse() {
-        Ok(layers @ 1..) => Ok(Keep::Newest(layers)),
-        _ if text == "all" => Ok(Keep::All),
+        Ok(layers) if layers > 0 => Ok(Keep::Newest(layers)),
         _ => Err("give a number from 1, or `all`".into()),
     }
 }
 
-/// Applies a setting that the user may not have given.
-fn given<'a, T>(
-    search: Search<'a>,
-    value: Option<T>,
-    set: fn(Search<'a>, T) -> Search<'a>,
-) -> Search<'a> {
-    value.into_iter().fold(search, set)
-}
-
 impl SearchArgs {
+    /// Applies these options to `search`.
     pub fn configure<'a>(&self, mut search: Search<'a>) -> Search<'a> {
-        search = given(search, self.max_depth, Search::max_depth);
-        search = given(search, self.time_limit, Search::time_limit);
-        search = given(search, self.max_disk, Search::max_disk);
-        search = given(search, self.keep_layers, Search::keep);
+        if let Some(depth) = self.max_depth {
+            search = search.max_depth(depth);
+        }
+        if let Some(limit) = self.time_limit {
+            search = search.time_limit(limit);
+        }
+        if let Some(bytes) = self.max_disk {
+            search = search.max_disk(bytes);
+        }
+        if let Some(keep) = self.keep_layers {
+            search = search.keep(keep);
+        }
         let engine = match self.engine {
             None | Some(EngineName::Auto) => EngineChoice::Auto,
             Some(EngineName::Block) => EngineChoice::Block,
             Some(EngineName::General) => EngineChoice::General,
         };
-        self.machine.configure(
-            search
-                .engine(engine)
-                .symmetry(!self.no_symmetry)
-                .transpose(!self.no_transpose),
-        )
+        search = search
+            .engine(engine)
+            .symmetry(!self.no_symmetry)
+            .transpose(!self.no_transpose);
+        self.machine.configure(search)
     }
 }
 
 impl MachineArgs {
+    /// Applies these options to `search`.
     pub fn configure<'a>(&self, mut search: Search<'a>) -> Search<'a> {
-        search = given(search, self.threads.map(usize::from), Search::threads);
-        search = given(search, self.memory, Search::memory);
+        if let Some(threads) = self.threads {
+            search = search.threads(usize::from(threads));
+        }
+        if let Some(bytes) = self.memory {
+            search = search.memory(bytes);
+        }
+        for dir in &self.data_dir {
+            search = search.data_dir(dir);
+        }
         let kernel = match self.kernel {
             None | Some(KernelName::Auto) => Kernel::Auto,
             Some(KernelName::Avx512) => Kernel::Avx512,
             Some(KernelName::Avx2) => Kernel::Avx2,
             Some(KernelName::Portable) => Kernel::Portable,
         };
-        self.data_dir
-            .iter()
-            .fold(search, Search::data_dir)
-            .kernel(kernel)
-            .direct_io(!self.no_direct_io)
+        search.kernel(kernel).direct_io(!self.no_direct_io)
     }
 }

@@ -1,68 +1,66 @@
-//! What `run` and `resume` share: a search with signals, progress and a printed result.
+//! What `run` and `resume` share: running a search that heeds signals, shows its progress and
+//! prints its counts.
 
 use crate::exit::{self, Exit};
+use crate::formats::words::shell_quoted;
 use crate::reporter::Reporter;
 use crate::search_args::SearchArgs;
 use crate::{formats, signals};
-use anyhow::{Context, Result};
+use anyhow::Result;
 use puzgraph_engine::{Error, Event, Search};
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
-/// Whether the user has yet to learn the name of the run's directory.
+/// Whether to tell the user where the run is kept, because the program chose the directory.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Announce {
+pub enum AnnounceDir {
     Yes,
     No,
 }
 
-/// Runs `search` in `dir` and prints its counts, or says how to resume it.
-pub fn conduct(search: Search, dir: &Path, announce: Announce, args: &SearchArgs) -> Result<Exit> {
-    let cancel = signals::watch().context("cannot watch for signals")?;
+/// Runs `search` in `dir` and prints its counts. If it is stopped, says how to resume it.
+pub fn run(search: Search, dir: &Path, announce: AnnounceDir, args: &SearchArgs) -> Result<Exit> {
+    let cancel = signals::watch()?;
     let search = args.configure(search).dir(dir).cancel(&cancel);
     args.cluster
-        .share(search, |search| lead(search, dir, announce, args))
+        .lead_or_follow(search, |search| run_as_leader(search, dir, announce, args))
 }
 
-fn lead(search: Search, dir: &Path, announce: Announce, args: &SearchArgs) -> Result<Exit> {
+fn run_as_leader(
+    search: Search,
+    dir: &Path,
+    announce: AnnounceDir,
+    args: &SearchArgs,
+) -> Result<Exit> {
+    let quoted_dir = shell_quoted(dir);
     let mut reporter = Reporter::new(args.quiet);
     let listener = |event: &Event| {
         reporter.event(event);
-        if announce == Announce::Yes && matches!(event, Event::Started(_)) {
+        if announce == AnnounceDir::Yes && matches!(event, Event::Started(_)) {
             reporter.line(format_args!(
-                "the run is kept in {}; the same command resumes it",
-                quoted(dir)
+                "the run is kept in {quoted_dir}; the same command resumes it"
             ));
         }
     };
     let outcome = search.on_event(listener).run();
-    outcome.iter().for_each(|summary| reporter.finish(summary));
+    if let Ok(summary) = &outcome {
+        reporter.finish(summary);
+    }
+    // Dropping the reporter clears its bar from the terminal.
     drop(reporter);
+
     if let Err(Error::Stopped(stop)) = &outcome {
-        let ranks = args.cluster.ranks.map_or(String::new(), |ranks| {
-            format!(" --ranks {ranks}, under the launcher")
-        });
+        let ranks = match args.cluster.ranks {
+            Some(ranks) => format!(" --ranks {ranks}, under the launcher"),
+            None => String::new(),
+        };
         exit::note(format_args!(
-            "stopped: {stop}. Carry on with: puzgraph resume {}{ranks}",
-            quoted(dir)
+            "stopped: {stop}. Carry on with: puzgraph resume {quoted_dir}{ranks}"
         ));
         return Ok(Exit::Stopped);
     }
-    // A launcher poses as a terminal, wherever its own output goes.
+    // Under an MPI launcher, standard output looks like a terminal even when it goes to a file.
     let terminal = io::stdout().is_terminal() && args.cluster.ranks.is_none();
-    formats::write(args.format, &outcome?, &mut io::stdout().lock(), terminal)?;
+    formats::print(args.format, &outcome?, terminal)?;
     Ok(Exit::Done)
-}
-
-/// A path as a shell would take it.
-pub fn quoted(path: &Path) -> String {
-    let text = path.display().to_string();
-    let plain = text
-        .chars()
-        .all(|c| c.is_alphanumeric() || "/._-+".contains(c));
-    if plain {
-        text
-    } else {
-        format!("'{}'", text.replace('\'', r"'\''"))
-    }
 }

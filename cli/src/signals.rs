@@ -1,35 +1,50 @@
-//! Signals, as a request to stop.
+//! Turns signals from the user or a batch system into a request to stop at a commit.
 
 use crate::exit::Exit;
+use anyhow::{Context, Result};
 use puzgraph_engine::Cancel;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGXCPU, SIGXFSZ};
 use signal_hook::flag;
-use std::io;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::{fs, io};
 
-/// A flag that any of the usual signals raises. A second Ctrl-C ends the process at once, which is as safe as a kill.
-pub fn watch() -> io::Result<Cancel> {
-    let [stop, interrupted] = [(); 2].map(|()| Arc::new(AtomicBool::new(false)));
-    // Actions run in the order of their registration, so the first Ctrl-C only arms this one.
+/// Returns a flag that any of the usual signals raises.
+///
+/// A second Ctrl-C ends the process at once. That loses only the work since the last commit, as a
+/// kill would.
+pub fn watch() -> Result<Cancel> {
+    register_handlers().context("cannot watch for signals")
+}
+
+fn register_handlers() -> io::Result<Cancel> {
+    // Handlers run in the order of their registration. The first Ctrl-C therefore finds the flag
+    // unset and then sets it, and the second one exits.
+    let interrupted = Arc::new(AtomicBool::new(false));
     flag::register_conditional_shutdown(SIGINT, Exit::Stopped as i32, interrupted.clone())?;
     flag::register(SIGINT, interrupted)?;
-    for signal in [SIGINT, SIGTERM, SIGUSR1, SIGXCPU]
-        .into_iter()
-        .chain((!under_nohup()).then_some(SIGHUP))
-    {
+
+    let stop = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM, SIGUSR1, SIGXCPU] {
         flag::register(signal, stop.clone())?;
     }
-    // With a handler, a write past `ulimit -f` fails with an error that names the file, instead of killing us.
+    if !under_nohup() {
+        flag::register(SIGHUP, stop.clone())?;
+    }
+
+    // By default a write past `ulimit -f` kills the process. With any handler the write fails
+    // instead, and the error can name the file.
     flag::register(SIGXFSZ, Arc::default())?;
     Ok(stop.into())
 }
 
-/// Whether the process was started with hang-ups ignored. It is then meant to outlive its terminal.
+/// Whether the process was started with hang-ups ignored, and so is meant to outlive its terminal.
 fn under_nohup() -> bool {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let ignored = status
-        .lines()
-        .find_map(|line| u128::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
-    ignored.is_some_and(|signals| signals >> (SIGHUP - 1) & 1 == 1)
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let Some(mask) = status.lines().find_map(|line| line.strip_prefix("SigIgn:")) else {
+        return false;
+    };
+    // The mask is in hexadecimal, and its lowest bit stands for signal 1.
+    let ignored = u128::from_str_radix(mask.trim(), 16).unwrap_or(0);
+    ignored & (1 << (SIGHUP - 1)) != 0
 }

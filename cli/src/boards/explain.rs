@@ -1,35 +1,40 @@
-//! Why a board is solvable or not, in words.
+//! Words the argument for why a board is solvable or not, for `solvable --explain`.
 
-use super::{Question, spaced};
-use crate::formats::words::counted;
+use super::Problem;
+use crate::formats::words::{counted, spaced};
 use puzgraph_engine::group::Group;
-use puzgraph_engine::puzzle::{Shape, Tile};
+use puzgraph_engine::puzzle::{Grid, Shape, Tile};
 use puzgraph_engine::solve::{Parity, Permutation};
 
 /// A list of more symbols than this is left out.
-const SYMBOLS_SHOWN: usize = 150;
+const MAX_SYMBOLS_SHOWN: usize = 150;
+/// The first separators between rows are named `a` to `z`.
+const LETTERS: usize = 26;
 
-/// The argument, a sentence a line.
-pub fn explain(question: &Question, solvable: bool) -> Vec<String> {
-    let Question {
-        puzzle,
-        board,
-        goal,
-    } = question;
-    if let Some(parity) = Parity::of(puzzle, board, goal) {
-        return by_parity(&parity, question);
+/// Returns the argument as lines of text.
+pub fn explain(problem: &Problem, solvable: bool) -> Vec<String> {
+    if let Some(parity) = Parity::of(&problem.puzzle, &problem.board, &problem.goal) {
+        by_parity(problem, &parity)
+    } else if let Shape::Tray(_) = problem.puzzle.shape() {
+        // The only trays that parity does not settle are single rows and columns.
+        by_order(solvable)
+    } else {
+        by_group(problem, solvable)
     }
-    if let Shape::Tray(_) = puzzle.shape() {
-        let verdict = if solvable { "they are" } else { "they are not" };
-        return vec![format!(
-            "In a single line no tile passes another. The tiles must be in the goal's order, and {verdict}."
-        )];
-    }
-    let home = puzzle
-        .clone()
-        .with_home(goal.blank())
-        .unwrap_or_else(|_| puzzle.clone());
-    let explanation = Group::of(&home).explanation();
+}
+
+fn by_order(solvable: bool) -> Vec<String> {
+    let verdict = if solvable { "they are" } else { "they are not" };
+    vec![format!(
+        "In a single line no tile passes another. The tiles must be in the goal's order, and \
+         {verdict}."
+    )]
+}
+
+fn by_group(problem: &Problem, solvable: bool) -> Vec<String> {
+    // The group that matters is that of the cell where the goal has its blank.
+    let rehomed = problem.puzzle.clone().with_home(problem.goal.blank());
+    let explanation = Group::of(rehomed.as_ref().unwrap_or(&problem.puzzle)).explanation();
     let verdict = if solvable { "is" } else { "is not" };
     vec![
         format!(
@@ -38,85 +43,108 @@ pub fn explain(question: &Question, solvable: bool) -> Vec<String> {
         ),
         explanation.reason,
         format!(
-            "The board {verdict} one of those rearrangements of the goal, up to the blank's way home."
+            "The board {verdict} one of those rearrangements of the goal, up to the blank's way \
+             home."
         ),
     ]
 }
 
-fn by_parity(
-    parity: &Parity,
-    Question {
-        puzzle,
-        board,
-        goal,
-    }: &Question,
-) -> Vec<String> {
-    let (swaps, steps) = (parity.tiles.swaps(), parity.blank_distance);
+fn by_parity(problem: &Problem, parity: &Parity) -> Vec<String> {
+    let puzzle = &problem.puzzle;
+    let steps = parity.blank_distance;
+    let verdict = if parity.tiles.swaps() % 2 == steps % 2 {
+        "Here they agree, and every such board can be solved (Johnson and Story, 1879)."
+    } else {
+        "Here they differ, so they always will: no slides lead to the goal."
+    };
     let mut lines = vec![
         format!(
             "With the blank as tile 0, the board differs from the goal by {}.",
-            cycles(&parity.tiles, &|tile| tile.to_string())
+            describe_permutation(&parity.tiles, |tile| tile.to_string())
         ),
         format!(
             "The blank is at {} and belongs at {}, a taxicab distance of {steps}, which is {}.",
-            puzzle.cell_name(board.blank()),
-            puzzle.cell_name(goal.blank()),
-            parity_of(steps)
+            puzzle.cell_name(problem.board.blank()),
+            puzzle.cell_name(problem.goal.blank()),
+            even_or_odd(steps)
         ),
-        "Each slide is one swap and one step of the blank, so it changes both parities; at the goal both are even."
+        "Each slide is one swap and one step of the blank, so it changes both parities; at the \
+         goal both are even."
             .into(),
-        match swaps % 2 == steps % 2 {
-            true => "Here they agree, and every such board can be solved (Johnson and Story, 1879).".into(),
-            false => "Here they differ, so they always will: no slides lead to the goal.".into(),
-        },
+        verdict.into(),
     ];
-    if let (Some(separated), Some(grid)) = (&parity.separated, puzzle.grid()) {
-        let symbol = |symbol: Tile| match (symbol as usize).checked_sub(grid.cells()) {
-            None => symbol.to_string(),
-            Some(row @ ..26) => char::from(b'a' + row as u8).to_string(),
-            Some(row) => format!("s{}", row + 1),
-        };
-        let listing = match separated.symbols.len() {
-            ..=SYMBOLS_SHOWN => format!(
-                ": {}",
-                spaced(separated.symbols.iter().copied().map(symbol))
-            ),
-            _ => String::new(),
-        };
-        let verdict = if separated.swaps() % 2 == 0 {
-            "solvable"
-        } else {
-            "unsolvable"
-        };
-        lines.extend([
-            format!("On an even width the blank can be left out, with a separator between the rows{listing}."),
-            format!(
-                "A horizontal slide leaves this list alone, and a vertical one is a {}-cycle, which is even.",
-                grid.cols() + 1
-            ),
-            format!("The list differs from the goal's by {}: {verdict}.", cycles(separated, &symbol)),
-        ]);
+    if let Some(separated) = &parity.separated
+        && let Some(grid) = puzzle.grid()
+    {
+        lines.extend(by_separators(separated, &grid));
     }
     lines
 }
 
-/// A permutation's cycles, swaps and parity.
-fn cycles(permutation: &Permutation, symbol: &dyn Fn(Tile) -> String) -> String {
-    let cycle = |cycle: &Vec<Tile>| format!("({})", spaced(cycle.iter().copied().map(symbol)));
-    let swaps = permutation.swaps();
-    let cycles = match swaps + permutation.cycles.len() {
-        0 => "nothing".into(),
-        1..=SYMBOLS_SHOWN => permutation.cycles.iter().map(cycle).collect(),
-        _ => counted(permutation.cycles.len() as u64, "cycle"),
+/// Gives a second argument for a tray of even width. It lists the tiles without the blank, and
+/// with an extra symbol between each two rows.
+fn by_separators(separated: &Permutation, grid: &Grid) -> [String; 3] {
+    let name = |symbol| symbol_name(symbol, grid);
+    let listing = if separated.symbols.len() <= MAX_SYMBOLS_SHOWN {
+        format!(": {}", spaced(separated.symbols.iter().copied().map(name)))
+    } else {
+        String::new()
     };
+    let verdict = if separated.swaps().is_multiple_of(2) {
+        "solvable"
+    } else {
+        "unsolvable"
+    };
+    [
+        format!(
+            "On an even width the blank can be left out, with a separator between the \
+             rows{listing}."
+        ),
+        format!(
+            "A horizontal slide leaves this list alone, and a vertical one is a {}-cycle, which is \
+             even.",
+            grid.cols() + 1
+        ),
+        format!(
+            "The list differs from the goal's by {}: {verdict}.",
+            describe_permutation(separated, name)
+        ),
+    ]
+}
+
+/// Names a tile by its number, and a separator as `a` to `z` and then `s27`, `s28` and so on. The
+/// separators are numbered after the last tile.
+fn symbol_name(symbol: Tile, grid: &Grid) -> String {
+    match (symbol as usize).checked_sub(grid.cells()) {
+        None => symbol.to_string(),
+        Some(row) if row < LETTERS => char::from(b'a' + row as u8).to_string(),
+        Some(row) => format!("s{}", row + 1),
+    }
+}
+
+/// Gives a permutation's cycles, its number of swaps and its parity.
+fn describe_permutation(permutation: &Permutation, name: impl Fn(Tile) -> String) -> String {
+    let swaps = permutation.swaps();
+    // A cycle of n symbols takes n - 1 swaps.
+    let moved_symbols = swaps + permutation.cycles.len();
+    let mut cycles = String::new();
+    if moved_symbols == 0 {
+        cycles += "nothing";
+    } else if moved_symbols > MAX_SYMBOLS_SHOWN {
+        cycles += &counted(permutation.cycles.len() as u64, "cycle");
+    } else {
+        for cycle in &permutation.cycles {
+            cycles += &format!("({})", spaced(cycle.iter().copied().map(&name)));
+        }
+    }
     format!(
         "{cycles}, or {}, which is {}",
         counted(swaps as u64, "swap"),
-        parity_of(swaps)
+        even_or_odd(swaps)
     )
 }
 
-fn parity_of(number: usize) -> &'static str {
+fn even_or_odd(number: usize) -> &'static str {
     if number.is_multiple_of(2) {
         "even"
     } else {

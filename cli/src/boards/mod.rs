@@ -1,27 +1,28 @@
-//! What the commands about boards share: reading them, answering a batch, and setting up a solver.
+//! What the commands about single boards and their distances share: reading boards, answering a
+//! batch of them, setting up a solver and showing its progress.
 
 mod explain;
+mod inner_search_args;
 mod input;
-mod meter;
-mod question;
-mod solving;
-mod work;
+mod problem;
+mod progress;
+mod solver_args;
 
 pub use explain::explain;
-pub use input::{BoardArgs, Place, read_text};
-pub use meter::Meter;
-pub use question::{Question, ShapeArgs};
-pub use solving::SolverArgs;
-pub use work::WorkArgs;
+pub use inner_search_args::InnerSearchArgs;
+pub use input::{BatchLine, BoardArgs, argument_or_stdin};
+pub use problem::{Problem, ShapeArgs};
+pub use progress::ProgressDisplay;
+pub use solver_args::SolverArgs;
 
 use crate::formats::words;
 use puzgraph_engine::notation::Letters;
 use puzgraph_engine::puzzle::{Board, Puzzle};
 use serde_json::Value;
 
-/// The option `--moves`.
+/// The values of `--moves`, which says whose direction the letters U, D, L and R name.
 #[derive(clap::ValueEnum, Clone, Copy, Debug, Default)]
-pub enum Mover {
+pub enum MoveNotation {
     /// U is a tile that slides up
     #[default]
     Tile,
@@ -29,7 +30,7 @@ pub enum Mover {
     Blank,
 }
 
-impl Mover {
+impl MoveNotation {
     pub fn letters(self) -> Letters {
         match self {
             Self::Tile => Letters::Tile,
@@ -37,47 +38,46 @@ impl Mover {
         }
     }
 
-    /// What written moves name on `puzzle`: `tile` or `blank` for a direction, `number` for a tile.
-    pub fn key(self, puzzle: &Puzzle) -> &'static str {
-        match (puzzle.grid(), self) {
-            (None, _) => "number",
-            (_, Self::Tile) => "tile",
-            (_, Self::Blank) => "blank",
+    /// The value of the JSON field `moves_name`. A graph has no directions, so its moves are always
+    /// written as the numbers of the tiles.
+    pub fn json_name(self, puzzle: &Puzzle) -> &'static str {
+        if puzzle.grid().is_none() {
+            return "number";
+        }
+        match self {
+            Self::Tile => "tile",
+            Self::Blank => "blank",
         }
     }
 
-    /// The same in words.
+    /// Tells a person how to read the moves that are written for `puzzle`.
     pub fn legend(self, puzzle: &Puzzle) -> String {
-        match puzzle.grid() {
-            Some(_) => format!("direction of the {}", self.key(puzzle)),
-            None => "tiles that slide".into(),
+        if puzzle.grid().is_none() {
+            return "tiles that slide".into();
         }
+        format!("direction of the {}", self.json_name(puzzle))
     }
 }
 
-/// A board on several lines with aligned columns, each line indented.
+/// Draws a board as indented lines with aligned columns, and `_` for the blank.
 pub fn draw(puzzle: &Puzzle, board: &Board) -> String {
-    let line = words::board(puzzle, board);
-    let width = line.split([' ', '/']).map(str::len).max().unwrap_or(0);
-    let cell = |cell: &str| format!(" {:>width$}", if cell == "0" { "_" } else { cell });
-    line.split('/')
-        .map(|row| format!(" {}\n", row.split(' ').map(cell).collect::<String>()))
-        .collect()
-}
-
-/// Numbers with spaces between them.
-pub fn spaced<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
-    items
-        .into_iter()
-        .map(|item| item.to_string())
-        .collect::<Vec<_>>()
-        .join(" ")
-}
-
-/// The fields of two JSON objects in one.
-pub fn joined(mut object: Value, more: Value) -> Value {
-    if let (Some(object), Value::Object(more)) = (object.as_object_mut(), more) {
-        object.extend(more);
+    let written = words::board(puzzle, board);
+    let width = written.split([' ', '/']).map(str::len).max().unwrap_or(0);
+    let mut drawing = String::new();
+    for row in written.split('/') {
+        drawing.push(' ');
+        for tile in row.split(' ') {
+            let shown = if tile == "0" { "_" } else { tile };
+            drawing += &format!(" {shown:>width$}");
+        }
+        drawing.push('\n');
     }
-    object
+    drawing
+}
+
+/// Adds the fields of the JSON object `more` to the JSON object `object`.
+pub fn add_fields(object: &mut Value, more: Value) {
+    if let (Value::Object(fields), Value::Object(more_fields)) = (object, more) {
+        fields.extend(more_fields);
+    }
 }

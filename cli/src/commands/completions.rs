@@ -1,4 +1,4 @@
-//! `puzgraph completions`: a completion script for a shell.
+//! `puzgraph completions`: prints a completion script for a shell.
 
 use crate::Cli;
 use crate::exit::Exit;

@@ -1,10 +1,12 @@
-//! `puzgraph cycles`: tours of the blank that cycle three tiles.
+//! `puzgraph cycles`: finds tours of the blank that cycle three tiles and leave the rest alone.
 
-use crate::boards::{Meter, Mover, Question, ShapeArgs, SolverArgs, joined, read_text, spaced};
+use crate::boards::{
+    MoveNotation, Problem, ProgressDisplay, ShapeArgs, SolverArgs, add_fields, argument_or_stdin,
+};
 use crate::exit::Exit;
-use crate::formats::words::counted;
+use crate::formats::words::{counted, spaced};
 use anyhow::Result;
-use puzgraph_engine::cycles::{self, Plan, Tour};
+use puzgraph_engine::cycles::{self, Tour};
 use puzgraph_engine::notation::write_moves;
 use puzgraph_engine::puzzle::{Board, Puzzle, Tile};
 use puzgraph_engine::solve::{Path, Solver};
@@ -16,17 +18,18 @@ use std::io::{self, Write};
 ///
 /// With only a PUZZLE, it counts the shortest tours of all 3-cycles by their length.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  puzgraph cycles 3x3\n  puzgraph cycles 4x4 --tiles 1,2,3\n  \
-                        puzgraph cycles --solve \"8 6 7/2 5 4/3 0 1\""
-)]
+#[command(after_help = "Examples:
+  puzgraph cycles 3x3
+  puzgraph cycles 4x4 --tiles 1,2,3
+  puzgraph cycles --solve \"8 6 7/2 5 4/3 0 1\"")]
 pub struct Args {
     /// ROWSxCOLUMNS, torus:ROWSxCOLUMNS, graph:FILE, graph6:TEXT or a built-in puzzle
     #[arg(value_name = "PUZZLE", required_unless_present_any = ["solve", "size", "puzzle"])]
     #[arg(conflicts_with_all = ["size", "puzzle"])]
     spelling: Option<String>,
     /// Give the shortest tour that takes tile A to B's cell, B to C's and C to A's
-    #[arg(long, value_name = "A,B,C", value_parser = three_tiles, conflicts_with_all = ["solve", "goal"])]
+    #[arg(long, value_name = "A,B,C", value_parser = parse_three_tiles)]
+    #[arg(conflicts_with_all = ["solve", "goal"])]
     tiles: Option<[Tile; 3]>,
     /// List every 3-cycle with its tour
     #[arg(long, conflicts_with_all = ["tiles", "solve"])]
@@ -36,7 +39,7 @@ pub struct Args {
     solve: Option<String>,
     /// Whose direction the letters name
     #[arg(long, value_enum, default_value_t)]
-    moves: Mover,
+    moves: MoveNotation,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -46,192 +49,189 @@ pub struct Args {
     solver: SolverArgs,
 }
 
-fn three_tiles(text: &str) -> Result<[Tile; 3], &'static str> {
-    let words = text
-        .split([',', ' ', '(', ')'])
-        .filter(|word| !word.is_empty());
-    let tiles: Option<Vec<Tile>> = words.map(|word| word.parse().ok()).collect();
-    tiles
-        .and_then(|tiles| tiles.try_into().ok())
-        .ok_or("give three tiles, as in 1,2,3")
+/// Reads `1,2,3` or `(1 2 3)`.
+fn parse_three_tiles(text: &str) -> Result<[Tile; 3], &'static str> {
+    const REMEDY: &str = "give three tiles, as in 1,2,3";
+    let mut tiles: Vec<Tile> = Vec::new();
+    for word in text.split([',', ' ', '(', ')']) {
+        if !word.is_empty() {
+            tiles.push(word.parse().map_err(|_| REMEDY)?);
+        }
+    }
+    tiles.try_into().map_err(|_| REMEDY)
 }
 
 pub fn run(mut args: Args) -> Result<Exit> {
-    args.shape.puzzle = args.shape.puzzle.or(args.spelling.take());
-    let (table, meter) = (args.solver.open_table()?, Meter::default());
+    // The argument PUZZLE is another way to give `--puzzle`.
+    if args.spelling.is_some() {
+        args.shape.puzzle = args.spelling;
+    }
+    let table = args.solver.open_table()?;
     let reader = args.shape.reader(table.as_ref().map(Table::puzzle))?;
-    let mut solver = args.solver.solver(table, &meter);
-    let report = Report {
-        mover: args.moves,
-        meter,
+    let display = ProgressDisplay::default();
+    let mut finder = TourFinder {
+        solver: args.solver.solver(table, &display)?,
+        notation: args.moves,
+        display,
     };
-    let (answer, code) = match (&args.solve, args.tiles) {
-        (Some(text), _) => {
-            let text = if text == "-" {
-                read_text("-".as_ref())?
-            } else {
-                text.clone()
-            };
-            report.solution(&mut solver, &reader.read(&text)?)?
-        }
-        (_, Some(tiles)) => report.tour(&mut solver, &reader.puzzle_alone()?, tiles)?,
-        _ => (
-            report.census(&mut solver, &reader.puzzle_alone()?, args.list)?,
-            Exit::Done,
-        ),
-    };
-    let text = if args.json {
-        answer.json.to_string()
+    let answer = if let Some(board) = &args.solve {
+        finder.solve(&reader.read(&argument_or_stdin(board)?)?)?
+    } else if let Some(tiles) = args.tiles {
+        finder.shortest_tour(&reader.puzzle_without_board()?, tiles)?
     } else {
-        answer.lines.join("\n")
+        finder.count_tours(&reader.puzzle_without_board()?, args.list)?
     };
-    writeln!(io::stdout(), "{text}")?;
-    Ok(code)
+    if args.json {
+        writeln!(io::stdout(), "{}", answer.json)?;
+    } else {
+        writeln!(io::stdout(), "{}", answer.lines.join("\n"))?;
+    }
+    Ok(answer.exit)
 }
 
-/// An answer in both forms.
+/// The command's answer, both as text and as JSON.
 struct Answer {
     lines: Vec<String>,
     json: Value,
+    exit: Exit,
 }
 
-struct Report {
-    mover: Mover,
-    meter: Meter,
+/// A sequence of moves, both as a line of text and as a JSON object.
+struct WrittenPath {
+    line: String,
+    json: Value,
 }
 
-impl Report {
-    fn finished<T>(&self, result: Result<T, cycles::CycleError>) -> Result<T> {
-        self.meter.clear();
-        Ok(result?)
-    }
+/// Answers the three kinds of request that the command takes.
+struct TourFinder {
+    solver: Solver,
+    notation: MoveNotation,
+    display: ProgressDisplay,
+}
 
-    /// A path from `board` as a line of words and as JSON.
-    fn path(&self, puzzle: &Puzzle, board: &Board, path: &Path) -> (String, Value) {
-        let moves = write_moves(path, self.mover.letters(), puzzle, board);
-        let json =
-            json!({ "length": path.len(), "moves": moves, "tiles": path.tiles(puzzle, board) });
-        (
-            format!("{}: {moves}", counted(path.len() as u64, "move")),
-            json,
-        )
-    }
-
-    fn cycle(&self, puzzle: &Puzzle, board: &Board, tour: &Tour) -> (String, Value) {
-        let (line, json) = self.path(puzzle, board, &tour.path);
-        (
-            format!("({}) in {line}", spaced(tour.tiles)),
-            joined(json, json!({ "cycle": tour.tiles })),
-        )
-    }
-
-    fn heading(&self, puzzle: &Puzzle) -> Answer {
-        Answer {
-            lines: vec![format!("{puzzle} ({})", self.mover.legend(puzzle))],
-            json: json!({ "puzzle": puzzle.to_string(), "moves_name": self.mover.key(puzzle) }),
+impl TourFinder {
+    /// Answers `--tiles`.
+    fn shortest_tour(&mut self, puzzle: &Puzzle, tiles: [Tile; 3]) -> Result<Answer> {
+        let found = cycles::shortest(&mut self.solver, puzzle, tiles);
+        self.display.clear();
+        let mut answer = self.heading(puzzle);
+        if let Some(tour) = found? {
+            let written = self.write_tour(puzzle, &puzzle.goal(), &tour);
+            answer.lines.push(written.line);
+            add_fields(&mut answer.json, written.json);
+        } else {
+            let line = format!("no tour cycles ({}) and nothing else", spaced(tiles));
+            answer.lines.push(line);
+            answer.json["length"] = Value::Null;
+            answer.exit = Exit::No;
         }
+        Ok(answer)
     }
 
-    fn tour(
-        &self,
-        solver: &mut Solver,
-        puzzle: &Puzzle,
-        tiles: [Tile; 3],
-    ) -> Result<(Answer, Exit)> {
-        let tour = self.finished(cycles::shortest(solver, puzzle, tiles))?;
-        let (line, more) = match &tour {
-            Some(tour) => self.cycle(puzzle, &puzzle.goal(), tour),
-            None => (
-                format!("no tour cycles ({}) and nothing else", spaced(tiles)),
-                json!({ "length": null }),
-            ),
-        };
-        let Answer { mut lines, json } = self.heading(puzzle);
-        lines.push(line);
-        Ok((
-            Answer {
-                lines,
-                json: joined(json, more),
-            },
-            if tour.is_some() { Exit::Done } else { Exit::No },
-        ))
-    }
+    /// Counts the shortest tours of all 3-cycles by their length, and lists them if `list` is set.
+    fn count_tours(&mut self, puzzle: &Puzzle, list: bool) -> Result<Answer> {
+        let found = cycles::census(&mut self.solver, puzzle);
+        self.display.clear();
+        let tours = found?;
 
-    fn census(&self, solver: &mut Solver, puzzle: &Puzzle, list: bool) -> Result<Answer> {
-        let tours = self.finished(cycles::census(solver, puzzle))?;
-        let lengths = || {
-            tours
-                .chunk_by(|a, b| a.path.len() == b.path.len())
-                .map(|same| (same[0].path.len(), same.len()))
-        };
-        let Answer {
-            mut lines,
-            mut json,
-        } = self.heading(puzzle);
-        lines.push("length  3-cycles".into());
-        lines.extend(lengths().map(|(length, count)| format!("{length:>6}  {count:>8}")));
-        lines.push(format!(" total  {:>8}", tours.len()));
-        json["total"] = tours.len().into();
-        json["lengths"] = lengths()
-            .map(|(length, count)| json!({ "length": length, "count": count }))
-            .collect();
+        let mut answer = self.heading(puzzle);
+        answer.lines.push("length  3-cycles".into());
+        let mut lengths = Vec::new();
+        // The tours come sorted by length.
+        for equally_long in tours.chunk_by(|a, b| a.path.len() == b.path.len()) {
+            let length = equally_long[0].path.len();
+            let count = equally_long.len();
+            answer.lines.push(format!("{length:>6}  {count:>8}"));
+            lengths.push(json!({ "length": length, "count": count }));
+        }
+        answer.lines.push(format!(" total  {:>8}", tours.len()));
+        answer.json["total"] = tours.len().into();
+        answer.json["lengths"] = lengths.into();
+
         if list {
-            let (more, objects): (Vec<_>, Vec<_>) = tours
-                .iter()
-                .map(|tour| self.cycle(puzzle, &puzzle.goal(), tour))
-                .unzip();
-            lines.extend(more);
-            json["tours"] = objects.into();
+            let mut objects = Vec::new();
+            for tour in &tours {
+                let written = self.write_tour(puzzle, &puzzle.goal(), tour);
+                answer.lines.push(written.line);
+                objects.push(written.json);
+            }
+            answer.json["tours"] = objects.into();
         }
-        Ok(Answer { lines, json })
+        Ok(answer)
     }
 
-    fn solution(&self, solver: &mut Solver, question: &Question) -> Result<(Answer, Exit)> {
-        let Question {
-            puzzle,
-            board: start,
-            goal,
-        } = question;
-        let Some(plan) = self.finished(cycles::solve(solver, puzzle, start, goal))? else {
-            return Ok((
-                Answer {
-                    lines: vec![question.refusal(solver)],
-                    json: question.json(false, solver),
-                },
-                Exit::No,
-            ));
+    /// Answers `--solve`: the blank first goes home, and then makes one tour for each 3-cycle.
+    fn solve(&mut self, problem: &Problem) -> Result<Answer> {
+        let puzzle = &problem.puzzle;
+        let start = &problem.board;
+        let found = cycles::solve(&mut self.solver, puzzle, start, &problem.goal);
+        self.display.clear();
+        let Some(plan) = found? else {
+            return Ok(Answer {
+                lines: vec![problem.describe_unsolvable(&mut self.solver)],
+                json: problem.json(false, &mut self.solver),
+                exit: Exit::No,
+            });
         };
-        let Plan {
-            approach, tours, ..
-        } = &plan;
-        let mut lines = vec![format!(
-            "{} ({})",
-            question.setting(),
-            self.mover.legend(puzzle)
-        )];
-        let (line, approach_json) = self.path(puzzle, start, approach);
-        lines.extend((!approach.is_empty()).then(|| format!("blank home in {line}")));
-        let (mut board, mut objects) = (approach.end(puzzle, start), Vec::new());
-        for tour in tours {
-            let (line, object) = self.cycle(puzzle, &board, tour);
-            lines.push(line);
-            objects.push(object);
+
+        let legend = self.notation.legend(puzzle);
+        let mut lines = vec![format!("{} ({legend})", problem.describe())];
+        let approach = self.write_path(puzzle, start, &plan.approach);
+        if !plan.approach.is_empty() {
+            lines.push(format!("blank home in {}", approach.line));
+        }
+        let mut board = plan.approach.end(puzzle, start);
+        let mut tours = Vec::new();
+        for tour in &plan.tours {
+            let written = self.write_tour(puzzle, &board, tour);
+            lines.push(written.line);
+            tours.push(written.json);
             board = tour.path.end(puzzle, &board);
         }
-        let (line, whole) = self.path(puzzle, start, &plan.path());
-        lines.push(format!(
-            "solved by {} in {line}",
-            counted(tours.len() as u64, "3-cycle")
-        ));
-        let parts = json!({ "approach": approach_json, "tours": objects, "moves_name": self.mover.key(puzzle) });
-        Ok((
-            Answer {
-                lines,
-                json: [whole, parts]
-                    .into_iter()
-                    .fold(question.json(true, solver), joined),
-            },
-            Exit::Done,
-        ))
+        let whole = self.write_path(puzzle, start, &plan.path());
+        let cycles = counted(tours.len() as u64, "3-cycle");
+        lines.push(format!("solved by {cycles} in {}", whole.line));
+
+        let mut json = problem.json(true, &mut self.solver);
+        add_fields(&mut json, whole.json);
+        json["approach"] = approach.json;
+        json["tours"] = tours.into();
+        json["moves_name"] = self.notation.json_name(puzzle).into();
+        Ok(Answer {
+            lines,
+            json,
+            exit: Exit::Done,
+        })
+    }
+
+    /// Begins an answer about a whole puzzle.
+    fn heading(&self, puzzle: &Puzzle) -> Answer {
+        Answer {
+            lines: vec![format!("{puzzle} ({})", self.notation.legend(puzzle))],
+            json: json!({
+                "puzzle": puzzle.to_string(),
+                "moves_name": self.notation.json_name(puzzle),
+            }),
+            exit: Exit::Done,
+        }
+    }
+
+    fn write_path(&self, puzzle: &Puzzle, start: &Board, path: &Path) -> WrittenPath {
+        let moves = write_moves(path, self.notation.letters(), puzzle, start);
+        WrittenPath {
+            line: format!("{}: {moves}", counted(path.len() as u64, "move")),
+            json: json!({
+                "length": path.len(),
+                "moves": moves,
+                "tiles": path.tiles(puzzle, start),
+            }),
+        }
+    }
+
+    fn write_tour(&self, puzzle: &Puzzle, start: &Board, tour: &Tour) -> WrittenPath {
+        let mut written = self.write_path(puzzle, start, &tour.path);
+        written.line = format!("({}) in {}", spaced(tour.tiles), written.line);
+        written.json["cycle"] = json!(tour.tiles);
+        written
     }
 }

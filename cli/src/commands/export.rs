@@ -1,15 +1,15 @@
-//! `puzgraph export`: a run's finished layers in any format.
+//! `puzgraph export`: writes the counts of a run's finished layers in any format.
 
 use crate::exit::Exit;
 use crate::formats::{self, Format, Options, Scale};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use puzgraph_engine::table::Table;
 use puzgraph_engine::{Run, Summary};
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
-/// The largest JSON export that is read.
+/// The size of the largest JSON export that is read.
 const MAX_EXPORT_BYTES: u64 = 256 << 20;
 
 /// Write a run's counts as a table, b-file, CSV, JSON, Markdown, histogram or report
@@ -33,37 +33,50 @@ pub struct Args {
     /// Draw the histogram on a logarithmic scale
     #[arg(long)]
     log: bool,
-    /// Replay the report's solution from this file of `puzgraph table`; puzzles of up to 12 cells need none
+    /// Replay the report's solution from this file of `puzgraph table`; puzzles of up to 12 cells
+    /// need none
     #[arg(long, value_name = "FILE")]
     table: Option<PathBuf>,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
-    let output = args
-        .output
-        .as_deref()
-        .filter(|&path| path != Path::new("-") && path != Path::new("/dev/stdout"));
-    let format = args
-        .format
-        .or_else(|| format_of(output?))
-        .unwrap_or_default();
-    ensure!(
-        !args.log || matches!(format, Format::Svg | Format::Html),
-        "--log scales a histogram, and this format has none; add --format svg or --format html"
-    );
-    ensure!(
-        args.table.is_none() || format == Format::Html,
-        "--table serves a report's solution; add --format html"
-    );
-    output.map_or(Ok(()), |output| {
-        spare(output, args.runs.iter().chain(&args.table))
-    })?;
+impl Args {
+    /// Returns the file to write, or `None` for standard output.
+    fn output_file(&self) -> Option<&Path> {
+        let path = self.output.as_deref()?;
+        if path == Path::new("-") || path == Path::new("/dev/stdout") {
+            return None;
+        }
+        Some(path)
+    }
 
-    let runs = args
-        .runs
-        .iter()
-        .map(|path| load(path))
-        .collect::<Result<Vec<_>>>()?;
+    /// Returns the format to write, and checks that the other options suit it.
+    fn checked_format(&self) -> Result<Format> {
+        let implied = self.output_file().and_then(format_of_extension);
+        let format = self.format.or(implied).unwrap_or_default();
+        if self.log && !matches!(format, Format::Svg | Format::Html) {
+            bail!(
+                "--log scales a histogram, and this format has none; add --format svg or --format \
+                 html"
+            );
+        }
+        if self.table.is_some() && format != Format::Html {
+            bail!("--table serves a report's solution; add --format html");
+        }
+        Ok(format)
+    }
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let output = args.output_file();
+    let format = args.checked_format()?;
+    if let Some(output) = output {
+        check_output_harms_nothing(output, &args)?;
+    }
+
+    let mut runs = Vec::new();
+    for path in &args.runs {
+        runs.push(load_summary(path)?);
+    }
     let options = Options {
         terminal: output.is_none() && io::stdout().is_terminal(),
         scale: if args.log { Scale::Log } else { Scale::Linear },
@@ -72,7 +85,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let text = formats::render(format, &runs, options)?;
     match output {
         None => io::stdout().write_all(text.as_bytes())?,
-        Some(path) => replace(path, text.as_bytes()).with_context(|| {
+        Some(path) => replace_file(path, text.as_bytes()).with_context(|| {
             format!(
                 "cannot write --output {}; name a file in a writable directory",
                 path.display()
@@ -82,7 +95,7 @@ pub fn run(args: Args) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn format_of(path: &Path) -> Option<Format> {
+fn format_of_extension(path: &Path) -> Option<Format> {
     match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
         "csv" => Some(Format::Csv),
         "json" => Some(Format::Json),
@@ -93,58 +106,68 @@ fn format_of(path: &Path) -> Option<Format> {
     }
 }
 
-fn load(path: &Path) -> Result<Summary> {
+/// Reads the summary of a run's directory or of a JSON export.
+fn load_summary(path: &Path) -> Result<Summary> {
+    // A path that does not exist is taken for a run, so that the error says there is no run there.
     if path.is_dir() || !path.exists() {
         return Ok(Run::open(path)?.summary()?);
     }
     let mut bytes = Vec::new();
-    let read =
-        File::open(path).and_then(|file| file.take(MAX_EXPORT_BYTES).read_to_end(&mut bytes));
-    read.with_context(|| format!("cannot read {}", path.display()))?;
-    formats::read(&bytes).with_context(|| path.display().to_string())
+    File::open(path)
+        .and_then(|file| file.take(MAX_EXPORT_BYTES).read_to_end(&mut bytes))
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    formats::read_json(&bytes).with_context(|| path.display().to_string())
 }
 
-/// Refuses an output that would replace an input, or a file of any run.
-fn spare(output: &Path, mut inputs: impl Iterator<Item = impl AsRef<Path>>) -> Result<()> {
-    let target = resolved(output)?;
-    let name = target
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_lowercase();
-    let holds_run = |dir: &Path| dir.join("manifest.spare.json").exists() || Run::open(dir).is_ok();
-    let is_record =
-        matches!(&*name, "manifest.json" | "manifest.spare.json") || name.starts_with("claim-");
+/// Refuses an output that would replace one of the inputs, or a file of any run.
+fn check_output_harms_nothing(output: &Path, args: &Args) -> Result<()> {
+    let target = real_path(output)?;
     let shown = output.display();
-    ensure!(
-        !(name.ends_with(".pack") || is_record && target.parent().is_some_and(holds_run)),
-        "--output {shown} is a name that a run uses for its own files; name another file"
-    );
-    ensure!(
-        !inputs.any(|input| input
-            .as_ref()
-            .canonicalize()
-            .is_ok_and(|input| input == target)),
-        "--output {shown} would replace what is being exported; name another file"
-    );
+    if belongs_to_a_run(&target) {
+        bail!("--output {shown} is a name that a run uses for its own files; name another file");
+    }
+    for input in args.runs.iter().chain(&args.table) {
+        if input.canonicalize().is_ok_and(|input| input == target) {
+            bail!("--output {shown} would replace what is being exported; name another file");
+        }
+    }
     Ok(())
 }
 
-/// Where `path` leads, whether or not there is a file.
-fn resolved(path: &Path) -> io::Result<PathBuf> {
+/// Whether a run has, or may later have, a file at `path`.
+fn belongs_to_a_run(path: &Path) -> bool {
+    const MANIFEST: &str = "manifest.json";
+    const SPARE_MANIFEST: &str = "manifest.spare.json";
+    // Some file systems ignore case.
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let name = name.to_lowercase();
+    // Packs may also lie in a data directory, which has no manifest to be recognised by.
+    if name.ends_with(".pack") {
+        return true;
+    }
+    if name != MANIFEST && name != SPARE_MANIFEST && !name.starts_with("claim-") {
+        return false;
+    }
+    path.parent()
+        .is_some_and(|dir| dir.join(SPARE_MANIFEST).exists() || Run::open(dir).is_ok())
+}
+
+/// Returns `path` as an absolute path, with its links followed if the file exists.
+fn real_path(path: &Path) -> io::Result<PathBuf> {
     path.canonicalize().or_else(|_| std::path::absolute(path))
 }
 
-/// Puts `bytes` at `path` whole or not at all. A link is followed, and a device or pipe is written in place.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+/// Puts `bytes` at `path` whole or not at all, by renaming a temporary file. A link is followed. A
+/// device or pipe cannot be replaced, so it is written directly.
+fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let old = fs::metadata(path).ok();
     if old.as_ref().is_some_and(|old| !old.is_file()) {
         return fs::write(path, bytes);
     }
-    let path = resolved(path)?;
-    // An ordinary new file gets the permissions that the user's umask gives, where a temporary one would be private.
-    let create = |name: &Path| File::create_new(name);
-    let mut new = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), create)?;
+    let path = real_path(path)?;
+    let dir = path.parent().unwrap_or(&path);
+    // tempfile would make the file private. Created this way, it follows the user's umask.
+    let mut new = tempfile::Builder::new().make_in(dir, |name| File::create_new(name))?;
     if let Some(old) = old {
         new.as_file().set_permissions(old.permissions())?;
     }

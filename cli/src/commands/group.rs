@@ -1,20 +1,20 @@
-//! `puzgraph group`: the group of solvable boards, without a search.
+//! `puzgraph group`: describes the group of a puzzle's solvable boards, without a search.
 
 use crate::exit::Exit;
+use crate::fact_list::FactList;
 use crate::puzzle_args::PuzzleArgs;
-use crate::rows;
 use anyhow::{Result, bail};
 use puzgraph_engine::group::Group;
 use std::io::{self, Write};
 
-/// A grid of this many cells has an order of 35,000 digits.
+/// The most cells of a puzzle. The order of such a grid's group already has 35,000 digits.
 const MAX_CELLS: usize = 10_000;
 
 /// Give the group of solvable boards and the number of reachable states, without a search
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  puzgraph group 4x4\n  puzgraph group graph:edges.txt --sides 4 --json"
-)]
+#[command(after_help = "Examples:
+  puzgraph group 4x4
+  puzgraph group graph:edges.txt --sides 4 --json")]
 pub struct Args {
     /// Print one JSON object, with the counts as decimal strings
     #[arg(long)]
@@ -27,49 +27,45 @@ pub fn run(args: Args) -> Result<Exit> {
     let puzzle = args.puzzle.resolve()?;
     if puzzle.cells() > MAX_CELLS {
         bail!(
-            "a {} is past the limit of {MAX_CELLS} cells for writing out its group's order; choose a smaller size, or \
-             ask `puzgraph solvable` about one board",
+            "a {} is past the limit of {MAX_CELLS} cells for writing out its group's order; \
+             choose a smaller size, or ask `puzgraph solvable` about one board",
             puzzle.shape()
         );
     }
     let group = Group::of(&puzzle);
     let explanation = group.explanation();
-    let [order, reachable, components] =
-        [group.order(), group.reachable(), group.components()].map(|n| n.to_string());
     let name = format!(
         "{}, blank at {}",
         puzzle.shape(),
         puzzle.cell_name(puzzle.home())
     );
-    let mut stdout = io::stdout().lock();
     if args.json {
         let object = serde_json::json!({
             "puzzle": name,
             "cells": puzzle.cells(),
             "sides": puzzle.sides(),
             "group": explanation.group,
-            "group_order": order,
-            "reachable": reachable,
-            "components": components,
+            "group_order": group.order().to_string(),
+            "reachable": group.reachable().to_string(),
+            "components": group.components().to_string(),
             "theorem": explanation.theorem,
             "case": explanation.case,
             "reason": explanation.reason,
         });
-        writeln!(stdout, "{object}")?;
+        writeln!(io::stdout(), "{object}")?;
         return Ok(Exit::Done);
     }
-    let theorem = explanation
-        .theorem
-        .map_or("none applies".to_owned(), |theorem| theorem.to_string());
-    let facts = [
-        ("puzzle", name),
-        ("group", explanation.group),
-        ("order", order),
-        ("reachable", reachable),
-        ("components", components),
-        ("theorem", theorem),
-        ("reason", explanation.reason),
-    ];
-    rows::print(&facts)?;
+    let mut facts = FactList::default();
+    facts.add("puzzle", name);
+    facts.add("group", explanation.group);
+    facts.add("order", group.order());
+    facts.add("reachable", group.reachable());
+    facts.add("components", group.components());
+    match explanation.theorem {
+        Some(theorem) => facts.add("theorem", theorem),
+        None => facts.add("theorem", "none applies"),
+    }
+    facts.add("reason", explanation.reason);
+    facts.print()?;
     Ok(Exit::Done)
 }

@@ -1,4 +1,7 @@
-//! One file a command.
+//! The commands, each in its own module.
+//!
+//! A command's module has an `Args` struct, whose doc comments are its help text, and a function
+//! `run` that carries the command out.
 
 mod apply;
 mod completions;

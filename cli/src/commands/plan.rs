@@ -1,11 +1,12 @@
-//! `puzgraph plan`: what a search will need, before it is run.
+//! `puzgraph plan`: projects what a search will need, before it is run.
 
 use crate::exit::Exit;
+use crate::fact_list::FactList;
 use crate::formats::Format;
 use crate::puzzle_args::PuzzleArgs;
 use crate::search_args::SearchArgs;
-use crate::{rows, signals, units};
-use anyhow::{Context, Result};
+use crate::{signals, units};
+use anyhow::Result;
 use puzgraph_engine::{Keep, NodePlan, Plan, PlannedLayer, Search};
 use serde_json::{Value, json};
 use std::io::{self, Write};
@@ -13,11 +14,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 /// How long a trial searches, and how long it uses each disk.
-const TRIAL: Duration = Duration::from_secs(2);
+const TRIAL_TIME: Duration = Duration::from_secs(2);
 
 /// Project the disk, memory and time that a run will need
 ///
-/// It takes the options of `run`, and writes nothing. The counts are the published ones, or else come from a model.
+/// It takes the options of `run`, and writes nothing. The counts are the published ones, or else
+/// come from a model.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   puzgraph plan 4x4
@@ -25,9 +27,14 @@ const TRIAL: Duration = Duration::from_secs(2);
   puzgraph plan 3x6 --ranks 64
   puzgraph plan 3x5 --dir /scratch/3x5 --trial")]
 #[command(mut_arg("max_depth", |arg| arg.help("Plan to depth N")))]
-#[command(mut_arg("max_disk", |arg| arg.help("Plan to the deepest layer that fits this size, as in 500GB")))]
-#[command(mut_arg("ranks", |arg| arg.help("Plan for N nodes like this one, with the disk and traffic of each")))]
-#[command(mut_arg("format", |arg| arg.hide(true)), mut_arg("time_limit", |arg| arg.hide(true)))]
+#[command(mut_arg("max_disk", |arg| {
+    arg.help("Plan to the deepest layer that fits this size, as in 500GB")
+}))]
+#[command(mut_arg("ranks", |arg| {
+    arg.help("Plan for N nodes like this one, with the disk and traffic of each")
+}))]
+#[command(mut_arg("format", |arg| arg.hide(true)))]
+#[command(mut_arg("time_limit", |arg| arg.hide(true)))]
 #[command(mut_arg("quiet", |arg| arg.hide(true)))]
 pub struct Args {
     /// Where the run would be, for its free space and the trial [default: the current directory]
@@ -46,22 +53,26 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let cancel = signals::watch().context("cannot watch for signals")?;
-    let search = args
+    let cancel = signals::watch()?;
+    let puzzle = args.puzzle.resolve()?;
+    let ranks = args.search.cluster.ranks.unwrap_or(1);
+    let mut search = args
         .search
-        .configure(Search::new(&args.puzzle.resolve()?))
-        .cancel(&cancel);
-    let search = args.dir.iter().fold(search, Search::dir);
-    let search = search.planned_ranks(args.search.cluster.ranks.unwrap_or(1) as usize);
+        .configure(Search::new(&puzzle))
+        .cancel(&cancel)
+        .planned_ranks(ranks as usize);
+    if let Some(dir) = &args.dir {
+        search = search.dir(dir);
+    }
     let plan = if args.trial {
-        search.plan_with_trial(TRIAL)
+        search.plan_with_trial(TRIAL_TIME)?
     } else {
-        search.plan()
-    }?;
+        search.plan()?
+    };
     if args.json || args.search.format == Format::Json {
-        writeln!(io::stdout(), "{}", object(&plan))?;
+        writeln!(io::stdout(), "{}", plan_json(&plan))?;
     } else {
-        rows::print(&facts(&plan, args.search.max_disk.is_some()))?;
+        facts(&plan, args.search.max_disk.is_some()).print()?;
     }
     Ok(Exit::Done)
 }
@@ -70,34 +81,25 @@ fn last_depth(plan: &Plan) -> usize {
     plan.layers.len() - 1
 }
 
-fn states(plan: &Plan) -> f64 {
+fn total_states(plan: &Plan) -> f64 {
     plan.layers.iter().map(|layer| layer.states).sum()
 }
 
-fn keep_layers(keep: Keep) -> Option<u32> {
-    if let Keep::Newest(layers) = keep {
-        Some(layers)
-    } else {
-        None
-    }
-}
-
-fn object(plan: &Plan) -> Value {
-    let whole = |number: f64| {
-        if number < i64::MAX as f64 {
-            json!(number as u64)
-        } else {
-            json!(number)
-        }
+fn plan_json(plan: &Plan) -> Value {
+    let deepest_that_fits = match plan.first_misfit {
+        Some(too_large) => too_large.depth.index().checked_sub(1),
+        None => Some(last_depth(plan)),
     };
-    let layer = |layer: &PlannedLayer| {
-        let (states, size, disk) = (
-            whole(layer.states),
-            whole(layer.bytes),
-            whole(layer.disk_bytes),
-        );
-        json!({ "depth": layer.depth, "states": states, "bytes": size, "disk_bytes": disk })
+    let advised_keep_layers = match plan.advised_keep {
+        Some((Keep::Newest(layers), _)) => Some(layers),
+        _ => None,
     };
+    let trial = plan.disk_speed.map(|speed| {
+        json!({
+            "write_bytes_per_second": json_integer(speed.write),
+            "read_bytes_per_second": json_integer(speed.read),
+        })
+    });
     json!({
         "title": plan.title,
         "engine": plan.engine,
@@ -105,32 +107,158 @@ fn object(plan: &Plan) -> Value {
         "threads": plan.threads,
         "depth": last_depth(plan),
         "complete": plan.complete,
-        "states": format!("{:.0}", states(plan)),
+        "states": format!("{:.0}", total_states(plan)),
         "counts_known_through": plan.known_through,
         "published_by": plan.published_by,
-        "peak_disk_bytes": whole(plan.peak_disk_bytes),
+        "peak_disk_bytes": json_integer(plan.peak_disk_bytes),
         "room_bytes": plan.room_bytes,
-        "deepest_that_fits": plan.first_misfit.map_or(Some(last_depth(plan)), |layer| layer.depth.index().checked_sub(1)),
+        "deepest_that_fits": deepest_that_fits,
         "memory_bytes": plan.memory_bytes,
-        "files": whole(plan.files),
-        "bytes_written": whole(plan.bytes_written),
-        "bytes_read": whole(plan.bytes_read),
+        "files": json_integer(plan.files),
+        "bytes_written": json_integer(plan.bytes_written),
+        "bytes_read": json_integer(plan.bytes_read),
         "min_seconds": plan.seconds.start(),
         "max_seconds": plan.seconds.end(),
-        "trial": plan.disk_speed.map(|speed| {
-            json!({ "write_bytes_per_second": whole(speed.write), "read_bytes_per_second": whole(speed.read) })
-        }),
-        "advised_keep_layers": plan.advised_keep.and_then(|(keep, _)| keep_layers(keep)),
-        "nodes": plan.nodes.map(|nodes| json!({
-            "ranks": nodes.ranks,
-            "crossing_moves": nodes.crossing_moves,
-            "peak_disk_bytes": whole(nodes.peak_disk_bytes),
-            "bytes_sent": whole(nodes.bytes_sent),
-            "total_bytes_sent": whole(nodes.total_bytes_sent),
-        })),
-        "layers": plan.layers.iter().map(layer).collect::<Value>(),
+        "trial": trial,
+        "advised_keep_layers": advised_keep_layers,
+        "nodes": plan.nodes.as_ref().map(nodes_json),
+        "layers": plan.layers.iter().map(layer_json).collect::<Value>(),
     })
 }
+
+fn nodes_json(nodes: &NodePlan) -> Value {
+    json!({
+        "ranks": nodes.ranks,
+        "crossing_moves": nodes.crossing_moves,
+        "peak_disk_bytes": json_integer(nodes.peak_disk_bytes),
+        "bytes_sent": json_integer(nodes.bytes_sent),
+        "total_bytes_sent": json_integer(nodes.total_bytes_sent),
+    })
+}
+
+fn layer_json(layer: &PlannedLayer) -> Value {
+    json!({
+        "depth": layer.depth,
+        "states": json_integer(layer.states),
+        "bytes": json_integer(layer.bytes),
+        "disk_bytes": json_integer(layer.disk_bytes),
+    })
+}
+
+/// Rounds a projected amount down to an integer, unless it is too large for one of 64 bits.
+fn json_integer(number: f64) -> Value {
+    if number < i64::MAX as f64 {
+        json!(number as u64)
+    } else {
+        json!(number)
+    }
+}
+
+/// Words the plan. `disk_is_limited` says whether its room is `--max-disk` or the free space.
+fn facts(plan: &Plan, disk_is_limited: bool) -> FactList {
+    let mut facts = FactList::default();
+    facts.add("projection", &plan.title);
+    facts.add("extent", describe_extent(plan));
+    facts.add("counts", describe_source_of_counts(plan));
+    let symmetry = if plan.symmetry { " with symmetry" } else { "" };
+    facts.add("engine", format!("{}{symmetry}", plan.engine));
+    facts.add("threads", plan.threads);
+    let peak = size(plan.peak_disk_bytes);
+    let files = number(plan.files);
+    facts.add("peak disk", format!("{peak} in about {files} files"));
+    facts.add("room", describe_room(plan, disk_is_limited));
+    let memory = units::size(plan.memory_bytes);
+    facts.add("memory", format!("up to {memory}"));
+    let written = size(plan.bytes_written);
+    let read = size(plan.bytes_read);
+    facts.add("written", format!("{written} in all, and {read} read"));
+    facts.add("time", describe_time(plan));
+    if let Some(nodes) = &plan.nodes {
+        add_cluster_facts(&mut facts, nodes, total_states(plan));
+    }
+    if let Some((Keep::Newest(layers), peak)) = plan.advised_keep {
+        let advice = format!(
+            "add --keep-layers {layers} ({} at the peak), so that damage can be repaired",
+            size(peak)
+        );
+        facts.add("advice", advice);
+    }
+    facts
+}
+
+fn describe_extent(plan: &Plan) -> String {
+    let states = number(total_states(plan));
+    let ending = if plan.complete { ", the last" } else { "" };
+    format!("{states} states to depth {}{ending}", last_depth(plan))
+}
+
+fn describe_source_of_counts(plan: &Plan) -> String {
+    let source = match &plan.published_by {
+        Some(credit) => format!("published by {credit}"),
+        None => "counted just now".into(),
+    };
+    let known_through = plan.known_through.index();
+    if known_through == last_depth(plan) {
+        return source;
+    }
+    format!(
+        "to depth {known_through}, {source}; then a model in which growth falls off like a parabola"
+    )
+}
+
+fn describe_room(plan: &Plan, disk_is_limited: bool) -> String {
+    let kind = if disk_is_limited { "allowed" } else { "free" };
+    let room = format!("{} {kind}", size(plan.room_bytes as f64));
+    let Some(too_large) = plan.first_misfit else {
+        return format!("{room}: it fits");
+    };
+    let Some(deepest) = too_large.depth.back(1) else {
+        return format!("{room}: nothing fits");
+    };
+    format!(
+        "{room}: the deepest layer that fits is {deepest}, and depth {} needs {}",
+        too_large.depth,
+        size(too_large.disk_bytes)
+    )
+}
+
+fn describe_time(plan: &Plan) -> String {
+    let basis = match plan.disk_speed {
+        Some(speed) => format!(
+            "by a trial, which wrote {}/s and read {}/s",
+            size(speed.write),
+            size(speed.read)
+        ),
+        None => "on a recent processor and an SSD; --trial times this machine".into(),
+    };
+    let least = time(*plan.seconds.start());
+    let most = time(*plan.seconds.end());
+    format!("{least} to {most}, {basis}")
+}
+
+fn add_cluster_facts(facts: &mut FactList, nodes: &NodePlan, states: f64) {
+    let ranks = format!(
+        "{}, each with those threads and memory; {:.1}% of moves cross ranks",
+        nodes.ranks,
+        100.0 * nodes.crossing_moves
+    );
+    let each_node = format!(
+        "with its own --data-dir, holds up to {} and sends up to {}",
+        size(nodes.peak_disk_bytes),
+        size(nodes.bytes_sent)
+    );
+    let network = format!(
+        "{} in all, {:.3} bytes a state",
+        size(nodes.total_bytes_sent),
+        nodes.total_bytes_sent / states
+    );
+    facts.add("ranks", ranks);
+    facts.add("each node", each_node);
+    facts.add("network", network);
+}
+
+// A plan can be made for a puzzle far too large to search. The next three functions write amounts
+// as `units` does, and turn to scientific notation where its units run out.
 
 fn number(number: f64) -> String {
     if number < 1e15 {
@@ -149,131 +277,13 @@ fn size(bytes: f64) -> String {
 }
 
 fn time(seconds: f64) -> String {
-    const YEAR: f64 = 365.25 * 86_400.0;
-    match seconds / YEAR {
-        ..2.0 => units::duration(Duration::from_secs_f64(seconds)),
-        years @ ..1e4 => format!("{years:.0} years"),
-        years => format!("{years:.1e} years"),
+    const SECONDS_PER_YEAR: f64 = 365.25 * 86_400.0;
+    let years = seconds / SECONDS_PER_YEAR;
+    if years < 2.0 {
+        units::duration(Duration::from_secs_f64(seconds))
+    } else if years < 1e4 {
+        format!("{years:.0} years")
+    } else {
+        format!("{years:.1e} years")
     }
-}
-
-fn facts(plan: &Plan, limited: bool) -> Vec<(&'static str, String)> {
-    let (depth, states) = (last_depth(plan), number(states(plan)));
-    let known = match &plan.published_by {
-        Some(credit) => format!("published by {credit}"),
-        None => "counted just now".into(),
-    };
-    let counts = match plan.known_through.index() {
-        through if through == depth => known,
-        through => format!(
-            "to depth {through}, {known}; then a model in which growth falls off like a parabola"
-        ),
-    };
-    let room = format!(
-        "{} {}",
-        size(plan.room_bytes as f64),
-        if limited { "allowed" } else { "free" }
-    );
-    let room = match plan
-        .first_misfit
-        .map(|layer| (layer.depth.back(1), layer.depth, size(layer.disk_bytes)))
-    {
-        Some((Some(last), next, needed)) => {
-            format!(
-                "{room}: the deepest layer that fits is {last}, and depth {next} needs {needed}"
-            )
-        }
-        Some(_) => format!("{room}: nothing fits"),
-        None => format!("{room}: it fits"),
-    };
-    let basis = match plan.disk_speed {
-        Some(speed) => format!(
-            "by a trial, which wrote {}/s and read {}/s",
-            size(speed.write),
-            size(speed.read)
-        ),
-        None => "on a recent processor and an SSD; --trial times this machine".into(),
-    };
-    let symmetry = if plan.symmetry { " with symmetry" } else { "" };
-    let mut rows = vec![
-        ("projection", plan.title.clone()),
-        (
-            "extent",
-            format!(
-                "{states} states to depth {depth}{}",
-                if plan.complete { ", the last" } else { "" }
-            ),
-        ),
-        ("counts", counts),
-        ("engine", format!("{}{symmetry}", plan.engine)),
-        ("threads", plan.threads.to_string()),
-        (
-            "peak disk",
-            format!(
-                "{} in about {} files",
-                size(plan.peak_disk_bytes),
-                number(plan.files)
-            ),
-        ),
-        ("room", room),
-        (
-            "memory",
-            format!("up to {}", units::size(plan.memory_bytes)),
-        ),
-        (
-            "written",
-            format!(
-                "{} in all, and {} read",
-                size(plan.bytes_written),
-                size(plan.bytes_read)
-            ),
-        ),
-        (
-            "time",
-            format!(
-                "{} to {}, {basis}",
-                time(*plan.seconds.start()),
-                time(*plan.seconds.end())
-            ),
-        ),
-    ];
-    rows.extend(
-        plan.nodes
-            .iter()
-            .flat_map(|nodes| node_facts(nodes, self::states(plan))),
-    );
-    if let Some((Keep::Newest(layers), peak)) = plan.advised_keep {
-        let advice = format!(
-            "add --keep-layers {layers} ({} at the peak), so that damage can be repaired",
-            size(peak)
-        );
-        rows.push(("advice", advice));
-    }
-    rows
-}
-
-fn node_facts(nodes: &NodePlan, states: f64) -> [(&'static str, String); 3] {
-    let (crossing, total) = (100.0 * nodes.crossing_moves, nodes.total_bytes_sent);
-    let (disk, sent) = (size(nodes.peak_disk_bytes), size(nodes.bytes_sent));
-    [
-        (
-            "ranks",
-            format!(
-                "{}, each with those threads and memory; {crossing:.1}% of moves cross ranks",
-                nodes.ranks
-            ),
-        ),
-        (
-            "each node",
-            format!("with its own --data-dir, holds up to {disk} and sends up to {sent}"),
-        ),
-        (
-            "network",
-            format!(
-                "{} in all, {:.3} bytes a state",
-                size(total),
-                total / states
-            ),
-        ),
-    ]
 }

@@ -1,14 +1,15 @@
-//! `puzgraph resume`: carry on with a run.
+//! `puzgraph resume`: continues a run from its last commit.
 
 use crate::exit::Exit;
 use crate::search_args::SearchArgs;
-use crate::searching::{self, Announce};
+use crate::searching::{self, AnnounceDir};
 use puzgraph_engine::Search;
 use std::path::PathBuf;
 
 /// Carry on with a run from its last commit
 ///
-/// Threads, memory, kernel and data directories may differ from before. An earlier --max-depth does not hold.
+/// Threads, memory, kernel and data directories may differ from before. An earlier --max-depth does
+/// not hold.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   puzgraph resume fifteen
@@ -21,10 +22,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
-    searching::conduct(
-        Search::resume(&args.dir),
-        &args.dir,
-        Announce::No,
-        &args.search,
-    )
+    let search = Search::resume(&args.dir);
+    searching::run(search, &args.dir, AnnounceDir::No, &args.search)
 }

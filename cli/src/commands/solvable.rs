@@ -1,4 +1,4 @@
-//! `puzgraph solvable`: whether a board can reach its goal.
+//! `puzgraph solvable`: says whether a board can reach its goal.
 
 use crate::boards::{BoardArgs, ShapeArgs, explain};
 use crate::exit::Exit;
@@ -7,10 +7,9 @@ use puzgraph_engine::solve::Solver;
 
 /// Say whether a board can be solved, without a search (exit code 1 if not)
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  puzgraph solvable \"1 2 3/4 0 5/7 8 6\" --explain\n  \
-                        puzgraph solvable --batch boards.txt --size 2x3 --json"
-)]
+#[command(after_help = "Examples:
+  puzgraph solvable \"1 2 3/4 0 5/7 8 6\" --explain
+  puzgraph solvable --batch boards.txt --size 2x3 --json")]
 pub struct Args {
     #[command(flatten)]
     boards: BoardArgs,
@@ -22,28 +21,29 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let (reader, mut solver) = (args.shape.reader(None)?, Solver::new());
-    args.boards.for_each(|text, place, out| {
-        let question = reader.read(text)?;
-        let solvable = solver.is_solvable(&question.puzzle, &question.board, &question.goal);
-        let explanation = args.explain.then(|| explain(&question, solvable));
+    let reader = args.shape.reader(None)?;
+    let mut solver = Solver::new();
+    args.boards.answer_each(|text, line, out| {
+        let problem = reader.read(text)?;
+        let solvable = solver.is_solvable(&problem.puzzle, &problem.board, &problem.goal);
         if args.boards.json {
-            let mut object = question.json(solvable, &mut solver);
-            if let Some(explanation) = explanation {
-                object["explanation"] = explanation.into();
+            let mut object = problem.json(solvable, &mut solver);
+            if args.explain {
+                object["explanation"] = explain(&problem, solvable).into();
             }
-            place.write_json(out, object)?;
+            line.write_json(out, object)?;
         } else {
             let answer = if solvable {
-                format!("solvable: {}", question.setting())
+                format!("solvable: {}", problem.describe())
             } else {
-                question.refusal(&mut solver)
+                problem.describe_unsolvable(&mut solver)
             };
-            writeln!(out, "{}{answer}", place.prefix())?;
-            explanation
-                .iter()
-                .flatten()
-                .try_for_each(|line| writeln!(out, "  {line}"))?;
+            writeln!(out, "{}{answer}", line.prefix())?;
+            if args.explain {
+                for sentence in explain(&problem, solvable) {
+                    writeln!(out, "  {sentence}")?;
+                }
+            }
         }
         Ok(if solvable { Exit::Done } else { Exit::No })
     })

@@ -1,10 +1,11 @@
-//! `puzgraph solve`: shortest solutions.
+//! `puzgraph solve`: finds, counts and lists the shortest solutions of boards.
 
 use crate::boards::{
-    BoardArgs, Meter, Mover, Place, Question, ShapeArgs, SolverArgs, draw, joined, spaced,
+    BatchLine, BoardArgs, MoveNotation, Problem, ProgressDisplay, ShapeArgs, SolverArgs,
+    add_fields, draw,
 };
 use crate::exit::{self, Exit};
-use crate::formats::words::{self, counted, grouped};
+use crate::formats::words::{self, counted, grouped, spaced};
 use anyhow::Result;
 use puzgraph_engine::notation::write_moves;
 use puzgraph_engine::solve::{Path, Solutions, Solver};
@@ -14,20 +15,20 @@ use std::io::{self, Write};
 
 /// Find a shortest solution of a board (exit code 1 if there is none)
 ///
-/// Puzzles of up to 12 cells are solved from a table, and single-tile trays of up to 16 cells with pattern databases.
-/// Both are built on first use and kept. Any other board needs --table, unless a short search reaches its goal.
+/// Puzzles of up to 12 cells are solved from a table, and single-tile trays of up to 16 cells with
+/// pattern databases. Both are built on first use and kept. Any other board needs --table, unless a
+/// short search reaches its goal.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  puzgraph solve \"8 6 7/2 5 4/3 0 1\" --count\n  \
-                        puzgraph solve 812043765 --goal snail --steps\n  \
-                        puzgraph solve --batch boards.txt --goal blank-first --json"
-)]
+#[command(after_help = "Examples:
+  puzgraph solve \"8 6 7/2 5 4/3 0 1\" --count
+  puzgraph solve 812043765 --goal snail --steps
+  puzgraph solve --batch boards.txt --goal blank-first --json")]
 pub struct Args {
     #[command(flatten)]
     boards: BoardArgs,
     /// Whose direction the letters name
     #[arg(long, value_enum, default_value_t)]
-    moves: Mover,
+    moves: MoveNotation,
     /// Count the shortest solutions
     #[arg(long)]
     count: bool,
@@ -46,184 +47,212 @@ pub struct Args {
     solver: SolverArgs,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
-    let (table, meter) = (args.solver.open_table()?, Meter::default());
-    let reader = args.shape.reader(table.as_ref().map(Table::puzzle))?;
-    let mut solver = args.solver.solver(table, &meter);
-    let solve = if args.counts() {
-        Solver::solve_all
-    } else {
-        Solver::solve
-    };
-    args.boards.for_each(|text, place, out| {
-        let question = reader.read(text)?;
-        let solutions = solve(
-            &mut solver,
-            &question.puzzle,
-            &question.board,
-            &question.goal,
-        );
-        meter.clear();
-        let solutions = solutions?;
-        let answer = solutions.as_ref().map(|solutions| Answer {
-            args: &args,
-            question: &question,
-            solutions,
-        });
-        match &answer {
-            _ if args.boards.json => {
-                let more = answer
-                    .as_ref()
-                    .map_or(json!({ "distance": null, "tiles": null }), Answer::json);
-                place.write_json(
-                    out,
-                    joined(question.json(answer.is_some(), &mut solver), more),
-                )?;
-            }
-            Some(answer) => answer.write(place, out)?,
-            None => writeln!(out, "{}{}", place.prefix(), question.refusal(&mut solver))?,
-        }
-        if solutions
-            .as_ref()
-            .is_some_and(|solutions| args.all && solutions.count() > args.limit.into())
-        {
-            exit::note(format_args!(
-                "note: {}only {} solutions are listed; raise --limit",
-                place.prefix(),
-                args.limit
-            ));
-        }
-        Ok(if solutions.is_some() {
-            Exit::Done
-        } else {
-            Exit::No
-        })
-    })
-}
-
 impl Args {
-    fn counts(&self) -> bool {
+    /// Whether every shortest solution must be found, and not only one.
+    fn needs_all_solutions(&self) -> bool {
         self.count || self.all
     }
 }
 
+pub fn run(args: Args) -> Result<Exit> {
+    let table = args.solver.open_table()?;
+    let reader = args.shape.reader(table.as_ref().map(Table::puzzle))?;
+    let display = ProgressDisplay::default();
+    let mut solver = args.solver.solver(table, &display)?;
+    args.boards.answer_each(|text, line, out| {
+        let problem = reader.read(text)?;
+        let found = if args.needs_all_solutions() {
+            solver.solve_all(&problem.puzzle, &problem.board, &problem.goal)
+        } else {
+            solver.solve(&problem.puzzle, &problem.board, &problem.goal)
+        };
+        display.clear();
+        let Some(solutions) = found? else {
+            write_unsolvable(&args, &problem, &mut solver, line, out)?;
+            return Ok(Exit::No);
+        };
+
+        let answer = Answer {
+            args: &args,
+            problem: &problem,
+            first: solutions.first(),
+            solutions: &solutions,
+        };
+        if args.boards.json {
+            line.write_json(out, answer.json(&mut solver))?;
+        } else {
+            answer.write_text(line, out)?;
+        }
+        if args.all && solutions.count() > args.limit.into() {
+            exit::note(format_args!(
+                "note: {}only {} solutions are listed; raise --limit",
+                line.prefix(),
+                args.limit
+            ));
+        }
+        Ok(Exit::Done)
+    })
+}
+
+fn write_unsolvable(
+    args: &Args,
+    problem: &Problem,
+    solver: &mut Solver,
+    line: BatchLine,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    if args.boards.json {
+        let mut object = problem.json(false, solver);
+        object["distance"] = Value::Null;
+        object["tiles"] = Value::Null;
+        line.write_json(out, object)
+    } else {
+        let answer = problem.describe_unsolvable(solver);
+        writeln!(out, "{}{answer}", line.prefix())
+    }
+}
+
+/// The solutions of one board, with the options that say how much of them to write.
 struct Answer<'a> {
     args: &'a Args,
-    question: &'a Question,
+    problem: &'a Problem,
     solutions: &'a Solutions,
+    /// The solution that is always shown.
+    first: Path,
 }
 
 impl Answer<'_> {
     fn moves(&self, path: &Path) -> String {
-        write_moves(
-            path,
-            self.args.moves.letters(),
-            &self.question.puzzle,
-            &self.question.board,
-        )
+        let Problem { puzzle, board, .. } = self.problem;
+        write_moves(path, self.args.moves.letters(), puzzle, board)
     }
 
+    /// Returns the solutions that `--all` lists.
     fn listed(&self) -> impl Iterator<Item = Path> {
-        self.solutions
-            .iter()
-            .take(if self.args.all { self.args.limit } else { 0 })
+        self.solutions.iter().take(self.args.limit)
     }
 
-    fn json(&self) -> Value {
-        let (Question { puzzle, board, .. }, first) = (self.question, self.solutions.first());
-        let solution =
-            |path: &Path| json!({ "moves": self.moves(path), "tiles": path.tiles(puzzle, board) });
-        let mut object = json!({
-            "distance": first.len(),
-            "metric": puzzle.metric(),
-            "moves_name": self.args.moves.key(puzzle),
-            "method": self.solutions.method(),
-        });
+    fn json(&self, solver: &mut Solver) -> Value {
+        let Problem { puzzle, board, .. } = self.problem;
+        let mut object = self.problem.json(true, solver);
+        object["distance"] = self.first.len().into();
+        object["metric"] = json!(puzzle.metric());
+        object["moves_name"] = self.args.moves.json_name(puzzle).into();
+        object["method"] = json!(self.solutions.method());
         if let Some((harder, boards)) = self.solutions.harder() {
             object["harder"] = harder.to_string().into();
             object["harder_share"] = (harder as f64 / boards as f64).into();
         }
-        if self.args.counts() {
+        if self.args.needs_all_solutions() {
             object["count"] = self.solutions.count().to_string().into();
         }
         if self.args.all {
-            object["solutions"] = self.listed().map(|path| solution(&path)).collect();
+            object["solutions"] = self.listed().map(|path| self.path_json(&path)).collect();
         }
         if self.args.steps {
-            object["steps"] = first
-                .boards(puzzle, board)
-                .map(|board| words::board(puzzle, &board))
-                .collect();
+            let steps = self.first.boards(puzzle, board);
+            object["steps"] = steps.map(|step| words::board(puzzle, &step)).collect();
         }
-        joined(object, solution(&first))
+        add_fields(&mut object, self.path_json(&self.first));
+        object
     }
 
-    fn write(&self, place: Place, out: &mut dyn Write) -> io::Result<()> {
-        let (Question { puzzle, board, .. }, first) = (self.question, self.solutions.first());
-        let distance = counted(first.len() as u64, &format!("{} move", puzzle.metric()));
-        let legend = self.args.moves.legend(puzzle);
-        let moves = if first.is_empty() {
-            "none".into()
+    fn path_json(&self, path: &Path) -> Value {
+        let Problem { puzzle, board, .. } = self.problem;
+        json!({ "moves": self.moves(path), "tiles": path.tiles(puzzle, board) })
+    }
+
+    fn write_text(&self, line: BatchLine, out: &mut dyn Write) -> io::Result<()> {
+        if line.is_in_batch() {
+            self.write_on_one_line(line, out)?;
         } else {
-            self.moves(&first)
-        };
-        let count = self.args.counts().then(|| self.solutions.count());
-        if place.0.is_some() {
-            let count = count.map_or(String::new(), |count| {
-                format!("; shortest solutions: {count}")
-            });
-            writeln!(
-                out,
-                "{}{distance}: {moves} ({legend}){count}",
-                place.prefix()
-            )?;
-        } else {
-            writeln!(out, "puzzle     {}", self.question.setting())?;
-            writeln!(out, "distance   {distance}")?;
-            writeln!(out, "moves      {moves} ({legend})")?;
-            if puzzle.grid().is_some() && !first.is_empty() {
-                writeln!(out, "tiles      {}", spaced(first.tiles(puzzle, board)))?;
-            }
-            if let Some((harder, boards)) = self.solutions.harder() {
-                let of = counted(boards, "solvable board");
-                writeln!(
-                    out,
-                    "harder     {} of {of} ({})",
-                    grouped(harder),
-                    percent(harder, boards)
-                )?;
-            }
-            if let Some(count) = count {
-                writeln!(out, "solutions  {count}")?;
+            self.write_in_full(out)?;
+        }
+        if self.args.all {
+            for path in self.listed() {
+                writeln!(out, "  {}", self.moves(&path))?;
             }
         }
-        self.listed()
-            .try_for_each(|path| writeln!(out, "  {}", self.moves(&path)))?;
         if self.args.steps {
-            write!(out, "\nstart\n{}", draw(puzzle, board))?;
-            let mut tiles = first.tiles(puzzle, board).into_iter();
-            for ((slides, board), number) in first.moves().zip(first.boards(puzzle, board)).zip(1..)
-            {
-                let slid = spaced(tiles.by_ref().take(slides.len()));
-                write!(
-                    out,
-                    "\nmove {number}: slide {slid}\n{}",
-                    draw(puzzle, &board)
-                )?;
-            }
+            self.write_steps(out)?;
+        }
+        Ok(())
+    }
+
+    /// Gives the distance with its metric, as in `31 single-tile moves`.
+    fn distance(&self) -> String {
+        let noun = format!("{} move", self.problem.puzzle.metric());
+        counted(self.first.len() as u64, &noun)
+    }
+
+    /// Gives the moves of the first solution, and says how to read them.
+    fn first_moves(&self) -> String {
+        let legend = self.args.moves.legend(&self.problem.puzzle);
+        if self.first.is_empty() {
+            format!("none ({legend})")
+        } else {
+            format!("{} ({legend})", self.moves(&self.first))
+        }
+    }
+
+    fn write_on_one_line(&self, line: BatchLine, out: &mut dyn Write) -> io::Result<()> {
+        let mut text = format!("{}: {}", self.distance(), self.first_moves());
+        if self.args.needs_all_solutions() {
+            text += &format!("; shortest solutions: {}", self.solutions.count());
+        }
+        writeln!(out, "{}{text}", line.prefix())
+    }
+
+    fn write_in_full(&self, out: &mut dyn Write) -> io::Result<()> {
+        let Problem { puzzle, board, .. } = self.problem;
+        writeln!(out, "puzzle     {}", self.problem.describe())?;
+        writeln!(out, "distance   {}", self.distance())?;
+        writeln!(out, "moves      {}", self.first_moves())?;
+        // On a graph the moves are already written as tiles.
+        if puzzle.grid().is_some() && !self.first.is_empty() {
+            let tiles = self.first.tiles(puzzle, board);
+            writeln!(out, "tiles      {}", spaced(tiles))?;
+        }
+        if let Some((harder, boards)) = self.solutions.harder() {
+            writeln!(
+                out,
+                "harder     {} of {} ({})",
+                grouped(harder),
+                counted(boards, "solvable board"),
+                percent(harder, boards)
+            )?;
+        }
+        if self.args.needs_all_solutions() {
+            writeln!(out, "solutions  {}", self.solutions.count())?;
+        }
+        Ok(())
+    }
+
+    /// Draws the board at the start and after each move of the first solution.
+    fn write_steps(&self, out: &mut dyn Write) -> io::Result<()> {
+        let Problem { puzzle, board, .. } = self.problem;
+        write!(out, "\nstart\n{}", draw(puzzle, board))?;
+        // There is one tile for each slide, and a multi-tile move is several slides.
+        let mut tiles = self.first.tiles(puzzle, board).into_iter();
+        let steps = self.first.moves().zip(self.first.boards(puzzle, board));
+        for (index, (slides, after)) in steps.enumerate() {
+            let moved_tiles = spaced(tiles.by_ref().take(slides.len()));
+            writeln!(out, "\nmove {}: slide {moved_tiles}", index + 1)?;
+            write!(out, "{}", draw(puzzle, &after))?;
         }
         Ok(())
     }
 }
 
-/// A share with enough decimals that only none reads as 0% and only all as 100%.
+/// Writes a share as a percentage, with enough decimals that it reads as 0% or 100% only if it is.
 fn percent(part: u64, whole: u64) -> String {
-    let share = 100.0 * part as f64 / whole as f64;
-    let margin = share.min(100.0 - share);
-    let decimals = if margin > 0.0 {
-        (1.0 - margin.log10()).ceil().max(1.0) as usize
+    let percentage = 100.0 * part as f64 / whole as f64;
+    let to_nearer_end = percentage.min(100.0 - percentage);
+    let decimals = if to_nearer_end > 0.0 {
+        // This many decimals show two significant digits of that difference.
+        (1.0 - to_nearer_end.log10()).ceil().max(1.0) as usize
     } else {
         0
     };
-    format!("{share:.decimals$}%")
+    format!("{percentage:.decimals$}%")
 }

@@ -1,6 +1,9 @@
-//! `puzgraph stats`: how a puzzle's distances are spread.
+//! `puzgraph stats`: searches a puzzle and describes how its distances are spread.
+//!
+//! A board's taxicab sum (or Manhattan distance) adds up how far each tile is from its place in the
+//! goal. Its gap is its true distance less that sum.
 
-use crate::boards::{Meter, WorkArgs};
+use crate::boards::{InnerSearchArgs, ProgressDisplay};
 use crate::exit::Exit;
 use crate::formats::words::{self, counted, grouped};
 use crate::puzzle_args::PuzzleArgs;
@@ -14,19 +17,21 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 /// The text lists no more of the farthest boards than this.
-const FARTHEST_SHOWN: usize = 20;
+const MAX_FARTHEST_SHOWN: usize = 20;
 
-/// Search a puzzle, and give its mean distance, its farthest boards, and its counts by parity, blank and taxicab sum
+/// Search a puzzle, and give its mean distance, its farthest boards, and its counts by parity,
+/// blank and taxicab sum
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  puzgraph stats 3x3\n  puzgraph stats 3x4 --blank 1,1 --json\n  \
-                        puzgraph stats 4x4 --max-depth 25"
-)]
+#[command(after_help = "Examples:
+  puzgraph stats 3x3
+  puzgraph stats 3x4 --blank 1,1 --json
+  puzgraph stats 4x4 --max-depth 25")]
 pub struct Args {
     /// Count only the boards within N moves
     #[arg(long, value_name = "N")]
     max_depth: Option<u32>,
-    /// Keep the layers under this directory while they are needed [default: the temporary directory]
+    /// Keep the layers under this directory while they are needed [default: the temporary
+    /// directory]
     #[arg(long)]
     dir: Option<PathBuf>,
     /// Print one JSON object
@@ -35,93 +40,122 @@ pub struct Args {
     #[command(flatten)]
     puzzle: PuzzleArgs,
     #[command(flatten)]
-    work: WorkArgs,
+    search: InnerSearchArgs,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let (puzzle, meter) = (args.puzzle.resolve()?, Meter::default());
-    let search = args
-        .work
-        .configure(Search::new(&puzzle), &meter, "searching", 1.0)?;
-    let search = args.max_depth.into_iter().fold(search, Search::max_depth);
-    let stats = args.dir.iter().fold(search, Search::dir).stats();
-    meter.clear();
-    let (report, out) = (
-        Report {
-            puzzle: &puzzle,
-            stats: &stats?,
-        },
-        &mut io::stdout().lock(),
-    );
+    let puzzle = args.puzzle.resolve()?;
+    let display = ProgressDisplay::default();
+    let mut search = args
+        .search
+        .configure(Search::new(&puzzle), &display, "searching", 1.0)?;
+    if let Some(depth) = args.max_depth {
+        search = search.max_depth(depth);
+    }
+    if let Some(dir) = &args.dir {
+        search = search.dir(dir);
+    }
+    let outcome = search.stats();
+    display.clear();
+
+    let report = Report {
+        puzzle: &puzzle,
+        stats: &outcome?,
+    };
+    let out = &mut io::stdout().lock();
     if args.json {
-        writeln!(out, "{}", report.json())
+        writeln!(out, "{}", report.json())?;
     } else {
-        report.write(out)
-    }?;
+        report.write_text(out)?;
+    }
     Ok(Exit::Done)
 }
 
+/// Derives figures from the engine's counts, and writes them as text or JSON.
 struct Report<'a> {
     puzzle: &'a Puzzle,
     stats: &'a Stats,
 }
 
-impl Report<'_> {
-    /// Distance, taxicab sum and boards, wherever there are any.
-    fn entries(&self) -> impl Iterator<Item = (usize, usize, u64)> {
-        let rows = self.stats.by_taxicab.iter().enumerate();
-        let all = rows.flat_map(|(distance, row)| {
-            row.iter()
-                .enumerate()
-                .map(move |(sum, &n)| (distance, sum, n))
-        });
-        all.filter(|&(.., boards)| boards > 0)
-    }
+/// The figures of the boards that have their blank on one cell.
+struct BlankCell {
+    name: String,
+    boards: u64,
+    mean_distance: f64,
+    greatest_distance: usize,
+}
 
-    /// The boards by distance less taxicab sum, which is negative only where a move slides several tiles.
-    fn gaps(&self) -> BTreeMap<i64, u64> {
+impl Report<'_> {
+    /// Counts the boards by their gap, which is negative only if a move can slide several tiles.
+    fn boards_by_gap(&self) -> BTreeMap<i64, u64> {
         let mut gaps = BTreeMap::new();
-        self.entries().for_each(|(distance, sum, n)| {
-            *gaps.entry(distance as i64 - sum as i64).or_default() += n
-        });
+        for (distance, by_sum) in self.stats.by_taxicab.iter().enumerate() {
+            for (sum, &boards) in by_sum.iter().enumerate() {
+                if boards > 0 {
+                    *gaps.entry(distance as i64 - sum as i64).or_default() += boards;
+                }
+            }
+        }
         gaps
     }
 
     fn mean_taxicab(&self) -> f64 {
-        let sums: u128 = self
-            .entries()
-            .map(|(_, sum, boards)| sum as u128 * u128::from(boards))
-            .sum();
-        sums as f64 / self.stats.summary.total() as f64
+        let mut total = 0;
+        for by_sum in &self.stats.by_taxicab {
+            for (sum, &boards) in by_sum.iter().enumerate() {
+                total += sum as u128 * u128::from(boards);
+            }
+        }
+        total as f64 / self.stats.summary.total() as f64
     }
 
-    /// Each cell that the blank reaches, with its boards, their mean distance and their greatest.
-    fn by_blank(&self) -> impl Iterator<Item = (String, u64, f64, usize)> {
-        (0..self.puzzle.cells()).filter_map(|cell| {
-            let counts = || self.stats.summary.by_blank.iter().map(|layer| layer[cell]);
-            let moves: u128 = counts()
-                .zip(0..)
-                .map(|(count, distance)| u128::from(count) * distance)
-                .sum();
-            let (boards, farthest) = (counts().sum(), counts().rposition(|count| count > 0)?);
-            Some((
-                self.puzzle.cell_name(Cell(cell as u32)),
-                boards,
-                moves as f64 / boards as f64,
-                farthest,
-            ))
-        })
+    /// Returns the figures of each cell that the blank reaches.
+    fn blank_cells(&self) -> Vec<BlankCell> {
+        let mut cells = Vec::new();
+        for cell in 0..self.puzzle.cells() {
+            let mut boards = 0;
+            let mut total_distance = 0;
+            let mut greatest_distance = 0;
+            for (distance, layer) in self.stats.summary.by_blank.iter().enumerate() {
+                if layer[cell] > 0 {
+                    boards += layer[cell];
+                    total_distance += distance as u128 * u128::from(layer[cell]);
+                    greatest_distance = distance;
+                }
+            }
+            if boards > 0 {
+                cells.push(BlankCell {
+                    name: self.puzzle.cell_name(Cell(cell as u32)),
+                    boards,
+                    mean_distance: total_distance as f64 / boards as f64,
+                    greatest_distance,
+                });
+            }
+        }
+        cells
     }
 
     fn json(&self) -> Value {
-        let (summary, [even, odd]) = (&self.stats.summary, self.stats.by_parity());
-        let by_blank = self.by_blank().map(
-            |(cell, count, mean, farthest)| json!({ "cell": cell, "count": count, "mean": mean, "farthest": farthest }),
-        );
-        let gaps = self
-            .gaps()
-            .into_iter()
-            .map(|(gap, count)| json!({ "gap": gap, "count": count }));
+        let summary = &self.stats.summary;
+        let [even, odd] = self.stats.by_parity();
+        let mut by_blank = Vec::new();
+        for cell in self.blank_cells() {
+            by_blank.push(json!({
+                "cell": cell.name,
+                "count": cell.boards,
+                "mean": cell.mean_distance,
+                "farthest": cell.greatest_distance,
+            }));
+        }
+        let mut gaps = Vec::new();
+        for (gap, boards) in self.boards_by_gap() {
+            gaps.push(json!({ "gap": gap, "count": boards }));
+        }
+        let farthest: Vec<String> = summary
+            .farthest
+            .iter()
+            .map(|board| words::board(self.puzzle, board))
+            .collect();
         json!({
             "puzzle": summary.title,
             "complete": summary.complete,
@@ -132,129 +166,120 @@ impl Report<'_> {
             "mean_taxicab": self.mean_taxicab(),
             "even": even,
             "odd": odd,
-            "by_blank": by_blank.collect::<Value>(),
+            "by_blank": by_blank,
             "by_taxicab": self.stats.by_taxicab,
-            "gaps": gaps.collect::<Value>(),
-            "farthest": summary.farthest.iter().map(|board| words::board(self.puzzle, board)).collect::<Value>(),
+            "gaps": gaps,
+            "farthest": farthest,
         })
     }
 
-    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        let (summary, [even, odd]) = (&self.stats.summary, self.stats.by_parity());
-        let (moves, (widest, most)) = (counted(summary.depth().0.into(), "move"), summary.widest());
-        let partial = if summary.complete {
-            String::new()
-        } else {
-            format!(" within {moves} (a partial search)")
-        };
+    fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+        self.write_overview(out)?;
+        write_table(out, "By the blank's cell", &self.blank_table())?;
+        write_table(out, "By distance less taxicab sum", &self.gap_table())?;
+        let title = "By distance (down) and taxicab sum (across)";
+        write_table(out, title, &self.taxicab_table())
+    }
+
+    fn write_overview(&self, out: &mut dyn Write) -> io::Result<()> {
+        let summary = &self.stats.summary;
+        let moves = counted(summary.depth().0.into(), "move");
         writeln!(out, "puzzle    {}", words::printable(&summary.title))?;
-        writeln!(out, "boards    {}{partial}", grouped(summary.total()))?;
+        write!(out, "boards    {}", grouped(summary.total()))?;
+        if !summary.complete {
+            write!(out, " within {moves} (a partial search)")?;
+        }
+        writeln!(out)?;
         writeln!(
             out,
             "mean      {:.4} moves, {:.4} taxicab sum",
             summary.mean(),
             self.mean_taxicab()
         )?;
+        let [even, odd] = self.stats.by_parity().map(grouped);
         writeln!(
             out,
-            "parity    {} at an even distance, {} at an odd one",
-            grouped(even),
-            grouped(odd)
+            "parity    {even} at an even distance, {odd} at an odd one"
         )?;
-        writeln!(
-            out,
-            "widest    {} at distance {widest}",
-            counted(most, "board")
-        )?;
-        if let Some(&farthest) = summary.counts.last().filter(|_| summary.complete) {
+        let (widest_depth, widest_count) = summary.widest();
+        let widest = counted(widest_count, "board");
+        writeln!(out, "widest    {widest} at distance {widest_depth}")?;
+
+        if summary.complete
+            && let Some(&farthest) = summary.counts.last()
+        {
             writeln!(out, "farthest  {} at {moves}", counted(farthest, "board"))?;
-            for board in summary.farthest.iter().take(FARTHEST_SHOWN) {
+            for board in summary.farthest.iter().take(MAX_FARTHEST_SHOWN) {
                 writeln!(out, "          {}", words::board(self.puzzle, board))?;
             }
-            if farthest > FARTHEST_SHOWN as u64 {
-                writeln!(
-                    out,
-                    "          and {} more",
-                    grouped(farthest - FARTHEST_SHOWN as u64)
-                )?;
+            let not_shown = farthest.saturating_sub(MAX_FARTHEST_SHOWN as u64);
+            if not_shown > 0 {
+                writeln!(out, "          and {} more", grouped(not_shown))?;
             }
         }
-        let blank = |(cell, boards, mean, farthest): (String, u64, f64, usize)| {
-            vec![
-                words::printable(&cell),
-                boards.to_string(),
-                format!("{mean:.4}"),
-                farthest.to_string(),
-            ]
-        };
-        table(
-            out,
-            "By the blank's cell",
-            ["cell", "boards", "mean", "farthest"],
-            self.by_blank().map(blank),
-        )?;
-        let gaps = self
-            .gaps()
-            .into_iter()
-            .map(|(gap, boards)| vec![gap.to_string(), boards.to_string()]);
-        table(out, "By distance less taxicab sum", ["gap", "boards"], gaps)?;
+        Ok(())
+    }
 
-        let sums = self
-            .stats
-            .by_taxicab
-            .iter()
-            .map(Vec::len)
-            .max()
-            .unwrap_or(0);
-        let row = |(distance, row): (usize, &Vec<u64>)| {
-            let count = |sum: usize| {
-                row.get(sum)
-                    .filter(|&&boards| boards > 0)
-                    .map_or(".".into(), u64::to_string)
-            };
-            [distance.to_string()]
-                .into_iter()
-                .chain((0..sums).map(count))
-                .collect()
-        };
-        let heading = [String::new()]
-            .into_iter()
-            .chain((0..sums).map(|sum| sum.to_string()));
-        let rows = self.stats.by_taxicab.iter().enumerate().map(row);
-        table(
-            out,
-            "By distance (down) and taxicab sum (across)",
-            heading,
-            rows,
-        )
+    fn blank_table(&self) -> Vec<Vec<String>> {
+        let heading = ["cell", "boards", "mean", "farthest"];
+        let mut rows = vec![heading.map(String::from).to_vec()];
+        for cell in self.blank_cells() {
+            rows.push(vec![
+                words::printable(&cell.name),
+                cell.boards.to_string(),
+                format!("{:.4}", cell.mean_distance),
+                cell.greatest_distance.to_string(),
+            ]);
+        }
+        rows
+    }
+
+    fn gap_table(&self) -> Vec<Vec<String>> {
+        let mut rows = vec![vec!["gap".into(), "boards".into()]];
+        for (gap, boards) in self.boards_by_gap() {
+            rows.push(vec![gap.to_string(), boards.to_string()]);
+        }
+        rows
+    }
+
+    /// Returns a row for each distance and a column for each taxicab sum. A dot stands for zero.
+    fn taxicab_table(&self) -> Vec<Vec<String>> {
+        let by_taxicab = &self.stats.by_taxicab;
+        let sums = by_taxicab.iter().map(Vec::len).max().unwrap_or(0);
+        let mut heading = vec![String::new()];
+        heading.extend((0..sums).map(|sum| sum.to_string()));
+        let mut rows = vec![heading];
+        for (distance, by_sum) in by_taxicab.iter().enumerate() {
+            let mut row = vec![distance.to_string()];
+            for sum in 0..sums {
+                row.push(match by_sum.get(sum) {
+                    None | Some(0) => ".".into(),
+                    Some(boards) => boards.to_string(),
+                });
+            }
+            rows.push(row);
+        }
+        rows
     }
 }
 
-/// Writes columns that are aligned to the right, after an empty line and a title.
-fn table(
-    out: &mut dyn Write,
-    title: &str,
-    heading: impl IntoIterator<Item = impl Into<String>>,
-    rows: impl Iterator<Item = Vec<String>>,
-) -> io::Result<()> {
-    let rows: Vec<Vec<String>> = [heading.into_iter().map(Into::into).collect()]
-        .into_iter()
-        .chain(rows)
-        .collect();
-    let width = |column: usize| {
-        rows.iter()
-            .map(|row| row[column].chars().count())
-            .max()
-            .unwrap_or(0)
-    };
-    let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
+/// Writes an empty line, a title, and then `rows` in columns that are aligned to the right. The
+/// first row is the heading.
+fn write_table(out: &mut dyn Write, title: &str, rows: &[Vec<String>]) -> io::Result<()> {
+    let mut widths = vec![0; rows[0].len()];
+    for row in rows {
+        for (width, text) in widths.iter_mut().zip(row) {
+            *width = text.chars().count().max(*width);
+        }
+    }
     writeln!(out, "\n{title}")?;
-    rows.iter().try_for_each(|row| {
-        let cells: Vec<String> = row
+    for row in rows {
+        let padded: Vec<String> = row
             .iter()
             .zip(&widths)
-            .map(|(cell, width)| format!("{cell:>width$}"))
+            .map(|(text, width)| format!("{text:>width$}"))
             .collect();
-        writeln!(out, "{}", cells.join("  "))
-    })
+        writeln!(out, "{}", padded.join("  "))?;
+    }
+    Ok(())
 }

@@ -1,8 +1,10 @@
-//! `puzgraph status`: how a run stands.
+//! `puzgraph status`: says whether a run is going on, and how far it has come.
 
 use crate::exit::Exit;
-use crate::searching::quoted;
-use crate::{formats, rows, units};
+use crate::fact_list::FactList;
+use crate::formats::words::shell_quoted;
+use crate::formats::{self, Format};
+use crate::units;
 use anyhow::Result;
 use puzgraph_engine::{Run, State, Summary};
 use serde_json::{Value, json};
@@ -12,9 +14,12 @@ use std::time::{Duration, SystemTime};
 
 /// Say whether a run is running, stopped or finished, and how far it has come
 ///
-/// It reads the last commit and changes nothing, so it is safe beside a live run, from any machine that sees the disk.
+/// It reads the last commit and changes nothing, so it is safe beside a live run, from any machine
+/// that sees the disk.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  puzgraph status fifteen\n  puzgraph status fifteen --json")]
+#[command(after_help = "Examples:
+  puzgraph status fifteen
+  puzgraph status fifteen --json")]
 pub struct Args {
     /// The run's directory
     dir: PathBuf,
@@ -27,32 +32,32 @@ pub fn run(args: Args) -> Result<Exit> {
     let run = Run::open(&args.dir)?;
     let summary = run.summary()?;
     if args.json {
-        writeln!(io::stdout(), "{}", object(&run, &summary))?;
+        writeln!(io::stdout(), "{}", status_json(&run, &summary))?;
         return Ok(Exit::Done);
     }
     if !summary.counts.is_empty() {
-        formats::write(
-            formats::Format::Table,
-            &summary,
-            &mut io::stdout().lock(),
-            io::stdout().is_terminal(),
-        )?;
+        formats::print(Format::Table, &summary, io::stdout().is_terminal())?;
         writeln!(io::stdout())?;
     }
-    rows::print(&facts(&run, &summary, &args.dir))?;
+    facts(&run, &summary, &args.dir).print()?;
     Ok(Exit::Done)
 }
 
-fn commit_age(summary: &Summary) -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |now| {
-        now.as_secs()
-            .saturating_sub(summary.provenance.committed_unix)
-    })
+/// Returns the time since the last commit, which is zero if the writer's clock is ahead of ours.
+fn commit_age(summary: &Summary) -> Duration {
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    let committed = summary.provenance.committed_unix;
+    Duration::from_secs(now.as_secs().saturating_sub(committed))
 }
 
-fn object(run: &Run, summary: &Summary) -> Value {
+fn status_json(run: &Run, summary: &Summary) -> Value {
     let progress = run.progress();
-    let unfinished = Some(progress).filter(|_| !summary.complete);
+    let mut building = None;
+    let mut seconds_left = None;
+    if !summary.complete {
+        building = Some(json!({ "depth": progress.depth, "share": progress.layer_share }));
+        seconds_left = progress.time_left().map(|left| left.as_secs_f64());
+    }
     json!({
         "state": run.state(),
         "title": summary.title,
@@ -61,55 +66,50 @@ fn object(run: &Run, summary: &Summary) -> Value {
         "complete": summary.complete,
         "counts": summary.counts,
         "states": progress.states.to_string(),
-        "building": unfinished.map(|progress| json!({ "depth": progress.depth, "share": progress.layer_share })),
+        "building": building,
         "states_per_second": progress.states_per_second,
-        "seconds_left": unfinished.and_then(|progress| progress.time_left()).map(|left| left.as_secs_f64()),
+        "seconds_left": seconds_left,
         "disk_bytes": progress.disk_bytes,
         "peak_disk_bytes": summary.provenance.peak_disk_bytes,
         "kept_layers": run.kept_layers(),
-        "commit_age_seconds": commit_age(summary),
+        "commit_age_seconds": commit_age(summary).as_secs(),
     })
 }
 
-fn facts(run: &Run, summary: &Summary, dir: &Path) -> Vec<(&'static str, String)> {
+fn facts(run: &Run, summary: &Summary, dir: &Path) -> FactList {
     let progress = run.progress();
-    let state = match (run.state(), run.writer()) {
-        (State::Finished, _) => "finished".into(),
-        (_, Some(writer)) => format!("running, in {writer}"),
-        (_, None) => format!("stopped; carry on with: puzgraph resume {}", quoted(dir)),
-    };
-    let mut facts = vec![("state", state)];
+    let mut facts = FactList::default();
+    facts.add("state", describe_state(run, dir));
     if !summary.complete {
-        facts.push((
-            "building",
-            format!(
-                "depth {}, {:.0}% built",
-                progress.depth,
-                100.0 * progress.layer_share
-            ),
-        ));
+        let built = 100.0 * progress.layer_share;
+        let building = format!("depth {}, {built:.0}% built", progress.depth);
+        facts.add("building", building);
     }
     if !summary.complete && progress.states_per_second > 0.0 {
-        facts.push((
-            "rate",
-            format!("{} states/s", units::rounded(progress.states_per_second)),
-        ));
-        let left = progress.time_left().filter(|left| !left.is_zero());
-        facts.extend(left.map(|left| {
-            (
-                "time left",
-                format!("{} at that rate", units::duration(left)),
-            )
-        }));
+        let rate = units::rounded(progress.states_per_second);
+        facts.add("rate", format!("{rate} states/s"));
+        if let Some(left) = progress.time_left()
+            && !left.is_zero()
+        {
+            let left = units::duration(left);
+            facts.add("time left", format!("{left} at that rate"));
+        }
     }
-    let [disk, peak] = [progress.disk_bytes, summary.provenance.peak_disk_bytes].map(units::size);
-    facts.push(("disk", format!("{disk}, and {peak} at the peak")));
-    facts.push((
-        "last commit",
-        format!(
-            "{} ago",
-            units::duration(Duration::from_secs(commit_age(summary)))
-        ),
-    ));
+    let disk = units::size(progress.disk_bytes);
+    let peak = units::size(summary.provenance.peak_disk_bytes);
+    facts.add("disk", format!("{disk}, and {peak} at the peak"));
+    let age = units::duration(commit_age(summary));
+    facts.add("last commit", format!("{age} ago"));
     facts
+}
+
+fn describe_state(run: &Run, dir: &Path) -> String {
+    if matches!(run.state(), State::Finished) {
+        "finished".into()
+    } else if let Some(writer) = run.writer() {
+        format!("running, in {writer}")
+    } else {
+        let dir = shell_quoted(dir);
+        format!("stopped; carry on with: puzgraph resume {dir}")
+    }
 }

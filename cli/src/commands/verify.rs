@@ -1,12 +1,13 @@
-//! `puzgraph verify`: check a run's files and counts, and repair it.
+//! `puzgraph verify`: checks a run's files and counts, and repairs it on request.
 
 use crate::cluster_args::ClusterArgs;
 use crate::exit::{self, Exit};
+use crate::fact_list::FactList;
+use crate::formats::words::shell_quoted;
 use crate::reporter::Reporter;
 use crate::search_args::MachineArgs;
-use crate::searching::quoted;
-use crate::{remedies, rows, signals, units};
-use anyhow::{Context, Result};
+use crate::{remedies, signals, units};
+use anyhow::Result;
 use puzgraph_engine::{Check, Error, Remedy, Scrutiny, Search, Summary, Verdict};
 use std::path::PathBuf;
 
@@ -21,7 +22,8 @@ use std::path::PathBuf;
 pub struct Args {
     /// The run's directory
     dir: PathBuf,
-    /// Also build the newest layer again, with another kernel, and compare; a large run needs --keep-layers 3
+    /// Also build the newest layer again, with another kernel, and compare; a large run needs
+    /// --keep-layers 3
     #[arg(long)]
     deep: bool,
     /// Rebuild damaged packs, or else step back to the newest sound pair of layers
@@ -34,12 +36,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let cancel = signals::watch().context("cannot watch for signals")?;
+    let cancel = signals::watch()?;
     let search = args
         .machine
         .configure(Search::resume(&args.dir))
         .cancel(&cancel);
-    args.cluster.share(search, |search| verify(search, &args))
+    args.cluster
+        .lead_or_follow(search, |search| verify(search, &args))
 }
 
 fn verify(search: Search, args: &Args) -> Result<Exit> {
@@ -50,118 +53,107 @@ fn verify(search: Search, args: &Args) -> Result<Exit> {
     } else {
         Scrutiny::Stored
     };
-    let verdict = match if args.repair {
+    let outcome = if args.repair {
         search.repair(scrutiny)
     } else {
         search.verify(scrutiny)
-    } {
-        // Its own message would advise this very command.
-        Err(Error::Damaged { path, cause }) => {
-            exit::note(format_args!(
-                "error: {}. No repair can replace it: bring it back, or start a new run",
-                remedies::damage_message(&path, &cause)
-            ));
-            return Ok(Exit::Damaged);
-        }
-        verdict => verdict?,
     };
+    // Damage that can be repaired comes back in a verdict. This error means that it cannot be.
+    if let Err(Error::Damaged { path, cause }) = &outcome {
+        exit::note(format_args!(
+            "error: {}. No repair can replace it: bring it back, or start a new run",
+            remedies::damage_message(path, cause)
+        ));
+        return Ok(Exit::Damaged);
+    }
+    print_verdict(&outcome?, args)
+}
 
+fn print_verdict(verdict: &Verdict, args: &Args) -> Result<Exit> {
     for damage in &verdict.damage {
         exit::note(remedies::damage_message(&damage.path, &damage.cause));
     }
-    let mut rows = checked(&verdict);
+    let mut facts = what_was_checked(verdict);
     let Some(remedy) = &verdict.remedy else {
-        rows.push(("verdict", "sound".into()));
-        return Ok(rows::print(&rows).map(|()| Exit::Done)?);
+        facts.add("verdict", "sound");
+        facts.print()?;
+        return Ok(Exit::Done);
     };
-    let (dir, repaired) = (
-        quoted(&args.dir),
-        args.repair && !matches!(remedy, Remedy::Lost { .. }),
-    );
-    let cure = describe(remedy, &verdict.summary, &dir);
-    if repaired {
-        rows.extend([("verdict", "repaired".into()), ("repair", cure)]);
-        return Ok(rows::print(&rows).map(|()| Exit::Done)?);
-    }
-    let deep = if verdict.recomputed.is_some() {
-        " --deep"
+
+    let dir = shell_quoted(&args.dir);
+    let description = describe_remedy(remedy, &verdict.summary, &dir);
+    if let Remedy::Lost { .. } = remedy {
+        exit::note(format_args!("error: {description}"));
+    } else if args.repair {
+        facts.add("verdict", "repaired");
+        facts.add("repair", description);
+        facts.print()?;
+        return Ok(Exit::Done);
     } else {
-        ""
-    };
-    match remedy {
-        Remedy::Lost { .. } => exit::note(format_args!("error: {cure}")),
-        _ => exit::note(format_args!(
-            "error: the run is damaged; with `puzgraph verify {dir}{deep} --repair`, {cure}"
-        )),
+        let deep = if verdict.recomputed.is_some() {
+            " --deep"
+        } else {
+            ""
+        };
+        exit::note(format_args!(
+            "error: the run is damaged; with `puzgraph verify {dir}{deep} --repair`, {description}"
+        ));
     }
-    rows.push(("verdict", "damaged".into()));
-    // A closed pipe must not turn damage into success.
-    let _ = rows::print(&rows);
+    facts.add("verdict", "damaged");
+    // A failure to print is ignored, because a closed pipe would turn the exit code into 0.
+    let _ = facts.print();
     Ok(Exit::Damaged)
 }
 
-fn checked(verdict: &Verdict) -> Vec<(&'static str, String)> {
-    let Summary { title, checks, .. } = &verdict.summary;
-    let published = checks
-        .published_through
-        .map(|depth| format!(", as published to depth {depth}"));
-    let total = if checks.total == Check::Passed {
-        ", and the total is right"
-    } else {
-        ""
-    };
-    let counts = format!(
-        "to depth {}{}{total}",
-        verdict.summary.depth(),
-        published.unwrap_or_default()
-    );
-    let kernel = verdict.kernel.map_or(String::new(), |kernel| {
-        format!(", with the {kernel} kernel")
-    });
-    let mut rows = vec![
-        ("run", title.clone()),
-        (
-            "packs",
-            format!(
-                "{}, of {}, read and recounted",
-                verdict.packs,
-                units::size(verdict.bytes)
-            ),
-        ),
-        ("counts", counts),
-    ];
-    rows.extend(
-        verdict
-            .recomputed
-            .map(|depth| ("built again", format!("layer {depth}{kernel}"))),
-    );
-    rows
+fn what_was_checked(verdict: &Verdict) -> FactList {
+    let summary = &verdict.summary;
+    let mut facts = FactList::default();
+    facts.add("run", &summary.title);
+    let size = units::size(verdict.bytes);
+    let packs = format!("{}, of {size}, read and recounted", verdict.packs);
+    facts.add("packs", packs);
+
+    let mut counts = format!("to depth {}", summary.depth());
+    if let Some(depth) = summary.checks.published_through {
+        counts += &format!(", as published to depth {depth}");
+    }
+    if summary.checks.total == Check::Passed {
+        counts += ", and the total is right";
+    }
+    facts.add("counts", counts);
+
+    if let Some(depth) = verdict.recomputed {
+        let mut layer = format!("layer {depth}");
+        if let Some(kernel) = verdict.kernel {
+            layer += &format!(", with the {kernel} kernel");
+        }
+        facts.add("built again", layer);
+    }
+    facts
 }
 
-fn describe(remedy: &Remedy, summary: &Summary, dir: &str) -> String {
+/// Says what a repair does, in words that serve both before and after it.
+fn describe_remedy(remedy: &Remedy, summary: &Summary, quoted_dir: &str) -> String {
     match remedy {
         Remedy::Rebuild { dropped, .. } if dropped.is_empty() => {
             "what is damaged is made again; no count is lost".into()
         }
         Remedy::Rebuild { dropped, .. } => {
-            let depths = dropped
-                .iter()
-                .map(ToString::to_string)
-                .collect::<Vec<_>>()
-                .join(" and ");
+            let depths: Vec<String> = dropped.iter().map(ToString::to_string).collect();
             format!(
-                "damaged packs of depth {depths}, which the search no longer needs, are dropped; no count is lost"
+                "damaged packs of depth {}, which the search no longer needs, are dropped; no \
+                 count is lost",
+                depths.join(" and ")
             )
         }
-        Remedy::StepBack { to, .. } => {
-            format!(
-                "the run steps back to depth {to}, and `puzgraph resume {dir}` builds the deeper layers again"
-            )
-        }
+        Remedy::StepBack { to, .. } => format!(
+            "the run steps back to depth {to}, and `puzgraph resume {quoted_dir}` builds the \
+             deeper layers again"
+        ),
         Remedy::Lost { depth, .. } => format!(
-            "a part of layer {depth} is lost, and too few layers were kept to make it again, so this run cannot go \
-             on. Its counts to depth {} can still be exported. Restore the damaged files from a copy, or start a new \
-             run with --keep-layers 4",
+            "a part of layer {depth} is lost, and too few layers were kept to make it again, so \
+             this run cannot go on. Its counts to depth {} can still be exported. Restore the \
+             damaged files from a copy, or start a new run with --keep-layers 4",
             summary.depth()
         ),
         other => format!("{other:?}"),

@@ -1,14 +1,25 @@
-//! What a summary says besides its counts, worded once for every format.
+//! Words what a summary says besides its counts, so that every format says it in the same way.
 
 use super::words::{self, counted, grouped};
-use bytesize::ByteSize;
-use puzgraph_engine::{Check, Summary};
+use crate::units;
+use puzgraph_engine::{Check, Provenance, Summary};
 
-/// A label and its value. The value may hold users' text.
-pub type Fact = (&'static str, String);
+/// A label and its value.
+pub struct Fact {
+    pub label: &'static str,
+    /// This may hold users' text, so each format must escape it.
+    pub value: String,
+}
 
-/// What one state is called.
-pub fn noun(summary: &Summary) -> &'static str {
+impl Fact {
+    fn new(label: &'static str, value: impl ToString) -> Self {
+        let value = value.to_string();
+        Self { label, value }
+    }
+}
+
+/// Returns what one state of this run is called.
+fn state_noun(summary: &Summary) -> &'static str {
     if summary.puzzle.is_some() {
         "board"
     } else {
@@ -16,146 +27,148 @@ pub fn noun(summary: &Summary) -> &'static str {
     }
 }
 
-/// Whether the counts cover everything, in ASCII.
+/// Says whether the run is complete or partial, and how much it has counted. The text is ASCII.
 pub fn extent(summary: &Summary) -> String {
-    let (total, depth) = (counted(summary.total(), noun(summary)), summary.depth());
-    match summary.complete {
-        true => format!("complete: {total}, radius {depth}"),
-        false if summary.counts.is_empty() => "partial: no layer has been committed yet".into(),
-        false => format!("partial: {total} to depth {depth}; deeper layers have not been counted"),
+    let total = counted(summary.total(), state_noun(summary));
+    let depth = summary.depth();
+    if summary.complete {
+        format!("complete: {total}, radius {depth}")
+    } else if summary.counts.is_empty() {
+        "partial: no layer has been committed yet".into()
+    } else {
+        format!("partial: {total} to depth {depth}; deeper layers have not been counted")
     }
 }
 
-/// The size of the last layer.
+/// Returns the number of states in the last layer.
 pub fn last_count(summary: &Summary) -> u64 {
     summary.counts.last().copied().unwrap_or(0)
 }
 
-/// The mean, the widest layer and the last.
+/// Gives the mean depth, the widest layer and, for a complete run, the last layer.
 pub fn findings(summary: &Summary) -> Vec<Fact> {
     if summary.counts.is_empty() {
         return Vec::new();
     }
-    let layer = |count, depth| format!("{} at depth {depth}", counted(count, noun(summary)));
+    let layer = |count, depth| format!("{} at depth {depth}", counted(count, state_noun(summary)));
+    let mean = format!("{:.4}", summary.mean());
     let (widest_depth, widest_count) = summary.widest();
-    let (mean, widest) = (
-        format!("{:.4}", summary.mean()),
-        layer(widest_count, widest_depth),
-    );
+    let widest = layer(widest_count, widest_depth);
     if !summary.complete {
-        return vec![("Mean depth so far", mean), ("Widest layer so far", widest)];
+        return vec![
+            Fact::new("Mean depth so far", mean),
+            Fact::new("Widest layer so far", widest),
+        ];
     }
     vec![
-        ("Mean depth", mean),
-        ("Widest layer", widest),
-        ("Farthest", layer(last_count(summary), summary.depth())),
+        Fact::new("Mean depth", mean),
+        Fact::new("Widest layer", widest),
+        Fact::new("Farthest", layer(last_count(summary), summary.depth())),
     ]
 }
 
-/// Which comparisons the counts have passed, and which could not be made.
+/// Says which comparisons the counts have passed, and which could not be made.
 pub fn checks(summary: &Summary) -> Vec<Fact> {
     let checks = &summary.checks;
-    let source = checks
-        .published_by
-        .as_ref()
-        .map(|by| format!(" ({by})"))
-        .unwrap_or_default();
-    let published = match checks.published_through {
-        None if summary.counts.is_empty() => "nothing to compare yet".into(),
-        None => "no reference table is known".into(),
-        Some(depth) if depth < summary.depth() => {
-            format!("agree to depth {depth}, where the table ends{source}")
-        }
-        Some(_) => format!("agree at every depth{source}"),
-    };
-    let outcome = |check, passed: &str| match check {
-        Check::Passed => passed.to_owned(),
-        Check::Pending => "not checked until the run is complete".into(),
-        Check::NoReference => "no reference value is known".into(),
-    };
+    let total = describe_check(checks.total, "equals the number of reachable states");
     let mut facts = vec![
-        ("Published counts", published),
-        (
-            "Total",
-            outcome(checks.total, "equals the number of reachable states"),
-        ),
+        Fact::new("Published counts", describe_published_check(summary)),
+        Fact::new("Total", total),
     ];
     if summary.puzzle.is_some() {
-        facts.push((
-            "Totals by the blank's cell",
-            outcome(checks.blank_totals, "each equals the group's order"),
-        ));
+        let totals = describe_check(checks.blank_totals, "each equals the group's order");
+        facts.push(Fact::new("Totals by the blank's cell", totals));
     }
     facts
 }
 
-/// What was searched, where, when and at what cost.
+fn describe_check(check: Check, if_passed: &'static str) -> &'static str {
+    match check {
+        Check::Passed => if_passed,
+        Check::Pending => "not checked until the run is complete",
+        Check::NoReference => "no reference value is known",
+    }
+}
+
+fn describe_published_check(summary: &Summary) -> String {
+    let credit = match &summary.checks.published_by {
+        Some(publisher) => format!(" ({publisher})"),
+        None => String::new(),
+    };
+    match summary.checks.published_through {
+        None if summary.counts.is_empty() => "nothing to compare yet".into(),
+        None => "no reference table is known".into(),
+        Some(depth) if depth < summary.depth() => {
+            format!("agree to depth {depth}, where the table ends{credit}")
+        }
+        Some(_) => format!("agree at every depth{credit}"),
+    }
+}
+
+/// Says what was searched, where, when and at what cost.
 pub fn provenance(summary: &Summary) -> Vec<Fact> {
-    let made = &summary.provenance;
+    let provenance = &summary.provenance;
     let mut facts = Vec::new();
     if let Some(puzzle) = &summary.puzzle {
         facts.extend([
-            ("Puzzle", puzzle.shape().to_string()),
-            ("Goal", words::board(puzzle, &puzzle.goal())),
-            ("Metric", puzzle.metric().to_string()),
+            Fact::new("Puzzle", puzzle.shape()),
+            Fact::new("Goal", words::board(puzzle, &puzzle.goal())),
+            Fact::new("Metric", puzzle.metric()),
         ]);
     }
-    let engine = [
-        Some(made.engine.clone()),
-        made.kernel
-            .as_ref()
-            .map(|kernel| format!("{kernel} kernel")),
-        made.symmetry.then(|| "with symmetry".into()),
-        Some(counted(made.threads as u64, "thread")),
-        (made.ranks > 1).then(|| format!("on each of {} ranks", made.ranks)),
-    ];
     let time = format!(
         "{} wall, {} processor",
-        words::duration(made.wall_seconds),
-        words::duration(made.cpu_seconds)
+        words::seconds(provenance.wall_seconds),
+        words::seconds(provenance.cpu_seconds)
     );
     facts.extend([
-        ("Program", format!("puzgraph {}", made.version)),
-        (
-            "Engine",
-            engine.into_iter().flatten().collect::<Vec<_>>().join(", "),
-        ),
-        ("Machine", made.machine.clone()),
-        ("Started", words::time(made.started_unix)),
-        ("Last commit", words::time(made.committed_unix)),
-        ("Time", time),
-        ("Resumes", grouped(made.resumes.into())),
-        (
-            "Peak disk",
-            ByteSize(made.peak_disk_bytes).display().si().to_string(),
-        ),
+        Fact::new("Program", format!("puzgraph {}", provenance.version)),
+        Fact::new("Engine", describe_engine(provenance)),
+        Fact::new("Machine", &provenance.machine),
+        Fact::new("Started", words::timestamp(provenance.started_unix)),
+        Fact::new("Last commit", words::timestamp(provenance.committed_unix)),
+        Fact::new("Time", time),
+        Fact::new("Resumes", grouped(provenance.resumes.into())),
+        Fact::new("Peak disk", units::size(provenance.peak_disk_bytes)),
     ]);
     facts
 }
 
-/// The first `limit` farthest boards as text, and a line that tells of the rest if there are any.
-pub fn farthest(summary: &Summary, limit: usize) -> (Vec<String>, Option<String>) {
-    let Some(puzzle) = &summary.puzzle else {
-        return Default::default();
-    };
-    let boards: Vec<String> = summary
-        .farthest
-        .iter()
-        .take(limit)
-        .map(|board| words::board(puzzle, board))
-        .collect();
-    (boards, more_farthest(summary, limit))
+fn describe_engine(provenance: &Provenance) -> String {
+    let mut parts = vec![provenance.engine.clone()];
+    if let Some(kernel) = &provenance.kernel {
+        parts.push(format!("{kernel} kernel"));
+    }
+    if provenance.symmetry {
+        parts.push("with symmetry".into());
+    }
+    parts.push(counted(provenance.threads as u64, "thread"));
+    if provenance.ranks > 1 {
+        parts.push(format!("on each of {} ranks", provenance.ranks));
+    }
+    parts.join(", ")
 }
 
-/// Tells of the farthest boards that a list of `limit` leaves out.
-pub fn more_farthest(summary: &Summary, limit: usize) -> Option<String> {
-    let kept = summary.farthest.len();
-    let more = last_count(summary).saturating_sub(limit.min(kept) as u64);
-    (kept > 0 && more > 0).then(|| {
-        format!(
-            "and {} more; the JSON export lists {}",
-            grouped(more),
-            grouped(kept as u64)
-        )
-    })
+/// Writes out the first `limit` farthest boards.
+pub fn farthest_boards(summary: &Summary, limit: usize) -> Vec<String> {
+    let Some(puzzle) = &summary.puzzle else {
+        return Vec::new();
+    };
+    let boards = summary.farthest.iter().take(limit);
+    boards.map(|board| words::board(puzzle, board)).collect()
+}
+
+/// Says how many farthest boards a list of at most `limit` leaves out, if it leaves out any. The
+/// summary itself may hold only some of them.
+pub fn farthest_not_shown(summary: &Summary, limit: usize) -> Option<String> {
+    let stored = summary.farthest.len();
+    let not_shown = last_count(summary).saturating_sub(limit.min(stored) as u64);
+    if summary.puzzle.is_none() || stored == 0 || not_shown == 0 {
+        return None;
+    }
+    Some(format!(
+        "and {} more; the JSON export lists {}",
+        grouped(not_shown),
+        grouped(stored as u64)
+    ))
 }

@@ -1,12 +1,12 @@
-//! A page in GitHub's Markdown.
+//! Writes a summary as a page in GitHub's Markdown.
 
 use super::facts::{self, Fact};
+use super::rows;
 use super::words::{self, grouped};
-use super::{Row, rows};
 use puzgraph_engine::Summary;
 use std::fmt::{self, Write};
 
-const FARTHEST_SHOWN: usize = 24;
+const MAX_FARTHEST_SHOWN: usize = 24;
 
 pub fn render(summary: &Summary) -> Result<String, fmt::Error> {
     let mut out = String::new();
@@ -15,25 +15,21 @@ pub fn render(summary: &Summary) -> Result<String, fmt::Error> {
     write_list(&facts::findings(summary), &mut out)?;
 
     writeln!(out, "\n| depth | count | cumulative |\n|---:|---:|---:|")?;
-    for Row {
-        depth,
-        count,
-        cumulative,
-    } in rows(summary)
-    {
-        writeln!(
-            out,
-            "| {depth} | {} | {} |",
-            grouped(count),
-            grouped(cumulative)
-        )?;
+    for row in rows(summary) {
+        let count = grouped(row.count);
+        let cumulative = grouped(row.cumulative);
+        writeln!(out, "| {} | {count} | {cumulative} |", row.depth)?;
     }
 
-    let (boards, more) = facts::farthest(summary, FARTHEST_SHOWN);
+    let boards = facts::farthest_boards(summary, MAX_FARTHEST_SHOWN);
     if !boards.is_empty() {
         writeln!(out, "\n## Farthest boards\n")?;
-        let mut lines = boards.iter().map(|board| format!("`{board}`")).chain(more);
-        lines.try_for_each(|line| writeln!(out, "- {line}"))?;
+        for board in boards {
+            writeln!(out, "- `{board}`")?;
+        }
+        if let Some(more) = facts::farthest_not_shown(summary, MAX_FARTHEST_SHOWN) {
+            writeln!(out, "- {more}")?;
+        }
     }
 
     writeln!(out, "\n## Checks\n")?;
@@ -44,12 +40,13 @@ pub fn render(summary: &Summary) -> Result<String, fmt::Error> {
 }
 
 fn write_list(facts: &[Fact], out: &mut String) -> fmt::Result {
-    facts
-        .iter()
-        .try_for_each(|(label, value)| writeln!(out, "- {label}: {}", escape(value)))
+    for fact in facts {
+        writeln!(out, "- {}: {}", fact.label, escape(&fact.value))?;
+    }
+    Ok(())
 }
 
-/// Users' text, so that it starts no emphasis, link, tag, entity or formula.
+/// Escapes users' text, so that it starts no emphasis, link, tag, entity or formula.
 fn escape(text: &str) -> String {
     let mut escaped = String::new();
     for c in words::printable(text).chars() {

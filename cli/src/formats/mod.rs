@@ -1,4 +1,7 @@
-//! A run's summary, written for people, programs and papers.
+//! Writes the summary of a run in each of the output formats.
+//!
+//! [`facts`] words what the formats say besides the counts, and [`words`] writes single values. The
+//! b-file and CSV are written here, and every other format has a module of its own.
 
 mod facts;
 mod html;
@@ -8,14 +11,14 @@ mod svg;
 mod table;
 pub mod words;
 
-pub use json::read;
+pub use json::read as read_json;
 pub use svg::Scale;
 
 use crate::exit;
 use anyhow::{Result, bail};
 use puzgraph_engine::Summary;
 use puzgraph_engine::table::Table;
-use std::io::Write;
+use std::io::{self, Write};
 
 /// How a summary is written.
 #[derive(clap::ValueEnum, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,51 +40,46 @@ pub enum Format {
     Html,
 }
 
-/// What only some formats heed.
+/// The settings that only some formats use.
 #[derive(Default)]
 pub struct Options {
-    /// Whether a person sees the output, so that a table has bars.
+    /// Whether the output goes to a terminal, where a table has bars.
     pub terminal: bool,
     /// The scale of a histogram.
     pub scale: Scale,
-    /// The distances from which a report replays a solution.
+    /// The table of distances in which a report finds the solution that it replays.
     pub table: Option<Table>,
 }
 
-/// Writes `summary` to `out`, which is shown to a person if `terminal` is set.
-pub fn write(format: Format, summary: &Summary, out: &mut dyn Write, terminal: bool) -> Result<()> {
-    let text = render(
-        format,
-        std::slice::from_ref(summary),
-        Options {
-            terminal,
-            ..Options::default()
-        },
-    )?;
+/// Writes `summary` to standard output. `terminal` says whether that is a terminal.
+pub fn print(format: Format, summary: &Summary, terminal: bool) -> Result<()> {
+    let options = Options {
+        terminal,
+        ..Options::default()
+    };
+    let text = render(format, std::slice::from_ref(summary), options)?;
+    let mut out = io::stdout().lock();
     out.write_all(text.as_bytes())?;
-    Ok(out.flush()?)
+    out.flush()?;
+    Ok(())
 }
 
-/// The text of `runs` in a format. Only SVG holds several.
+/// Returns the text of `runs` in a format. Only SVG can hold more than one run.
 pub fn render(format: Format, runs: &[Summary], options: Options) -> Result<String> {
-    let Options {
-        terminal,
-        scale,
-        table,
-    } = options;
-    Ok(match (format, runs) {
-        (Format::Table, [run]) => table::render(run, terminal)?,
+    let text = match (format, runs) {
+        (Format::Table, [run]) => table::render(run, options.terminal)?,
         (Format::Bfile, [run]) => bfile(run),
         (Format::Csv, [run]) => csv(run),
         (Format::Json, [run]) => json::render(run)?,
         (Format::Markdown, [run]) => markdown::render(run)?,
-        (Format::Html, [run]) => html::render(run, scale, table)?,
-        (Format::Svg, _) => svg::Figure::new(scale).draw(runs)?,
+        (Format::Html, [run]) => html::render(run, options.scale, options.table)?,
+        (Format::Svg, _) => svg::Figure::new(options.scale).draw(runs)?,
         _ => bail!(
             "{} runs were given, and only a histogram holds several; give one, or --format svg",
             runs.len()
         ),
-    })
+    };
+    Ok(text)
 }
 
 /// One line of a table of counts.
@@ -92,41 +90,40 @@ struct Row {
     cumulative: u64,
 }
 
-fn rows(summary: &Summary) -> impl Iterator<Item = Row> {
-    summary
-        .counts
-        .iter()
-        .enumerate()
-        .scan(0, |cumulative, (depth, &count)| {
-            *cumulative += count;
-            Some(Row {
-                depth,
-                count,
-                cumulative: *cumulative,
-            })
-        })
+fn rows(summary: &Summary) -> Vec<Row> {
+    let mut rows = Vec::new();
+    let mut cumulative = 0;
+    for (depth, &count) in summary.counts.iter().enumerate() {
+        cumulative += count;
+        rows.push(Row {
+            depth,
+            count,
+            cumulative,
+        });
+    }
+    rows
 }
 
-/// A b-file is ASCII, so it carries no title: that may hold a vertex's name.
+/// Writes a b-file for the OEIS. It must be ASCII, so it has no title, which may name a vertex.
 fn bfile(summary: &Summary) -> String {
-    let comment = (!summary.complete).then(|| format!("# {}\n", facts::extent(summary)));
-    comment
-        .into_iter()
-        .chain(rows(summary).map(|Row { depth, count, .. }| format!("{depth} {count}\n")))
-        .collect()
+    let mut text = String::new();
+    if !summary.complete {
+        text += &format!("# {}\n", facts::extent(summary));
+    }
+    for row in rows(summary) {
+        text += &format!("{} {}\n", row.depth, row.count);
+    }
+    text
 }
 
-/// CSV has no comments, so a partial run is marked on standard error.
+/// Writes CSV. That has no comments, so a partial run is marked by a note on standard error.
 fn csv(summary: &Summary) -> String {
     if !summary.complete {
         exit::note(format_args!("note: {}", facts::extent(summary)));
     }
-    let lines = rows(summary).map(
-        |Row {
-             depth,
-             count,
-             cumulative,
-         }| format!("{depth},{count},{cumulative}\n"),
-    );
-    String::from("depth,count,cumulative\n") + &lines.collect::<String>()
+    let mut text = String::from("depth,count,cumulative\n");
+    for row in rows(summary) {
+        text += &format!("{},{},{}\n", row.depth, row.count, row.cumulative);
+    }
+    text
 }

@@ -1,15 +1,36 @@
-//! Aligned columns. In a pipe every line but the rows starts with `#`; a terminal gets digit groups and bars.
+//! Writes a summary as plain text with aligned columns.
+//!
+//! On a terminal the numbers have their digits grouped, and each row has a bar. Anywhere else the
+//! text is meant for programs too, so every line that is not a row starts with `#`.
 
-use super::{Row, facts, rows, words};
+use super::facts::{self, Fact};
+use super::{rows, words};
 use puzgraph_engine::Summary;
 use std::fmt::{self, Write};
 
+/// The width of a row with the longest bar.
 const LINE_WIDTH: usize = 80;
-const FARTHEST_SHOWN: usize = 4;
+/// What stands between two columns.
+const GAP: &str = "  ";
+const MAX_FARTHEST_SHOWN: usize = 4;
 
 pub fn render(summary: &Summary, terminal: bool) -> Result<String, fmt::Error> {
     let mut out = String::new();
     let comment = if terminal { "" } else { "# " };
+    writeln!(out, "{comment}{}", words::printable(&summary.title))?;
+    write_columns(&mut out, summary, comment, terminal)?;
+    for line in closing_lines(summary) {
+        writeln!(out, "{comment}{line}")?;
+    }
+    Ok(out)
+}
+
+fn write_columns(
+    out: &mut String,
+    summary: &Summary,
+    comment: &str,
+    terminal: bool,
+) -> fmt::Result {
     let number = |number: u64| {
         if terminal {
             words::grouped(number)
@@ -17,54 +38,55 @@ pub fn render(summary: &Summary, terminal: bool) -> Result<String, fmt::Error> {
             number.to_string()
         }
     };
-    let widest = summary.widest().1;
-    let heading = format!("{comment}depth");
-    let (a, b, c) = (
-        heading.len(),
-        number(widest).len().max(5),
-        number(summary.total()).len().max(10),
-    );
-    let bar_width = LINE_WIDTH.saturating_sub(a + b + c + 6);
+    let (_, widest) = summary.widest();
+    let depth_heading = format!("{comment}depth");
+    let depth_width = depth_heading.len();
+    let count_width = number(widest).len().max("count".len());
+    let total_width = number(summary.total()).len().max("cumulative".len());
+    let columns = |depth: &str, count: &str, total: &str| {
+        format!("{depth:>depth_width$}{GAP}{count:>count_width$}{GAP}{total:>total_width$}")
+    };
 
-    writeln!(out, "{comment}{}", words::printable(&summary.title))?;
-    writeln!(out, "{heading}  {:>b$}  {:>c$}", "count", "cumulative")?;
-    for Row {
-        depth,
-        count,
-        cumulative,
-    } in rows(summary)
-    {
-        write!(
-            out,
-            "{depth:>a$}  {:>b$}  {:>c$}",
-            number(count),
-            number(cumulative)
-        )?;
+    let heading = columns(&depth_heading, "count", "cumulative");
+    let bar_width = LINE_WIDTH.saturating_sub(heading.len() + GAP.len());
+    writeln!(out, "{heading}")?;
+    for row in rows(summary) {
+        let depth = row.depth.to_string();
+        out.push_str(&columns(
+            &depth,
+            &number(row.count),
+            &number(row.cumulative),
+        ));
         if terminal {
-            write!(out, "  {}", bar(count as f64 / widest as f64, bar_width))?;
+            let share = row.count as f64 / widest as f64;
+            write!(out, "{GAP}{}", bar(share, bar_width))?;
         }
         writeln!(out)?;
     }
-
-    writeln!(out, "{comment}{}", facts::extent(summary))?;
-    let line = |(label, value): facts::Fact| {
-        format!("{}: {}", label.to_lowercase(), words::printable(&value))
-    };
-    let (boards, more) = facts::farthest(summary, FARTHEST_SHOWN);
-    let findings = facts::findings(summary).into_iter().map(line);
-    let boards = boards
-        .into_iter()
-        .chain(more)
-        .map(|board| format!("  {board}"));
-    let checks = facts::checks(summary).into_iter().map(line);
-    findings
-        .chain(boards)
-        .chain(checks)
-        .try_for_each(|line| writeln!(out, "{comment}{line}"))?;
-    Ok(out)
+    Ok(())
 }
 
-/// A bar of `share` of `width` characters, to the eighth. Even the smallest layer shows.
+/// Returns the lines below the rows: the findings, the farthest boards and the checks.
+fn closing_lines(summary: &Summary) -> Vec<String> {
+    let mut lines = vec![facts::extent(summary)];
+    lines.extend(facts::findings(summary).iter().map(fact_line));
+    for board in facts::farthest_boards(summary, MAX_FARTHEST_SHOWN) {
+        lines.push(format!("  {board}"));
+    }
+    if let Some(more) = facts::farthest_not_shown(summary, MAX_FARTHEST_SHOWN) {
+        lines.push(format!("  {more}"));
+    }
+    lines.extend(facts::checks(summary).iter().map(fact_line));
+    lines
+}
+
+fn fact_line(fact: &Fact) -> String {
+    let label = fact.label.to_lowercase();
+    format!("{label}: {}", words::printable(&fact.value))
+}
+
+/// Draws a bar that fills `share` of `width` characters, to an eighth of a character. It is never
+/// empty, so that even the smallest layer shows.
 fn bar(share: f64, width: usize) -> String {
     const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
     let eighths = ((share * 8.0 * width as f64).round() as usize).max(1);

@@ -1,52 +1,57 @@
-//! Numbers, boards and users' text as they appear in a sentence.
+//! Writes single values, such as numbers, boards and users' text, as they appear in a sentence.
 
 use puzgraph_engine::puzzle::{Board, Puzzle};
+use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
-/// `1234567` as `1,234,567`.
+/// Writes `1234567` as `1,234,567`.
 pub fn grouped(number: u64) -> String {
-    match number {
-        ..1000 => number.to_string(),
-        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    if number < 1000 {
+        return number.to_string();
     }
+    format!("{},{:03}", grouped(number / 1000), number % 1000)
 }
 
-/// `1 board`, `2 boards`.
+/// Writes a number with its noun, as in `1 board` and `2 boards`.
 pub fn counted(number: u64, noun: &str) -> String {
-    format!(
-        "{} {noun}{}",
-        grouped(number),
-        if number == 1 { "" } else { "s" }
-    )
+    format!("{} {noun}{}", grouped(number), plural_ending(number))
 }
 
-/// A board on one line, as `solve` reads it.
+/// Returns the ending of a noun that follows `number`.
+pub fn plural_ending(number: u64) -> &'static str {
+    if number == 1 { "" } else { "s" }
+}
+
+/// Writes items with spaces between them.
+pub fn spaced<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    let words: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    words.join(" ")
+}
+
+/// Writes a board on one line, as `solve` reads it. A turned tile is written as `TILE:TURN`.
 pub fn board(puzzle: &Puzzle, board: &Board) -> String {
-    let cell = |(tile, &turn)| {
+    let mut cells = Vec::new();
+    for (tile, &turn) in board.tiles().iter().zip(board.turns()) {
         if turn == 0 {
-            format!("{tile}")
+            cells.push(tile.to_string());
         } else {
-            format!("{tile}:{turn}")
+            cells.push(format!("{tile}:{turn}"));
         }
-    };
-    let cells: Vec<String> = board.tiles().iter().zip(board.turns()).map(cell).collect();
+    }
     let cols = puzzle.grid().map_or(cells.len(), |grid| grid.cols());
-    cells
-        .chunks(cols)
-        .map(|row| row.join(" "))
-        .collect::<Vec<_>>()
-        .join("/")
+    let rows: Vec<String> = cells.chunks(cols).map(|row| row.join(" ")).collect();
+    rows.join("/")
 }
 
-/// Seconds since 1970 as an RFC 3339 time.
-pub fn time(unix: u64) -> String {
+/// Writes the seconds since 1970 as an RFC 3339 time. That notation ends with the year 9999.
+pub fn timestamp(unix_seconds: u64) -> String {
     const END_OF_9999: u64 = 253_402_300_799;
-    humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(unix.min(END_OF_9999)))
-        .to_string()
+    let time = UNIX_EPOCH + Duration::from_secs(unix_seconds.min(END_OF_9999));
+    humantime::format_rfc3339_seconds(time).to_string()
 }
 
-/// Seconds, and for a long time also hours.
-pub fn duration(seconds: f64) -> String {
+/// Writes a measured time in seconds, and a long one in hours as well.
+pub fn seconds(seconds: f64) -> String {
     match seconds {
         ..100.0 => format!("{seconds:.2} s"),
         ..3600.0 => format!("{seconds:.0} s"),
@@ -54,17 +59,30 @@ pub fn duration(seconds: f64) -> String {
     }
 }
 
-/// Users' text on one line, without the characters that steer a terminal, reverse what follows, or break XML.
-pub fn printable(text: &str) -> String {
-    let reverses = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.replace(
-        |c: char| c.is_control() || reverses(c) || matches!(c, '\u{fffe}' | '\u{ffff}'),
-        "\u{fffd}",
-    )
+/// Writes a path so that it can be pasted into a shell.
+pub fn shell_quoted(path: &Path) -> String {
+    let text = path.display().to_string();
+    let needs_no_quotes = |c: char| c.is_alphanumeric() || "/._-+".contains(c);
+    if text.chars().all(needs_no_quotes) {
+        return text;
+    }
+    format!("'{}'", text.replace('\'', r"'\''"))
 }
 
-/// Users' text as it may stand in HTML or SVG, in an element or in a quoted attribute.
-pub fn markup(text: &str) -> String {
+/// Replaces the characters of users' text that would break a line, steer a terminal, reverse the
+/// text that follows, or make XML invalid.
+pub fn printable(text: &str) -> String {
+    text.replace(is_unprintable, "\u{fffd}")
+}
+
+fn is_unprintable(c: char) -> bool {
+    let changes_direction = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_invalid_in_xml = matches!(c, '\u{fffe}' | '\u{ffff}');
+    c.is_control() || changes_direction || is_invalid_in_xml
+}
+
+/// Escapes users' text for HTML or SVG, both in an element and in a double-quoted attribute.
+pub fn escape_markup(text: &str) -> String {
     printable(text)
         .replace('&', "&amp;")
         .replace('<', "&lt;")
@@ -72,25 +90,21 @@ pub fn markup(text: &str) -> String {
         .replace('"', "&quot;")
 }
 
-/// `text` as the start of a sentence.
+/// Returns `text` with a capital first letter.
 pub fn capitalised(text: &str) -> String {
     let mut chars = text.chars();
-    chars
-        .next()
-        .into_iter()
-        .flat_map(char::to_uppercase)
-        .chain(chars)
-        .collect()
+    let Some(first) = chars.next() else {
+        return String::new();
+    };
+    first.to_uppercase().to_string() + chars.as_str()
 }
 
-/// At most `limit` characters of `text`, with an ellipsis for the rest.
+/// Cuts `text` to at most `limit` characters. If it was longer, the last of them is an ellipsis.
 pub fn shortened(text: &str, limit: usize) -> String {
-    match text.chars().nth(limit) {
-        None => text.to_owned(),
-        Some(_) => text
-            .chars()
-            .take(limit.saturating_sub(1))
-            .chain(['…'])
-            .collect(),
+    if text.chars().count() <= limit {
+        return text.to_owned();
     }
+    let mut short: String = text.chars().take(limit.saturating_sub(1)).collect();
+    short.push('…');
+    short
 }

@@ -1,48 +1,56 @@
-//! Axes whose ticks fall on round whole numbers.
+//! The axes of a histogram. Unlike plotters' own axes, they have ticks only at round whole numbers.
 
 use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint, Ranged};
 use std::ops::Range;
 
-/// Marks the exponent in a label. Users' text is stripped of control characters, so it holds neither.
-pub const RAISE: char = '\u{1}';
-pub const END_RAISE: char = '\u{2}';
+/// plotters cannot write superscripts, so a label holds its exponent between this character and
+/// [`EXPONENT_END`], which are later replaced by markup. Users' text never holds either, because
+/// its control characters are removed.
+pub const EXPONENT_START: char = '\u{1}';
+pub const EXPONENT_END: char = '\u{2}';
 
-/// A straight scale with its ticks.
+const MAX_LINEAR_TICKS: u32 = 7;
+const MAX_LOG_TICKS: u32 = 9;
+
+/// A linear range of values with its ticks.
 pub struct Axis {
     range: Range<f64>,
     ticks: Vec<f64>,
 }
 
 impl Axis {
-    /// From 0 to `last`, with at most `most` ticks and room for a bar at either end.
-    fn whole(last: f64, most: u32, below: f64, above: f64) -> Self {
-        let step = round_step(last / f64::from(most));
+    /// Returns an axis over `range`, whose ticks cut 0 to `last` into at most `max_steps` steps.
+    fn new(range: Range<f64>, last: f64, max_steps: u32) -> Self {
+        let step = round_step(last / f64::from(max_steps));
         let ticks = (0..)
             .map(|n| f64::from(n) * step)
-            .take_while(|&tick| tick <= last + above)
+            .take_while(|&tick| tick <= range.end)
             .collect();
-        Self {
-            range: -below..last + above,
-            ticks,
-        }
+        Self { range, ticks }
     }
 
-    /// The depths from 0 to `deepest`.
-    pub fn depths(deepest: usize, most_ticks: u32) -> Self {
-        let margin = 0.8 + deepest as f64 / 200.0;
-        let mut axis = Self::whole(deepest as f64, most_ticks, margin, margin);
-        axis.ticks.retain(|&tick| tick <= deepest as f64);
+    /// Returns the axis of the depths from 0 to `deepest`, with room for a bar at either end.
+    pub fn depths(deepest: usize, max_steps: u32) -> Self {
+        let deepest = deepest as f64;
+        let margin = 0.8 + deepest / 200.0;
+        let mut axis = Self::new(-margin..deepest + margin, deepest, max_steps);
+        axis.ticks.retain(|&tick| tick <= deepest);
         axis
     }
 }
 
-/// The least of 1, 2, 5, 10, 20 ... that is at least `least`.
-fn round_step(least: f64) -> f64 {
-    let steps = (0..20).flat_map(|power| [1.0, 2.0, 5.0].map(|digit| digit * 10f64.powi(power)));
-    steps
-        .into_iter()
-        .find(|&step| step >= least)
-        .unwrap_or(least)
+/// Returns the first of 1, 2, 5, 10, 20 and so on that is at least `minimum`.
+fn round_step(minimum: f64) -> f64 {
+    // Twenty powers of ten cover every count of 64 bits.
+    for power in 0..20 {
+        for digit in [1.0, 2.0, 5.0] {
+            let step = digit * 10f64.powi(power);
+            if step >= minimum {
+                return step;
+            }
+        }
+    }
+    minimum
 }
 
 impl Ranged for Axis {
@@ -55,6 +63,7 @@ impl Ranged for Axis {
     }
 
     fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
+        // "Light points" are plotters' minor grid lines, and the histogram has none.
         if hint.weight().allow_light_points() {
             Vec::new()
         } else {
@@ -75,55 +84,55 @@ pub enum Scale {
     Log,
 }
 
-/// The vertical scale of a figure whose tallest layer has `widest` states, at least one.
+/// Turns counts into heights on the vertical axis, and labels that axis.
 #[derive(Clone, Copy)]
-pub struct Heights {
+pub struct VerticalScale {
     pub scale: Scale,
+    /// The greatest count in the figure, which must be at least 1.
     pub widest: u64,
 }
 
-impl Heights {
-    pub fn of(self, count: u64) -> f64 {
+impl VerticalScale {
+    pub fn height(self, count: u64) -> f64 {
         match self.scale {
             Scale::Linear => count as f64,
             Scale::Log => (count as f64).log10(),
         }
     }
 
-    /// Where bars start. On a logarithmic scale that is below 1, so that a single state shows.
+    /// Returns the height at which bars start. On a logarithmic scale it lies below that of the
+    /// count 1, so that a layer of one state still has a bar.
     pub fn floor(self) -> f64 {
         match self.scale {
             Scale::Linear => 0.0,
-            Scale::Log => -0.3 - self.of(self.widest) / 50.0,
+            Scale::Log => -0.3 - self.height(self.widest) / 50.0,
         }
     }
 
     pub fn axis(self) -> Axis {
-        let top = self.of(self.widest);
+        let top = self.height(self.widest);
         match self.scale {
-            Scale::Linear => Axis::whole(top, 7, 0.0, top * 0.05),
-            Scale::Log => Axis::whole(top.ceil().max(1.0), 9, -self.floor(), 0.0),
+            Scale::Linear => {
+                let headroom = top * 0.05;
+                Axis::new(self.floor()..top + headroom, top, MAX_LINEAR_TICKS)
+            }
+            Scale::Log => {
+                let top_power = top.ceil().max(1.0);
+                Axis::new(self.floor()..top_power, top_power, MAX_LOG_TICKS)
+            }
         }
     }
 
-    pub fn label(self, tick: f64) -> String {
+    pub fn tick_label(self, tick: f64) -> String {
         match self.scale {
-            Scale::Linear => format!("{}", tick / self.unit().0),
-            Scale::Log => format!("10{RAISE}{tick}{END_RAISE}"),
+            Scale::Linear => (tick / 1000f64.powi(self.unit_power() as i32)).to_string(),
+            Scale::Log => format!("10{EXPONENT_START}{tick}{EXPONENT_END}"),
         }
     }
 
-    /// The axis's name, for a plural `noun`.
-    pub fn description(self, noun: &str) -> String {
-        match self.scale {
-            Scale::Linear => format!("Number of {noun}{}", self.unit().1),
-            Scale::Log => format!("Number of {noun} (logarithmic)"),
-        }
-    }
-
-    /// What one step of a linear axis stands for, which keeps its labels to three digits or so.
-    fn unit(self) -> (f64, &'static str) {
-        const NAMES: [&str; 7] = [
+    /// Returns the title of an axis that counts `plural_noun`.
+    pub fn title(self, plural_noun: &str) -> String {
+        const UNITS: [&str; 7] = [
             "",
             " (thousands)",
             " (millions)",
@@ -132,7 +141,14 @@ impl Heights {
             " (quadrillions)",
             " (quintillions)",
         ];
-        let thousands = self.widest.ilog(1000);
-        (1000f64.powi(thousands as i32), NAMES[thousands as usize])
+        match self.scale {
+            Scale::Linear => format!("Number of {plural_noun}{}", UNITS[self.unit_power()]),
+            Scale::Log => format!("Number of {plural_noun} (logarithmic)"),
+        }
+    }
+
+    /// Returns the power of 1000 in which a linear axis is labelled, to keep its labels short.
+    fn unit_power(self) -> usize {
+        self.widest.ilog(1000) as usize
     }
 }

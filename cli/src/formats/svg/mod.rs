@@ -1,315 +1,278 @@
-//! Histograms: bars for one run, lines for several. Even depths are solid and odd ones hollow, so that the figure
-//! survives black-and-white print.
+//! Draws the counts by depth as an SVG histogram, with bars for one run and lines for several.
+//!
+//! Even depths are solid and odd ones hollow, so that the figure can be printed in black and white.
+//! Lengths in this file are in pixels.
 
 mod axis;
+mod shapes;
 
 pub use axis::Scale;
 
 use super::{facts, words};
 use anyhow::Result;
-use axis::{Axis, END_RAISE, Heights, RAISE};
-use plotters::coord::Shift;
+use axis::{Axis, EXPONENT_END, EXPONENT_START, VerticalScale};
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use puzgraph_engine::Summary;
+use shapes::{Area, GRID_LINE, INK, Point, ZOOM, draw_bar, draw_line, draw_mark, font, pen, point};
 
-/// plotters rounds to whole units, so the figure is drawn this many times too large and scaled back by its view box.
-const ZOOM: i32 = 8;
-/// The height of a line of text, in pixels like every length here.
-const LINE: i32 = 20;
-/// The margin that holds the vertical axis.
-const LEFT: i32 = 58;
-/// Past this many depths, bars and marks would run together.
-const MOST_MARKS: usize = 300;
-const INK: RGBColor = RGBColor(0x1a, 0x1a, 0x1a);
-const GRID: RGBColor = RGBColor(0xe2, 0xe2, 0xe2);
-/// Okabe and Ito's colours, which colour-blind readers can tell apart.
-const COLOURS: [RGBColor; 7] = [
-    RGBColor(0x00, 0x72, 0xb2),
-    RGBColor(0xd5, 0x5e, 0x00),
-    RGBColor(0x00, 0x9e, 0x73),
-    RGBColor(0xcc, 0x79, 0xa7),
-    RGBColor(0x00, 0x00, 0x00),
-    RGBColor(0xe6, 0x9f, 0x00),
-    RGBColor(0x56, 0xb4, 0xe9),
-];
+/// The height of a line of text.
+const LINE_HEIGHT: i32 = 20;
+/// The width of the margin that holds the vertical axis.
+const LEFT_MARGIN: i32 = 58;
+/// The space between the legend and what is above and below it.
+const LEGEND_MARGIN: i32 = 6;
+/// The least distance between two labels on the axis of depths.
+const DEPTH_LABEL_SPACING: u32 = 60;
+/// Half of the width of a bar, in depths.
+const HALF_BAR: f64 = 0.36;
+/// Past this depth, bars and marks would run together, so a run is drawn as a bare line.
+const MAX_MARKED_DEPTH: usize = 300;
 
-type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
-type Point = (i32, i32);
+const TITLE_FONT_SIZE: i32 = 15;
+const SUBTITLE_FONT_SIZE: i32 = 13;
+const LABEL_FONT_SIZE: i32 = 12;
 
-/// How a histogram is laid out.
+/// How the counts of a run are drawn.
+#[derive(Clone, Copy, PartialEq)]
+enum Style {
+    Bars,
+    LineWithMarks,
+    BareLine,
+}
+
+impl Style {
+    fn of(runs: &[Summary]) -> Self {
+        if deepest(runs) > MAX_MARKED_DEPTH {
+            Self::BareLine
+        } else if runs.len() == 1 {
+            Self::Bars
+        } else {
+            Self::LineWithMarks
+        }
+    }
+}
+
+/// The layout of a histogram. From the top it has a heading, a chart and a legend.
 #[derive(Clone, Copy)]
 pub struct Figure {
     pub scale: Scale,
-    /// The whole width, and the height of the chart with its axes.
-    pub size: (i32, i32),
-    /// Whether a lone run's title stands above the chart. Several runs are always named below it.
-    pub titled: bool,
+    pub width: i32,
+    /// The height of the chart with its axes, but without the heading and the legend.
+    pub chart_height: i32,
+    /// Whether a single run gets a heading. Several runs are always named in the legend instead.
+    pub has_heading: bool,
 }
 
 impl Figure {
-    /// A figure that stands by itself.
+    /// Returns the layout of a figure that is a file of its own.
     pub fn new(scale: Scale) -> Self {
         Self {
             scale,
-            size: (720, 380),
-            titled: true,
+            width: 720,
+            chart_height: 380,
+            has_heading: true,
         }
     }
 
-    /// The `svg` element that shows `runs`.
+    /// Returns the `svg` element that shows `runs`.
     pub fn draw(self, runs: &[Summary]) -> Result<String> {
-        let heading = match runs {
-            [run] if self.titled => vec![run.title.clone(), facts::extent(run)],
-            _ => Vec::new(),
+        let headed_run = match runs {
+            [run] if self.has_heading => Some(run),
+            _ => None,
         };
-        let legend_lines = if runs.len() > 1 {
-            runs.len() as i32 + 1
-        } else {
-            1
-        };
-        let top = LINE * heading.len() as i32 + 12;
-        let bottom = top + self.size.1;
-        let legend_top = bottom + 6;
-        let (width, height) = (self.size.0, legend_top + LINE * legend_lines + 6);
+        let heading_lines = if headed_run.is_some() { 2 } else { 0 };
+        let named_runs = if runs.len() > 1 { runs.len() } else { 0 };
+        let chart_top = LINE_HEIGHT * heading_lines + 12;
+        let chart_bottom = chart_top + self.chart_height;
+        let legend_top = chart_bottom + LEGEND_MARGIN;
+        let height = legend_top + LINE_HEIGHT * (named_runs as i32 + 1) + LEGEND_MARGIN;
 
-        let mut drawn = String::new();
-        let area =
-            SVGBackend::with_string(&mut drawn, ((width * ZOOM) as u32, (height * ZOOM) as u32));
-        let area = area.into_drawing_area();
+        let mut svg = String::new();
+        let size = ((self.width * ZOOM) as u32, (height * ZOOM) as u32);
+        let area = SVGBackend::with_string(&mut svg, size).into_drawing_area();
         area.fill(&WHITE)?;
-        for ((text, size), line) in heading.iter().zip([15, 13]).zip(0..) {
-            self.text(
-                &area,
-                &words::capitalised(text),
-                "",
-                (LEFT, 16 + line * LINE),
-                size,
-            )?;
+        if let Some(run) = headed_run {
+            self.draw_heading(&area, run)?;
         }
-        self.chart(&area, runs, top, height - bottom)?;
-        self.legend(&area, runs, legend_top + LINE / 2)?;
+        self.draw_chart(&area, runs, chart_top, height - chart_bottom)?;
+        self.draw_legend(&area, runs, legend_top + LINE_HEIGHT / 2)?;
         area.present()?;
         drop(area);
-
-        let body = drawn.split_once('\n').map_or("", |(_, body)| body);
-        let body = body
-            .replace(RAISE, r#"<tspan dy="-0.55em" font-size="72%">"#)
-            .replace(END_RAISE, "</tspan>");
-        let titles = runs
-            .iter()
-            .map(|run| format!("{} ({})", run.title, facts::extent(run)));
-        let title = words::markup(&format!(
-            "Counts by depth: {}",
-            titles.collect::<Vec<_>>().join("; ")
-        ));
-        let view = format!("0 0 {} {}", width * ZOOM, height * ZOOM);
-        Ok(format!(
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"{view}\" \
-             role=\"img\">\n<title>{title}</title>\n{body}"
-        ))
+        Ok(self.finish(&svg, runs, height))
     }
 
-    fn chart(self, area: &Area, runs: &[Summary], top: i32, bottom: i32) -> Result<()> {
-        let heights = Heights {
+    /// Completes what plotters wrote. Its first line, the opening tag, is replaced by one that
+    /// undoes [`ZOOM`] and has a title for screen readers, and exponents are raised.
+    fn finish(self, svg: &str, runs: &[Summary], height: i32) -> String {
+        let (_, body) = svg.split_once('\n').unwrap_or_default();
+        let body = body
+            .replace(EXPONENT_START, r#"<tspan dy="-0.55em" font-size="72%">"#)
+            .replace(EXPONENT_END, "</tspan>");
+        let titles: Vec<String> = runs
+            .iter()
+            .map(|run| format!("{} ({})", run.title, facts::extent(run)))
+            .collect();
+        let titles = words::escape_markup(&titles.join("; "));
+        let width = self.width;
+        let view_box = format!("0 0 {} {}", width * ZOOM, height * ZOOM);
+        format!(
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
+             viewBox=\"{view_box}\" role=\"img\">\n<title>Counts by depth: {titles}</title>\n{body}"
+        )
+    }
+
+    fn draw_heading(self, area: &Area, run: &Summary) -> Result<()> {
+        let x = LEFT_MARGIN;
+        let y = 16;
+        let title = self.cut_to_fit(&run.title, "", x, TITLE_FONT_SIZE);
+        draw_text(area, &title, point(x, y), TITLE_FONT_SIZE)?;
+        let extent = self.cut_to_fit(&facts::extent(run), "", x, SUBTITLE_FONT_SIZE);
+        draw_text(area, &extent, point(x, y + LINE_HEIGHT), SUBTITLE_FONT_SIZE)
+    }
+
+    /// Draws the axes and the counts, and leaves the given margins free above and below them.
+    fn draw_chart(
+        self,
+        area: &Area,
+        runs: &[Summary],
+        top_margin: i32,
+        bottom_margin: i32,
+    ) -> Result<()> {
+        let widest = runs.iter().map(|run| run.widest().1).max().unwrap_or(0);
+        let vertical = VerticalScale {
             scale: self.scale,
-            widest: runs.iter().map(|run| run.widest().1).fold(1, u64::max),
+            widest: widest.max(1),
         };
+        let depths = Axis::depths(deepest(runs), self.width as u32 / DEPTH_LABEL_SPACING);
         let noun = if runs.iter().all(|run| run.puzzle.is_some()) {
             "boards"
         } else {
             "states"
         };
         let mut chart = ChartBuilder::on(area)
-            .margin_top(top * ZOOM)
-            .margin_bottom(bottom * ZOOM)
+            .margin_top(top_margin * ZOOM)
+            .margin_bottom(bottom_margin * ZOOM)
             .margin_left(6 * ZOOM)
             .margin_right(14 * ZOOM)
             .x_label_area_size(44 * ZOOM)
-            .y_label_area_size((LEFT - 6) * ZOOM)
-            .build_cartesian_2d(
-                Axis::depths(deepest(runs), self.size.0 as u32 / 60),
-                heights.axis(),
-            )?;
+            .y_label_area_size((LEFT_MARGIN - 6) * ZOOM)
+            .build_cartesian_2d(depths, vertical.axis())?;
         chart
             .configure_mesh()
             .disable_x_mesh()
-            .bold_line_style(pen(GRID, 0.75))
+            .bold_line_style(pen(GRID_LINE, 0.75))
             .axis_style(pen(INK, 1.0))
             .set_all_tick_mark_size(4 * ZOOM)
-            .label_style(font(12))
-            .axis_desc_style(font(13))
+            .label_style(font(LABEL_FONT_SIZE))
+            .axis_desc_style(font(SUBTITLE_FONT_SIZE))
             .x_desc("Depth (moves from the goal)")
-            .y_desc(heights.description(noun))
-            .x_label_formatter(&|depth| format!("{depth}"))
-            .y_label_formatter(&|&tick| heights.label(tick))
+            .y_desc(vertical.title(noun))
+            .x_label_formatter(&|depth| depth.to_string())
+            .y_label_formatter(&|&tick| vertical.tick_label(tick))
             .draw()?;
-
-        for (index, run) in runs.iter().enumerate() {
-            let at = |depth: f64, height: f64| chart.backend_coord(&(depth, height));
-            let tops = run
-                .counts
-                .iter()
-                .enumerate()
-                .map(|(depth, &count)| (depth as f64, heights.of(count)));
-            if has_bars(runs) {
-                for ((depth, top), even) in tops.zip(alternating()) {
-                    bar(
-                        area,
-                        at(depth - 0.36, top),
-                        at(depth + 0.36, heights.floor()),
-                        even,
-                    )?;
-                }
-                continue;
-            }
-            let mut points: Vec<Point> = tops.map(|(depth, top)| at(depth, top)).collect();
-            if deepest(runs) > MOST_MARKS {
-                points.dedup();
-            }
-            area.draw(&PathElement::new(points.clone(), pen(colour(index), 1.0)))?;
-            if deepest(runs) <= MOST_MARKS {
-                points
-                    .into_iter()
-                    .zip(alternating())
-                    .try_for_each(|(point, even)| mark(area, point, index, even))?;
-            }
-        }
-        Ok(())
+        draw_counts(area, runs, vertical, |depth, height| {
+            chart.backend_coord(&(depth, height))
+        })
     }
 
-    /// Explains solid and hollow, and names each of several runs.
-    fn legend(self, area: &Area, runs: &[Summary], mut y: i32) -> Result<()> {
-        let zoomed = |x: i32, y: i32| (x * ZOOM, y * ZOOM);
-        for (index, run) in runs.iter().enumerate().filter(|_| runs.len() > 1) {
-            area.draw(&PathElement::new(
-                [zoomed(LEFT, y), zoomed(LEFT + 22, y)],
-                pen(colour(index), 1.0),
-            ))?;
-            mark(area, zoomed(LEFT + 11, y), index, true)?;
-            let partial = if run.complete {
-                String::new()
-            } else {
-                format!(" (partial, to depth {})", run.depth())
-            };
-            self.text(
-                area,
-                &words::capitalised(&run.title),
-                &partial,
-                (LEFT + 30, y),
-                12,
-            )?;
-            y += LINE;
-        }
-        if has_bars(runs) {
-            for (x, name, even) in [(LEFT, "Even depth", true), (LEFT + 110, "Odd depth", false)] {
-                bar(area, zoomed(x, y - 6), zoomed(x + 11, y + 5), even)?;
-                self.text(area, name, "", (x + 17, y), 12)?;
+    /// Names each of several runs, and explains solid and hollow. `y` is the first line's middle.
+    fn draw_legend(self, area: &Area, runs: &[Summary], mut y: i32) -> Result<()> {
+        if runs.len() > 1 {
+            for (index, run) in runs.iter().enumerate() {
+                self.draw_run_name(area, run, index, y)?;
+                y += LINE_HEIGHT;
             }
-        } else if deepest(runs) <= MOST_MARKS {
-            self.text(
-                area,
-                "Solid marks are even depths, hollow marks odd depths.",
-                "",
-                (LEFT, y),
-                12,
-            )?;
         }
-        Ok(())
+        match Style::of(runs) {
+            Style::Bars => {
+                draw_sample_bar(area, LEFT_MARGIN, y, true)?;
+                draw_sample_bar(area, LEFT_MARGIN + 110, y, false)
+            }
+            Style::LineWithMarks => {
+                let text = "Solid marks are even depths, hollow marks odd depths.";
+                draw_text(area, text, point(LEFT_MARGIN, y), LABEL_FONT_SIZE)
+            }
+            Style::BareLine => Ok(()),
+        }
     }
 
-    /// One line of text, cut to fit the figure. `ending` is never cut.
-    fn text(self, area: &Area, text: &str, ending: &str, (x, y): Point, size: i32) -> Result<()> {
+    /// Draws a run's line of the legend: a sample of its line and mark, and its title.
+    fn draw_run_name(self, area: &Area, run: &Summary, index: usize, y: i32) -> Result<()> {
+        let sample = [point(LEFT_MARGIN, y), point(LEFT_MARGIN + 22, y)];
+        draw_line(area, &sample, index)?;
+        draw_mark(area, point(LEFT_MARGIN + 11, y), index, true)?;
+        let ending = if run.complete {
+            String::new()
+        } else {
+            format!(" (partial, to depth {})", run.depth())
+        };
+        let x = LEFT_MARGIN + 30;
+        let name = self.cut_to_fit(&run.title, &ending, x, LABEL_FONT_SIZE);
+        draw_text(area, &name, point(x, y), LABEL_FONT_SIZE)
+    }
+
+    /// Returns `text` as a printable sentence with `ending` after it. The text, but never the
+    /// ending, is cut short if the line would pass the figure's edge when it starts at `x`.
+    fn cut_to_fit(self, text: &str, ending: &str, x: i32, font_size: i32) -> String {
         // A letter is about half as wide as the font is high.
-        let room = ((self.size.0 - x) * 2 / size) as usize;
-        let text =
-            words::shortened(&words::printable(text), room.saturating_sub(ending.len())) + ending;
-        let style = font(size).pos(Pos::new(HPos::Left, VPos::Center));
-        Ok(area.draw(&Text::new(text, (x * ZOOM, y * ZOOM), style))?)
+        let letters = ((self.width - x) * 2 / font_size) as usize;
+        let text = words::printable(&words::capitalised(text));
+        words::shortened(&text, letters.saturating_sub(ending.len())) + ending
     }
+}
+
+/// Draws the bars or the lines. `locate` finds the point of a depth and a height on the axes.
+fn draw_counts(
+    area: &Area,
+    runs: &[Summary],
+    vertical: VerticalScale,
+    locate: impl Fn(f64, f64) -> Point,
+) -> Result<()> {
+    let style = Style::of(runs);
+    for (index, run) in runs.iter().enumerate() {
+        let heights = run.counts.iter().map(|&count| vertical.height(count));
+        if style == Style::Bars {
+            for (depth, height) in heights.enumerate() {
+                let top_left = locate(depth as f64 - HALF_BAR, height);
+                let bottom_right = locate(depth as f64 + HALF_BAR, vertical.floor());
+                draw_bar(area, top_left, bottom_right, depth.is_multiple_of(2))?;
+            }
+            continue;
+        }
+        let mut points: Vec<Point> = heights
+            .enumerate()
+            .map(|(depth, height)| locate(depth as f64, height))
+            .collect();
+        if style == Style::BareLine {
+            // With so many depths, neighbours may fall on the same point.
+            points.dedup();
+        }
+        draw_line(area, &points, index)?;
+        if style == Style::LineWithMarks {
+            for (depth, &point) in points.iter().enumerate() {
+                draw_mark(area, point, index, depth.is_multiple_of(2))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Draws the legend's entry for the bars of even depths, or of odd ones.
+fn draw_sample_bar(area: &Area, x: i32, y: i32, even: bool) -> Result<()> {
+    draw_bar(area, point(x, y - 6), point(x + 11, y + 5), even)?;
+    let name = if even { "Even depth" } else { "Odd depth" };
+    draw_text(area, name, point(x + 17, y), LABEL_FONT_SIZE)
+}
+
+/// Draws one line of text, with the middle of its left edge at `start`.
+fn draw_text(area: &Area, text: &str, start: Point, font_size: i32) -> Result<()> {
+    let style = font(font_size).pos(Pos::new(HPos::Left, VPos::Center));
+    area.draw(&Text::new(text, start, style))?;
+    Ok(())
 }
 
 fn deepest(runs: &[Summary]) -> usize {
-    runs.iter()
-        .map(|run| run.depth().index())
-        .max()
-        .unwrap_or(0)
-}
-
-fn has_bars(runs: &[Summary]) -> bool {
-    runs.len() == 1 && deepest(runs) <= MOST_MARKS
-}
-
-/// Whether each depth from 0 is even.
-fn alternating() -> impl Iterator<Item = bool> {
-    [true, false].into_iter().cycle()
-}
-
-fn colour(run: usize) -> RGBColor {
-    COLOURS[run % COLOURS.len()]
-}
-
-fn pen(colour: RGBColor, width: f64) -> ShapeStyle {
-    colour.stroke_width((width * f64::from(ZOOM)) as u32)
-}
-
-fn font(size: i32) -> TextStyle<'static> {
-    // plotters divides a font's size by this when it writes SVG.
-    const SHRINK: f64 = 1.24;
-    (
-        "Helvetica, Arial, sans-serif",
-        f64::from(size * ZOOM) * SHRINK,
-    )
-        .into_font()
-        .color(&INK)
-}
-
-fn bar(area: &Area, (left, top): Point, (right, bottom): Point, even: bool) -> Result<()> {
-    const PALE: RGBColor = RGBColor(0xdd, 0xec, 0xf5);
-    let corners = vec![(left, bottom), (left, top), (right, top), (right, bottom)];
-    outlined(
-        area,
-        corners,
-        if even { colour(0) } else { PALE },
-        pen(colour(0), 0.75),
-    )
-}
-
-/// A regular polygon whose corners, like its colour, tell the runs apart.
-fn mark(area: &Area, (x, y): Point, run: usize, even: bool) -> Result<()> {
-    // Corners, turn in degrees and radius: a disc, a square, a triangle, a diamond and a triangle on its tip.
-    const SHAPES: [(i32, f64, f64); 5] = [
-        (12, 0.0, 2.5),
-        (4, 45.0, 3.1),
-        (3, 0.0, 3.4),
-        (4, 0.0, 3.1),
-        (3, 180.0, 3.4),
-    ];
-    let (corners, turn, radius) = SHAPES[run % SHAPES.len()];
-    let corner = |n: i32| {
-        let (sin, cos) = (turn + f64::from(360 * n / corners)).to_radians().sin_cos();
-        let reach = radius * f64::from(ZOOM);
-        (
-            x + (sin * reach).round() as i32,
-            y - (cos * reach).round() as i32,
-        )
-    };
-    outlined(
-        area,
-        (0..corners).map(corner).collect(),
-        if even { colour(run) } else { WHITE },
-        pen(colour(run), 0.9),
-    )
-}
-
-fn outlined(
-    area: &Area,
-    mut corners: Vec<Point>,
-    fill: RGBColor,
-    outline: ShapeStyle,
-) -> Result<()> {
-    area.draw(&Polygon::new(corners.clone(), fill))?;
-    // Going on to the second corner joins the line's ends without a notch.
-    corners.extend_from_within(..2);
-    Ok(area.draw(&PathElement::new(corners, outline))?)
+    let depths = runs.iter().map(|run| run.depth().index());
+    depths.max().unwrap_or(0)
 }

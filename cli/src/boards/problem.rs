@@ -1,0 +1,238 @@
+//! Works out the puzzle and the goal that belong to a board, from the board's text, the options
+//! and any table that was given.
+
+use crate::formats::words;
+use crate::puzzle_args::{MetricName, PuzzleOptions, parse_grid};
+use anyhow::{Context, Result, bail};
+use puzgraph_engine::notation::{Goal, NotationError, parse_board};
+use puzgraph_engine::puzzle::{Board, Metric, Puzzle, Shape};
+use puzgraph_engine::solve::Solver;
+use serde_json::{Value, json};
+
+/// A goal of more cells than this is not written out.
+const MAX_GOAL_CELLS_SHOWN: usize = 100;
+
+/// The options that say which puzzle a board belongs to, and what its goal is.
+#[derive(clap::Args)]
+pub struct ShapeArgs {
+    /// The tray's rows and columns, which a flat list needs unless it is square
+    #[arg(long, value_name = "RxC", conflicts_with = "puzzle")]
+    size: Option<String>,
+    /// Any puzzle: ROWSxCOLUMNS, torus:ROWSxCOLUMNS, graph:FILE, graph6:TEXT or a built-in one
+    #[arg(long)]
+    pub puzzle: Option<String>,
+    /// blank-last, blank-first, snail or a board [default: blank-last; with --blank, the tiles in
+    /// order round that cell]
+    #[arg(long, value_name = "G", allow_hyphen_values = true)]
+    goal: Option<String>,
+    #[command(flatten)]
+    options: PuzzleOptions,
+}
+
+impl ShapeArgs {
+    /// Checks these options and returns a reader of boards. `table` is the puzzle of the table that
+    /// was given, if any. It supplies the shape and the metric where the options do not.
+    pub fn reader(&self, table: Option<&Puzzle>) -> Result<ProblemReader> {
+        let mut options = self.options.clone();
+        if options.metric.is_none() && table.is_some_and(|table| table.metric() == Metric::Multi) {
+            options.metric = Some(MetricName::Multi);
+        }
+        let mut puzzle = self.fixed_puzzle(&options, table)?;
+        let mut goal_follows_home = options.blank.is_some();
+
+        // A grid's table serves other homes through the grid's symmetries, but a graph's table
+        // serves only its own home. That home is therefore the default.
+        if let Some(table) = table
+            && table.grid().is_none()
+        {
+            goal_follows_home = true;
+            let same_shape = puzzle.as_ref().map(Puzzle::shape) == Some(table.shape());
+            if same_shape && options.blank.is_none() {
+                puzzle = Some(table.clone());
+            }
+        }
+
+        // The goal is checked here, so that a fault in it is not reported for each line of a batch.
+        let goal = self.goal.as_deref().map(Goal::new);
+        let mut fallback = table.map(|table| Puzzle::new(table.shape().clone()));
+        if let (Some(goal), Some(puzzle)) = (&goal, &puzzle) {
+            goal.board(puzzle).context("--goal")?;
+        } else if let Some(Goal::Written(text)) = &goal {
+            fallback = puzzle_of_goal(text)?.or(fallback);
+        }
+        Ok(ProblemReader {
+            puzzle,
+            fallback,
+            goal,
+            goal_follows_home,
+            options,
+        })
+    }
+
+    /// Returns the puzzle that every board must fit, or `None` if each board gives its own tray.
+    fn fixed_puzzle(
+        &self,
+        options: &PuzzleOptions,
+        table: Option<&Puzzle>,
+    ) -> Result<Option<Puzzle>> {
+        if let Some(size) = &self.size {
+            let tray = Puzzle::new(Shape::Tray(parse_grid(size).context("--size")?));
+            return Ok(Some(options.apply(tray)?));
+        }
+        if let Some(spec) = &self.puzzle {
+            return Ok(Some(options.resolve(spec)?));
+        }
+        let Some(table) = table else {
+            return Ok(None);
+        };
+        let puzzle = match table.shape() {
+            Shape::Tray(_) => return Ok(None),
+            Shape::Torus(_) => Puzzle::new(table.shape().clone()),
+            _ => table.clone(),
+        };
+        Ok(Some(options.apply(puzzle)?))
+    }
+}
+
+/// Returns the tray that a goal's text implies, or `None` if its shape is ambiguous.
+fn puzzle_of_goal(text: &str) -> Result<Option<Puzzle>> {
+    match parse_board(text, None) {
+        Ok((puzzle, _)) => Ok(Some(puzzle)),
+        Err(NotationError::AmbiguousShape { .. }) => Ok(None),
+        Err(NotationError::NoTiles { found }) => {
+            bail!("--goal: `{found}` is no goal; give blank-last, blank-first, snail or a board")
+        }
+        Err(error) => Err(error).context("--goal"),
+    }
+}
+
+/// Turns the text of a board into a [`Problem`].
+pub struct ProblemReader {
+    /// The puzzle that every board must fit, if there is one.
+    puzzle: Option<Puzzle>,
+    /// The puzzle of a board that is a flat list and so shows no shape of its own.
+    fallback: Option<Puzzle>,
+    goal: Option<Goal>,
+    /// Whether the default goal has its blank on the puzzle's home, instead of on the last cell.
+    goal_follows_home: bool,
+    options: PuzzleOptions,
+}
+
+impl ProblemReader {
+    /// Returns the puzzle that the options name, for a command that was given no board.
+    pub fn puzzle_without_board(&self) -> Result<Puzzle> {
+        if self.goal.is_some() {
+            bail!("--goal needs a board to lead from; drop it, and use --blank for another home");
+        }
+        self.puzzle
+            .clone()
+            .context("no puzzle was given; give one, as in 3x3")
+    }
+
+    pub fn read(&self, text: &str) -> Result<Problem> {
+        let mut parsed = parse_board(text, self.puzzle.as_ref());
+        if let Err(NotationError::AmbiguousShape { .. }) = parsed
+            && let Some(fallback) = &self.fallback
+        {
+            parsed = parse_board(text, Some(fallback));
+        }
+        let (mut puzzle, board) = parsed?;
+        if self.puzzle.is_none() {
+            puzzle = self.options.apply(puzzle)?;
+        }
+        let goal = self.goal_on(&puzzle)?;
+        Ok(Problem {
+            puzzle,
+            board,
+            goal,
+        })
+    }
+
+    fn goal_on(&self, puzzle: &Puzzle) -> Result<Board> {
+        let goal = match &self.goal {
+            Some(goal) => goal.board(puzzle).context("--goal")?,
+            None if self.goal_follows_home => puzzle.goal(),
+            None => Goal::BlankLast.board(puzzle).context("--goal")?,
+        };
+        if self.options.blank.is_some() && goal.blank() != puzzle.home() {
+            bail!(
+                "--goal has its blank at {}, unlike --blank; drop one of them",
+                puzzle.cell_name(goal.blank())
+            );
+        }
+        Ok(goal)
+    }
+}
+
+/// A board with its puzzle and its goal.
+pub struct Problem {
+    pub puzzle: Puzzle,
+    pub board: Board,
+    pub goal: Board,
+}
+
+impl Problem {
+    /// Gives the shape and the goal in words.
+    pub fn describe(&self) -> String {
+        format!("{}, goal {}", self.puzzle.shape(), self.goal_name())
+    }
+
+    /// Says that the board is unsolvable, and names a goal that it can reach if there is one.
+    pub fn describe_unsolvable(&self, solver: &mut Solver) -> String {
+        let mut line = format!("unsolvable: {}", self.describe());
+        if let Some(name) = self.reachable_goals(solver).first() {
+            line += &format!("; it is solvable with --goal {name}");
+        }
+        line
+    }
+
+    /// Returns the fields that every JSON answer about a board has.
+    pub fn json(&self, solvable: bool, solver: &mut Solver) -> Value {
+        let mut object = json!({
+            "solvable": solvable,
+            "puzzle": self.puzzle.shape().to_string(),
+            "goal": self.goal_name(),
+        });
+        if let Some(grid) = self.puzzle.grid() {
+            object["rows"] = grid.rows().into();
+            object["columns"] = grid.cols().into();
+        }
+        if !solvable {
+            object["other_goals"] = self.reachable_goals(solver).into();
+        }
+        object
+    }
+
+    /// Returns the name and the board of each named goal that this puzzle has.
+    fn named_goals(&self) -> impl Iterator<Item = (&'static str, Board)> {
+        let goals = [Goal::BlankLast, Goal::BlankFirst, Goal::Snail];
+        goals.into_iter().filter_map(|goal| {
+            let board = goal.board(&self.puzzle).ok()?;
+            Some((goal.name()?, board))
+        })
+    }
+
+    /// Returns the goal's name, or writes the goal out if it has none.
+    fn goal_name(&self) -> String {
+        for (name, board) in self.named_goals() {
+            if board == self.goal {
+                return name.into();
+            }
+        }
+        if self.puzzle.cells() > MAX_GOAL_CELLS_SHOWN {
+            return "as given".into();
+        }
+        words::board(&self.puzzle, &self.goal)
+    }
+
+    /// Returns the names of the named goals that the board can reach.
+    fn reachable_goals(&self, solver: &mut Solver) -> Vec<&'static str> {
+        let mut names = Vec::new();
+        for (name, goal) in self.named_goals() {
+            if solver.is_solvable(&self.puzzle, &self.board, &goal) {
+                names.push(name);
+            }
+        }
+        names
+    }
+}

@@ -1,0 +1,86 @@
+//! The options of `solve` and `cycles` that set up the solver: its table, cache, threads and time
+//! limit.
+
+use super::ProgressDisplay;
+use crate::timer;
+use crate::units::parse_duration;
+use anyhow::Result;
+use puzgraph_engine::solve::Solver;
+use puzgraph_engine::table::Table;
+use std::path::PathBuf;
+use std::time::Duration;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Solver")]
+pub struct SolverArgs {
+    /// Use a table from `puzgraph table`, which also gives the puzzle and metric unless they are
+    /// named
+    #[arg(long, value_name = "FILE")]
+    table: Option<PathBuf>,
+    /// Give up after so long in all, as in 90s or 2h, with exit code 75
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    time_limit: Option<Duration>,
+    /// Worker threads [default: what the machine, the cgroup and Slurm allow]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Where tables and pattern databases are kept [default: $PUZGRAPH_CACHE_DIR, or puzgraph in
+    /// the user's cache directory]
+    #[arg(long, value_name = "DIR")]
+    cache_dir: Option<PathBuf>,
+}
+
+impl SolverArgs {
+    /// Opens the file of `--table`, if one was given.
+    pub fn open_table(&self) -> Result<Option<Table>> {
+        match &self.table {
+            Some(path) => Ok(Some(Table::open(path)?)),
+            None => Ok(None),
+        }
+    }
+
+    /// Returns a solver that shows its progress on `display`. Its time limit starts at once.
+    pub fn solver(&self, table: Option<Table>, display: &ProgressDisplay) -> Result<Solver> {
+        let display = display.clone();
+        let mut solver = Solver::new().on_event(move |event| display.show_solver_event(event));
+        if let Some(limit) = self.time_limit {
+            solver = solver.cancel(timer::cancel_after(limit)?);
+        }
+        if let Some(dir) = self.cache_dir.clone().or_else(default_cache_dir) {
+            solver = solver.cache(dir);
+        }
+        if let Some(threads) = self.threads {
+            solver = solver.threads(usize::from(threads));
+        }
+        if let Some(table) = table {
+            solver = solver.table(table);
+        }
+        Ok(solver)
+    }
+}
+
+fn default_cache_dir() -> Option<PathBuf> {
+    if let Some(dir) = path_from_env("PUZGRAPH_CACHE_DIR") {
+        return Some(dir);
+    }
+    // The XDG rules say that a relative path is to be ignored.
+    if let Some(dir) = path_from_env("XDG_CACHE_HOME")
+        && dir.is_absolute()
+    {
+        return Some(dir.join("puzgraph"));
+    }
+    let caches = if cfg!(target_os = "macos") {
+        "Library/Caches"
+    } else {
+        ".cache"
+    };
+    Some(path_from_env("HOME")?.join(caches).join("puzgraph"))
+}
+
+/// Returns the path in an environment variable, unless it is unset or empty.
+fn path_from_env(name: &str) -> Option<PathBuf> {
+    let value = std::env::var_os(name)?;
+    if value.is_empty() {
+        return None;
+    }
+    Some(value.into())
+}
