@@ -1,68 +1,84 @@
-//! What each format says, for every kind of run.
+//! Tests of what each format says, for every kind of run.
 
-use crate::run::puzgraph;
+use crate::support::{
+    FORMATS, WorkDir, assert_contains, assert_lacks, bfile_counts, field_of_each,
+};
 use puzgraph_engine::notation::parse_board;
 use puzgraph_engine::puzzle::{Board, Puzzle};
-use puzgraph_engine::{Permutations, Run, Search};
-use serde_json::Value;
-use std::fs;
-use std::path::Path;
+use puzgraph_engine::{Permutations, Run, Search, Summary};
+use serde_json::{Value, json};
 
-pub const FORMATS: [&str; 7] = ["table", "bfile", "csv", "json", "markdown", "svg", "html"];
-const TWISTED: &str = "a b 1\nb c 0\nc a 0\nc d 0\nd a 0\n";
+/// A graph file in which one edge turns the tiles that slide along it.
+const TWISTED_GRAPH: &str = "a b 1\nb c 0\nc a 0\nc d 0\nd a 0\n";
 
-/// The standard output of a command line that succeeds.
-pub fn output(dir: &Path, args: &str) -> String {
-    let (code, stdout, stderr) = puzgraph(dir, args);
-    assert_eq!(code, 0, "{args}: {stderr}");
-    stdout
+#[track_caller]
+fn export(dir: &WorkDir, run: &str, format: &str) -> String {
+    dir.stdout(&format!("export {run} --format {format}"))
 }
 
-fn exported(dir: &Path, run: &str, format: &str) -> String {
-    output(dir, &format!("export {run} --format {format}"))
+/// Reads a run's summary through the library, to compare the formats with.
+fn read_summary(dir: &WorkDir, run: &str) -> Summary {
+    Run::open(dir.join(run)).unwrap().summary().unwrap()
 }
 
-/// The counts in a b-file, which must follow the OEIS's rules.
-pub fn bfile_counts(text: &str) -> Vec<u64> {
-    assert!(
-        text.is_ascii() && text.ends_with('\n') && !text.contains('\r'),
-        "{text}"
-    );
-    let terms = text
-        .lines()
-        .filter(|line| !line.starts_with('#'))
-        .enumerate();
-    let count = |(depth, line): (usize, &str)| {
-        let count = line.strip_prefix(&format!("{depth} ")).unwrap();
-        assert!(
-            count.starts_with(|digit| matches!(digit, '1'..='9')),
-            "{line}"
-        );
-        count.parse().unwrap()
-    };
-    terms.map(count).collect()
+/// Makes a run that only the library can start: a search of the group that `generators` generate.
+fn run_permutations(dir: &WorkDir, run: &str, title: &str, generators: Vec<Vec<u8>>) {
+    let permutations = Permutations::new(title, generators).unwrap();
+    let search = Search::permutations(&permutations).dir(dir.join(run));
+    search.run().unwrap();
 }
 
-/// The numbers in each line that starts with `row` and holds three, which are depth, count and cumulative count.
-fn columns(text: &str, row: &str) -> Vec<[u64; 3]> {
-    let numbers = |line: &str| {
-        let fields = line
+/// Returns the depth, count and cumulative count in each line that starts with `row_start` and
+/// holds three numbers.
+fn table_rows(text: &str, row_start: &str) -> Vec<[u64; 3]> {
+    let mut rows = Vec::new();
+    for line in text.lines().filter(|line| line.starts_with(row_start)) {
+        let numbers: Vec<u64> = line
             .split(|c: char| !c.is_ascii_digit())
-            .flat_map(str::parse);
-        fields.collect::<Vec<u64>>().try_into().ok()
-    };
-    text.lines()
-        .filter(|line| line.starts_with(row))
-        .filter_map(numbers)
-        .collect()
+            .filter_map(|digits| digits.parse().ok())
+            .collect();
+        if let [depth, count, cumulative] = numbers[..] {
+            rows.push([depth, count, cumulative]);
+        }
+    }
+    rows
+}
+
+/// Asserts that every format gives the counts of `run`, and says whether it is partial.
+fn assert_formats_agree(dir: &WorkDir, run: &str) {
+    let summary = read_summary(dir, run);
+    let counts = &summary.counts;
+    let is_partial = !summary.complete;
+    let rows: Vec<[u64; 3]> = (0..counts.len())
+        .map(|depth| [depth as u64, counts[depth], counts[..=depth].iter().sum()])
+        .collect();
+    let texts = FORMATS.map(|format| export(dir, run, format));
+    let [table, bfile, csv, json, markdown, svg, html] = &texts;
+
+    assert_eq!(&bfile_counts(bfile), counts);
+    assert_eq!(csv.lines().next(), Some("depth,count,cumulative"));
+    assert_eq!(table_rows(csv, ""), rows);
+    assert_eq!(table_rows(table, " "), rows);
+    assert_eq!(table_rows(&markdown.replace(',', ""), "| "), rows);
+    assert_eq!(table_rows(&html.replace(',', ""), "<tr>"), rows);
+    let json: Value = serde_json::from_str(json).unwrap();
+    assert_eq!(json["counts"], json!(counts));
+
+    assert_eq!(json["complete"], summary.complete);
+    assert_eq!(json["radius"].is_null(), is_partial);
+    for text in [table, bfile, markdown, svg, html] {
+        let says_partial = text.to_lowercase().contains("partial: ");
+        assert_eq!(says_partial, is_partial, "{run}: {text}");
+    }
+    let csv_note = dir.run(&format!("export {run} --format csv")).stderr;
+    assert_eq!(csv_note.contains("partial: "), is_partial);
 }
 
 #[test]
 fn every_format_gives_the_counts_of_every_kind_of_run() {
-    let dir = tempfile::tempdir().unwrap();
-    let dir = dir.path();
-    fs::write(dir.join("twisted"), TWISTED).unwrap();
-    let puzzles = [
+    let dir = WorkDir::new();
+    dir.write("twisted", TWISTED_GRAPH);
+    let searches = [
         "1x1",
         "1x400",
         "3x3",
@@ -70,218 +86,176 @@ fn every_format_gives_the_counts_of_every_kind_of_run() {
         "torus:2x3",
         "theta0",
         "graph:twisted --sides 3",
-    ];
-    let partial = [
         "3x3 --max-depth 0",
         "6x6 --max-depth 5",
         "15+4 --max-depth 5",
     ];
-    for (run, puzzle) in puzzles.iter().chain(&partial).enumerate() {
-        output(dir, &format!("run {puzzle} --dir {run}"));
+    for (index, args) in searches.iter().enumerate() {
+        let run = index.to_string();
+        dir.stdout(&format!("run {args} --dir {run}"));
+        assert_formats_agree(&dir, &run);
     }
-    let swaps = Permutations::new("swaps", vec![vec![1, 0, 2], vec![0, 2, 1]]).unwrap();
-    Search::permutations(&swaps)
-        .dir(dir.join("own"))
-        .run()
-        .unwrap();
-
-    for run in (0..puzzles.len() + partial.len())
-        .map(|run| run.to_string())
-        .chain(["own".into()])
-    {
-        let summary = Run::open(dir.join(&run)).unwrap().summary().unwrap();
-        let counts = &summary.counts;
-        let row = |depth: usize| [depth as u64, counts[depth], counts[..=depth].iter().sum()];
-        let rows: Vec<_> = (0..counts.len()).map(row).collect();
-        let texts = FORMATS.map(|format| exported(dir, &run, format));
-        let [table, bfile, csv, json, markdown, svg, html] = &texts;
-
-        assert_eq!(&bfile_counts(bfile), counts);
-        assert_eq!(
-            (csv.lines().next(), columns(csv, "")),
-            (Some("depth,count,cumulative"), rows.clone())
-        );
-        assert_eq!(columns(table, " "), rows);
-        assert_eq!(columns(&markdown.replace(',', ""), "| "), rows);
-        assert_eq!(columns(&html.replace(',', ""), "<tr>"), rows);
-        let json: Value = serde_json::from_str(json).unwrap();
-        assert!(
-            json["counts"] == Value::from(counts.clone()) && json["complete"] == summary.complete
-        );
-        assert_eq!(json["radius"].is_null(), !summary.complete);
-        for text in [table, bfile, markdown, svg, html] {
-            assert_eq!(
-                text.to_lowercase().contains("partial: "),
-                !summary.complete,
-                "{run}: {text}"
-            );
-        }
-        let note = puzgraph(dir, &format!("export {run} --format csv")).2;
-        assert_eq!(note.contains("partial: "), !summary.complete);
-    }
+    run_permutations(&dir, "swaps", "swaps", vec![vec![1, 0, 2], vec![0, 2, 1]]);
+    assert_formats_agree(&dir, "swaps");
 }
 
 #[test]
 fn json_holds_the_findings_and_the_provenance() {
-    let dir = tempfile::tempdir().unwrap();
-    output(dir.path(), "run 3x3 --dir run --max-depth 9");
-    let json: Value =
-        serde_json::from_str(&output(dir.path(), "resume run --format json")).unwrap();
-    assert!(
-        json["total"] == "181440"
-            && json["radius"] == 31
-            && json["mean"] == 3_986_672.0 / 181_440.0
+    let dir = WorkDir::new();
+    dir.stdout("run 3x3 --dir run --max-depth 9");
+    let json = dir.json("resume run --format json");
+    assert_eq!(json["total"], "181440");
+    assert_eq!(json["radius"], 31);
+    assert_eq!(json["mean"], 3_986_672.0 / 181_440.0);
+    assert_eq!(json["widest"]["depth"], 24);
+    assert_eq!(json["widest"]["count"], 24_047);
+    assert_eq!(
+        field_of_each(&json["farthest"], "tiles"),
+        json!([[6, 4, 7, 8, 5, 0, 3, 2, 1], [8, 6, 7, 2, 5, 4, 3, 0, 1]])
     );
-    assert!(json["widest"]["depth"] == 24 && json["widest"]["count"] == 24_047);
-    let farthest: Vec<_> = json["farthest"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|board| board["tiles"].to_string())
-        .collect();
-    assert_eq!(farthest, ["[6,4,7,8,5,0,3,2,1]", "[8,6,7,2,5,4,3,0,1]"]);
-    let made = &json["provenance"];
-    assert!(
-        made["goal"] == "1 2 3/4 5 6/7 8 0" && made["metric"] == "single" && made["resumes"] == 1
-    );
-    assert!(
-        made["version"] == env!("CARGO_PKG_VERSION") && made["peak_disk_bytes"].as_u64() > Some(0)
-    );
-    assert!(made["checks"]["published"] == "passed" && made["checks"]["total"] == "passed");
+    let provenance = &json["provenance"];
+    assert_eq!(provenance["goal"], "1 2 3/4 5 6/7 8 0");
+    assert_eq!(provenance["metric"], "single");
+    assert_eq!(provenance["resumes"], 1);
+    assert_eq!(provenance["version"], env!("CARGO_PKG_VERSION"));
+    assert!(provenance["peak_disk_bytes"].as_u64().unwrap() > 0);
+    assert_eq!(provenance["checks"]["published"], "passed");
+    assert_eq!(provenance["checks"]["total"], "passed");
 
-    let json: Value = serde_json::from_str(&output(
-        dir.path(),
-        "run torus:2x3 --max-depth 3 --format json",
-    ))
-    .unwrap();
-    let checks = &json["provenance"]["checks"];
-    assert!(checks["published"] == "no_reference" && checks["total"] == "pending");
+    let partial = dir.json("run torus:2x3 --max-depth 3 --format json");
+    let checks = &partial["provenance"]["checks"];
+    assert_eq!(checks["published"], "no_reference");
+    assert_eq!(checks["total"], "pending");
 }
 
 #[test]
 fn users_text_stays_text() {
-    let dir = tempfile::tempdir().unwrap();
+    let dir = WorkDir::new();
+    // The name has markup of HTML and Markdown, a control character and a change of direction.
     let name = "<img/src=x>&copy;*[a](b)*|`$'\u{1}\u{202e}é";
-    let dot = format!("graph {{ \"{name}\" -- b -- c -- \"{name}\" }}");
-    fs::write(dir.path().join("named"), dot.replace('\u{1}', "")).unwrap();
-    output(dir.path(), "run graph:named --dir graph");
-    let own = Permutations::new(format!("{name}\n0 9\u{1b}[2J"), vec![vec![1, 0]]).unwrap();
-    Search::permutations(&own)
-        .dir(dir.path().join("own"))
-        .run()
-        .unwrap();
+    let vertex = name.replace('\u{1}', "");
+    let graph = format!("graph {{ \"{vertex}\" -- b -- c -- \"{vertex}\" }}");
+    dir.write("named", graph);
+    dir.stdout("run graph:named --dir graph");
+    // This title also has a line that looks like a count, and the code that clears a terminal.
+    let title = format!("{name}\n0 9\u{1b}[2J");
+    run_permutations(&dir, "titled", &title, vec![vec![1, 0]]);
 
-    for run in ["graph", "own"] {
-        let text = |format| exported(dir.path(), run, format);
-        for markup in [
-            text("html"),
-            text("svg"),
-            exported(dir.path(), &format!("{run} {run}"), "svg"),
-        ] {
-            assert!(
-                markup.contains("&lt;img/src=x&gt;&amp;copy;*[a](b)*|`$"),
-                "{markup}"
-            );
-            assert!(
-                !markup.contains("<img") && !markup.contains("&copy;"),
-                "{markup}"
-            );
+    for run in ["graph", "titled"] {
+        let text = |format| export(&dir, run, format);
+        let svg_with_legend = export(&dir, &format!("{run} {run}"), "svg");
+        for markup in [text("html"), text("svg"), svg_with_legend] {
+            assert_contains(&markup, "&lt;img/src=x&gt;&amp;copy;*[a](b)*|`$");
+            assert_lacks(&markup, "<img");
+            assert_lacks(&markup, "&copy;");
         }
-        let markdown = text("markdown");
-        assert!(
-            markdown.contains(r"&lt;img/src=x&gt;&amp;copy;\*\[a\](b)\*\|\`\$"),
-            "{markdown}"
-        );
+        let escaped = r"&lt;img/src=x&gt;&amp;copy;\*\[a\](b)\*\|\`\$";
+        assert_contains(&text("markdown"), escaped);
         for format in ["table", "markdown", "svg", "html"] {
-            assert!(
-                !text(format).contains(['\u{1}', '\u{1b}', '\u{202e}'])
-                    && !text(format).contains("\n0 9")
-            );
+            let text = text(format);
+            for harmful in ["\u{1}", "\u{1b}", "\u{202e}", "\n0 9"] {
+                assert_lacks(&text, harmful);
+            }
         }
-        assert!(
-            text("csv")
-                .lines()
-                .skip(1)
-                .all(|line| line.bytes().all(|c| c == b',' || c.is_ascii_digit()))
-        );
+        for row in text("csv").lines().skip(1) {
+            assert!(row.chars().all(|c| c == ',' || c.is_ascii_digit()), "{row}");
+        }
         assert_eq!(bfile_counts(&text("bfile"))[0], 1);
     }
 }
 
-/// The left edge, height and colour of each bar of a histogram, without the two of its legend.
-fn bars(svg: &str) -> Vec<(f64, f64, String)> {
-    let bar = |line: &str| {
-        let value = |name| line.split(name).nth(1).unwrap().split('"').next().unwrap();
-        let points: Vec<f64> = value("points=\"")
+/// A bar of a histogram, in the units of its SVG.
+struct Bar {
+    left: f64,
+    height: f64,
+    fill: String,
+}
+
+fn attribute<'a>(element: &'a str, name: &str) -> &'a str {
+    let (_, rest) = element.split_once(&format!("{name}=\"")).unwrap();
+    let (value, _) = rest.split_once('"').unwrap();
+    value
+}
+
+/// Returns the bars of a histogram, without the two of its legend.
+fn bars(svg: &str) -> Vec<Bar> {
+    let mut bars = Vec::new();
+    for polygon in svg.lines().filter(|line| line.starts_with("<polygon")) {
+        let coordinates: Vec<f64> = attribute(polygon, "points")
             .split([' ', ','])
-            .flat_map(str::parse)
+            .filter_map(|number| number.parse().ok())
             .collect();
-        (points[0], points[1] - points[3], value("fill=\"").into())
-    };
-    let bars: Vec<_> = svg
-        .lines()
-        .filter(|line| line.starts_with("<polygon"))
-        .map(bar)
-        .collect();
-    bars[..bars.len() - 2].into()
+        let [left, bottom, _, top, ..] = coordinates[..] else {
+            panic!("too few corners: {polygon}");
+        };
+        bars.push(Bar {
+            left,
+            height: bottom - top,
+            fill: attribute(polygon, "fill").into(),
+        });
+    }
+    bars.truncate(bars.len() - 2);
+    bars
+}
+
+/// Asserts that the bars of `svg` show `counts` on a scale on which a count has the height `scale`
+/// of it. Heights are measured from the top of the first bar, whose count is 1.
+fn assert_true_to_scale(svg: &str, counts: &[u64], scale: fn(f64) -> f64) {
+    let bars = bars(svg);
+    assert_eq!(bars.len(), counts.len());
+    assert!(bars.is_sorted_by_key(|bar| bar.left));
+
+    let drawn = |bar: &Bar| bar.height - bars[0].height;
+    let expected = |count: u64| scale(count as f64) - scale(1.0);
+    let tallest = bars.iter().map(drawn).fold(0.0, f64::max);
+    assert!(tallest > 1000.0);
+    let unit = tallest / expected(*counts.iter().max().unwrap());
+    for (depth, bar) in bars.iter().enumerate() {
+        let error = drawn(bar) - unit * expected(counts[depth]);
+        assert!(error.abs() <= 2.0, "depth {depth} is off by {error}");
+        assert_eq!(bar.fill == bars[0].fill, depth % 2 == 0);
+    }
 }
 
 #[test]
 fn a_histogram_is_true_to_scale_and_tells_even_depths_from_odd() {
-    let dir = tempfile::tempdir().unwrap();
-    let counts = bfile_counts(&output(dir.path(), "run 2x4 --dir run --format bfile"));
-    for (scale, height_of) in [
-        ("svg", (|count| count) as fn(f64) -> f64),
-        ("svg --log", f64::log10),
-    ] {
-        let bars = bars(&exported(dir.path(), "run", scale));
-        let heights: Vec<f64> = counts
-            .iter()
-            .map(|&count| height_of(count as f64) - height_of(1.0))
-            .collect();
-        let tallest = bars.iter().map(|bar| bar.1 - bars[0].1).fold(0.0, f64::max);
-        let unit = tallest / heights.iter().copied().fold(0.0, f64::max);
-        assert!(
-            bars.len() == counts.len() && tallest > 1000.0 && bars.is_sorted_by_key(|bar| bar.0)
-        );
-        for (depth, (bar, height)) in bars.iter().zip(heights).enumerate() {
-            assert!(
-                (bar.1 - bars[0].1 - unit * height).abs() <= 2.0,
-                "{scale}: depth {depth}"
-            );
-            assert_eq!(bar.2 == bars[0].2, depth % 2 == 0);
-        }
-    }
-    output(dir.path(), "run 3x3 --dir other --max-depth 7");
-    let both = exported(dir.path(), "run other", "svg");
-    assert!(
-        both.contains("Tray of 2 rows x 4 columns") && both.contains("(partial, to depth 7)"),
-        "{both}"
-    );
+    let dir = WorkDir::new();
+    let counts = bfile_counts(&dir.stdout("run 2x4 --dir run --format bfile"));
+    assert_true_to_scale(&export(&dir, "run", "svg"), &counts, |count| count);
+    assert_true_to_scale(&export(&dir, "run", "svg --log"), &counts, f64::log10);
+
+    dir.stdout("run 3x3 --dir other --max-depth 7");
+    let both = export(&dir, "run other", "svg");
+    assert_contains(&both, "Tray of 2 rows x 4 columns");
+    assert_contains(&both, "(partial, to depth 7)");
 }
 
-/// The boards of a report's replay.
-fn replayed(html: &str, puzzle: &Puzzle) -> Vec<Board> {
-    let steps = html
-        .split_once(r#"<section class="replay">"#)
-        .unwrap()
-        .1
-        .split(r#"role="img" aria-label=""#);
-    steps
-        .skip(1)
-        .map(|step| {
-            parse_board(step.split('"').next().unwrap(), Some(puzzle))
-                .unwrap()
-                .1
-        })
-        .collect()
+/// Returns the boards that a report draws for its solution.
+fn replayed_boards(html: &str, puzzle: &Puzzle) -> Vec<Board> {
+    let (_, replay) = html.split_once(r#"<section class="replay">"#).unwrap();
+    let mut boards = Vec::new();
+    for drawing in replay.split(r#"role="img""#).skip(1) {
+        let (_, board) = parse_board(attribute(drawing, "aria-label"), Some(puzzle)).unwrap();
+        boards.push(board);
+    }
+    boards
+}
+
+fn are_one_move_apart(puzzle: &Puzzle, before: &Board, after: &Board) -> bool {
+    puzzle.moves(before.blank()).iter().any(|slides| {
+        let mut board = before.clone();
+        for &slide in slides {
+            board.slide(slide, puzzle.sides());
+        }
+        board == *after
+    })
 }
 
 #[test]
 fn a_report_replays_a_shortest_solution_and_needs_nothing_else() {
-    let dir = tempfile::tempdir().unwrap();
-    fs::write(dir.path().join("twisted"), TWISTED).unwrap();
-    let puzzles = [
+    let dir = WorkDir::new();
+    dir.write("twisted", TWISTED_GRAPH);
+    let searches = [
         "3x3 --blank 1,1",
         "4x2 --metric multi",
         "1x20",
@@ -289,68 +263,48 @@ fn a_report_replays_a_shortest_solution_and_needs_nothing_else() {
         "theta0",
         "graph:twisted --sides 3",
     ];
-    for (run, args) in puzzles.iter().enumerate() {
-        let html = output(dir.path(), &format!("run {args} --dir {run} --format html"));
-        let summary = Run::open(dir.path().join(run.to_string()))
-            .unwrap()
-            .summary()
-            .unwrap();
+    for (index, args) in searches.iter().enumerate() {
+        let run = index.to_string();
+        let html = dir.stdout(&format!("run {args} --dir {run} --format html"));
+        let summary = read_summary(&dir, &run);
         let puzzle = summary.puzzle.as_ref().unwrap();
-        let boards = replayed(&html, puzzle);
+        let boards = replayed_boards(&html, puzzle);
         assert_eq!(boards.len(), summary.counts.len(), "{args}");
-        assert_eq!(
-            (boards.first(), boards.last()),
-            (summary.farthest.first(), Some(&puzzle.goal()))
-        );
+        assert_eq!(boards.first(), summary.farthest.first());
+        assert_eq!(boards.last(), Some(&puzzle.goal()));
         for pair in boards.windows(2) {
-            let leads_on = |slides: &Vec<_>| {
-                let mut board = pair[0].clone();
-                slides
-                    .iter()
-                    .for_each(|&slide| _ = board.slide(slide, puzzle.sides()));
-                board == pair[1]
-            };
             assert!(
-                puzzle.moves(pair[0].blank()).iter().any(leads_on),
+                are_one_move_apart(puzzle, &pair[0], &pair[1]),
                 "{args}: {pair:?}"
             );
         }
-        assert!(
-            ["<script", "src=", "href=", "url(", "@import"]
-                .iter()
-                .all(|request| !html.contains(request))
-        );
+        for request in ["<script", "src=", "href=", "url(", "@import"] {
+            assert_lacks(&html, request);
+        }
     }
 }
 
 #[test]
 fn a_large_puzzle_is_replayed_only_from_a_given_table() {
-    let dir = tempfile::tempdir().unwrap();
-    let dir = dir.path();
-    let mut export: Value = serde_json::from_str(&output(dir, "run 2x3 --format json")).unwrap();
-    (export["counts"][1], export["total"]) = (1_000_000_002.into(), "1000000360".into());
-    export["by_blank"] = Value::Array(Vec::new());
-    fs::write(dir.join("large"), export.to_string()).unwrap();
-    assert!(exported(dir, "large", "html").contains("None is shown"));
+    let dir = WorkDir::new();
+    // A billion boards are added to one layer, so that the small puzzle passes for a large one.
+    let mut saved = dir.json("run 2x3 --format json");
+    saved["counts"][1] = json!(1_000_000_002);
+    saved["total"] = json!("1000000360");
+    saved["by_blank"] = json!([]);
+    dir.write("large", saved.to_string());
+    assert_contains(&export(&dir, "large", "html"), "None is shown");
 
-    output(dir, "table 2x3 --output right");
-    output(dir, "table 2x4 --output wrong");
-    assert_eq!(
-        replayed(
-            &exported(dir, "large", "html --table right"),
-            &Puzzle::tray(2, 3).unwrap()
-        )
-        .len(),
-        22
-    );
-    let (code, _, stderr) = puzgraph(dir, "export large --format html --table wrong");
-    assert!(code == 2 && stderr.contains("another puzzle"), "{stderr}");
+    dir.stdout("table 2x3 --output right");
+    dir.stdout("table 2x4 --output wrong");
+    let html = export(&dir, "large", "html --table right");
+    let puzzle = Puzzle::tray(2, 3).unwrap();
+    assert_eq!(replayed_boards(&html, &puzzle).len(), 22);
+    dir.run("export large --format html --table wrong")
+        .assert_says(2, "another puzzle");
 
-    export["farthest"][0]["tiles"] = vec![1, 2, 3, 4, 0, 5].into();
-    fs::write(dir.join("near"), export.to_string()).unwrap();
-    assert!(
-        puzgraph(dir, "export near --format html --table right")
-            .2
-            .contains("is not 21 moves from the goal")
-    );
+    saved["farthest"][0]["tiles"] = json!([1, 2, 3, 4, 0, 5]);
+    dir.write("near", saved.to_string());
+    dir.run("export near --format html --table right")
+        .assert_says(2, "is not 21 moves from the goal");
 }

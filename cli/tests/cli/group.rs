@@ -1,41 +1,19 @@
-//! `puzgraph group`, and through it every way to name a puzzle.
+//! Tests of `puzgraph group`, and through it of every way to name a puzzle.
 
-use assert_cmd::cargo::cargo_bin_cmd;
-use serde_json::Value;
-use std::fs;
-use std::path::Path;
-use std::process::Output;
+use crate::support::{WorkDir, assert_contains, utf16};
 
-fn group(dir: &Path, args: &str) -> Output {
-    cargo_bin_cmd!("puzgraph")
-        .current_dir(dir)
-        .arg("group")
-        .args(args.split(' '))
-        .output()
-        .unwrap()
-}
-
-/// Order, reachable boards, components and case.
-fn facts(dir: &Path, args: &str) -> String {
-    let object: Value =
-        serde_json::from_slice(&group(dir, &format!("{args} --json")).stdout).expect(args);
-    ["group_order", "reachable", "components", "case"]
-        .map(|key| object[key].as_str().unwrap())
-        .join(" ")
+/// Returns a puzzle's group order, reachable boards, components and case, with spaces between them.
+fn group_facts(dir: &WorkDir, args: &str) -> String {
+    let group = dir.json(&format!("group {args} --json"));
+    let fields = ["group_order", "reachable", "components", "case"];
+    fields.map(|field| group[field].as_str().unwrap()).join(" ")
 }
 
 #[test]
 fn every_spelling_names_its_puzzle() {
-    let dir = tempfile::tempdir().unwrap();
-    let saved = "\u{feff}From;To;Twist\r\na;b;1\r\nb;c;0\r\nc;a;0\r\nd;e;0\r\n";
-    fs::write(
-        dir.path().join("saved.csv"),
-        saved
-            .encode_utf16()
-            .flat_map(u16::to_le_bytes)
-            .collect::<Vec<_>>(),
-    )
-    .unwrap();
+    let dir = WorkDir::new();
+    let spreadsheet = "\u{feff}From;To;Twist\r\na;b;1\r\nb;c;0\r\nc;a;0\r\nd;e;0\r\n";
+    dir.write("saved.csv", utf16(spreadsheet));
     for (args, expected) in [
         ("3×3 --blank 1,1 --metric multi", "20160 181440 2 bipartite"),
         ("torus:2X3", "120 720 1 not-bipartite"),
@@ -52,34 +30,25 @@ fn every_spelling_names_its_puzzle() {
             "1 2 480 disconnected",
         ),
     ] {
-        assert_eq!(facts(dir.path(), args), expected);
+        assert_eq!(group_facts(&dir, args), expected);
     }
-    assert!(facts(dir.path(), "100x100").ends_with("000 2 bipartite"));
+    assert!(group_facts(&dir, "100x100").ends_with("000 2 bipartite"));
 }
 
 #[test]
 fn the_text_names_the_theorem_and_a_derived_graph_says_so() {
-    let output = group(Path::new("."), "hyperbolic29");
-    let (stdout, stderr) = (
-        String::from_utf8_lossy(&output.stdout),
-        String::from_utf8_lossy(&output.stderr),
-    );
-    assert!(
-        stdout.contains("index 2 in the wreath product Z4 wr S29")
-            && stdout.contains("twist theorem"),
-        "{stdout}"
-    );
-    assert!(
-        stderr.contains("derived") && stderr.contains("inferred"),
-        "{stderr}"
-    );
+    let outcome = WorkDir::new().run("group hyperbolic29");
+    outcome.assert_says(0, "index 2 in the wreath product Z4 wr S29");
+    outcome.assert_says(0, "twist theorem");
+    assert_contains(&outcome.stderr, "derived");
+    assert_contains(&outcome.stderr, "inferred");
 }
 
 #[test]
 fn a_bad_puzzle_gets_one_line_with_cause_and_remedy() {
-    let dir = tempfile::tempdir().unwrap();
-    fs::write(dir.path().join("twist.txt"), "0 1\n1 2 1\n").unwrap();
-    fs::write(dir.path().join("huge.txt"), "0 1\n".repeat(300_000)).unwrap();
+    let dir = WorkDir::new();
+    dir.write("twist.txt", "0 1\n1 2 1\n");
+    dir.write("huge.txt", "0 1\n".repeat(300_000));
     for (args, cause) in [
         ("0x3", "has no cells"),
         ("4x", "`4x` is not a size"),
@@ -109,17 +78,6 @@ fn a_bad_puzzle_gets_one_line_with_cause_and_remedy() {
         ),
         ("graph6:0", "is not graph6"),
     ] {
-        let output = group(dir.path(), args);
-        let error = String::from_utf8_lossy(&output.stderr);
-        assert_eq!(
-            (
-                output.status.code(),
-                error.lines().count(),
-                output.stdout.len()
-            ),
-            (Some(2), 1, 0),
-            "{error}"
-        );
-        assert!(error.contains(cause) && error.contains("; "), "{error}");
+        dir.run(&format!("group {args}")).assert_refused(cause);
     }
 }

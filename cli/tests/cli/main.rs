@@ -1,4 +1,4 @@
-//! The binary, run as its users run it.
+//! Tests that run the program as its users do, and look at its output, its exit code and its files.
 
 mod boards;
 mod cluster;
@@ -10,3 +10,4 @@ mod long_runs;
 mod manual;
 mod remedies;
 mod run;
+mod support;
