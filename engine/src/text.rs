@@ -1,65 +1,85 @@
-//! Text as editors and spreadsheets save it.
+//! Text from users: decoding the files that editors and spreadsheets save, and quoting such text
+//! in messages.
 
-/// Decodes a file's bytes, and ends every line with `\n` alone.
+/// The character that may begin a Unicode file to show its encoding.
+const BYTE_ORDER_MARK: char = '\u{feff}';
+/// The character with which DOS programs end a file.
+const DOS_END_OF_FILE: char = '\x1a';
+
+/// Decodes a file's bytes, and turns every kind of line end into `\n`.
 ///
-/// UTF-16 is known by its byte-order mark or by the zero bytes of its ASCII characters. Anything else is UTF-8
-/// if it can be, and Latin-1 if not. Byte-order marks are dropped, also where files were joined, and so is the
-/// end-of-file mark of DOS.
+/// UTF-16 is recognised by its byte-order mark, or by the zero bytes of its ASCII characters.
+/// Anything else is read as UTF-8 if it is valid, and as Latin-1 if not. Byte-order marks are
+/// dropped, even in the middle, where joining two files leaves one. So is the end-of-file mark of
+/// DOS.
 ///
 /// ```
 /// assert_eq!(puzgraph_engine::text::decode(b"\xff\xfe1\0\r\0\n\x002\0"), "1\n2");
 /// ```
 pub fn decode(bytes: &[u8]) -> String {
-    let zeros = |first: usize| {
-        bytes
-            .iter()
-            .skip(first)
-            .step_by(2)
-            .filter(|&&byte| byte == 0)
-            .count()
-    };
-    let text = match bytes {
-        [0xff, 0xfe, ..] => utf16(bytes, u16::from_le_bytes),
-        [0xfe, 0xff, ..] => utf16(bytes, u16::from_be_bytes),
-        _ if zeros(1) > bytes.len() / 4 => utf16(bytes, u16::from_le_bytes),
-        _ if zeros(0) > bytes.len() / 4 => utf16(bytes, u16::from_be_bytes),
-        _ => match std::str::from_utf8(bytes) {
-            Ok(text) => text.to_owned(),
-            Err(_) => bytes
-                .strip_prefix(b"\xef\xbb\xbf")
-                .unwrap_or(bytes)
-                .iter()
-                .copied()
-                .map(char::from)
-                .collect(),
-        },
-    };
-    text.trim_end_matches('\x1a')
-        .replace('\u{feff}', "")
+    decode_characters(bytes)
+        .trim_end_matches(DOS_END_OF_FILE)
+        .replace(BYTE_ORDER_MARK, "")
         .replace("\r\n", "\n")
         .replace('\r', "\n")
 }
 
-/// Users' text, cut short and made safe to quote in a one-line message.
-pub(crate) fn excerpt(text: &str) -> String {
-    const LONGEST: usize = 40;
-    let mut chars = text
-        .trim()
-        .chars()
-        .map(|c| if c.is_control() { ' ' } else { c });
-    let start: String = chars.by_ref().take(LONGEST).collect();
-    if chars.next().is_some() {
-        start + "..."
+/// Works out the encoding of `bytes`, and decodes them.
+fn decode_characters(bytes: &[u8]) -> String {
+    if bytes.starts_with(b"\xff\xfe") {
+        decode_utf16(bytes, u16::from_le_bytes)
+    } else if bytes.starts_with(b"\xfe\xff") {
+        decode_utf16(bytes, u16::from_be_bytes)
+    } else if every_other_byte_is_mostly_zero(bytes, 1) {
+        decode_utf16(bytes, u16::from_le_bytes)
+    } else if every_other_byte_is_mostly_zero(bytes, 0) {
+        decode_utf16(bytes, u16::from_be_bytes)
+    } else if let Ok(text) = std::str::from_utf8(bytes) {
+        text.to_owned()
     } else {
-        start
+        decode_latin1(bytes)
     }
 }
 
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
-    let (pairs, odd) = bytes.as_chunks();
-    let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
-    // Half a character means a file cut short, which must not read as a sound one.
-    String::from_utf16_lossy(&units) + if odd.is_empty() { "" } else { "\u{fffd}" }
+/// Whether most of the bytes at `first`, `first + 2` and so on are zero. That is a sign of UTF-16,
+/// in which the high byte of every ASCII character is zero.
+fn every_other_byte_is_mostly_zero(bytes: &[u8], first: usize) -> bool {
+    let every_other = bytes.iter().skip(first).step_by(2);
+    let zeros = every_other.filter(|&&byte| byte == 0).count();
+    zeros > bytes.len() / 4
+}
+
+fn decode_utf16(bytes: &[u8], unit_from_bytes: fn([u8; 2]) -> u16) -> String {
+    let (pairs, odd_byte) = bytes.as_chunks();
+    let units: Vec<u16> = pairs.iter().copied().map(unit_from_bytes).collect();
+    let mut text = String::from_utf16_lossy(&units);
+    // An odd byte means that the file was cut short. It is kept visible, so that the damaged file
+    // is not taken for a whole one.
+    if !odd_byte.is_empty() {
+        text.push(char::REPLACEMENT_CHARACTER);
+    }
+    text
+}
+
+fn decode_latin1(bytes: &[u8]) -> String {
+    // A file may begin with the byte-order mark of UTF-8 although the rest is not valid UTF-8.
+    let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
+    bytes.iter().copied().map(char::from).collect()
+}
+
+/// The start of a user's text, in a form that is safe to quote in a one-line message. Control
+/// characters become spaces, and `...` shows that more follows.
+pub(crate) fn excerpt(text: &str) -> String {
+    const MAX_CHARS: usize = 40;
+    let mut excerpt = String::new();
+    for (index, c) in text.trim().chars().enumerate() {
+        if index == MAX_CHARS {
+            excerpt.push_str("...");
+            break;
+        }
+        excerpt.push(if c.is_control() { ' ' } else { c });
+    }
+    excerpt
 }
 
 #[cfg(test)]
@@ -68,20 +88,19 @@ mod tests {
 
     #[test]
     fn every_encoding_gives_the_same_text() {
-        let clean = "café 1\n2 3\n";
-        for end in ["\n", "\r\n", "\r"] {
-            let text = clean.replace('\n', end);
-            assert_eq!(
-                decode(&text.chars().map(|c| c as u8).collect::<Vec<_>>()),
-                clean
-            );
-            for text in [format!("\u{feff}{text}"), format!("{text}\x1a"), text] {
-                assert_eq!(decode(text.as_bytes()), clean);
-                for bytes in [u16::to_le_bytes, u16::to_be_bytes] {
-                    assert_eq!(
-                        decode(&text.encode_utf16().flat_map(bytes).collect::<Vec<_>>()),
-                        clean
-                    );
+        let expected = "café 1\n2 3\n";
+        for line_end in ["\n", "\r\n", "\r"] {
+            let plain = expected.replace('\n', line_end);
+            let latin1: Vec<u8> = plain.chars().map(|c| c as u8).collect();
+            assert_eq!(decode(&latin1), expected);
+
+            let with_byte_order_mark = format!("\u{feff}{plain}");
+            let with_end_of_file = format!("{plain}\x1a");
+            for text in [with_byte_order_mark, with_end_of_file, plain] {
+                assert_eq!(decode(text.as_bytes()), expected);
+                for unit_to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+                    let utf16: Vec<u8> = text.encode_utf16().flat_map(unit_to_bytes).collect();
+                    assert_eq!(decode(&utf16), expected);
                 }
             }
         }

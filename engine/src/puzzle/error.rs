@@ -1,14 +1,15 @@
-//! Why a puzzle or board cannot be made.
+//! The errors that the constructors of puzzles, grids, graphs and boards return.
 
 use super::{Graph, Grid, Tile};
 
-/// A description that is no puzzle, or no board.
+/// Why a description does not make a valid puzzle or board.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message says what it is")]
 pub enum PuzzleError {
     #[error(
-        "{rows} rows x {cols} columns has no cells; give at least one row and one column, as in 3x4"
+        "{rows} rows x {cols} columns has no cells; give at least one row and one column, as in \
+         3x4"
     )]
     EmptyGrid { rows: usize, cols: usize },
     #[error(
@@ -16,7 +17,11 @@ pub enum PuzzleError {
         Grid::MAX_CELLS
     )]
     GridTooLarge { rows: usize, cols: usize },
-    #[error("{row},{col} is off a grid of {grid}; count from 0, up to {},{}", grid.rows() - 1, grid.cols() - 1)]
+    #[error(
+        "{row},{col} is off a grid of {grid}; count from 0, up to {},{}",
+        grid.rows() - 1,
+        grid.cols() - 1
+    )]
     OffGrid { row: usize, col: usize, grid: Grid },
     #[error("there is no cell {cell} among {cells}; count from 0")]
     NoSuchCell { cell: usize, cells: usize },
@@ -38,15 +43,23 @@ pub enum PuzzleError {
     Loop { vertex: String },
     #[error("the board is empty; list its tiles")]
     EmptyBoard,
-    #[error("tile {tile} does not belong on a board of {cells} cells; number the tiles from 1 to {}", cells - 1)]
+    #[error(
+        "tile {tile} does not belong on a board of {cells} cells; number the tiles from 1 to {}",
+        cells - 1
+    )]
     NoSuchTile { tile: Tile, cells: usize },
-    #[error("{} is repeated and {} is missing; give each once", name(*repeated), name(*missing))]
+    #[error(
+        "{} is repeated and {} is missing; give each once",
+        tile_name(*repeated),
+        tile_name(*missing)
+    )]
     RepeatedTile { repeated: Tile, missing: Tile },
     #[error("{found} turns were given for {cells} cells; give one for each cell")]
     TurnCount { found: usize, cells: usize },
 }
 
-fn name(tile: Tile) -> String {
+/// What a message calls a tile.
+fn tile_name(tile: Tile) -> String {
     if tile == 0 {
         "the blank".into()
     } else {

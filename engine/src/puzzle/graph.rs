@@ -1,10 +1,14 @@
 //! Graphs whose edges may twist the tiles that slide along them.
+//!
+//! A tile with `sides` sides can lie on a cell in that many ways. Its *turn* says which, and the
+//! *twist* of an edge is what a slide along the edge adds to the turn, modulo `sides`.
 
 use super::{Cell, PuzzleError, Slide};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
-/// An undirected edge. A tile gains `twist` turns from `from` to `to`, and loses them on the way back.
+/// An undirected edge. A tile gains `twist` turns when it slides from `from` to `to`, and loses
+/// them on the way back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Edge {
     /// One end.
@@ -13,6 +17,22 @@ pub struct Edge {
     pub to: Cell,
     /// Turns, modulo the graph's sides.
     pub twist: u32,
+}
+
+impl Edge {
+    /// The same edge, described from its other end.
+    fn reversed(self, sides: u32) -> Self {
+        Self {
+            from: self.to,
+            to: self.from,
+            twist: opposite_twist(self.twist, sides),
+        }
+    }
+}
+
+/// The twist that undoes `twist`, which must be below `sides`.
+pub(super) fn opposite_twist(twist: u32, sides: u32) -> u32 {
+    (sides - twist) % sides
 }
 
 /// Named vertices and the edges between them.
@@ -24,6 +44,7 @@ pub struct Graph {
     sides: u32,
 }
 
+/// A graph's fields as they are read from a file, before [`Graph::new`] has checked them.
 #[derive(Deserialize)]
 struct Unchecked {
     names: Vec<String>,
@@ -34,14 +55,8 @@ struct Unchecked {
 impl TryFrom<Unchecked> for Graph {
     type Error = PuzzleError;
 
-    fn try_from(
-        Unchecked {
-            names,
-            edges,
-            sides,
-        }: Unchecked,
-    ) -> Result<Self, PuzzleError> {
-        Self::new(names, edges, sides)
+    fn try_from(fields: Unchecked) -> Result<Self, PuzzleError> {
+        Self::new(fields.names, fields.edges, fields.sides)
     }
 }
 
@@ -51,7 +66,8 @@ impl Graph {
     /// The most sides of a tile.
     pub const MAX_SIDES: u32 = 360;
 
-    /// A graph on `names`, whose tiles have `sides` sides (1: they do not turn).
+    /// A graph with one vertex for each name. Its tiles have `sides` sides, which is 1 if they do
+    /// not turn.
     ///
     /// Edges are put in a standard order and repeats are dropped, so equal graphs compare equal.
     pub fn new(names: Vec<String>, mut edges: Vec<Edge>, sides: u32) -> Result<Self, PuzzleError> {
@@ -60,25 +76,21 @@ impl Graph {
         }
         Self::check_sides(sides)?;
         for edge in &mut edges {
-            let cell = edge.from.max(edge.to).index();
-            if cell >= names.len() {
+            let higher_end = edge.from.max(edge.to).index();
+            if higher_end >= names.len() {
                 return Err(PuzzleError::NoSuchCell {
-                    cell,
+                    cell: higher_end,
                     cells: names.len(),
                 });
             }
             if edge.from == edge.to {
                 return Err(PuzzleError::Loop {
-                    vertex: names[cell].clone(),
+                    vertex: names[higher_end].clone(),
                 });
             }
             edge.twist %= sides;
             if edge.from > edge.to {
-                *edge = Edge {
-                    from: edge.to,
-                    to: edge.from,
-                    twist: (sides - edge.twist) % sides,
-                };
+                *edge = edge.reversed(sides);
             }
         }
         edges.sort_unstable();
@@ -90,20 +102,17 @@ impl Graph {
         })
     }
 
-    /// A graph whose vertices are named by their cells, from 0 to the highest that an edge has.
+    /// A graph whose vertices are named by their numbers, from 0 to the highest end of any edge.
     pub(super) fn numbered(edges: Vec<Edge>, sides: u32) -> Result<Self, PuzzleError> {
-        let last = edges
-            .iter()
-            .map(|edge| edge.from.max(edge.to).0)
-            .max()
-            .unwrap_or(0);
-        Self::new(
-            (0..=last).map(|vertex| vertex.to_string()).collect(),
-            edges,
-            sides,
-        )
+        let mut highest = 0;
+        for edge in &edges {
+            highest = highest.max(edge.from.0).max(edge.to.0);
+        }
+        let names = (0..=highest).map(|vertex| vertex.to_string()).collect();
+        Self::new(names, edges, sides)
     }
 
+    /// Checks that a tile may have this many sides.
     pub(super) fn check_sides(sides: u32) -> Result<(), PuzzleError> {
         if (1..=Self::MAX_SIDES).contains(&sides) {
             Ok(())
@@ -127,41 +136,47 @@ impl Graph {
         self.sides
     }
 
-    /// An edge that has the same ends as another, and another twist.
+    /// The first edge that has the same ends as another edge, but a different twist.
     pub(crate) fn parallel_edge(&self) -> Option<Edge> {
-        self.edges
-            .windows(2)
-            .find(|pair| (pair[0].from, pair[0].to) == (pair[1].from, pair[1].to))
-            .map(|pair| pair[0])
+        // The edges are sorted and distinct, so parallel ones are next to each other.
+        for pair in self.edges.windows(2) {
+            if pair[0].from == pair[1].from && pair[0].to == pair[1].to {
+                return Some(pair[0]);
+            }
+        }
+        None
     }
 
-    pub(super) fn slides(&self, blank: Cell) -> impl Iterator<Item = Slide> {
-        self.edges
-            .iter()
-            .filter_map(move |&Edge { from, to, twist }| match blank {
-                _ if blank == to => Some(Slide { from, twist }),
-                _ if blank == from => Some(Slide {
-                    from: to,
-                    twist: (self.sides - twist) % self.sides,
-                }),
-                _ => None,
-            })
+    /// The slides into a blank on `blank`: one for each edge that has an end there.
+    pub(super) fn slides(&self, blank: Cell) -> Vec<Slide> {
+        let mut slides = Vec::new();
+        for &edge in &self.edges {
+            let inward = if edge.to == blank {
+                edge
+            } else if edge.from == blank {
+                edge.reversed(self.sides)
+            } else {
+                continue;
+            };
+            slides.push(Slide {
+                from: inward.from,
+                twist: inward.twist,
+            });
+        }
+        slides
     }
 }
 
 impl fmt::Display for Graph {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (vertices, edges) = (self.names.len(), self.edges.len());
-        write!(
-            f,
-            "graph of {vertices} {}",
-            if vertices == 1 { "vertex" } else { "vertices" }
-        )?;
-        write!(
-            f,
-            " and {edges} {}",
-            if edges == 1 { "edge" } else { "edges" }
-        )?;
+        match self.names.len() {
+            1 => write!(f, "graph of 1 vertex")?,
+            vertices => write!(f, "graph of {vertices} vertices")?,
+        }
+        match self.edges.len() {
+            1 => write!(f, " and 1 edge")?,
+            edges => write!(f, " and {edges} edges")?,
+        }
         if self.sides > 1 {
             write!(f, " with {}-sided tiles", self.sides)?;
         }

@@ -1,8 +1,40 @@
-//! Rows and columns.
+//! The rows and columns of a tray or torus, and the four directions that lead from cell to cell.
 
 use super::{Cell, PuzzleError};
 use serde::{Deserialize, Serialize};
 use std::fmt;
+
+/// A direction on a grid, whose row 0 is at the top and whose column 0 is on the left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Direction {
+    Up,
+    Down,
+    Left,
+    Right,
+}
+
+impl Direction {
+    pub const ALL: [Self; 4] = [Self::Up, Self::Down, Self::Left, Self::Right];
+
+    pub fn opposite(self) -> Self {
+        match self {
+            Self::Up => Self::Down,
+            Self::Down => Self::Up,
+            Self::Left => Self::Right,
+            Self::Right => Self::Left,
+        }
+    }
+
+    /// The direction after a quarter turn clockwise.
+    pub fn clockwise(self) -> Self {
+        match self {
+            Self::Up => Self::Right,
+            Self::Right => Self::Down,
+            Self::Down => Self::Left,
+            Self::Left => Self::Up,
+        }
+    }
+}
 
 /// The size of a tray or torus.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -13,7 +45,7 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// The most cells of any grid. Searches stop far earlier.
+    /// The most cells that a grid can have. The limits of a search are far lower.
     pub const MAX_CELLS: usize = 1_000_000;
 
     /// A grid of at least one cell and at most [`Grid::MAX_CELLS`].
@@ -40,7 +72,15 @@ impl Grid {
         self.rows * self.cols
     }
 
-    /// The cell in a row and column, both from 0.
+    /// The grid with rows and columns exchanged.
+    pub(super) fn transposed(self) -> Self {
+        Self {
+            rows: self.cols,
+            cols: self.rows,
+        }
+    }
+
+    /// The cell in a row and a column, both counted from 0.
     pub fn cell(self, row: usize, col: usize) -> Result<Cell, PuzzleError> {
         if row >= self.rows || col >= self.cols {
             return Err(PuzzleError::OffGrid {
@@ -49,7 +89,12 @@ impl Grid {
                 grid: self,
             });
         }
-        Ok(Cell((row * self.cols + col) as u32))
+        Ok(self.cell_at(row, col))
+    }
+
+    /// Like [`Grid::cell`], for a row and a column that are known to be on the grid.
+    pub(super) fn cell_at(self, row: usize, col: usize) -> Cell {
+        Cell((row * self.cols + col) as u32)
     }
 
     /// A cell's row and column.
@@ -57,28 +102,34 @@ impl Grid {
         (cell.index() / self.cols, cell.index() % self.cols)
     }
 
-    /// The cells met by repeating `step` from `start`, up to the edge or, with `wrap`, until just before `start`.
-    pub(super) fn ray(
-        self,
-        start: Cell,
-        step: (isize, isize),
-        wrap: bool,
-    ) -> impl Iterator<Item = Cell> {
-        let advance = move |at: usize, by: isize, size: usize| match wrap {
-            true => Some((at + size).wrapping_add_signed(by) % size),
-            false => at.checked_add_signed(by),
-        };
-        let next = move |&cell: &Cell| {
-            let (row, col) = self.position(cell);
-            let next = self
-                .cell(
-                    advance(row, step.0, self.rows)?,
-                    advance(col, step.1, self.cols)?,
-                )
-                .ok()?;
-            (next != start).then_some(next)
-        };
-        std::iter::successors(Some(start), next).skip(1)
+    /// The cell next to `cell` in `direction` on a tray, or `None` at the tray's edge.
+    pub(super) fn neighbour(self, cell: Cell, direction: Direction) -> Option<Cell> {
+        let (mut row, mut col) = self.position(cell);
+        match direction {
+            Direction::Up => row = row.checked_sub(1)?,
+            Direction::Down => row += 1,
+            Direction::Left => col = col.checked_sub(1)?,
+            Direction::Right => col += 1,
+        }
+        self.cell(row, col).ok()
+    }
+
+    /// The cell next to `cell` in `direction` on a torus. A cell is never its own neighbour, so a
+    /// torus of one row has none above or below, and a torus of one column none to either side.
+    pub(super) fn wrapping_neighbour(self, cell: Cell, direction: Direction) -> Option<Cell> {
+        let (mut row, mut col) = self.position(cell);
+        match direction {
+            Direction::Up => row += self.rows - 1,
+            Direction::Down => row += 1,
+            Direction::Left => col += self.cols - 1,
+            Direction::Right => col += 1,
+        }
+        let neighbour = self.cell_at(row % self.rows, col % self.cols);
+        if neighbour == cell {
+            None
+        } else {
+            Some(neighbour)
+        }
     }
 }
 
@@ -98,14 +149,8 @@ impl From<Grid> for [usize; 2] {
 
 impl fmt::Display for Grid {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let plural = |n: usize| if n == 1 { "" } else { "s" };
-        write!(
-            f,
-            "{} row{} x {} column{}",
-            self.rows,
-            plural(self.rows),
-            self.cols,
-            plural(self.cols)
-        )
+        let rows = if self.rows == 1 { "row" } else { "rows" };
+        let columns = if self.cols == 1 { "column" } else { "columns" };
+        write!(f, "{} {rows} x {} {columns}", self.rows, self.cols)
     }
 }

@@ -1,4 +1,13 @@
-//! Sliding puzzles: their cells, their moves and their boards. Nothing here knows of searches or runs.
+//! Sliding puzzles: their cells, their moves and their boards.
+//!
+//! A [`Puzzle`] gives the rules. Its [`Shape`] says which cells adjoin: it is a *tray* (a plain
+//! rectangle, as in the 15-puzzle), a torus or any graph. A [`Board`] puts one tile on every cell
+//! but one, which holds the *blank*. A [`Slide`] takes a neighbouring tile into the blank's cell,
+//! and the [`Metric`] says whether several slides in a line count as one move. The blank's cell on
+//! the solved board is its *home*.
+//!
+//! [`notation`] reads boards and moves from text, [`GraphText`] reads graphs, and [`group`] says
+//! which boards can be solved. Nothing in this module depends on searches or runs.
 
 mod board;
 mod builtin;
@@ -29,10 +38,12 @@ pub use rank::Rank;
 pub(crate) use reflection::Reflection;
 pub use ruint::aliases::U192;
 
+use grid::Direction;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
-/// A place for one tile: numbered in reading order on a grid, and in the order of the vertices on a graph.
+/// A place for one tile. Cells are numbered from 0: in reading order on a grid, and in the order of
+/// the vertices on a graph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Cell(pub u32);
 
@@ -76,7 +87,7 @@ pub enum Shape {
     Graph(Graph),
 }
 
-/// The tile on `from` slides into the blank, which thereby goes to `from`.
+/// One step of one tile: the tile on `from` goes to the blank's cell, and the blank goes to `from`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Slide {
     /// The cell that the tile leaves.
@@ -85,7 +96,7 @@ pub struct Slide {
     pub twist: u32,
 }
 
-/// A shape, the blank's home on it, and a metric.
+/// The rules of a sliding puzzle: a shape, the blank's home on it, and a metric.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "Unchecked")]
 pub struct Puzzle {
@@ -94,6 +105,7 @@ pub struct Puzzle {
     metric: Metric,
 }
 
+/// A puzzle's fields as they are read from a file, before the constructors have checked them.
 #[derive(Deserialize)]
 struct Unchecked {
     shape: Shape,
@@ -104,19 +116,16 @@ struct Unchecked {
 impl TryFrom<Unchecked> for Puzzle {
     type Error = PuzzleError;
 
-    fn try_from(
-        Unchecked {
-            shape,
-            home,
-            metric,
-        }: Unchecked,
-    ) -> Result<Self, PuzzleError> {
-        Self::new(shape).with_home(home)?.with_metric(metric)
+    fn try_from(fields: Unchecked) -> Result<Self, PuzzleError> {
+        Self::new(fields.shape)
+            .with_home(fields.home)?
+            .with_metric(fields.metric)
     }
 }
 
 impl Puzzle {
-    /// The single-tile puzzle whose blank belongs bottom-right on a grid, or on the first vertex of a graph.
+    /// The puzzle on `shape`, in the single-tile metric. The blank's home is the bottom-right cell
+    /// of a grid, or the first vertex of a graph.
     pub fn new(shape: Shape) -> Self {
         let home = match &shape {
             Shape::Tray(grid) | Shape::Torus(grid) => Cell(grid.cells() as u32 - 1),
@@ -202,12 +211,20 @@ impl Puzzle {
         Board::solved(self.cells(), self.home)
     }
 
-    /// The distinct single slides into a blank on `blank`, whatever the metric.
+    /// The distinct single slides into a blank on `blank`, in ascending order. The metric makes no
+    /// difference to them.
     pub fn slides(&self, blank: Cell) -> Vec<Slide> {
-        let mut slides: Vec<Slide> = match &self.shape {
-            Shape::Graph(graph) => graph.slides(blank).collect(),
-            _ => self.rays(blank, 1).into_iter().flatten().collect(),
-        };
+        let mut slides = Vec::new();
+        if let Shape::Graph(graph) = &self.shape {
+            slides = graph.slides(blank);
+        } else {
+            for direction in Direction::ALL {
+                if let Some(from) = self.neighbour(blank, direction) {
+                    slides.push(Slide { from, twist: 0 });
+                }
+            }
+        }
+        // On a torus that is two cells wide, left and right lead to the same neighbour.
         slides.sort_unstable();
         slides.dedup();
         slides
@@ -215,39 +232,48 @@ impl Puzzle {
 
     /// The distinct moves from a board whose blank is on `blank`, each as its slides in order.
     pub fn moves(&self, blank: Cell) -> Vec<Vec<Slide>> {
-        if self.metric == Metric::Single {
-            return self
-                .slides(blank)
-                .into_iter()
-                .map(|slide| vec![slide])
-                .collect();
+        match self.metric {
+            Metric::Single => {
+                let slides = self.slides(blank);
+                slides.into_iter().map(|slide| vec![slide]).collect()
+            }
+            Metric::Multi => self.multi_tile_moves(blank),
         }
-        let rays = self.rays(blank, usize::MAX);
-        let mut moves: Vec<_> = rays
-            .iter()
-            .flat_map(|ray| (1..=ray.len()).map(|n| ray[..n].to_vec()))
-            .collect();
+    }
+
+    /// The moves that take the blank one or more cells in a straight line. On a torus the blank
+    /// stops before it is back where it began.
+    fn multi_tile_moves(&self, blank: Cell) -> Vec<Vec<Slide>> {
+        let mut moves = Vec::new();
+        for direction in Direction::ALL {
+            let mut slides = Vec::new();
+            let mut cell = blank;
+            while let Some(from) = self.neighbour(cell, direction) {
+                if from == blank {
+                    break;
+                }
+                slides.push(Slide { from, twist: 0 });
+                moves.push(slides.clone());
+                cell = from;
+            }
+        }
         moves.sort_unstable();
         moves.dedup();
         moves
     }
 
-    /// The straight lines of at most `limit` slides that lead away from `blank`.
-    fn rays(&self, blank: Cell, limit: usize) -> Vec<Vec<Slide>> {
-        let Some(grid) = self.grid() else {
-            return Vec::new();
-        };
-        let wrap = matches!(self.shape, Shape::Torus(_));
-        let ray = |step| {
-            grid.ray(blank, step, wrap)
-                .take(limit)
-                .map(|from| Slide { from, twist: 0 })
-                .collect()
-        };
-        [(-1, 0), (1, 0), (0, -1), (0, 1)]
-            .into_iter()
-            .map(ray)
-            .collect()
+    /// The cell next to `cell` in `direction`, if there is one. A graph has no directions.
+    fn neighbour(&self, cell: Cell, direction: Direction) -> Option<Cell> {
+        match self.shape {
+            Shape::Tray(grid) => grid.neighbour(cell, direction),
+            Shape::Torus(grid) => grid.wrapping_neighbour(cell, direction),
+            Shape::Graph(_) => None,
+        }
+    }
+
+    /// Every cell, in order.
+    fn all_cells(&self) -> impl Iterator<Item = Cell> + use<> {
+        (0..self.cells() as u32).map(Cell)
     }
 
     /// A cell as users name it: `row,column` on a grid, the vertex's name on a graph.

@@ -1,12 +1,14 @@
-//! A list of moves.
+//! A sequence of moves, such as a solution, and the boards that it passes through.
 
 use crate::puzzle::{Board, Cell, Puzzle, Slide, Tile};
 
-/// Moves from some board, each of one slide or, in the multi-tile metric, of several.
+/// A sequence of moves. Each move is one slide or, in the multi-tile metric, several.
+///
+/// A path does not hold the board from which it starts, so the methods that replay it take one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Path {
     slides: Vec<Slide>,
-    /// For each move, the number of slides up to its end.
+    /// For each move, the index in `slides` just past its last slide.
     ends: Vec<usize>,
 }
 
@@ -28,19 +30,20 @@ impl Path {
 
     /// The slides of each move.
     pub fn moves(&self) -> impl Iterator<Item = &[Slide]> {
-        let starts = std::iter::once(&0).chain(&self.ends);
-        starts
-            .zip(&self.ends)
-            .map(|(&start, &end)| &self.slides[start..end])
+        (0..self.len()).map(|index| {
+            let start = if index == 0 { 0 } else { self.ends[index - 1] };
+            &self.slides[start..self.ends[index]]
+        })
     }
 
     /// The tile that each slide moves, on the way from `start`.
     pub fn tiles(&self, puzzle: &Puzzle, start: &Board) -> Vec<Tile> {
         let mut board = start.clone();
-        self.slides
-            .iter()
-            .map(|&slide| board.slide(slide, puzzle.sides()))
-            .collect()
+        let mut tiles = Vec::with_capacity(self.slides.len());
+        for &slide in &self.slides {
+            tiles.push(board.slide(slide, puzzle.sides()));
+        }
+        tiles
     }
 
     /// The board after each move, on the way from `start`.
@@ -49,9 +52,10 @@ impl Path {
         puzzle: &'a Puzzle,
         start: &Board,
     ) -> impl Iterator<Item = Board> + use<'a> {
-        self.moves().scan(start.clone(), |board, slides| {
-            *board = after(puzzle, board, slides);
-            Some(board.clone())
+        let mut board = start.clone();
+        self.moves().map(move |slides| {
+            board = after(puzzle, &board, slides);
+            board.clone()
         })
     }
 
@@ -60,13 +64,14 @@ impl Path {
         after(puzzle, start, &self.slides)
     }
 
-    /// Adds a move, which has at least one slide.
+    /// Adds one move at the end. It must have at least one slide.
     pub(crate) fn push(&mut self, slides: &[Slide]) {
         self.slides.extend_from_slice(slides);
         self.ends.push(self.slides.len());
     }
 
-    /// The single slides that take the blank through `cells`, on a puzzle without twists.
+    /// The path that takes the blank to each of `cells` in turn, with one slide a move. The puzzle
+    /// must have no twists, and `cells` must leave out the cell on which the blank starts.
     pub(crate) fn through(cells: impl Iterator<Item = Cell>) -> Self {
         let slides: Vec<Slide> = cells.map(|from| Slide { from, twist: 0 }).collect();
         Self {
@@ -76,7 +81,7 @@ impl Path {
     }
 }
 
-/// `board` after `slides`.
+/// The board to which `slides` lead from `board`.
 pub(crate) fn after(puzzle: &Puzzle, board: &Board, slides: &[Slide]) -> Board {
     let mut board = board.clone();
     for &slide in slides {

@@ -1,14 +1,18 @@
-//! Spaces of arrangements, with no blank, that the block engine can search.
+//! Puzzles without a blank, whose moves are fixed permutations, and helpers for permutations.
+//!
+//! A permutation of `n` things is a list that holds each of the numbers below `n` once.
 
 use crate::error::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-/// Distinct items in a row of places, and the moves that rearrange them: a Cayley graph.
+/// Distinct items in a row of places, and the moves that rearrange them. The states and moves form
+/// a Cayley graph, which the block engine can search.
 ///
 /// ```
 /// use puzgraph_engine::{Permutations, Search};
 ///
-/// let swaps = Permutations::new("three items, adjacent swaps", vec![vec![1, 0, 2], vec![0, 2, 1]])?;
+/// let moves = vec![vec![1, 0, 2], vec![0, 2, 1]];
+/// let swaps = Permutations::new("three items, adjacent swaps", moves)?;
 /// assert_eq!(Search::permutations(&swaps).run()?.counts, [1, 2, 2, 1]);
 /// # Ok::<(), puzgraph_engine::Error>(())
 /// ```
@@ -19,6 +23,7 @@ pub struct Permutations {
     moves: Vec<Vec<u8>>,
 }
 
+/// The fields as they are read from a file, before [`Permutations::new`] has checked them.
 #[derive(Deserialize)]
 struct Unchecked {
     name: String,
@@ -28,41 +33,44 @@ struct Unchecked {
 impl TryFrom<Unchecked> for Permutations {
     type Error = Error;
 
-    fn try_from(Unchecked { name, moves }: Unchecked) -> Result<Self> {
-        Self::new(name, moves)
+    fn try_from(fields: Unchecked) -> Result<Self> {
+        Self::new(fields.name, fields.moves)
     }
 }
 
 impl Permutations {
-    /// The most places.
+    /// The most places that a space can have.
     pub const MAX_PLACES: usize = 19;
-    /// The most moves.
+    /// The most moves that a space can have.
     pub const MAX_MOVES: usize = 200;
 
     /// A space in which `moves[m][place]` is where move `m` takes the item on `place`.
     ///
-    /// The inverse of each move must be a move too: a search that keeps only its newest layers relies on that.
+    /// The inverse of each move must be a move too. A search that keeps only its newest layers
+    /// relies on this, since it means that no move leads back by more than one layer.
     pub fn new(name: impl Into<String>, moves: Vec<Vec<u8>>) -> Result<Self> {
-        let refuse = |cause: String| Err(Error::Unsupported(cause));
         let places = moves.first().map_or(0, Vec::len);
         if !(1..=Self::MAX_PLACES).contains(&places) || moves.len() > Self::MAX_MOVES {
-            return refuse(format!(
+            return Err(Error::Unsupported(format!(
                 "give 1 to {} moves of 1 to {} places",
                 Self::MAX_MOVES,
                 Self::MAX_PLACES
-            ));
+            )));
         }
-        if let Some(bad) = moves
-            .iter()
-            .position(|to| to.len() != places || !is_permutation(to))
-        {
-            return refuse(format!(
-                "move {bad} is no permutation; list each of 0 to {} once",
-                places - 1
-            ));
+        for (index, permutation) in moves.iter().enumerate() {
+            if permutation.len() != places || !is_permutation(permutation) {
+                return Err(Error::Unsupported(format!(
+                    "move {index} is no permutation; list each of 0 to {} once",
+                    places - 1
+                )));
+            }
         }
-        if let Some(lone) = moves.iter().position(|to| !moves.contains(&inverse(to))) {
-            return refuse(format!("no move undoes move {lone}; add its inverse"));
+        for (index, permutation) in moves.iter().enumerate() {
+            if !moves.contains(&inverse(permutation)) {
+                return Err(Error::Unsupported(format!(
+                    "no move undoes move {index}; add its inverse"
+                )));
+            }
         }
         Ok(Self {
             name: name.into(),
@@ -91,26 +99,22 @@ pub(crate) fn is_permutation(list: &[u8]) -> bool {
     (0..list.len()).all(|value| list.iter().any(|&held| usize::from(held) == value))
 }
 
+/// The permutation that undoes `permutation`.
 pub(crate) fn inverse(permutation: &[u8]) -> Vec<u8> {
     let mut inverse = vec![0; permutation.len()];
-    (0..)
-        .zip(permutation)
-        .for_each(|(from, &to)| inverse[usize::from(to)] = from);
+    for (from, &to) in permutation.iter().enumerate() {
+        inverse[usize::from(to)] = from as u8;
+    }
     inverse
 }
 
+/// Whether an odd number of pairs of values are out of order, which means that it takes an odd
+/// number of swaps to sort them.
 pub(crate) fn is_odd(permutation: &[u8]) -> bool {
-    let inversions = |(at, value): (usize, &u8)| {
-        permutation[..at]
-            .iter()
-            .filter(|&earlier| earlier > value)
-            .count()
-    };
-    permutation
-        .iter()
-        .enumerate()
-        .map(inversions)
-        .sum::<usize>()
-        % 2
-        == 1
+    let mut inversions = 0;
+    for (index, value) in permutation.iter().enumerate() {
+        let earlier = &permutation[..index];
+        inversions += earlier.iter().filter(|&other| other > value).count();
+    }
+    inversions % 2 == 1
 }

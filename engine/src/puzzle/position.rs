@@ -2,14 +2,15 @@
 
 use super::{Board, U192};
 
-/// One state of a layer.
+/// One state that a search has found. The variant depends on what was searched.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Position {
     /// A board of a [`Puzzle`](crate::puzzle::Puzzle).
     Board(Board),
-    /// For each place of a [`Permutations`](crate::Permutations) space, the place where its item started.
+    /// A state of a [`Permutations`](crate::Permutations) space. For each place, it gives the place
+    /// where the item that is there started.
     Arrangement(Vec<u8>),
-    /// A state of a [`Space`](crate::Space).
+    /// A state of a [`Space`](crate::Space), given by its rank.
     Rank(U192),
 }

@@ -1,8 +1,18 @@
-//! The eight ways to lay a grid on another: its reflections, and the turns that they combine to.
+//! The eight symmetries of a square, applied to grids: four reflections, and the four rotations
+//! that pairs of them make. Here all eight are called reflections.
 
 use super::{Cell, Grid};
 
-/// A way to lay one grid on another. Rows and columns are exchanged first, and reversed afterwards.
+/// A way to map the cells of one grid onto those of another, so that neighbours stay neighbours.
+///
+/// The grid is transposed first, and the order of its rows or columns is reversed afterwards. For
+/// example, a quarter turn to the left is a transposition followed by a reversal of the rows:
+///
+/// ```text
+/// a b c      a d      c f
+/// d e f  ->  b e  ->  b e
+///            c f      a d
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Reflection {
     transposes: bool,
@@ -57,28 +67,31 @@ impl Reflection {
         Self::ANTIDIAGONAL,
     ];
 
-    /// For each cell of `from`, the cell of `onto` that it lands on. `None` if the grids then differ in shape.
+    /// For each cell of `from`, the cell of `onto` to which this reflection takes it. The result is
+    /// `None` if the reflected grid does not have the rows and columns of `onto`.
     pub fn cells(self, from: Grid, onto: Grid) -> Option<Vec<Cell>> {
-        let oriented = |(row, col)| {
-            if self.transposes {
-                (col, row)
-            } else {
-                (row, col)
-            }
+        let reflected = if self.transposes {
+            from.transposed()
+        } else {
+            from
         };
-        if oriented((from.rows(), from.cols())) != (onto.rows(), onto.cols()) {
+        if reflected != onto {
             return None;
         }
-        let image = |cell| {
-            let (mut row, mut col) = oriented(from.position(Cell(cell)));
+        let mut images = Vec::with_capacity(from.cells());
+        for cell in (0..from.cells() as u32).map(Cell) {
+            let (mut row, mut col) = from.position(cell);
+            if self.transposes {
+                std::mem::swap(&mut row, &mut col);
+            }
             if self.reverses_rows {
                 row = onto.rows() - 1 - row;
             }
             if self.reverses_cols {
                 col = onto.cols() - 1 - col;
             }
-            Cell((row * onto.cols() + col) as u32)
-        };
-        Some((0..from.cells() as u32).map(image).collect())
+            images.push(onto.cell_at(row, col));
+        }
+        Some(images)
     }
 }

@@ -1,40 +1,42 @@
-//! Distances between cells, from which the taxicab sum (or Manhattan distance) of a board is made.
+//! Distances between cells. A board's taxicab sum (or Manhattan distance) adds up, over all of its
+//! tiles, the distance from the tile's cell to its cell in the goal.
 
-use super::{Board, Cell, Grid, Puzzle, Slide};
+use super::{Board, Cell, Grid, Puzzle};
 use std::collections::VecDeque;
 
-/// The rows and columns between two cells.
+/// The number of rows plus the number of columns by which two cells of a tray differ.
 pub(crate) fn between(grid: Grid, a: Cell, b: Cell) -> usize {
-    let (a, b) = (grid.position(a), grid.position(b));
-    a.0.abs_diff(b.0) + a.1.abs_diff(b.1)
+    let (a_row, a_col) = grid.position(a);
+    let (b_row, b_col) = grid.position(b);
+    a_row.abs_diff(b_row) + a_col.abs_diff(b_col)
 }
 
-/// The fewest slides that take the blank from `start` to each cell, on any puzzle.
+/// For each cell, the fewest slides that take the blank there from `start`, or `None` if the blank
+/// cannot get there. This is a breadth-first search, so it works on a puzzle of any shape.
 pub(crate) fn from_cell(puzzle: &Puzzle, start: Cell) -> Vec<Option<usize>> {
-    let (mut steps, mut queue) = (vec![None; puzzle.cells()], VecDeque::from([(start, 0)]));
-    while let Some((cell, made)) = queue.pop_front() {
-        if steps[cell.index()].is_none() {
-            steps[cell.index()] = Some(made);
-            queue.extend(
-                puzzle
-                    .slides(cell)
-                    .into_iter()
-                    .map(|Slide { from, .. }| (from, made + 1)),
-            );
+    let mut distances = vec![None; puzzle.cells()];
+    let mut queue = VecDeque::from([(start, 0)]);
+    while let Some((cell, distance)) = queue.pop_front() {
+        if distances[cell.index()].is_some() {
+            continue;
+        }
+        distances[cell.index()] = Some(distance);
+        for slide in puzzle.slides(cell) {
+            queue.push_back((slide.from, distance + 1));
         }
     }
-    steps
+    distances
 }
 
 /// For each cell of `board`, the cell that its tile has in `goal`.
 pub(crate) fn homes(board: &Board, goal: &Board) -> Vec<Cell> {
-    let mut home = vec![Cell(0); goal.tiles().len()];
-    (0..)
-        .zip(goal.tiles())
-        .for_each(|(cell, &tile)| home[tile as usize] = Cell(cell));
+    let mut home_of_tile = vec![Cell(0); goal.tiles().len()];
+    for (cell, &tile) in goal.tiles().iter().enumerate() {
+        home_of_tile[tile as usize] = Cell(cell as u32);
+    }
     board
         .tiles()
         .iter()
-        .map(|&tile| home[tile as usize])
+        .map(|&tile| home_of_tile[tile as usize])
         .collect()
 }

@@ -1,15 +1,16 @@
-//! Rearrangements of turned tiles.
+//! The elements of a puzzle's group: rearrangements that move tiles between cells and turn them.
 
 use crate::puzzle::{Board, Cell, Graph, Slide};
 use std::array::from_fn;
 
-/// Every element acts on this many cells; those that a puzzle lacks stay fixed.
+/// The number of cells on which every element acts. Cells that a puzzle lacks are left as they are.
 pub(super) const CELLS: usize = Graph::MAX_VERTICES;
 
-/// Turns by cell, each below the number of sides.
+/// A number of turns for each cell. Each is below the number of sides that a tile has.
 pub(super) type Turns = [u16; CELLS];
 
-/// The tile on cell `c` goes to `to[c]` and gains `turns[c]`.
+/// A rearrangement in which the tile on cell `c` goes to cell `to[c]` and gains `turns[c]` turns.
+/// The blank is treated as one more tile, which never turns.
 #[derive(Clone, Debug)]
 pub(super) struct Element {
     pub to: [u8; CELLS],
@@ -17,6 +18,7 @@ pub(super) struct Element {
 }
 
 impl Element {
+    /// The element that changes nothing.
     pub fn identity() -> Self {
         Self {
             to: from_fn(|cell| cell as u8),
@@ -24,7 +26,7 @@ impl Element {
         }
     }
 
-    /// One slide into a blank on `blank`.
+    /// What one slide into a blank on `blank` does.
     pub fn slide(blank: Cell, slide: Slide) -> Self {
         let mut element = Self::identity();
         element.to.swap(blank.index(), slide.from.index());
@@ -32,33 +34,36 @@ impl Element {
         element
     }
 
-    /// What makes `goal` of `board`. Both have the same cells.
+    /// The element that changes `board` into `goal`. Both must have the same number of cells.
     pub fn between(board: &Board, goal: &Board, sides: u16) -> Self {
-        let mut cell_of = [0; CELLS];
+        let mut goal_cell_of_tile = [0; CELLS];
         for (cell, &tile) in goal.tiles().iter().enumerate() {
-            cell_of[tile as usize] = cell;
+            goal_cell_of_tile[tile as usize] = cell;
         }
-        let turn = |board: &Board, cell: usize| (board.turns()[cell] % u32::from(sides)) as u16;
         let mut element = Self::identity();
         for (cell, &tile) in board.tiles().iter().enumerate() {
-            let to = cell_of[tile as usize];
+            let to = goal_cell_of_tile[tile as usize];
             element.to[cell] = to as u8;
-            element.turns[cell] = (turn(goal, to) + sides - turn(board, cell)) % sides;
+            let turn_before = (board.turns()[cell] % u32::from(sides)) as u16;
+            let turn_after = (goal.turns()[to] % u32::from(sides)) as u16;
+            element.turns[cell] = (turn_after + sides - turn_before) % sides;
         }
         element
     }
 
-    /// This, and then `next`.
+    /// The product that applies this element first and `next` afterwards.
     pub fn then(&self, next: &Self, sides: u16) -> Self {
         let mut product = self.clone();
         for (to, turns) in product.to.iter_mut().zip(&mut product.turns) {
             let sum = *turns + next.turns[usize::from(*to)];
+            // Both terms are below `sides`, so a subtraction does the work of a slower division.
             *turns = if sum >= sides { sum - sides } else { sum };
             *to = next.to[usize::from(*to)];
         }
         product
     }
 
+    /// The element that undoes this one.
     pub fn inverse(&self, sides: u16) -> Self {
         let mut inverse = Self::identity();
         for (cell, &to) in self.to.iter().enumerate() {
@@ -68,12 +73,15 @@ impl Element {
         inverse
     }
 
-    /// `turns` with each entry taken along by its tile: conjugation, on elements that only turn tiles.
-    pub fn carry(&self, turns: &Turns) -> Turns {
-        let mut carried = [0; CELLS];
+    /// Moves each of `turns` to the cell to which this element takes its tile.
+    ///
+    /// If `t` is the element that moves no tile and adds `turns`, the result describes its
+    /// conjugate: the inverse of this element, then `t`, then this element.
+    pub fn conjugate(&self, turns: &Turns) -> Turns {
+        let mut moved = [0; CELLS];
         for (&to, &turn) in self.to.iter().zip(turns) {
-            carried[usize::from(to)] = turn;
+            moved[usize::from(to)] = turn;
         }
-        carried
+        moved
     }
 }

@@ -1,4 +1,4 @@
-//! The groups of trays and tori in closed form, for those with too many cells to compute.
+//! Formulas for the groups of trays and tori, used when there are too many cells to compute them.
 
 use crate::puzzle::{Board, Grid, Tile};
 use num_bigint::BigUint;
@@ -6,26 +6,33 @@ use num_bigint::BigUint;
 /// The group of a tray or torus, by Wilson's theorem.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Formula {
-    /// A line: no tile passes another.
+    /// The cells form a line, so no tile can pass another.
     Trivial,
-    /// A ring: the tiles keep their cyclic order.
+    /// The cells form a ring, so the tiles keep their cyclic order.
     Cyclic,
-    /// A bipartite grid.
+    /// The cells can be coloured like a chessboard, so only even permutations are solvable.
     Alternating(Grid),
-    /// A torus with an odd side.
+    /// The grid is a torus with a side of odd length, so every permutation is solvable.
     Symmetric,
 }
 
 impl Formula {
-    pub fn of(grid: Grid, wraps: bool) -> Self {
-        match grid.rows().min(grid.cols()) {
-            1 if wraps && grid.cells() > 2 => Self::Cyclic,
-            1 => Self::Trivial,
-            _ if wraps && (grid.rows() % 2 == 1 || grid.cols() % 2 == 1) => Self::Symmetric,
-            _ => Self::Alternating(grid),
+    /// The formula for a tray or a torus of the size `grid`.
+    pub fn of(grid: Grid, is_torus: bool) -> Self {
+        let is_one_cell_wide = grid.rows() == 1 || grid.cols() == 1;
+        let has_odd_side = grid.rows() % 2 == 1 || grid.cols() % 2 == 1;
+        if is_one_cell_wide && is_torus && grid.cells() > 2 {
+            Self::Cyclic
+        } else if is_one_cell_wide {
+            Self::Trivial
+        } else if is_torus && has_odd_side {
+            Self::Symmetric
+        } else {
+            Self::Alternating(grid)
         }
     }
 
+    /// The number of solvable boards with the blank at home.
     pub fn order(self, tiles: usize) -> BigUint {
         match self {
             Self::Trivial => 1u8.into(),
@@ -35,6 +42,7 @@ impl Formula {
         }
     }
 
+    /// The number of classes of boards that slides connect, which is `tiles!` over the order.
     pub fn components(self, tiles: usize) -> BigUint {
         match self {
             Self::Trivial => factorial(tiles),
@@ -44,44 +52,47 @@ impl Formula {
         }
     }
 
+    /// Whether slides lead from `board` to `goal`.
     pub fn connects(self, board: &Board, goal: &Board) -> bool {
-        let slots = |board: &Board| {
-            board
-                .tiles()
-                .iter()
-                .copied()
-                .filter(|&tile| tile != 0)
-                .collect::<Vec<Tile>>()
-        };
         match self {
-            Self::Trivial => slots(board) == slots(goal),
+            Self::Trivial => tiles_without_blank(board) == tiles_without_blank(goal),
             Self::Cyclic => {
-                let (mut ring, goal) = (slots(board), slots(goal));
-                let start = ring.iter().position(|&tile| tile == goal[0]).unwrap_or(0);
-                ring.rotate_left(start);
-                ring == goal
+                let mut ring = tiles_without_blank(board);
+                let goal_ring = tiles_without_blank(goal);
+                if let Some(start) = ring.iter().position(|&tile| tile == goal_ring[0]) {
+                    ring.rotate_left(start);
+                }
+                ring == goal_ring
             }
-            Self::Alternating(grid) => {
-                // A slide changes both the permutation's parity and the colour of the blank's cell.
-                let invariant = |board: &Board| {
-                    let (row, col) = grid.position(board.blank());
-                    (row + col + swaps(board.tiles())) % 2
-                };
-                invariant(board) == invariant(goal)
-            }
+            Self::Alternating(grid) => parity(grid, board) == parity(grid, goal),
             Self::Symmetric => true,
         }
     }
 }
 
+fn tiles_without_blank(board: &Board) -> Vec<Tile> {
+    let mut tiles = board.tiles().to_vec();
+    tiles.remove(board.blank().index());
+    tiles
+}
+
+/// A number, 0 or 1, that no slide changes on a grid that can be coloured like a chessboard.
+///
+/// A slide swaps the blank with a tile, which changes the parity of the permutation. It also takes
+/// the blank to a cell of the other colour. The sum of the two parities therefore stays the same.
+fn parity(grid: Grid, board: &Board) -> usize {
+    let (row, col) = grid.position(board.blank());
+    (row + col + swaps_to_sort(board.tiles())) % 2
+}
+
 /// The fewest swaps that sort a permutation.
-fn swaps(tiles: &[Tile]) -> usize {
+fn swaps_to_sort(tiles: &[Tile]) -> usize {
     let mut tiles = tiles.to_vec();
     let mut swaps = 0;
     for cell in 0..tiles.len() {
         while tiles[cell] as usize != cell {
-            let place = tiles[cell] as usize;
-            tiles.swap(cell, place);
+            let sorted_cell = tiles[cell] as usize;
+            tiles.swap(cell, sorted_cell);
             swaps += 1;
         }
     }
@@ -89,13 +100,17 @@ fn swaps(tiles: &[Tile]) -> usize {
 }
 
 pub(super) fn factorial(n: usize) -> BigUint {
-    /// Halving keeps the factors of like size, where long multiplication is fastest.
-    fn product(low: usize, high: usize) -> BigUint {
-        if high - low < 16 {
-            return (low + 1..=high).map(BigUint::from).product();
-        }
-        let middle = low.midpoint(high);
-        product(low, middle) * product(middle, high)
+    product_of_range(0, n)
+}
+
+/// The product of the numbers above `low`, up to and including `high`.
+///
+/// A long range is split in half, because big numbers multiply fastest when they are of like size.
+fn product_of_range(low: usize, high: usize) -> BigUint {
+    const SHORT_RANGE: usize = 16;
+    if high - low < SHORT_RANGE {
+        return (low + 1..=high).map(BigUint::from).product();
     }
-    product(0, n)
+    let middle = low.midpoint(high);
+    product_of_range(low, middle) * product_of_range(middle, high)
 }

@@ -1,15 +1,15 @@
-//! Which theorem explains a group.
+//! Explains a puzzle's group in words, by the theorem that covers its graph.
 //!
-//! Wilson (1974) covers simple 2-connected graphs, and Garcia, Hanson, Jensen and Owen (arXiv:2210.16930) the same
-//! graphs with twists. No count rests on this file: it only reads the graph, and the tests hold it to the counts.
+//! Wilson (1974) covers simple 2-connected graphs: those without parallel edges that stay connected
+//! when any one vertex is removed. Garcia, Hanson, Jensen and Owen (arXiv:2210.16930) cover the
+//! same graphs with twists. No count depends on this file. It only examines the graph, and the
+//! tests check that what it says agrees with the computed group.
 
+use super::case::{Case, Cycles, SimpleGraph, simple_graph};
 use super::formula::Formula;
-use super::region::gcd;
 use crate::puzzle::{Cell, Puzzle, Shape};
 use petgraph::algo::{articulation_points::articulation_points, connected_components};
-use petgraph::graph::UnGraph;
 use serde::Serialize;
-use std::collections::BTreeSet;
 use std::fmt;
 
 /// A theorem that names the groups of a family of puzzles.
@@ -32,38 +32,6 @@ impl fmt::Display for Theorem {
     }
 }
 
-/// The case of a theorem into which a graph falls, or the condition that it fails.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Case {
-    /// One cycle.
-    Cycle,
-    /// Two hubs joined by paths of 2, 3 and 3 edges.
-    Theta0,
-    /// Theta-0, and twist bipartite.
-    Theta0TwistBipartite,
-    /// The twisted K(2,3).
-    K23,
-    /// The twisted K(2,3), whose three paths' twists all differ modulo 3.
-    K23DistinctTwists,
-    /// Any other bipartite graph.
-    Bipartite,
-    /// Any other graph on which tiles take an even number of turns, and every cycle has an even number of evenly
-    /// twisted edges.
-    TwistBipartite,
-    /// Any other simple 2-connected graph.
-    NotBipartite,
-    /// No theorem applies: the graph is disconnected.
-    Disconnected,
-    /// No theorem applies: one vertex holds the graph together.
-    CutVertex,
-    /// No theorem applies: two vertices are joined with different twists.
-    ParallelEdges,
-    /// No theorem applies: there are fewer than three vertices.
-    TooSmall,
-}
-
 /// Why a puzzle has its group.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -74,14 +42,15 @@ pub struct Explanation {
     pub case: Case,
     /// The group in words, such as `alternating group A8`.
     pub group: String,
-    /// What is so of the graph, and what follows for its boards.
+    /// What is true of the graph, and what follows for its boards.
     pub reason: String,
 }
 
 impl Explanation {
-    /// For a grid that is too large to examine.
+    /// The explanation for a grid that is too large to examine.
     pub(super) fn of_formula(puzzle: &Puzzle, formula: Formula) -> Self {
         let case = match formula {
+            // The cells form a line, which removing the second cell would cut in two.
             Formula::Trivial => return Self::cut_vertex(puzzle, Cell(1)),
             Formula::Cyclic => Case::Cycle,
             Formula::Alternating(_) => Case::Bipartite,
@@ -90,73 +59,76 @@ impl Explanation {
         Self::wilson(case, puzzle.cells() - 1)
     }
 
+    /// The explanation that follows from examining the puzzle's graph.
     pub(super) fn of_graph(puzzle: &Puzzle) -> Self {
-        let mut graph = UnGraph::<(), ()>::default();
-        let vertices: Vec<_> = (0..puzzle.cells()).map(|_| graph.add_node(())).collect();
-        for (cell, &vertex) in (0..).map(Cell).zip(&vertices) {
-            for slide in puzzle.slides(cell) {
-                graph.update_edge(vertex, vertices[slide.from.index()], ());
-            }
+        let graph = simple_graph(puzzle);
+        if let Some(explanation) = Self::failed_condition(puzzle, &graph) {
+            return explanation;
         }
-        let parts = connected_components(&graph);
-        if parts > 1 {
-            let reason = format!(
-                "the graph is disconnected, and the blank stays in one of its {parts} parts"
-            );
-            return Self::none(puzzle, Case::Disconnected, reason);
-        }
-        if let Some(vertex) = articulation_points(&graph).into_iter().min() {
-            return Self::cut_vertex(puzzle, Cell(vertex.index() as u32));
-        }
-        if let Shape::Graph(graph) = puzzle.shape()
-            && let Some(edge) = graph.parallel_edge()
-        {
-            let [from, to] = [edge.from, edge.to].map(|cell| puzzle.cell_name(cell));
-            return Self::none(
-                puzzle,
-                Case::ParallelEdges,
-                format!("{from} and {to} are joined by parallel edges"),
-            );
-        }
-        if puzzle.cells() < 3 {
-            return Self::none(
-                puzzle,
-                Case::TooSmall,
-                "the graph has fewer than three vertices".to_owned(),
-            );
-        }
-        let (cycles, tiles) = (Cycles::of(puzzle), puzzle.cells() - 1);
-        let case = cycles.case(puzzle, &graph);
-        let mut explanation = match cycles.turns {
-            1 => Self::wilson(case, tiles),
-            turns => Self::twist(case, tiles, turns),
+        let cycles = Cycles::of(puzzle);
+        let case = Case::of(puzzle, &graph, &cycles);
+        let tiles = puzzle.cells() - 1;
+        let turns = cycles.possible_turns();
+        let mut explanation = if turns == 1 {
+            Self::wilson(case, tiles)
+        } else {
+            Self::twist(case, tiles, turns)
         };
-        if cycles.turns < puzzle.sides() {
-            explanation.reason += &match cycles.turns {
-                1 => {
-                    "; the twists cancel round every cycle, so no tile comes home turned".to_owned()
-                }
-                turns => format!(
-                    "; turns count in steps of {}, as every cycle's twist does",
-                    puzzle.sides() / turns
-                ),
-            };
+        if turns == 1 && puzzle.sides() > 1 {
+            explanation.reason +=
+                "; the twists cancel round every cycle, so no tile comes home turned";
+        } else if turns < puzzle.sides() {
+            let step = puzzle.sides() / turns;
+            explanation.reason +=
+                &format!("; turns count in steps of {step}, as every cycle's twist does");
         }
         explanation
     }
 
+    /// The explanation for a graph that fails a condition of the theorems, or `None` if it meets
+    /// them all.
+    fn failed_condition(puzzle: &Puzzle, graph: &SimpleGraph) -> Option<Self> {
+        let parts = connected_components(graph);
+        if parts > 1 {
+            let reason = format!(
+                "the graph is disconnected, and the blank stays in one of its {parts} parts"
+            );
+            return Some(Self::no_theorem(puzzle, Case::Disconnected, reason));
+        }
+        if let Some(vertex) = articulation_points(graph).into_iter().min() {
+            return Some(Self::cut_vertex(puzzle, Cell(vertex.index() as u32)));
+        }
+        if let Shape::Graph(graph) = puzzle.shape()
+            && let Some(edge) = graph.parallel_edge()
+        {
+            let from = puzzle.cell_name(edge.from);
+            let to = puzzle.cell_name(edge.to);
+            let reason = format!("{from} and {to} are joined by parallel edges");
+            return Some(Self::no_theorem(puzzle, Case::ParallelEdges, reason));
+        }
+        if puzzle.cells() < 3 {
+            let reason = "the graph has fewer than three vertices".to_owned();
+            return Some(Self::no_theorem(puzzle, Case::TooSmall, reason));
+        }
+        None
+    }
+
+    /// The explanation for a graph that removing `cell` would disconnect.
     fn cut_vertex(puzzle: &Puzzle, cell: Cell) -> Self {
         let reason = format!(
             "{} is a cut vertex, so the graph is not 2-connected",
             puzzle.cell_name(cell)
         );
-        Self::none(puzzle, Case::CutVertex, reason)
+        Self::no_theorem(puzzle, Case::CutVertex, reason)
     }
 
-    fn none(puzzle: &Puzzle, case: Case, reason: String) -> Self {
-        let group = match (puzzle.cells() - 1, puzzle.sides()) {
-            (tiles, 1) => format!("a subgroup of S{tiles}"),
-            (tiles, sides) => format!("a subgroup of Z{sides} wr S{tiles}"),
+    /// Without a theorem, all that can be said is that the group is a subgroup of the group of all
+    /// rearrangements.
+    fn no_theorem(puzzle: &Puzzle, case: Case, reason: String) -> Self {
+        let tiles = puzzle.cells() - 1;
+        let group = match puzzle.sides() {
+            1 => format!("a subgroup of S{tiles}"),
+            sides => format!("a subgroup of Z{sides} wr S{tiles}"),
         };
         Self {
             theorem: None,
@@ -166,6 +138,7 @@ impl Explanation {
         }
     }
 
+    /// What Wilson's theorem says in `case`.
     fn wilson(case: Case, tiles: usize) -> Self {
         let (group, reason) = match case {
             Case::Cycle => (
@@ -178,7 +151,8 @@ impl Explanation {
             ),
             Case::Bipartite => (
                 format!("alternating group A{tiles}"),
-                "the graph is 2-connected and bipartite, so exactly the even permutations are solvable",
+                "the graph is 2-connected and bipartite, so exactly the even permutations are \
+                 solvable",
             ),
             _ => (
                 format!("symmetric group S{tiles}"),
@@ -193,9 +167,10 @@ impl Explanation {
         }
     }
 
+    /// What the twist theorem says in `case`, when a tile can come home turned in `turns` ways.
     fn twist(case: Case, tiles: usize, turns: u32) -> Self {
         let wreath = |permutations: &str| format!("wreath product Z{turns} wr {permutations}");
-        let within = |index: u8, permutations: &str| {
+        let subgroup = |index: u8, permutations: &str| {
             format!("index {index} in the {}", wreath(permutations))
         };
         let (group, reason) = match case {
@@ -208,29 +183,33 @@ impl Explanation {
                 "the graph is theta-0 and not twist bipartite, so turns are free",
             ),
             Case::Theta0TwistBipartite => (
-                within(2, "PGL(2,5)"),
-                "the graph is theta-0 and twist bipartite, so the sum of turns has the permutation's parity",
+                subgroup(2, "PGL(2,5)"),
+                "the graph is theta-0 and twist bipartite, so the sum of turns has the \
+                 permutation's parity",
             ),
             Case::K23 => (
                 wreath("A4"),
                 "the graph is K(2,3), so the even permutations are solvable with any turns",
             ),
             Case::K23DistinctTwists => (
-                within(3, "A4"),
-                "the graph is K(2,3) and its paths' twists all differ modulo 3, so the permutation is even and \
-                 settles the sum of turns modulo 3",
+                subgroup(3, "A4"),
+                "the graph is K(2,3) and its paths' twists all differ modulo 3, so the \
+                 permutation is even and settles the sum of turns modulo 3",
             ),
             Case::Bipartite => (
                 wreath(&format!("A{tiles}")),
-                "the graph is bipartite, so exactly the even permutations are solvable, with any turns",
+                "the graph is bipartite, so exactly the even permutations are solvable, with any \
+                 turns",
             ),
             Case::TwistBipartite => (
-                within(2, &format!("S{tiles}")),
-                "the graph is twist bipartite, so a board is solvable when its sum of turns has its permutation's parity",
+                subgroup(2, &format!("S{tiles}")),
+                "the graph is twist bipartite, so a board is solvable when its sum of turns has \
+                 its permutation's parity",
             ),
             _ => (
                 wreath(&format!("S{tiles}")),
-                "the graph is neither bipartite nor twist bipartite, so every permutation is solvable with any turns",
+                "the graph is neither bipartite nor twist bipartite, so every permutation is \
+                 solvable with any turns",
             ),
         };
         Self {
@@ -239,98 +218,5 @@ impl Explanation {
             group,
             reason: reason.to_owned(),
         }
-    }
-}
-
-/// The cycles that each edge closes with a spanning tree of a connected graph. They generate all others.
-struct Cycles {
-    /// The number of ways in which a tile can come home turned.
-    turns: u32,
-    /// For each cycle: whether its length is odd, and its twist in units of the least that a tile can gain.
-    basis: Vec<(bool, u32)>,
-}
-
-impl Cycles {
-    fn of(puzzle: &Puzzle) -> Self {
-        let sides = puzzle.sides();
-        let mut paths = vec![None; puzzle.cells()];
-        paths[0] = Some((false, 0));
-        let (mut unexplored, mut basis) = (vec![(Cell(0), (false, 0))], Vec::new());
-        while let Some((cell, (odd, twist))) = unexplored.pop() {
-            for slide in puzzle.slides(cell) {
-                let path = (!odd, (twist + slide.twist) % sides);
-                match paths[slide.from.index()] {
-                    Some((odd, twist)) => {
-                        basis.push((path.0 != odd, (path.1 + sides - twist) % sides))
-                    }
-                    None => {
-                        paths[slide.from.index()] = Some(path);
-                        unexplored.push((slide.from, path));
-                    }
-                }
-            }
-        }
-        let step = basis
-            .iter()
-            .fold(sides, |step, &(_, twist)| gcd(step, twist));
-        Self {
-            turns: sides / step,
-            basis: basis
-                .into_iter()
-                .map(|(odd, twist)| (odd, twist / step))
-                .collect(),
-        }
-    }
-
-    /// The case of a simple 2-connected graph.
-    fn case(&self, puzzle: &Puzzle, graph: &UnGraph<(), ()>) -> Case {
-        let bipartite = self.basis.iter().all(|&(odd, _)| !odd);
-        let twist_bipartite = self.turns.is_multiple_of(2)
-            && self
-                .basis
-                .iter()
-                .all(|&(odd, twist)| odd == (twist % 2 == 1));
-        // With one edge more than vertices, the graph is two hubs joined by three paths.
-        let hubs: Vec<_> = graph
-            .node_indices()
-            .filter(|&vertex| graph.neighbors(vertex).count() > 2)
-            .collect();
-        let is_theta0 = || {
-            let shared = graph
-                .neighbors(hubs[0])
-                .filter(|&vertex| graph.contains_edge(vertex, hubs[1]));
-            !graph.contains_edge(hubs[0], hubs[1]) && shared.count() == 1
-        };
-        match (graph.node_count(), graph.edge_count()) {
-            _ if hubs.is_empty() => Case::Cycle,
-            (7, 8) if is_theta0() && twist_bipartite => Case::Theta0TwistBipartite,
-            (7, 8) if is_theta0() => Case::Theta0,
-            (5, 6)
-                if bipartite
-                    && self.turns.is_multiple_of(3)
-                    && self.paths_differ(puzzle, Cell(hubs[0].index() as u32)) =>
-            {
-                Case::K23DistinctTwists
-            }
-            (5, 6) if bipartite && self.turns > 1 => Case::K23,
-            _ if bipartite => Case::Bipartite,
-            _ if twist_bipartite => Case::TwistBipartite,
-            _ => Case::NotBipartite,
-        }
-    }
-
-    /// Whether the twists of the three paths from a hub of K(2,3) to the other all differ modulo 3.
-    fn paths_differ(&self, puzzle: &Puzzle, hub: Cell) -> bool {
-        let sides = puzzle.sides();
-        let mut paths = Vec::new();
-        for first in puzzle.slides(hub) {
-            let onward = puzzle
-                .slides(first.from)
-                .into_iter()
-                .filter(|second| second.from != hub);
-            paths.extend(onward.map(|second| first.twist + second.twist));
-        }
-        let residues = paths.iter().map(|twist| twist / (sides / self.turns) % 3);
-        residues.collect::<BTreeSet<_>>().len() == 3
     }
 }
