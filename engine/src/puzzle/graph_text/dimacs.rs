@@ -1,78 +1,111 @@
-//! DIMACS: `p edge VERTICES EDGES`, then `e U V` for each edge, with vertices from 1.
+//! Reads the DIMACS format, in which vertices are numbered from 1:
+//!
+//! ```text
+//! c This comment is followed by the numbers of vertices and edges.
+//! p edge 3 2
+//! e 1 2
+//! e 2 3
+//! ```
+//!
+//! A third number after an edge is read as its twist.
 
-use super::{DIRECTED, Draft, Result, fault, lines, quoted};
+use super::builder::{GraphBuilder, Vertex};
+use super::{DIRECTED, Line, Result, content_lines, line_error, quoted};
 use crate::puzzle::{Graph, PuzzleError};
 use std::collections::BTreeSet;
 
-fn records(text: &str) -> impl Iterator<Item = (usize, Vec<&str>)> {
-    let records =
-        lines(text).map(|(line, text)| (line, text.split_whitespace().collect::<Vec<_>>()));
-    records.filter(|(_, words)| !words[0].starts_with('c'))
-}
-
-/// The line of the problem statement, and the numbers of vertices and edges that it declares.
-fn header(text: &str) -> Option<(usize, usize, usize)> {
-    let (line, words) = records(text).next()?;
-    let ["p", _, vertices, edges] = words[..] else {
-        return None;
-    };
-    Some((line, vertices.parse().ok()?, edges.parse().ok()?))
+/// The `p` line, which declares the size of the graph.
+struct Header {
+    line: usize,
+    vertices: usize,
+    edges: usize,
 }
 
 pub(super) fn recognises(text: &str) -> bool {
     header(text).is_some()
 }
 
-pub(super) fn read(text: &str, draft: &mut Draft) -> Result<()> {
-    let Some((header, vertices, declared)) = header(text) else {
+pub(super) fn read(text: &str, builder: &mut GraphBuilder) -> Result<()> {
+    let Some(header) = header(text) else {
         return Ok(());
     };
-    if !(1..=Graph::MAX_VERTICES).contains(&vertices) {
-        return Err(fault(header, PuzzleError::VertexCount { found: vertices }));
+    if !(1..=Graph::MAX_VERTICES).contains(&header.vertices) {
+        let found = header.vertices;
+        return Err(line_error(header.line, PuzzleError::VertexCount { found }));
     }
-    let (mut listed, mut distinct) = (0, BTreeSet::new());
-    for (line, words) in records(text).skip(1) {
+
+    let mut listed = 0;
+    let mut distinct = BTreeSet::new();
+    for line in records(text).skip(1) {
+        let words: Vec<&str> = line.text.split_whitespace().collect();
         let (from, to, twist) = match words[..] {
-            ["a", ..] => {
-                return Err(fault(
-                    line,
-                    format!("{DIRECTED}; write edges (`e`) in place of arcs (`a`)"),
-                ));
-            }
-            ["n", ..] => continue,
             ["e", from, to, twist] => (from, to, Some(twist)),
             ["e", from, to] => (from, to, None),
+            // This gives a vertex a weight, which means nothing to a puzzle.
+            ["n", ..] => continue,
+            ["a", ..] => {
+                let problem = format!("{DIRECTED}; write edges (`e`) in place of arcs (`a`)");
+                return Err(line_error(line.number, problem));
+            }
             [from, to] if from != "e" => (from, to, None),
             _ => {
-                return Err(fault(
-                    line,
-                    format!("{} is not an edge; write `e U V`", quoted(&words.join(" "))),
-                ));
+                let found = quoted(&words.join(" "));
+                let problem = format!("{found} is not an edge; write `e U V`");
+                return Err(line_error(line.number, problem));
             }
         };
-        let mut vertex = |word: &str| match word.parse::<usize>() {
-            Ok(number) if (1..=vertices).contains(&number) => {
-                draft.vertex(line, &number.to_string())
-            }
-            _ => Err(fault(
-                line,
-                format!(
-                    "there is no vertex {}; number them from 1 to {vertices}",
-                    quoted(word)
-                ),
-            )),
-        };
-        let (from, to) = (vertex(from)?, vertex(to)?);
-        draft.edge(line, from, to, twist)?;
+        let from = vertex(builder, &header, line.number, from)?;
+        let to = vertex(builder, &header, line.number, to)?;
+        builder.add_edge(line.number, from, to, twist)?;
         listed += 1;
         distinct.insert((from.min(to), from.max(to)));
     }
-    // Files that list each edge both ways round differ on how to count them.
+
+    // Some files list each edge in both directions. They differ on whether it counts once or twice.
+    let declared = header.edges;
     if declared != listed && declared != distinct.len() {
         let problem = format!(
             "{declared} edges are declared but {listed} follow; mend the number or the list"
         );
-        return Err(fault(header, problem));
+        return Err(line_error(header.line, problem));
     }
-    (1..=vertices).try_for_each(|number| draft.vertex(header, &number.to_string()).map(drop))
+    // A declared vertex belongs to the graph even if it has no edge.
+    for number in 1..=header.vertices {
+        builder.vertex(header.line, &number.to_string())?;
+    }
+    Ok(())
+}
+
+/// The lines that are not comments.
+fn records(text: &str) -> impl Iterator<Item = Line<'_>> {
+    content_lines(text).filter(|line| !line.text.starts_with('c'))
+}
+
+/// The header, if the first record is one.
+fn header(text: &str) -> Option<Header> {
+    let line = records(text).next()?;
+    let words: Vec<&str> = line.text.split_whitespace().collect();
+    let ["p", _format, vertices, edges] = words[..] else {
+        return None;
+    };
+    Some(Header {
+        line: line.number,
+        vertices: vertices.parse().ok()?,
+        edges: edges.parse().ok()?,
+    })
+}
+
+/// The vertex whose number is `word`, which must be one of those that the header declares.
+fn vertex(builder: &mut GraphBuilder, header: &Header, line: usize, word: &str) -> Result<Vertex> {
+    if let Ok(number) = word.parse::<usize>()
+        && (1..=header.vertices).contains(&number)
+    {
+        return builder.vertex(line, &number.to_string());
+    }
+    let problem = format!(
+        "there is no vertex {}; number them from 1 to {}",
+        quoted(word),
+        header.vertices
+    );
+    Err(line_error(line, problem))
 }

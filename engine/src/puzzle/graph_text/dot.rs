@@ -1,300 +1,227 @@
-//! Graphviz's DOT language. Of all its attributes only an edge's `twist` matters here.
+//! Reads Graphviz's DOT language, by recursive descent.
+//!
+//! ```text
+//! graph {
+//!     a -- b -- c;
+//!     c -- {a d} [twist=1];
+//! }
+//! ```
+//!
+//! The `twist` of an edge is the only attribute that matters here. All others are read and ignored.
 
-use super::{DIRECTED, Draft, GraphTextError, Result, fault, quoted};
+use super::builder::{GraphBuilder, Vertex};
+use super::dot_tokens::Tokens;
+use super::{DIRECTED, Result, line_error};
 use std::collections::BTreeSet;
 
-/// Bounds the recursion over subgraphs.
+/// The deepest that subgraphs may nest. The limit keeps the recursion from overflowing the stack.
 const MAX_NESTING: usize = 32;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Token<'a> {
-    Word(&'a str),
-    /// Unlike a word, this is never a keyword.
-    Quoted(&'a str),
-    Mark(&'a str),
-    End,
-}
-
-/// The rest of the text, and its next token.
-struct Reader<'a> {
-    rest: &'a str,
-    token: Token<'a>,
-    line: usize,
-    /// The line on which `rest` begins.
-    rest_line: usize,
+/// What the opening of a text shows it to be.
+#[derive(PartialEq)]
+enum Opening {
+    Graph,
+    Digraph,
+    NotDot,
 }
 
 pub(super) fn recognises(text: &str) -> bool {
-    Reader::new(text)
-        .and_then(|mut reader| reader.opening())
-        .is_ok_and(|directed| directed.is_some())
+    let Ok(mut tokens) = Tokens::new(text) else {
+        return false;
+    };
+    matches!(
+        read_opening(&mut tokens),
+        Ok(Opening::Graph | Opening::Digraph)
+    )
 }
 
-pub(super) fn read(text: &str, draft: &mut Draft) -> Result<()> {
-    let mut reader = Reader::new(text)?;
-    let line = reader.line;
-    if reader.opening()? == Some(true) {
-        return Err(fault(
-            line,
-            format!("{DIRECTED}; write `graph` for `digraph` and `--` for `->`"),
-        ));
+pub(super) fn read(text: &str, builder: &mut GraphBuilder) -> Result<()> {
+    let mut tokens = Tokens::new(text)?;
+    let first_line = tokens.line();
+    if read_opening(&mut tokens)? == Opening::Digraph {
+        let problem = format!("{DIRECTED}; write `graph` for `digraph` and `--` for `->`");
+        return Err(line_error(first_line, problem));
     }
-    reader.body(draft, None, 0)?;
-    match reader.token {
-        Token::End => Ok(()),
-        _ => Err(fault(
-            reader.line,
-            "more follows the graph's closing brace; give one graph a file",
-        )),
+    let mut parser = Parser { tokens, builder };
+    parser.body(Scope::default())?;
+    if !parser.tokens.is_at_end() {
+        let problem = "more follows the graph's closing brace; give one graph a file";
+        return Err(line_error(parser.tokens.line(), problem));
     }
+    Ok(())
 }
 
-impl<'a> Reader<'a> {
-    fn new(text: &'a str) -> Result<Self> {
-        let mut reader = Self {
-            rest: text,
-            token: Token::End,
-            line: 1,
-            rest_line: 1,
-        };
-        reader.advance()?;
-        Ok(reader)
+/// Reads an opening such as `strict graph NAME`, and stops at the brace that follows it.
+fn read_opening(tokens: &mut Tokens) -> Result<Opening> {
+    tokens.skip_keyword("strict")?;
+    let opening = if tokens.skip_keyword("digraph")? {
+        Opening::Digraph
+    } else if tokens.skip_keyword("graph")? {
+        Opening::Graph
+    } else {
+        return Ok(Opening::NotDot);
+    };
+    if !tokens.is_at_symbol("{") {
+        tokens.expect_name()?;
     }
-
-    /// Reads up to the first brace of what is DOT, and says whether its graph is directed.
-    fn opening(&mut self) -> Result<Option<bool>> {
-        self.keyword("strict")?;
-        let directed = self.keyword("digraph")?;
-        if !directed && !self.keyword("graph")? {
-            return Ok(None);
-        }
-        if self.token != Token::Mark("{") {
-            self.name()?;
-        }
-        Ok((self.token == Token::Mark("{")).then_some(directed))
+    if !tokens.is_at_symbol("{") {
+        return Ok(Opening::NotDot);
     }
+    Ok(opening)
+}
 
-    /// Reads statements in braces, whose edges have `twist` unless they say otherwise. Returns the vertices named.
-    fn body(
-        &mut self,
-        draft: &mut Draft,
-        mut twist: Option<&'a str>,
-        nesting: usize,
-    ) -> Result<BTreeSet<usize>> {
-        if nesting > MAX_NESTING {
-            return Err(fault(
-                self.line,
-                format!("subgraphs nest more than {MAX_NESTING} deep; flatten them"),
-            ));
+/// What a statement inherits from the braces round it.
+#[derive(Clone, Copy, Default)]
+struct Scope<'a> {
+    /// The twist of an edge that gives none, as set by `edge [twist=1]`.
+    default_twist: Option<&'a str>,
+    /// The number of subgraphs that enclose the statement.
+    nesting: usize,
+}
+
+/// What stands on one side of `--`: one or more vertices, or a subgraph.
+struct Operand {
+    line: usize,
+    vertices: BTreeSet<Vertex>,
+}
+
+/// Each method reads one construct of the language, and leaves `tokens` just after it.
+struct Parser<'a, 'b> {
+    tokens: Tokens<'a>,
+    builder: &'b mut GraphBuilder,
+}
+
+impl<'a> Parser<'a, '_> {
+    /// Reads statements in braces, and returns the vertices that they name.
+    fn body(&mut self, mut scope: Scope<'a>) -> Result<BTreeSet<Vertex>> {
+        if scope.nesting > MAX_NESTING {
+            let problem = format!("subgraphs nest more than {MAX_NESTING} deep; flatten them");
+            return Err(line_error(self.tokens.line(), problem));
         }
-        self.expect("{")?;
-        let mut named = BTreeSet::new();
-        while !self.mark("}")? {
-            if self.keyword("edge")? {
-                twist = self.attributes()?.or(twist);
-            } else if self.keyword("node")? || self.keyword("graph")? {
-                self.attributes()?;
-            } else if self.mark(";")? || self.mark(",")? {
+        self.tokens.expect_symbol("{")?;
+        let mut vertices = BTreeSet::new();
+        while !self.tokens.skip_symbol("}")? {
+            if self.skip_separator()? {
                 continue;
-            } else if self.rest.trim_start().starts_with('=') {
+            }
+            if self.tokens.skip_keyword("edge")? {
+                if let Some(twist) = self.attribute_lists()? {
+                    scope.default_twist = Some(twist);
+                }
+            } else if self.tokens.skip_keyword("node")? || self.tokens.skip_keyword("graph")? {
+                self.attribute_lists()?;
+            } else if self.tokens.is_followed_by("=") {
                 self.attribute()?;
             } else {
-                named.extend(self.path(draft, twist, nesting)?);
+                vertices.extend(self.edge_statement(scope)?);
             }
         }
-        Ok(named)
+        Ok(vertices)
     }
 
-    /// Reads `a -- b -- {c d} [twist=1]`, or one vertex or subgraph alone. Returns the vertices named.
-    fn path(
-        &mut self,
-        draft: &mut Draft,
-        twist: Option<&'a str>,
-        nesting: usize,
-    ) -> Result<BTreeSet<usize>> {
-        let mut stops = vec![(self.line, self.stop(draft, twist, nesting)?)];
-        while self.mark("--")? {
-            stops.push((self.line, self.stop(draft, twist, nesting)?));
+    /// Reads a statement such as `a -- b -- {c d} [twist=1]`, or a vertex or subgraph on its own.
+    /// Returns the vertices that it names.
+    fn edge_statement(&mut self, scope: Scope<'a>) -> Result<BTreeSet<Vertex>> {
+        let mut operands = vec![self.operand(scope)?];
+        while self.tokens.skip_symbol("--")? {
+            operands.push(self.operand(scope)?);
         }
-        if self.token == Token::Mark("->") {
-            return Err(fault(self.line, format!("{DIRECTED}; write `--` for `->`")));
+        if self.tokens.is_at_symbol("->") {
+            let problem = format!("{DIRECTED}; write `--` for `->`");
+            return Err(line_error(self.tokens.line(), problem));
         }
-        let twist = self.attributes()?.or(twist);
-        for ((_, tails), (line, heads)) in stops.iter().zip(&stops[1..]) {
-            for &tail in tails {
-                heads
-                    .iter()
-                    .try_for_each(|&head| draft.edge(*line, tail, head, twist))?;
+        let twist = self.attribute_lists()?.or(scope.default_twist);
+
+        // Every vertex on the left of a `--` is joined to every vertex on its right.
+        for pair in operands.windows(2) {
+            let (left, right) = (&pair[0], &pair[1]);
+            for &from in &left.vertices {
+                for &to in &right.vertices {
+                    self.builder.add_edge(right.line, from, to, twist)?;
+                }
             }
         }
-        Ok(stops
+        Ok(operands
             .into_iter()
-            .flat_map(|(_, vertices)| vertices)
+            .flat_map(|operand| operand.vertices)
             .collect())
     }
 
-    fn stop(
-        &mut self,
-        draft: &mut Draft,
-        twist: Option<&'a str>,
-        nesting: usize,
-    ) -> Result<BTreeSet<usize>> {
-        let subgraph = self.keyword("subgraph")?;
-        if subgraph && self.token != Token::Mark("{") {
-            self.name()?;
+    fn operand(&mut self, scope: Scope<'a>) -> Result<Operand> {
+        let line = self.tokens.line();
+        let has_keyword = self.tokens.skip_keyword("subgraph")?;
+        if has_keyword && !self.tokens.is_at_symbol("{") {
+            self.tokens.expect_name()?;
         }
-        if subgraph || self.token == Token::Mark("{") {
-            return self.body(draft, twist, nesting + 1);
-        }
+        let vertices = if has_keyword || self.tokens.is_at_symbol("{") {
+            self.body(Scope {
+                nesting: scope.nesting + 1,
+                ..scope
+            })?
+        } else {
+            self.vertex_list()?
+        };
+        Ok(Operand { line, vertices })
+    }
+
+    /// Reads one vertex, or several with commas between them.
+    fn vertex_list(&mut self) -> Result<BTreeSet<Vertex>> {
         let mut vertices = BTreeSet::new();
         loop {
-            vertices.insert(draft.vertex(self.line, self.name()?)?);
-            // Ports only say where to draw.
-            while self.mark(":")? {
-                self.name()?;
-            }
-            let line = self.line;
-            if !self.mark(",")? || self.token == Token::Mark("}") {
+            vertices.insert(self.vertex()?);
+            let comma_line = self.tokens.line();
+            if !self.tokens.skip_symbol(",")? || self.tokens.is_at_symbol("}") {
                 return Ok(vertices);
             }
-            // Graphviz takes `a -- b, c -- d` for `a -- {b c} -- d`, which is rarely what its author meant.
-            if self.rest.trim_start().starts_with("--") {
-                return Err(fault(
-                    line,
-                    "a comma before an edge is ambiguous; end each edge with `;`, or use braces",
-                ));
+            // Graphviz takes `a -- b, c -- d` for `a -- {b c} -- d`, which is rarely what the
+            // author meant.
+            if self.tokens.is_followed_by("--") {
+                let problem =
+                    "a comma before an edge is ambiguous; end each edge with `;`, or use braces";
+                return Err(line_error(comma_line, problem));
             }
         }
     }
 
-    /// Reads any lists of attributes, and returns the twist among them.
-    fn attributes(&mut self) -> Result<Option<&'a str>> {
+    /// Reads the name of a vertex. A port after it, as in `a:north`, only says where to draw the
+    /// edge, and is ignored.
+    fn vertex(&mut self) -> Result<Vertex> {
+        let line = self.tokens.line();
+        let name = self.tokens.expect_name()?;
+        let vertex = self.builder.vertex(line, name)?;
+        while self.tokens.skip_symbol(":")? {
+            self.tokens.expect_name()?;
+        }
+        Ok(vertex)
+    }
+
+    /// Reads any number of lists such as `[color=red, twist=1]`, and returns their last twist.
+    fn attribute_lists(&mut self) -> Result<Option<&'a str>> {
         let mut twist = None;
-        while self.mark("[")? {
-            while !self.mark("]")? {
-                if !self.mark(",")? && !self.mark(";")? {
-                    twist = self.attribute()?.or(twist);
+        while self.tokens.skip_symbol("[")? {
+            while !self.tokens.skip_symbol("]")? {
+                if self.skip_separator()? {
+                    continue;
+                }
+                let (key, value) = self.attribute()?;
+                if key.eq_ignore_ascii_case("twist") {
+                    twist = Some(value);
                 }
             }
         }
         Ok(twist)
     }
 
-    /// Reads `key = value`, and returns the value if it is a twist.
-    fn attribute(&mut self) -> Result<Option<&'a str>> {
-        let key = self.name()?;
-        self.expect("=")?;
-        let value = self.name()?;
-        Ok(key.eq_ignore_ascii_case("twist").then_some(value))
+    /// Reads `key = value`, and returns both.
+    fn attribute(&mut self) -> Result<(&'a str, &'a str)> {
+        let key = self.tokens.expect_name()?;
+        self.tokens.expect_symbol("=")?;
+        let value = self.tokens.expect_name()?;
+        Ok((key, value))
     }
 
-    fn name(&mut self) -> Result<&'a str> {
-        let (Token::Word(name) | Token::Quoted(name)) = self.token else {
-            return Err(self.unexpected("a name"));
-        };
-        self.advance()?;
-        Ok(name)
+    /// Moves past a semicolon or comma, and says whether there was one.
+    fn skip_separator(&mut self) -> Result<bool> {
+        Ok(self.tokens.skip_symbol(";")? || self.tokens.skip_symbol(",")?)
     }
-
-    fn expect(&mut self, mark: &str) -> Result<()> {
-        if self.mark(mark)? {
-            Ok(())
-        } else {
-            Err(self.unexpected(&quoted(mark)))
-        }
-    }
-
-    fn unexpected(&self, wanted: &str) -> GraphTextError {
-        match self.token {
-            Token::End => fault(
-                self.line,
-                "the graph ends before its closing brace; check that the file is whole",
-            ),
-            Token::Word(found) | Token::Quoted(found) | Token::Mark(found) => fault(
-                self.line,
-                format!("{} is not valid DOT here; write {wanted}", quoted(found)),
-            ),
-        }
-    }
-
-    fn mark(&mut self, mark: &str) -> Result<bool> {
-        self.skip_if(self.token == Token::Mark(mark))
-    }
-
-    fn keyword(&mut self, keyword: &str) -> Result<bool> {
-        self.skip_if(matches!(self.token, Token::Word(word) if word.eq_ignore_ascii_case(keyword)))
-    }
-
-    fn skip_if(&mut self, found: bool) -> Result<bool> {
-        if found {
-            self.advance()?;
-        }
-        Ok(found)
-    }
-
-    fn advance(&mut self) -> Result<()> {
-        self.skip_comments()?;
-        let Some(first) = self.rest.chars().next() else {
-            self.token = Token::End;
-            return Ok(());
-        };
-        self.line = self.rest_line;
-        let in_word = |c: char| c.is_alphanumeric() || c == '_' || c == '.';
-        self.token = match first {
-            '"' | '<' => {
-                let length = quoted_length(self.rest).ok_or_else(|| self.unclosed())?;
-                Token::Quoted(&self.take(length)[1..length - 1])
-            }
-            '-' if self.rest[1..].starts_with(['-', '>']) => Token::Mark(self.take(2)),
-            _ if first == '-' || in_word(first) => {
-                let end = self.rest.char_indices().skip(1).find(|&(_, c)| !in_word(c));
-                Token::Word(self.take(end.map_or(self.rest.len(), |(at, _)| at)))
-            }
-            _ => Token::Mark(self.take(first.len_utf8())),
-        };
-        Ok(())
-    }
-
-    fn skip_comments(&mut self) -> Result<()> {
-        loop {
-            self.take(self.rest.len() - self.rest.trim_start().len());
-            let length = match self.rest.as_bytes() {
-                [b'#', ..] | [b'/', b'/', ..] => self.rest.find('\n').unwrap_or(self.rest.len()),
-                [b'/', b'*', ..] => self.rest[2..].find("*/").ok_or_else(|| self.unclosed())? + 4,
-                _ => return Ok(()),
-            };
-            self.take(length);
-        }
-    }
-
-    fn unclosed(&self) -> GraphTextError {
-        fault(
-            self.rest_line,
-            format!("{} is never closed; close it", quoted(self.rest)),
-        )
-    }
-
-    fn take(&mut self, length: usize) -> &'a str {
-        let (taken, rest) = self.rest.split_at(length);
-        self.rest = rest;
-        self.rest_line += taken.matches('\n').count();
-        taken
-    }
-}
-
-/// The length of the `"string"` or `<html>` with which `text` begins.
-fn quoted_length(text: &str) -> Option<usize> {
-    let html = text.starts_with('<');
-    let (mut open, mut escaped) = (1, false);
-    let mut closes = |byte: u8| {
-        match byte {
-            b'<' if html => open += 1,
-            b'>' if html => open -= 1,
-            b'"' if !html && !escaped => open -= 1,
-            _ => {}
-        }
-        escaped = byte == b'\\' && !escaped;
-        open == 0
-    };
-    text.bytes().skip(1).position(&mut closes).map(|at| at + 2)
 }

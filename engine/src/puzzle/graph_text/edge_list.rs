@@ -1,191 +1,136 @@
-//! Edge lists: `U V` or `U V TWIST` on each line, perhaps under a title, a header row or a line of sizes.
+//! Reads edge lists, which have `U V` or `U V TWIST` on each line.
+//!
+//! `fields` cuts each line into fields, and `heading` finds the lines above the first edge.
 
+use super::builder::GraphBuilder;
 use super::fields::{Row, is_number};
-use super::{DIRECTED, Draft, Result, fault, lines, quoted};
-use std::collections::BTreeSet;
+use super::heading::{Columns, Heading};
+use super::{DIRECTED, Result, content_lines, line_error, quoted};
 
-/// What header rows call the two ends of an edge, in lower case and without spaces.
-const END_NAMES: [[&str; 2]; 16] = [
-    ["source", "target"],
-    ["source", "destination"],
-    ["source", "dest"],
-    ["src", "dst"],
-    ["src", "dest"],
-    ["from", "to"],
-    ["start", "end"],
-    ["tail", "head"],
-    ["u", "v"],
-    ["v1", "v2"],
-    ["node1", "node2"],
-    ["nodea", "nodeb"],
-    ["vertex1", "vertex2"],
-    ["cell1", "cell2"],
-    ["fromnode", "tonode"],
-    ["fromnodeid", "tonodeid"],
-];
-const TWIST_NAMES: [&str; 6] = ["twist", "twists", "t", "turn", "turns", "rotation"];
-/// These would pass for comments.
+/// What a spreadsheet saves in a cell whose formula failed.
 const SPREADSHEET_ERRORS: [&str; 6] = ["#N/A", "#REF!", "#VALUE!", "#NAME?", "#NUM!", "#DIV/0!"];
 
-/// Where a header row puts the fields that matter.
-struct Columns {
-    ends: [usize; 2],
-    twist: Option<usize>,
-    count: usize,
-}
+pub(super) fn read(text: &str, builder: &mut GraphBuilder) -> Result<()> {
+    refuse_spreadsheet_errors(text)?;
+    let rows = read_rows(text)?;
+    let heading = Heading::find(&rows, builder);
+    let edge_rows = &rows[heading.rows..];
 
-pub(super) fn read(text: &str, draft: &mut Draft) -> Result<()> {
-    for (line, text) in (1..).zip(text.lines()) {
-        if let Some(error) = SPREADSHEET_ERRORS
-            .iter()
-            .find(|&error| text.contains(error))
-        {
-            return Err(fault(
-                line,
-                format!("`{error}` is a spreadsheet's error; mend that cell"),
-            ));
-        }
-    }
-    let rows = lines(text)
-        .filter(|(_, text)| !text.starts_with("sep="))
-        .map(|(line, text)| Row::new(line, text));
-    let rows: Vec<Row> = rows.filter(|row| !row.fields.is_empty()).collect();
-    if let Some(row) = rows
-        .iter()
-        .find(|row| row.text.replace("<->", "").contains("->"))
-    {
-        return Err(fault(
-            row.line,
-            format!("{DIRECTED}; write each edge as `U V`"),
-        ));
-    }
-    let (columns, edges) = split_heading(&rows, &mut draft.notes);
-    let is_decimal = |row: &Row| matches!(row.filled(), [_, _, third] if is_number(third) && row.text.contains('.'));
-    let weights = columns.is_none() && !draft.turns() && edges.iter().any(is_decimal);
-    if weights {
-        draft.notes.push(
-            "the third column has decimal points, so it is read as weights, which are ignored"
-                .to_owned(),
+    // Many programs write a weight in the third column. If no header names that column and the
+    // tiles cannot turn, a decimal point is taken as the sign of weights.
+    let has_weights = heading.columns.is_none()
+        && !builder.tiles_can_turn()
+        && edge_rows.iter().any(looks_weighted);
+    if has_weights {
+        builder.add_note(
+            "the third column has decimal points, so it is read as weights, which are ignored",
         );
     }
-    for row in edges {
-        let Some((from, to, number)) = edge(row, columns.as_ref()).filter(|_| !row.unclosed) else {
+
+    for row in edge_rows {
+        let Some(edge) = WrittenEdge::of(row, heading.columns.as_ref()) else {
             let problem = format!(
                 "{} is not an edge; write `U V` or `U V TWIST`, one edge a line",
                 quoted(row.text)
             );
-            return Err(fault(row.line, problem));
+            return Err(line_error(row.line, problem));
         };
-        let (from, to) = (draft.vertex(row.line, from)?, draft.vertex(row.line, to)?);
-        draft.edge(
-            row.line,
-            from,
-            to,
-            row.twist.or(number.filter(|_| !weights)),
-        )?;
+        let from = builder.vertex(row.line, edge.from)?;
+        let to = builder.vertex(row.line, edge.to)?;
+        let twist_column = if has_weights { None } else { edge.twist };
+        builder.add_edge(row.line, from, to, row.twist_attribute.or(twist_column))?;
     }
     Ok(())
 }
 
-/// The two ends that a row names, and the field in the place of a twist.
-fn edge<'a>(
-    row: &'a Row,
-    columns: Option<&Columns>,
-) -> Option<(&'a str, &'a str, Option<&'a str>)> {
-    let field = |column: usize| {
-        row.fields
-            .get(column)
-            .map(String::as_str)
-            .filter(|field| !field.is_empty())
-    };
-    match (columns, row.filled()) {
-        (
-            Some(&Columns {
-                ends: [from, to],
-                twist,
-                count,
+/// Refuses a text in which a spreadsheet has saved an error. The errors begin with `#`, so they
+/// would otherwise pass for comments, and an edge or a twist would be lost.
+fn refuse_spreadsheet_errors(text: &str) -> Result<()> {
+    for (index, line) in text.lines().enumerate() {
+        for error in SPREADSHEET_ERRORS {
+            if line.contains(error) {
+                let problem = format!("`{error}` is a spreadsheet's error; mend that cell");
+                return Err(line_error(index + 1, problem));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The rows that have any fields. An arrow in one of them is refused.
+fn read_rows(text: &str) -> Result<Vec<Row<'_>>> {
+    let mut rows = Vec::new();
+    for line in content_lines(text) {
+        // A spreadsheet may name its delimiter in a line such as `sep=;`.
+        if line.text.starts_with("sep=") {
+            continue;
+        }
+        let row = Row::new(line);
+        if row.fields.is_empty() {
+            continue;
+        }
+        if row.text.replace("<->", "").contains("->") {
+            let problem = format!("{DIRECTED}; write each edge as `U V`");
+            return Err(line_error(row.line, problem));
+        }
+        rows.push(row);
+    }
+    Ok(rows)
+}
+
+/// Whether a row has a number as its third field, and a decimal point.
+fn looks_weighted(row: &Row) -> bool {
+    match row.unpadded_fields() {
+        // The point is looked for in the text, because a field such as `1.0` has become `1`.
+        [_, _, third] => is_number(third) && row.text.contains('.'),
+        _ => false,
+    }
+}
+
+/// The fields of a row that describe its edge.
+struct WrittenEdge<'a> {
+    from: &'a str,
+    to: &'a str,
+    /// The field in the place of a twist, which may turn out to be a weight.
+    twist: Option<&'a str>,
+}
+
+impl<'a> WrittenEdge<'a> {
+    /// The edge in `row`, or `None` if the row does not have the form of one.
+    fn of(row: &'a Row, columns: Option<&Columns>) -> Option<Self> {
+        if row.has_unclosed_attributes {
+            return None;
+        }
+        if let Some(columns) = columns {
+            return Self::in_columns(row, columns);
+        }
+        match row.unpadded_fields() {
+            [from, to] => Some(Self {
+                from,
+                to,
+                twist: None,
             }),
-            _,
-        ) if row.fields.len() <= count => Some((field(from)?, field(to)?, twist.and_then(field))),
-        (None, [from, to]) => Some((from, to, None)),
-        (None, [from, to, twist]) if !to.is_empty() => Some((from, to, Some(twist))),
-        _ => None,
-    }
-}
-
-/// Tells the rows that are edges from those above them.
-fn split_heading<'r, 'a>(
-    rows: &'r [Row<'a>],
-    notes: &mut Vec<String>,
-) -> (Option<Columns>, &'r [Row<'a>]) {
-    // A title and a header row take a few lines at the most.
-    const LONGEST: usize = 5;
-    let mut skip = |heading: &[Row], what: &str| {
-        notes.extend(
-            heading
-                .iter()
-                .map(|row| format!("line {} is read as {what}: {}", row.line, quoted(row.text))),
-        );
-        &rows[heading.len()..]
-    };
-    // The words of a heading are not vertices of the edges below it.
-    let stands_above = |count: usize| {
-        let below = vertices(&rows[count..]);
-        let is_vertex = |field: &String| is_number(field) || below.contains(field);
-        !rows[..count]
-            .iter()
-            .flat_map(|row| row.filled().iter().take(2))
-            .any(is_vertex)
-    };
-    for (above, row) in rows.iter().enumerate().take(LONGEST) {
-        if let Some(columns) = header(row).filter(|_| stands_above(above + 1)) {
-            return (Some(columns), &skip(&rows[..above], "a title")[1..]);
+            [from, to, twist] if !to.is_empty() => Some(Self {
+                from,
+                to,
+                twist: Some(twist),
+            }),
+            _ => None,
         }
     }
-    let wordy = rows.iter().take_while(|row| !row.is_numeric()).count();
-    if (1..=LONGEST).contains(&wordy)
-        && wordy < rows.len()
-        && stands_above(wordy)
-        && rows[wordy..].iter().all(Row::is_numeric)
-    {
-        return (None, skip(&rows[..wordy], "a heading"));
-    }
-    if let [first, below @ ..] = rows {
-        let (vertices, edges) = (vertices(below).len(), below.len());
-        let (size, line) = (
-            first.filled(),
-            [vertices, edges].map(|count| count.to_string()),
-        );
-        // With fewer edges than vertices the line is likelier an edge, as in the path `3 2`, `2 1`, `1 0`.
-        if size == &line[..1] || size == line && edges >= vertices {
-            return (None, skip(&rows[..1], "the graph's size"));
+
+    fn in_columns(row: &'a Row, columns: &Columns) -> Option<Self> {
+        if row.fields.len() > columns.count {
+            return None;
         }
+        let filled_field = |column: usize| match row.fields.get(column) {
+            Some(field) if !field.is_empty() => Some(field.as_str()),
+            _ => None,
+        };
+        Some(Self {
+            from: filled_field(columns.from)?,
+            to: filled_field(columns.to)?,
+            twist: columns.twist.and_then(filled_field),
+        })
     }
-    (None, rows)
-}
-
-fn vertices<'r>(rows: &'r [Row]) -> BTreeSet<&'r String> {
-    rows.iter()
-        .flat_map(|row| row.filled().iter().take(2))
-        .collect()
-}
-
-fn header(row: &Row) -> Option<Columns> {
-    let names: Vec<String> = row
-        .fields
-        .iter()
-        .map(|name| name.to_lowercase().replace([' ', '_', '-'], ""))
-        .collect();
-    let column = |wanted: &str| names.iter().position(|name| name == wanted);
-    let ends = END_NAMES
-        .iter()
-        .find_map(|[from, to]| Some([column(from)?, column(to)?]))?;
-    let twist = names
-        .iter()
-        .position(|name| TWIST_NAMES.contains(&name.as_str()) || name.starts_with("twist"));
-    Some(Columns {
-        ends,
-        twist,
-        count: names.len(),
-    })
 }

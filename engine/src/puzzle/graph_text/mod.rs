@@ -1,19 +1,26 @@
-//! Graphs written as text: edge lists, DOT, DIMACS and graph6.
+//! Reads graphs from text: edge lists, DOT, DIMACS and graph6.
+//!
+//! Each format has a module whose `read` function passes vertices and edges to a `GraphBuilder`.
+//! All but the edge list also have a `recognises` function. Text that none of them recognises is
+//! read as an edge list.
 
+mod builder;
 mod dimacs;
 mod dot;
-mod draft;
+mod dot_tokens;
 mod edge_list;
 mod fields;
 mod graph6;
+mod heading;
 
 use super::{Puzzle, PuzzleError};
-use draft::Draft;
+use builder::GraphBuilder;
 
 /// The puzzle on a graph that was given as text.
 ///
-/// Vertices that are all numbers take cells in numeric order, and others in the order in which they are named.
-/// The blank's home is the first vertex named.
+/// If every vertex is named by a number, the cells follow the order of the numbers. Otherwise they
+/// follow the order in which the text names the vertices. The blank's home is the vertex that is
+/// named first.
 ///
 /// ```
 /// use puzgraph_engine::puzzle::GraphText;
@@ -27,31 +34,38 @@ use draft::Draft;
 pub struct GraphText {
     /// The puzzle, in the single-tile metric.
     pub puzzle: Puzzle,
-    /// How anything open to two readings was read, for the user's eyes.
+    /// Remarks to show to the user. Each says how something with two possible readings was read.
     pub notes: Vec<String>,
 }
 
 impl GraphText {
-    /// Reads any of the notations, telling them apart by content. Twists need the tiles' number of `sides`.
+    /// Reads a graph in any of the formats, which it tells apart by their content. `sides` is the
+    /// number of sides of a tile, and is needed if any edge has a twist.
     ///
-    /// [`text::decode`](crate::text::decode) makes the text of a file's bytes.
+    /// [`text::decode`](crate::text::decode) makes such text from a file's bytes.
     pub fn parse(text: &str, sides: Option<u32>) -> Result<Self, GraphTextError> {
-        let read = match text {
-            _ if dot::recognises(text) => dot::read,
-            _ if dimacs::recognises(text) => dimacs::read,
-            _ if graph6::recognises(text) => graph6::read,
-            _ => edge_list::read,
-        };
-        Draft::fill(text, sides, read)
+        let mut builder = GraphBuilder::new(sides)?;
+        if dot::recognises(text) {
+            dot::read(text, &mut builder)?;
+        } else if dimacs::recognises(text) {
+            dimacs::read(text, &mut builder)?;
+        } else if graph6::recognises(text) {
+            graph6::read(text, &mut builder)?;
+        } else {
+            edge_list::read(text, &mut builder)?;
+        }
+        builder.finish()
     }
 
     /// Reads graph6 and nothing else. Its vertices are numbered from 0.
     pub fn parse_graph6(text: &str, sides: Option<u32>) -> Result<Self, GraphTextError> {
-        Draft::fill(text, sides, graph6::read)
+        let mut builder = GraphBuilder::new(sides)?;
+        graph6::read(text, &mut builder)?;
+        builder.finish()
     }
 }
 
-/// Why a text is no graph.
+/// Why a text could not be read as a graph.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum GraphTextError {
@@ -74,32 +88,51 @@ pub enum GraphTextError {
     /// The text names no vertex.
     #[error("there is no graph in it; give one edge a line, as in `0 1`, or DOT, DIMACS or graph6")]
     Empty,
-    /// The graph makes no puzzle.
+    /// The graph or the number of sides is not valid for a puzzle.
     #[error(transparent)]
     Puzzle(#[from] PuzzleError),
 }
 
 type Result<T, E = GraphTextError> = std::result::Result<T, E>;
 
+/// How the message begins when any format describes a directed graph.
 const DIRECTED: &str = "the graph is directed, but tiles slide both ways";
 
-fn fault(line: usize, problem: impl ToString) -> GraphTextError {
+/// The error for a problem on one line, counted from 1.
+fn line_error(line: usize, problem: impl ToString) -> GraphTextError {
     GraphTextError::Line {
         line,
         problem: problem.to_string(),
     }
 }
 
-/// The trimmed lines that are neither empty nor comments, with their numbers.
-fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let is_comment = |line: &str| {
-        ["#", "\"#", "%", "//"]
+/// One line of the text, without the white space at its ends.
+#[derive(Clone, Copy)]
+struct Line<'a> {
+    /// The number of the line, from 1.
+    number: usize,
+    text: &'a str,
+}
+
+impl Line<'_> {
+    fn is_comment(&self) -> bool {
+        // The second is a comment that a spreadsheet has put in quotation marks.
+        const COMMENT_STARTS: [&str; 4] = ["#", "\"#", "%", "//"];
+        COMMENT_STARTS
             .iter()
-            .any(|mark| line.starts_with(mark))
-    };
-    (1..)
-        .zip(text.lines().map(str::trim))
-        .filter(move |(_, line)| !line.is_empty() && !is_comment(line))
+            .any(|start| self.text.starts_with(start))
+    }
+}
+
+/// The lines that are neither empty nor comments.
+fn content_lines(text: &str) -> impl Iterator<Item = Line<'_>> {
+    text.lines()
+        .enumerate()
+        .map(|(index, text)| Line {
+            number: index + 1,
+            text: text.trim(),
+        })
+        .filter(|line| !line.text.is_empty() && !line.is_comment())
 }
 
 /// An excerpt of the input, between backticks.

@@ -1,9 +1,9 @@
-//! Why text is no board, or no list of moves.
+//! The errors for text that cannot be read as a board, a goal or a list of moves.
 
 use super::MAX_SLIDES;
 use crate::puzzle::{Grid, PuzzleError, Shape, Tile};
 
-/// Text that does not spell what was expected.
+/// Why a text could not be read as a board, a goal or a list of moves.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message says what it is")]
@@ -15,8 +15,9 @@ pub enum NotationError {
     #[error("no tiles were found in `{found}`; write a board as in \"1 2 3/4 0 5/7 8 6\"")]
     NoTiles { found: String },
     #[error(
-        "the rows are ragged: row {row} has {found} cell{} where row {other} has {expected}; give every row the same \
-         number, with 0 for the blank", if *found == 1 { "" } else { "s" }
+        "the rows are ragged: row {row} has {found} cell{} where row {other} has {expected}; give \
+         every row the same number, with 0 for the blank",
+        if *found == 1 { "" } else { "s" }
     )]
     Ragged {
         row: usize,
@@ -25,11 +26,13 @@ pub enum NotationError {
         expected: usize,
     },
     #[error(
-        "the shape of a flat list of {cells} cells is ambiguous; put / between the rows, or give the size"
+        "the shape of a flat list of {cells} cells is ambiguous; put / between the rows, or \
+         give the size"
     )]
     AmbiguousShape { cells: usize },
     #[error(
-        "the board has {found} cells, but the {shape} has {expected}; add or remove tiles, or correct the size"
+        "the board has {found} cells, but the {shape} has {expected}; add or remove tiles, or \
+         correct the size"
     )]
     CellCount {
         found: usize,
@@ -37,11 +40,13 @@ pub enum NotationError {
         shape: Box<Shape>,
     },
     #[error(
-        "the board is written as {found}, but its size is given as {expected}; correct one, rows first"
+        "the board is written as {found}, but its size is given as {expected}; correct one, \
+         rows first"
     )]
     OtherShape { found: Grid, expected: Grid },
     #[error(
-        "tile {tile} does not belong on a board of {cells} cells, and tile {missing} is missing; give each once"
+        "tile {tile} does not belong on a board of {cells} cells, and tile {missing} is missing; \
+         give each once"
     )]
     StrayTile {
         tile: Tile,
@@ -49,13 +54,15 @@ pub enum NotationError {
         cells: usize,
     },
     #[error(
-        "tile {tile} is turned, but the tiles of this puzzle do not turn; remove the turn, or name a twist graph"
+        "tile {tile} is turned, but the tiles of this puzzle do not turn; remove the turn, or \
+         name a twist graph"
     )]
     Turned { tile: Tile },
     #[error("a snail needs rows and columns, which a graph lacks; give the goal as a board")]
     SnailOnGraph,
     #[error(
-        "`{found}` is not a move; write U, D, L or R with an optional count, as in L2, or the number of a tile"
+        "`{found}` is not a move; write U, D, L or R with an optional count, as in L2, or the \
+         number of a tile"
     )]
     NotAMove { found: String },
     #[error("`{found}` makes more than {MAX_SLIDES} slides in all; give fewer")]
@@ -75,7 +82,8 @@ pub enum NotationError {
 #[allow(missing_docs, reason = "each variant's message says what it is")]
 pub enum Illegal {
     #[error(
-        "the blank is at {blank}, and no tile can slide {direction} into it; check which way the letters point"
+        "the blank is at {blank}, and no tile can slide {direction} into it; check which way \
+         the letters point"
     )]
     Edge {
         blank: String,

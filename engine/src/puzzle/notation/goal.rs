@@ -1,6 +1,7 @@
-//! The boards that a solution may lead to.
+//! Goals: the boards that a solution may lead to, given by name or written out.
 
 use super::{NotationError, parse_board};
+use crate::puzzle::grid::Direction;
 use crate::puzzle::{Board, Cell, Grid, Puzzle, Tile};
 
 /// A goal, which takes its size from the puzzle that it is used on.
@@ -18,16 +19,19 @@ pub enum Goal {
 }
 
 impl Goal {
-    /// The goal that `text` names, or else spells out.
+    /// The goal that `text` names. Any other text is taken for a written board, which is not read
+    /// until [`Goal::board`] is called.
     pub fn new(text: &str) -> Self {
         let name = text.trim().to_lowercase().replace(['_', ' '], "-");
-        let mut named = [Self::BlankLast, Self::BlankFirst, Self::Snail].into_iter();
-        named
-            .find(|goal| goal.name() == Some(&name))
-            .unwrap_or_else(|| Self::Written(text.to_owned()))
+        for goal in [Self::BlankLast, Self::BlankFirst, Self::Snail] {
+            if goal.name() == Some(&name) {
+                return goal;
+            }
+        }
+        Self::Written(text.to_owned())
     }
 
-    /// `blank-last`, `blank-first` or `snail`.
+    /// `blank-last`, `blank-first` or `snail`. A written goal has no name.
     pub fn name(&self) -> Option<&'static str> {
         match self {
             Self::BlankLast => Some("blank-last"),
@@ -37,39 +41,40 @@ impl Goal {
         }
     }
 
-    /// This goal on `puzzle`.
+    /// The board that this goal stands for on `puzzle`.
     pub fn board(&self, puzzle: &Puzzle) -> Result<Board, NotationError> {
-        let blank_on = |cell: usize| Ok(puzzle.clone().with_home(Cell(cell as u32))?.goal());
+        let cells = puzzle.cells();
         match self {
-            Self::BlankLast => blank_on(puzzle.cells() - 1),
-            Self::BlankFirst => blank_on(0),
-            Self::Snail => Ok(Board::new(snail(
-                puzzle.grid().ok_or(NotationError::SnailOnGraph)?,
-            ))?),
-            Self::Written(text) => Ok(parse_board(text, Some(puzzle))?.1),
+            Self::BlankLast => Ok(Board::solved(cells, Cell(cells as u32 - 1))),
+            Self::BlankFirst => Ok(Board::solved(cells, Cell(0))),
+            Self::Snail => {
+                let grid = puzzle.grid().ok_or(NotationError::SnailOnGraph)?;
+                Ok(Board::new(snail_tiles(grid))?)
+            }
+            Self::Written(text) => {
+                let (_, board) = parse_board(text, Some(puzzle))?;
+                Ok(board)
+            }
         }
     }
 }
 
-fn snail(grid: Grid) -> Vec<Tile> {
+/// Lays the tiles in a spiral, by going straight on until an edge or a tile is in the way and then
+/// turning clockwise. On 3x3 the result is `1 2 3/8 0 4/7 6 5`.
+fn snail_tiles(grid: Grid) -> Vec<Tile> {
     let mut tiles = vec![0; grid.cells()];
-    let (mut at, mut step) = ((0, 0), (0, 1));
+    let mut cell = Cell(0);
+    let mut direction = Direction::Right;
     for tile in 1..grid.cells() as Tile {
-        tiles[at.0 * grid.cols() + at.1] = tile;
-        let ahead = |step: (isize, isize)| {
-            (
-                at.0.wrapping_add_signed(step.0),
-                at.1.wrapping_add_signed(step.1),
-            )
-        };
-        let (row, col) = ahead(step);
-        if !grid
-            .cell(row, col)
-            .is_ok_and(|cell| tiles[cell.index()] == 0)
-        {
-            step = (step.1, -step.0);
+        tiles[cell.index()] = tile;
+        let ahead = grid.neighbour(cell, direction);
+        let ahead_is_free = ahead.is_some_and(|ahead| tiles[ahead.index()] == 0);
+        if !ahead_is_free {
+            direction = direction.clockwise();
         }
-        at = ahead(step);
+        cell = grid
+            .neighbour(cell, direction)
+            .expect("the spiral goes on while a cell is free");
     }
     tiles
 }

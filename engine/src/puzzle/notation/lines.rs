@@ -1,178 +1,202 @@
-//! Finds the lines that hold tiles among comments, titles and rules.
+//! Finds the lines that hold a board's tiles among comments, titles and the borders of tables.
 
-use super::rows::{Entry, is_separator};
+use super::rows::words;
+use super::size::find_size;
+use super::written_tile::WrittenTile;
 use crate::puzzle::Grid;
 
-/// The part of a text that holds a board.
-pub(super) struct Lines {
-    /// The lines with tiles, in order.
-    pub body: Vec<String>,
-    /// A size that stands alone on a line, which the board must have.
-    pub stated: Option<Grid>,
-    /// Sizes mentioned in titles, which may be about something else.
-    pub mentioned: Vec<Grid>,
+/// What a spreadsheet saves in a cell whose formula failed. These must be refused as faulty cells,
+/// because taking them for comments would hide the rest of their rows.
+const SPREADSHEET_ERRORS: [&str; 7] = [
+    "#N/A", "#DIV/0!", "#REF!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!",
+];
+
+/// The part of a text that holds a board, and what the rest of the text says of the board's size.
+#[derive(Default)]
+pub(super) struct BoardLines {
+    /// The lines with tiles, in order, without their comments and labels.
+    pub tile_lines: Vec<String>,
+    /// A size that has a line to itself. The board must have this size.
+    pub stated_size: Option<Grid>,
+    /// Sizes in titles and labels. These are only hints, since they may be about something else.
+    pub mentioned_sizes: Vec<Grid>,
 }
 
-impl Lines {
+impl BoardLines {
     pub fn of(text: &str) -> Self {
-        let lines: Vec<String> = text
-            .split(['\n', '\r'])
-            .map(clean)
-            .filter(|line| !is_rule(line))
-            .collect();
-        let mut found = Self {
-            body: Vec::new(),
-            stated: None,
-            mentioned: Vec::new(),
-        };
-        // Text between two rows stays in the body, and is refused there: it may be a mistyped row.
-        let mut pending = Vec::new();
-        for line in &lines {
-            let (label, rest) = split_label(line);
-            let size = size_in(line);
-            if let Some((grid, true)) = size {
-                found.stated = Some(grid);
-            } else if is_title(rest)
-                || !label.is_empty() && words(rest).count() < 2 && rest.trim().len() < 4
-            {
-                found.mentioned.extend(size.map(|(grid, _)| grid));
-                pending.push(line.clone());
-            } else {
-                found.mentioned.extend(size_in(label).map(|(grid, _)| grid));
-                if !found.body.is_empty() {
-                    found.body.append(&mut pending);
-                }
-                pending.clear();
-                found.body.push(rest.to_owned());
+        let mut found = Self::default();
+        // The lines of text since the last line of tiles. Text above or below the board is dropped.
+        // Text between two rows may be a mistyped row, so it is kept, to be refused later.
+        let mut text_lines = Vec::new();
+        for line in text.split(['\n', '\r']).map(clean) {
+            if is_empty_or_border(&line) {
+                continue;
             }
+            if let Some(size) = find_size(&line)
+                && size.is_whole_line
+            {
+                found.stated_size = Some(size.grid);
+                continue;
+            }
+            let (label, rest) = split_label(&line);
+            if is_title(rest) || is_labelled_value(label, rest) {
+                found.note_size_in(&line);
+                text_lines.push(line);
+                continue;
+            }
+            found.note_size_in(label);
+            if found.tile_lines.is_empty() {
+                text_lines.clear();
+            }
+            found.tile_lines.append(&mut text_lines);
+            found.tile_lines.push(rest.to_owned());
         }
         found
     }
+
+    fn note_size_in(&mut self, text: &str) {
+        if let Some(size) = find_size(text) {
+            self.mentioned_sizes.push(size.grid);
+        }
+    }
 }
 
-/// Drops a line's comment and quotes, and gives look-alike characters their plain form.
+/// Whether a line in a list of boards is not meant to hold a board. That is so of an empty line, a
+/// comment, the border of a table, a Markdown fence and a spreadsheet's `sep=` line.
+pub fn is_filler(line: &str) -> bool {
+    let cleaned = clean(line);
+    is_empty_or_border(&cleaned) || line.starts_with("```") || cleaned.starts_with("sep=")
+}
+
+/// Drops a line's comment and quotation marks, and replaces look-alike characters with ASCII.
 fn clean(line: &str) -> String {
-    let plain = |c: char| match c {
-        '"' | '\'' | '`' | '‘' | '’' | '“' | '”' | '\u{feff}' | '\u{200b}' => None,
+    strip_comment(line)
+        .chars()
+        .filter_map(plain_character)
+        .collect()
+}
+
+fn strip_comment(line: &str) -> &str {
+    for (index, _) in line.match_indices('#') {
+        let rest = &line[index..];
+        if !SPREADSHEET_ERRORS
+            .iter()
+            .any(|error| rest.starts_with(error))
+        {
+            return &line[..index];
+        }
+    }
+    line
+}
+
+/// The character that `c` stands for, or `None` if it should be dropped.
+fn plain_character(c: char) -> Option<char> {
+    match c {
+        '"' | '\'' | '`' | '‘' | '’' | '“' | '”' => None,
+        // The byte-order mark and the zero-width space are invisible.
+        '\u{feff}' | '\u{200b}' => None,
+        // These are the hyphens, the dashes and the minus sign.
         '‐'..='―' | '−' => Some('-'),
         '×' => Some('x'),
+        // Of the box-drawing characters, the upright ones separate cells and the rest draw borders.
         '│' | '┃' | '║' => Some('|'),
         '─'..='╿' => Some('+'),
+        // The full-width forms are in the same order as ASCII.
         '！'..='～' => char::from_u32(c as u32 - '！' as u32 + '!' as u32),
         '\t' => Some(c),
         _ if c.is_whitespace() => Some(' '),
         _ => Some(c),
-    };
-    // What a spreadsheet saves for a failed formula is a faulty cell. As a comment it would hide its row.
-    const FAILURES: [&str; 7] = [
-        "#N/A", "#DIV/0!", "#REF!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!",
-    ];
-    let is_comment = |&at: &usize| {
-        !FAILURES
-            .iter()
-            .any(|failure| line[at..].starts_with(failure))
-    };
-    let end = line
-        .match_indices('#')
-        .map(|(at, _)| at)
-        .find(is_comment)
-        .unwrap_or(line.len());
-    line[..end].chars().filter_map(plain).collect()
-}
-
-/// Whether a line of a list of boards is not meant to hold one: it is empty, a comment, a rule, a Markdown fence or
-/// a spreadsheet's `sep=` line.
-pub fn is_filler(line: &str) -> bool {
-    let cleaned = clean(line);
-    is_rule(&cleaned) || line.starts_with("```") || cleaned.starts_with("sep=")
-}
-
-/// Whether a line is empty, or only draws the frame of a table. A lone dash is a blank.
-fn is_rule(line: &str) -> bool {
-    let drawn = line.contains(['+', '=']) || line.contains("--");
-    line.chars()
-        .all(|c| " \t,;|".contains(c) || drawn && "+=-:".contains(c))
-}
-
-/// Splits off what precedes the tiles in `start: 1 2 3`, `b = 1 2 3` or `array([1, 2, 3])`.
-fn split_label(line: &str) -> (&str, &str) {
-    let bytes = line.as_bytes();
-    let is_digit = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_digit);
-    let is_number = |at: usize| is_digit(at) || bytes.get(at) == Some(&b'-') && is_digit(at + 1);
-    // A colon between numbers gives a tile's turn.
-    let ends_label = |&at: &usize| {
-        bytes[at] == b'='
-            || bytes[at] == b':' && !(is_digit(at.wrapping_sub(1)) && is_number(at + 1))
-    };
-    let mut start = (0..bytes.len()).find(ends_label).map_or(0, |at| at + 1);
-    if let Some(bracket) = line[start..].find(['[', '('])
-        && line[start..][..bracket]
-            .trim()
-            .chars()
-            .all(|c| c.is_alphabetic() || "._!".contains(c))
-        && line[start..][..bracket].trim().len() > 1
-    {
-        start += bracket;
     }
-    line.split_at(start)
 }
 
-fn words(line: &str) -> impl Iterator<Item = &str> {
-    line.split(is_separator).filter(|word| !word.is_empty())
+/// Whether a line holds only separators, or only draws a border such as `+---+---+`. A lone dash is
+/// not a border, because it may be the blank.
+fn is_empty_or_border(line: &str) -> bool {
+    let has_border = line.contains(['+', '=']) || line.contains("--");
+    line.chars()
+        .all(|c| " \t,;|".contains(c) || (has_border && "+=-:".contains(c)))
 }
 
-/// Whether a line is prose or a header, as opposed to a row, even a row with a slip in it.
+/// Splits a line into a label, which may be empty, and the rest. The labels of `start: 1 2 3`,
+/// `b = 1 2 3` and `array([1, 2, 3])` are `start:`, `b =` and `array`.
+fn split_label(line: &str) -> (&str, &str) {
+    let mut label_end = 0;
+    for (index, sign) in line.match_indices([':', '=']) {
+        if sign == "=" || !is_turn_colon(line, index) {
+            label_end = index + 1;
+            break;
+        }
+    }
+    let rest = &line[label_end..];
+    if let Some(bracket) = rest.find(['[', '('])
+        && is_function_name(rest[..bracket].trim())
+    {
+        label_end += bracket;
+    }
+    line.split_at(label_end)
+}
+
+/// Whether the colon at `index` stands between a tile and its turn, as in `5:1` or `5:-1`.
+fn is_turn_colon(line: &str, index: usize) -> bool {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let after = &line[index + 1..];
+    let unsigned = after.strip_prefix('-').unwrap_or(after);
+    line[..index].ends_with(is_digit) && unsigned.starts_with(is_digit)
+}
+
+/// Whether `text` is a name such as `np.array` or `vec!`. A single character may be the blank.
+fn is_function_name(text: &str) -> bool {
+    text.len() > 1 && text.chars().all(|c| c.is_alphabetic() || "._!".contains(c))
+}
+
+/// Whether a line such as `Puzzle: 7` has too little after its label to be a board. The shortest
+/// board that is expected there is a packed one of 2x2.
+fn is_labelled_value(label: &str, rest: &str) -> bool {
+    const SHORTEST_PACKED_BOARD: usize = 4;
+    !label.is_empty() && words(rest).count() < 2 && rest.trim().len() < SHORTEST_PACKED_BOARD
+}
+
+/// Whether a line is prose or the header of a table, and not a row of tiles.
+///
+/// A row with a mistake in it, such as `six 7 8` or `1 2.5 3`, must still count as a row, so that
+/// the mistake is reported.
 fn is_title(line: &str) -> bool {
-    let is_tiles = |word: &str| Entry::parse(word).is_some() || Entry::unpack(word).is_some();
-    let (tiles, others): (Vec<&str>, Vec<&str>) = words(line).partition(|word| is_tiles(word));
-    let is_prose = |word: &&str| word.chars().filter(|c| c.is_alphabetic()).count() >= 3;
-    let prose = others.iter().filter(|word| is_prose(word)).count();
-    // Outside words with letters, a line such as `1 2.5 3` is a faulty row.
-    let lettered = others.iter().any(|word| word.contains(char::is_alphabetic));
-    let reads_as_prose = prose > 1 || prose == 1 && (tiles.len() <= others.len() || is_dated(line));
-    !line.contains('#') && (lettered && tiles.is_empty() || reads_as_prose)
+    /// A word with at least this many letters is taken for a word of prose.
+    const PROSE_LETTERS: usize = 3;
+    // The comment has been dropped, so this sign belongs to a spreadsheet's error in a row.
+    if line.contains('#') {
+        return false;
+    }
+    let mut tile_words = 0;
+    let mut other_words = 0;
+    let mut prose_words = 0;
+    let mut has_letters = false;
+    for word in words(line) {
+        if WrittenTile::parse(word).is_some() || WrittenTile::parse_packed(word).is_some() {
+            tile_words += 1;
+            continue;
+        }
+        other_words += 1;
+        let letters = word.chars().filter(|c| c.is_alphabetic()).count();
+        if letters > 0 {
+            has_letters = true;
+        }
+        if letters >= PROSE_LETTERS {
+            prose_words += 1;
+        }
+    }
+    match prose_words {
+        // A header such as `A B C` has letters and no tiles.
+        0 => has_letters && tile_words == 0,
+        1 => tile_words <= other_words || has_date(line),
+        _ => true,
+    }
 }
 
-/// Whether a line holds a date such as `1/2/2026`, whose parts would pass for tiles.
-fn is_dated(line: &str) -> bool {
-    line.split(' ')
-        .any(|word| word.matches('/').count() == 2 && word.split('/').all(|part| !part.is_empty()))
-}
-
-/// The size in `3x4`, `3 by 4` or `3 rows x 4 columns`, and whether the line says nothing else.
-fn size_in(line: &str) -> Option<(Grid, bool)> {
-    let line = line.to_lowercase();
-    let texts: Vec<&str> = line
-        .split(|c: char| c.is_ascii_digit())
-        .filter(|text| !text.is_empty())
-        .collect();
-    let numbers: Vec<&str> = line
-        .split(|c: char| !c.is_ascii_digit())
-        .filter(|text| !text.is_empty())
-        .collect();
-    let lead = usize::from(!line.starts_with(|c: char| c.is_ascii_digit()));
-    let bare = |at: usize| {
-        texts
-            .get(at)
-            .map_or("", |text| text.trim_matches(|c: char| !c.is_alphabetic()))
-    };
-    let before = if lead == 1 { bare(0) } else { "" };
-    numbers.windows(2).enumerate().find_map(|(at, pair)| {
-        let between = texts[lead + at];
-        // With spaces, `4 x 5` is a row whose blank is an x, unless a word says otherwise.
-        let joined = between == "x" || between.trim() == "x" && !before.is_empty() && before != "x";
-        let worded =
-            ["by", "rows", "rows x", "rows by", "cols", "columns"].contains(&bare(lead + at));
-        let grid = Grid::new(pair[0].parse().ok()?, pair[1].parse().ok()?)
-            .ok()
-            .filter(|_| joined || worded)?;
-        let alone = numbers.len() == 2
-            && ["", "size"].contains(&before)
-            && ["", "cols", "columns"].contains(&bare(lead + 1))
-            && Entry::unpack(line.trim())
-                .is_none_or(|_| pair.iter().all(|number| number.len() == 1));
-        // `1x23` and the like are packed boards, not sizes.
-        (alone || !joined || !before.is_empty() || !bare(lead + at + 1).is_empty())
-            .then_some((grid, alone))
+/// Whether a line holds a date such as `1/2/2026`, whose parts would otherwise pass for tiles.
+fn has_date(line: &str) -> bool {
+    line.split(' ').any(|word| {
+        let parts: Vec<&str> = word.split('/').collect();
+        parts.len() == 3 && !parts.contains(&"")
     })
 }

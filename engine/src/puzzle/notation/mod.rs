@@ -1,4 +1,7 @@
-//! Boards, goals and moves, as people write them.
+//! Reads boards, goals and moves in the forms in which people and programs write them.
+//!
+//! [`parse_board`] reads a board, [`Goal`] names the board to solve for, and [`parse_moves`] and
+//! [`write_moves`] convert between moves and text.
 //!
 //! ```
 //! use puzgraph_engine::notation::{Letters, parse_board, parse_moves};
@@ -7,7 +10,9 @@
 //! let (puzzle, board) = parse_board("1 2 3/4 _ 5/7 8 6", None)?;
 //! assert_eq!(puzzle, Puzzle::tray(3, 3)?);
 //! assert_eq!(parse_board("123405786", None)?.1, board);
-//! assert_eq!(parse_moves("L U", Letters::Tile, &puzzle, &board)?.end(&puzzle, &board), puzzle.goal());
+//!
+//! let path = parse_moves("L U", Letters::Tile, &puzzle, &board)?;
+//! assert_eq!(path.end(&puzzle, &board), puzzle.goal());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -17,6 +22,8 @@ mod goal;
 mod lines;
 mod moves;
 mod rows;
+mod size;
+mod written_tile;
 
 pub use board::parse_board;
 pub use error::{Illegal, NotationError};

@@ -1,11 +1,13 @@
-//! Moves as letters, run lengths and tile numbers.
+//! Reads and writes moves: as directions with counts, such as `L2 U`, or as the tiles that slide.
 
 use super::error::{Illegal, NotationError};
-use crate::puzzle::Path;
-use crate::puzzle::{Board, Cell, Metric, Puzzle, Shape, Slide, Tile};
+use super::size::split_while;
+use crate::puzzle::grid::Direction;
+use crate::puzzle::{Board, Cell, Metric, Path, Puzzle, Slide, Tile};
 use crate::text::excerpt;
 
-/// The most slides that [`parse_moves`] replays. On a torus a run never meets an edge.
+/// The most slides that [`parse_moves`] replays. A limit is needed because on a torus no edge stops
+/// a move with a huge count.
 pub const MAX_SLIDES: usize = 10_000_000;
 
 /// Whose direction the letters `U`, `D`, `L` and `R` name.
@@ -18,97 +20,104 @@ pub enum Letters {
     Blank,
 }
 
-/// The way that a tile slides. Opposites are neighbours in [`DIRECTIONS`].
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Direction(usize);
-
-/// Letter, word, arrow, and the step in rows and columns.
-const DIRECTIONS: [(char, &str, char, (isize, isize)); 4] = [
-    ('U', "up", '↑', (-1, 0)),
-    ('D', "down", '↓', (1, 0)),
-    ('L', "left", '←', (0, -1)),
-    ('R', "right", '→', (0, 1)),
-];
-
-impl Direction {
-    /// Turns the tile's direction into the written one, or the written one into the tile's.
-    fn seen_by(self, letters: Letters) -> Self {
-        Self(self.0 ^ usize::from(letters == Letters::Blank))
-    }
-
-    /// The cell whose tile slides this way into `blank`, round the edge only with `wrap`.
-    fn source(self, puzzle: &Puzzle, blank: Cell, wrap: bool) -> Option<Cell> {
-        let (grid, step) = (puzzle.grid()?, DIRECTIONS[self.0].3);
-        let back = |at: usize, by: isize, size: usize| match wrap {
-            true => (at + size).wrapping_add_signed(-by) % size,
-            false => at.wrapping_add_signed(-by),
-        };
-        let (row, col) = grid.position(blank);
-        grid.cell(
-            back(row, step.0, grid.rows()),
-            back(col, step.1, grid.cols()),
-        )
-        .ok()
-        .filter(|&cell| cell != blank)
-    }
-
-    /// The direction of a slide on a grid. Where a torus is two cells wide, it is the one that does not wrap.
-    fn of(puzzle: &Puzzle, blank: Cell, from: Cell) -> Option<Self> {
-        let find = |wrap| {
-            (0..4)
-                .map(Self)
-                .find(|way| way.source(puzzle, blank, wrap) == Some(from))
-        };
-        find(false).or_else(|| find(true))
+impl Letters {
+    /// Converts a written direction into the tile's direction. The same conversion also goes back.
+    fn convert(self, direction: Direction) -> Direction {
+        match self {
+            Self::Tile => direction,
+            Self::Blank => direction.opposite(),
+        }
     }
 }
 
-/// One written move.
+/// The ways to write one direction.
+struct Spelling {
+    letter: char,
+    word: &'static str,
+    arrow: char,
+}
+
+fn spelling(direction: Direction) -> Spelling {
+    let (letter, word, arrow) = match direction {
+        Direction::Up => ('U', "up", '↑'),
+        Direction::Down => ('D', "down", '↓'),
+        Direction::Left => ('L', "left", '←'),
+        Direction::Right => ('R', "right", '→'),
+    };
+    Spelling {
+        letter,
+        word,
+        arrow,
+    }
+}
+
+/// One move as the text gives it.
 #[derive(Clone, Copy)]
-enum Step {
-    Run(Direction, usize),
-    Tile(Tile, Option<u32>),
+enum WrittenMove {
+    /// `count` slides in one direction, as in `L2`.
+    Direction { direction: Direction, count: usize },
+    /// One slide of a tile, as in `5`, perhaps along the edge with a given twist, as in `5:1`.
+    Tile { tile: Tile, twist: Option<u32> },
+}
+
+impl WrittenMove {
+    fn slide_count(self) -> usize {
+        match self {
+            Self::Direction { count, .. } => count,
+            Self::Tile { .. } => 1,
+        }
+    }
+
+    /// The next slide that this move makes on `board`.
+    fn slide(self, letters: Letters, puzzle: &Puzzle, board: &Board) -> Result<Slide, Illegal> {
+        match self {
+            Self::Direction { direction, .. } => {
+                slide_in_direction(letters.convert(direction), puzzle, board.blank())
+            }
+            Self::Tile { tile, twist } => slide_of_tile(tile, twist, puzzle, board),
+        }
+    }
 }
 
 /// Replays `text` from `board`, and fails at the first move that cannot be read or made.
 ///
-/// A move is a direction with an optional count (`L`, `l2`, `left`, `←`), or the number of the tile that slides. Where
-/// edges with different twists lead the same way, `5:1` picks one. In the path, each slide is a move of its own.
+/// A move is a direction with an optional count (`L`, `l2`, `left`, `←`), or the number of the tile
+/// that slides. Where several edges with different twists lead from a tile to the blank, `5:1`
+/// picks one. In the path that is returned, each slide is a move of its own.
 pub fn parse_moves(
     text: &str,
     letters: Letters,
     puzzle: &Puzzle,
     board: &Board,
 ) -> Result<Path, NotationError> {
-    let (mut board, mut path) = (board.clone(), Path::default());
-    let lines = text
-        .lines()
-        .map(|line| line.split('#').next().unwrap_or(line));
-    let words =
-        lines.flat_map(|line| line.split(|c: char| c.is_whitespace() || ",;[](){}\"'".contains(c)));
-    let mut number = 0;
-    for mut rest in words {
+    let mut board = board.clone();
+    let mut path = Path::default();
+    let mut move_number = 0;
+    for word in words(text) {
+        // One word may hold several moves, as `R2D` does.
+        let mut rest = word;
         while !rest.is_empty() {
-            let (step, after) = first_step(rest).ok_or_else(|| NotationError::NotAMove {
-                found: excerpt(rest),
-            })?;
-            let found = || excerpt(&rest[..rest.len() - after.len()]);
-            number += 1;
-            for _ in 0..if let Step::Run(_, count) = step {
-                count
-            } else {
-                1
-            } {
+            let Some((written, after)) = split_first_move(rest) else {
+                return Err(NotationError::NotAMove {
+                    found: excerpt(rest),
+                });
+            };
+            let move_text = &rest[..rest.len() - after.len()];
+            move_number += 1;
+            for _ in 0..written.slide_count() {
                 if path.len() == MAX_SLIDES {
-                    return Err(NotationError::TooManySlides { found: found() });
+                    return Err(NotationError::TooManySlides {
+                        found: excerpt(move_text),
+                    });
                 }
-                let illegal = |reason| NotationError::IllegalMove {
-                    number,
-                    found: found(),
-                    slide: path.len() + 1,
-                    reason,
-                };
-                let slide = slide_for(step, letters, puzzle, &board).map_err(illegal)?;
+                let slide = written.slide(letters, puzzle, &board).map_err(|reason| {
+                    NotationError::IllegalMove {
+                        number: move_number,
+                        found: excerpt(move_text),
+                        slide: path.len() + 1,
+                        reason,
+                    }
+                })?;
                 board.slide(slide, puzzle.sides());
                 path.push(&[slide]);
             }
@@ -118,124 +127,171 @@ pub fn parse_moves(
     Ok(path)
 }
 
-/// The move at the start of a word, and the rest of the word.
-fn first_step(word: &str) -> Option<(Step, &str)> {
+/// The words of a list of moves, without its comments and punctuation. Some may be empty.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let is_separator = |c: char| c.is_whitespace() || ",;[](){}\"'".contains(c);
+    text.lines().flat_map(move |line| {
+        let (before_comment, _) = split_while(line, |c| c != '#');
+        before_comment.split(is_separator)
+    })
+}
+
+/// Reads the move at the start of a word, and returns it with the rest of the word. The number of a
+/// tile must be the whole word.
+fn split_first_move(word: &str) -> Option<(WrittenMove, &str)> {
     if word.starts_with(|c: char| c.is_ascii_digit()) {
-        let step = match word.split_once([':', '^']) {
-            Some((tile, twist)) => Step::Tile(tile.parse().ok()?, Some(twist.parse().ok()?)),
-            None => Step::Tile(word.parse().ok()?, None),
+        let (tile, twist) = match word.split_once([':', '^']) {
+            Some((tile, twist)) => (tile, Some(twist.parse().ok()?)),
+            None => (word, None),
         };
-        return Some((step, ""));
+        let tile = tile.parse().ok()?;
+        return Some((WrittenMove::Tile { tile, twist }, ""));
     }
-    let (way, rest) =
-        DIRECTIONS
-            .iter()
-            .enumerate()
-            .find_map(|(way, &(letter, name, arrow, _))| {
-                let spelled = word
-                    .split_at_checked(name.len())
-                    .filter(|(start, _)| start.eq_ignore_ascii_case(name));
-                let rest = spelled.map(|(_, rest)| rest).or(word.strip_prefix([
-                    letter,
-                    letter.to_ascii_lowercase(),
-                    arrow,
-                ]));
-                Some((Direction(way), rest?))
-            })?;
-    let (digits, rest) = rest.split_at(
-        rest.find(|c: char| !c.is_ascii_digit())
-            .unwrap_or(rest.len()),
-    );
+    let (direction, rest) = split_direction(word)?;
+    let (digits, rest) = split_while(rest, |c| c.is_ascii_digit());
+    // A count that is too large to hold is still a count. It fails later, like any other large one.
     let count = if digits.is_empty() {
         1
     } else {
         digits.parse().unwrap_or(usize::MAX)
     };
-    (count > 0).then_some((Step::Run(way, count), rest))
+    if count == 0 {
+        return None;
+    }
+    Some((WrittenMove::Direction { direction, count }, rest))
 }
 
-fn slide_for(
-    step: Step,
-    letters: Letters,
+/// Reads the direction at the start of `text`, and returns it with the rest of the text.
+fn split_direction(text: &str) -> Option<(Direction, &str)> {
+    for direction in Direction::ALL {
+        let Spelling {
+            letter,
+            word,
+            arrow,
+        } = spelling(direction);
+        // The word is tried first, because it begins with the letter.
+        if let Some((start, rest)) = text.split_at_checked(word.len())
+            && start.eq_ignore_ascii_case(word)
+        {
+            return Some((direction, rest));
+        }
+        if let Some(rest) = text.strip_prefix([letter, letter.to_ascii_lowercase(), arrow]) {
+            return Some((direction, rest));
+        }
+    }
+    None
+}
+
+/// The slide in which a tile goes in `direction` into a blank on `blank`.
+fn slide_in_direction(
+    direction: Direction,
+    puzzle: &Puzzle,
+    blank: Cell,
+) -> Result<Slide, Illegal> {
+    if puzzle.grid().is_none() {
+        return Err(Illegal::LetterOnGraph);
+    }
+    match puzzle.neighbour(blank, direction.opposite()) {
+        Some(from) => Ok(Slide { from, twist: 0 }),
+        None => Err(Illegal::Edge {
+            blank: puzzle.cell_name(blank),
+            direction: spelling(direction).word,
+        }),
+    }
+}
+
+/// The slide that takes `tile` into the blank. `twist` is needed only if there are several.
+fn slide_of_tile(
+    tile: Tile,
+    twist: Option<u32>,
     puzzle: &Puzzle,
     board: &Board,
 ) -> Result<Slide, Illegal> {
-    let blank = || puzzle.cell_name(board.blank());
-    match step {
-        Step::Run(..) if puzzle.grid().is_none() => Err(Illegal::LetterOnGraph),
-        Step::Run(way, _) => {
-            let way = way.seen_by(letters);
-            let from = way.source(
-                puzzle,
-                board.blank(),
-                matches!(puzzle.shape(), Shape::Torus(_)),
-            );
-            let from = from.ok_or_else(|| Illegal::Edge {
-                blank: blank(),
-                direction: DIRECTIONS[way.0].1,
-            })?;
-            Ok(Slide { from, twist: 0 })
-        }
-        Step::Tile(tile, twist) => {
-            let mut slides = puzzle.slides(board.blank());
-            slides.retain(|slide| board.tiles()[slide.from.index()] == tile);
-            match (&slides[..], twist) {
-                ([], _) => Err(Illegal::NotBeside {
-                    tile,
-                    blank: blank(),
-                }),
-                ([slide], None) => Ok(*slide),
-                ([slide, ..], None) => Err(Illegal::SeveralEdges {
-                    tile,
-                    twist: slide.twist,
-                }),
-                (_, Some(twist)) => slides
-                    .into_iter()
-                    .find(|slide| slide.twist == twist)
-                    .ok_or(Illegal::NoSuchTwist { tile, twist }),
-            }
-        }
+    let mut slides = puzzle.slides(board.blank());
+    slides.retain(|slide| board.tiles()[slide.from.index()] == tile);
+    let Some(&first) = slides.first() else {
+        let blank = puzzle.cell_name(board.blank());
+        return Err(Illegal::NotBeside { tile, blank });
+    };
+    match twist {
+        Some(twist) => slides
+            .into_iter()
+            .find(|slide| slide.twist == twist)
+            .ok_or(Illegal::NoSuchTwist { tile, twist }),
+        None if slides.len() == 1 => Ok(first),
+        None => Err(Illegal::SeveralEdges {
+            tile,
+            twist: first.twist,
+        }),
     }
 }
 
-/// A path from `board` as text that [`parse_moves`] reads: letters with run lengths on a grid, tiles on a graph.
+/// Writes a path that starts at `board` as text that [`parse_moves`] reads. On a grid it uses
+/// letters with counts, and on a graph the numbers of the tiles.
 ///
 /// In the multi-tile metric each word is one move.
 pub fn write_moves(path: &Path, letters: Letters, puzzle: &Puzzle, board: &Board) -> String {
-    let mut board = board.clone();
-    let mut words: Vec<(String, usize)> = Vec::new();
-    for slides in path.moves() {
-        let blank = board.blank();
-        let first = slides[0];
-        let tile = board.tiles()[first.from.index()];
-        let word = match Direction::of(puzzle, blank, first.from) {
-            Some(way) => DIRECTIONS[way.seen_by(letters).0].0.to_string(),
-            None if puzzle
-                .slides(blank)
-                .iter()
-                .filter(|slide| slide.from == first.from)
-                .count()
-                == 1 =>
-            {
-                tile.to_string()
-            }
-            None => format!("{tile}:{}", first.twist),
-        };
-        let joins = puzzle.grid().is_some() && puzzle.metric() == Metric::Single;
-        match words.last_mut() {
-            Some((last, count)) if joins && *last == word => *count += slides.len(),
-            _ => words.push((word, slides.len())),
-        }
-        slides
-            .iter()
-            .for_each(|&slide| _ = board.slide(slide, puzzle.sides()));
+    /// A letter or a tile, and the number of slides that it stands for.
+    struct Word {
+        name: String,
+        count: usize,
     }
-    let text = |(word, count)| {
-        if count == 1 {
-            word
-        } else {
-            format!("{word}{count}")
+
+    let merges_repeats = puzzle.grid().is_some() && puzzle.metric() == Metric::Single;
+    let mut board = board.clone();
+    let mut words: Vec<Word> = Vec::new();
+    for slides in path.moves() {
+        let name = slide_name(slides[0], letters, puzzle, &board);
+        let count = slides.len();
+        match words.last_mut() {
+            Some(last) if merges_repeats && last.name == name => last.count += count,
+            _ => words.push(Word { name, count }),
         }
-    };
-    words.into_iter().map(text).collect::<Vec<_>>().join(" ")
+        for &slide in slides {
+            board.slide(slide, puzzle.sides());
+        }
+    }
+
+    let mut texts = Vec::new();
+    for Word { name, count } in words {
+        texts.push(if count == 1 {
+            name
+        } else {
+            format!("{name}{count}")
+        });
+    }
+    texts.join(" ")
+}
+
+/// How one slide on `board` is written: as a letter, a tile, or a tile with a twist.
+fn slide_name(slide: Slide, letters: Letters, puzzle: &Puzzle, board: &Board) -> String {
+    if let Some(direction) = tile_direction(puzzle, board.blank(), slide.from) {
+        return spelling(letters.convert(direction)).letter.to_string();
+    }
+    let tile = board.tiles()[slide.from.index()];
+    let slides = puzzle.slides(board.blank());
+    let edges_from_tile = slides
+        .iter()
+        .filter(|other| other.from == slide.from)
+        .count();
+    if edges_from_tile == 1 {
+        tile.to_string()
+    } else {
+        format!("{tile}:{}", slide.twist)
+    }
+}
+
+/// The direction in which the tile on `from` slides to `blank`, if the puzzle has a grid.
+///
+/// On a torus that is two cells wide two directions fit, and the one that does not wrap is chosen.
+fn tile_direction(puzzle: &Puzzle, blank: Cell, from: Cell) -> Option<Direction> {
+    let grid = puzzle.grid()?;
+    for direction in Direction::ALL {
+        if grid.neighbour(from, direction) == Some(blank) {
+            return Some(direction);
+        }
+    }
+    Direction::ALL
+        .into_iter()
+        .find(|&direction| grid.wrapping_neighbour(from, direction) == Some(blank))
 }

@@ -1,161 +1,191 @@
-//! Cuts a board's lines into rows, and its rows into cells.
+//! Cuts the text of a board into rows, and its rows into one word for each cell.
 
 use super::error::NotationError;
-use crate::puzzle::Tile;
+use super::written_tile::WrittenTile;
 use crate::text::excerpt;
 
-const OPENING: [char; 3] = ['[', '(', '{'];
-const CLOSING: [char; 3] = [']', ')', '}'];
-/// Marks that part rows where other marks part the cells, and otherwise part the cells. The strongest comes first.
-const MARKS: [char; 4] = [';', '|', '\t', ','];
+const OPENING_BRACKETS: [char; 3] = ['[', '(', '{'];
+const CLOSING_BRACKETS: [char; 3] = [']', ')', '}'];
 
-pub(super) fn is_separator(c: char) -> bool {
-    c == ' ' || c == '/' || MARKS.contains(&c) || OPENING.contains(&c) || CLOSING.contains(&c)
+/// Characters that usually separate cells. On a board of one line they can separate the rows
+/// instead, as the semicolon does in `1,2;3,0`. The one that is most likely to do so comes first.
+const DELIMITERS: [char; 4] = [';', '|', '\t', ','];
+
+/// The words of one row. An empty word is an empty cell of a spreadsheet.
+pub(super) type Row<'a> = Vec<&'a str>;
+
+fn is_bracket(c: char) -> bool {
+    OPENING_BRACKETS.contains(&c) || CLOSING_BRACKETS.contains(&c)
 }
 
-/// What is written in one cell.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Entry {
-    pub tile: Tile,
-    pub turn: i64,
+fn is_separator(c: char) -> bool {
+    c == ' ' || c == '/' || DELIMITERS.contains(&c) || is_bracket(c)
 }
 
-impl Entry {
-    const BLANK: Self = Self { tile: 0, turn: 0 };
+/// The words of one line, whatever separates them. None of them is empty.
+pub(super) fn words(line: &str) -> impl Iterator<Item = &str> {
+    line.split(is_separator).filter(|word| !word.is_empty())
+}
 
-    /// Reads `5`, `5.0`, `5E+00`, a turned `5:1` or any spelling of the blank.
-    pub fn parse(word: &str) -> Option<Self> {
-        const BLANKS: [&str; 14] = [
-            "", "-", "--", "_", "__", "*", ".", "x", "-1", "nan", "na", "null", "none", "blank",
-        ];
-        if let Ok(tile) = word.parse() {
-            return Some(Self { tile, turn: 0 });
-        }
-        if BLANKS.iter().any(|blank| word.eq_ignore_ascii_case(blank)) {
-            return Some(Self::BLANK);
-        }
-        if let Some((tile, turn)) = word.split_once([':', '^']) {
-            return Some(Self {
-                tile: tile.parse().ok()?,
-                turn: turn.parse().ok()?,
-            });
-        }
-        let number: f64 = word.parse().ok()?;
-        let tile = number as Tile;
-        (f64::from(tile) == number && word.contains(['.', '+'])).then_some(Self { tile, turn: 0 })
+/// The number of characters in `text` that belong to words.
+fn word_characters(text: &str) -> usize {
+    text.chars()
+        .filter(|&c| !is_separator(c) && c != '\n')
+        .count()
+}
+
+/// Cuts a board's text into rows. Brackets mark the rows if they can. Otherwise line ends and
+/// slashes do, and if those leave a single row, a delimiter may.
+pub(super) fn split(text: &str) -> Vec<Row<'_>> {
+    if let Some(rows) = bracketed_rows(text) {
+        return rows.into_iter().map(split_row).collect();
     }
+    let mut rows = non_empty_parts(text, &['\n', '/']);
+    if let [line] = rows[..]
+        && let Some(delimiter) = row_delimiter(line)
+    {
+        rows = non_empty_parts(line, &[delimiter]);
+    }
+    rows.into_iter().map(split_row).collect()
+}
 
-    /// Reads cells of one character each, as in `1234-5786`. Tiles from 10 are letters, up to `f`.
-    pub fn unpack(word: &str) -> Option<Vec<Self>> {
-        let entry = |c: char| match c.to_digit(16) {
-            Some(tile) => Some(Self { tile, turn: 0 }),
-            None => Self::parse(c.encode_utf8(&mut [0; 4])),
-        };
-        word.contains(|c: char| c.is_ascii_digit())
-            .then(|| word.chars().map(entry).collect())?
+/// The parts of `text` between `separators` that hold at least one word.
+fn non_empty_parts<'a>(text: &'a str, separators: &[char]) -> Vec<&'a str> {
+    text.split(separators)
+        .filter(|part| word_characters(part) > 0)
+        .collect()
+}
+
+/// The contents of the innermost brackets of a text such as `[[1, 2], [3, 0]]`.
+///
+/// They count as rows only if there are several and no word lies outside them, since such a word
+/// would be lost.
+fn bracketed_rows(text: &str) -> Option<Vec<&str>> {
+    let mut rows = Vec::new();
+    let mut characters_inside = 0;
+    for part in text.split(OPENING_BRACKETS) {
+        if let Some((inside, _)) = part.split_once(CLOSING_BRACKETS) {
+            rows.push(inside);
+            characters_inside += word_characters(inside);
+        }
+    }
+    if rows.len() < 2 || characters_inside != word_characters(text) {
+        return None;
+    }
+    Some(rows)
+}
+
+/// The delimiter that separates the rows of a board that is written on one line.
+///
+/// The comma in `1 2, 3 0` does, because there are several words between commas. The comma in
+/// `1, 2, 3, 0` does not.
+fn row_delimiter(line: &str) -> Option<char> {
+    let delimiter = DELIMITERS
+        .into_iter()
+        .find(|&delimiter| line.contains(delimiter))?;
+    let separates_rows = line.split(delimiter).any(|part| words(part).count() > 1);
+    if separates_rows {
+        Some(delimiter)
+    } else {
+        None
     }
 }
 
-/// The words of each row. An empty word is an empty cell of a spreadsheet.
-pub(super) fn split(body: &str) -> Vec<Vec<&str>> {
-    let is_padding = |c: char| is_separator(c) || c == '\n';
-    let innermost = body
-        .split(OPENING)
-        .filter_map(|part| Some(part.split_once(CLOSING)?.0));
-    let bracketed: Vec<&str> = innermost.collect();
-    let count = |text: &str| text.chars().filter(|&c| !is_padding(c)).count();
-    // Brackets make the rows only if nothing lies outside them, which would be lost.
-    if bracketed.len() > 1 && bracketed.iter().map(|row| count(row)).sum::<usize>() == count(body) {
-        return bracketed.into_iter().map(cells).collect();
-    }
-    let mut rows: Vec<&str> = body
-        .split(['\n', '/'])
-        .filter(|row| count(row) > 0)
-        .collect();
-    if let [line] = rows[..] {
-        let has_cells = |part: &str| {
-            part.split(is_separator)
-                .filter(|word| !word.is_empty())
-                .count()
-                > 1
-        };
-        if let Some(mark) = MARKS.into_iter().find(|&mark| line.contains(mark))
-            && line.split(mark).any(has_cells)
-        {
-            rows = line.split(mark).filter(|row| count(row) > 0).collect();
-        }
-    }
-    rows.into_iter().map(cells).collect()
-}
-
-fn cells(row: &str) -> Vec<&str> {
-    let is_space = |c: char| c == ' ' || c == '\n' || OPENING.contains(&c) || CLOSING.contains(&c);
+/// Cuts one row into words. A field between two delimiters that holds nothing gives an empty word.
+fn split_row(row: &str) -> Row<'_> {
+    let is_space = |c: char| c == ' ' || c == '\n' || is_bracket(c);
     let mut words = Vec::new();
-    for field in row.split(MARKS) {
-        let before = words.len();
-        words.extend(field.split(is_space).filter(|word| !word.is_empty()));
-        if words.len() == before {
+    for field in row.split(DELIMITERS) {
+        if field.chars().all(is_space) {
             words.push("");
+        } else {
+            words.extend(field.split(is_space).filter(|word| !word.is_empty()));
         }
     }
     words
 }
 
-/// Drops the empty cells that only pad a table. One that is left stands for the blank.
-pub(super) fn drop_padding(rows: &mut [Vec<&str>]) {
-    let filled = || rows.iter().flatten().filter(|word| !word.is_empty());
-    if filled().any(|word| Entry::parse(word) == Some(Entry::BLANK)) {
-        return rows
-            .iter_mut()
-            .for_each(|row| row.retain(|word| !word.is_empty()));
+/// The words of all `rows` that are not empty.
+pub(super) fn filled_words<'a>(rows: &[Row<'a>]) -> Vec<&'a str> {
+    rows.iter()
+        .flatten()
+        .copied()
+        .filter(|word| !word.is_empty())
+        .collect()
+}
+
+/// Drops the empty cells that only pad a table. An empty cell that remains stands for the blank.
+///
+/// If the blank is spelled out, every empty cell is padding. Otherwise only the empty columns on
+/// the left and right are: the rows `,1,2,` and `,3,,` become `1,2` and `3,`.
+pub(super) fn drop_padding(rows: &mut [Row]) {
+    let blank_is_spelled_out = filled_words(rows)
+        .into_iter()
+        .any(|word| WrittenTile::parse(word) == Some(WrittenTile::BLANK));
+    if blank_is_spelled_out {
+        for row in rows {
+            row.retain(|word| !word.is_empty());
+        }
+        return;
     }
-    let first = rows
+
+    let is_filled = |word: &&str| !word.is_empty();
+    let row_starts = rows.iter().filter_map(|row| row.iter().position(is_filled));
+    let row_ends = rows
         .iter()
-        .filter_map(|row| row.iter().position(|word| !word.is_empty()))
-        .min()
-        .unwrap_or(0);
-    let last = rows
-        .iter()
-        .filter_map(|row| row.iter().rposition(|word| !word.is_empty()))
-        .max()
-        .unwrap_or(0);
-    // A single row may begin or end with its blank. Several rows cannot: no column is all blank.
-    let spare = usize::from(
-        rows.len() == 1 && !rows[0].get(first..=last).unwrap_or_default().contains(&""),
-    );
+        .filter_map(|row| row.iter().rposition(is_filled));
+    let mut first_column = row_starts.min().unwrap_or(0);
+    let mut last_column = row_ends.max().unwrap_or(0);
+
+    // With several rows, a column that is wholly empty cannot be part of the board. A single row
+    // may begin or end with its blank, though, so if it has no gap it keeps a cell on each side.
+    if let [row] = &*rows {
+        let inner = row.get(first_column..=last_column).unwrap_or_default();
+        if !inner.contains(&"") {
+            first_column = first_column.saturating_sub(1);
+            last_column += 1;
+        }
+    }
     for row in rows {
-        row.truncate(last + 1 + spare);
-        row.drain(..first.saturating_sub(spare).min(row.len()));
+        row.truncate(last_column + 1);
+        row.drain(..first_column.min(row.len()));
     }
 }
 
 /// Reads each word as one cell.
-pub(super) fn entries(rows: &[Vec<&str>]) -> Result<Vec<Vec<Entry>>, NotationError> {
-    let entry = |word, row| {
-        Entry::parse(word).ok_or_else(|| NotationError::NotATile {
-            found: excerpt(word),
-            row,
-        })
-    };
-    rows.iter()
-        .zip(1..)
-        .map(|(words, row)| words.iter().map(|word| entry(word, row)).collect())
-        .collect()
+pub(super) fn read_plain(rows: &[Row]) -> Result<Vec<Vec<WrittenTile>>, NotationError> {
+    let mut tile_rows = Vec::new();
+    for (index, row) in rows.iter().enumerate() {
+        let mut tiles = Vec::new();
+        for word in row {
+            let Some(tile) = WrittenTile::parse(word) else {
+                return Err(NotationError::NotATile {
+                    found: excerpt(word),
+                    row: index + 1,
+                });
+            };
+            tiles.push(tile);
+        }
+        tile_rows.push(tiles);
+    }
+    Ok(tile_rows)
 }
 
-/// Reads each word as a row of cells, if the board is written as `123405786`, `123/405/786` or `123 405 786`.
-pub(super) fn packed(rows: &[Vec<&str>]) -> Option<Vec<Vec<Entry>>> {
-    let words: Vec<&str> = rows
-        .iter()
-        .flatten()
-        .copied()
-        .filter(|word| !word.is_empty())
-        .collect();
-    let one_word_a_row = rows.len() == 1 || rows.len() == words.len();
-    let unpack = |word: &&str| Entry::unpack(word).filter(|row| row.len() > 1 && one_word_a_row);
-    words
-        .iter()
-        .map(unpack)
-        .collect::<Option<Vec<_>>>()
-        .filter(|rows| !rows.is_empty())
+/// Reads each word as a whole row with one character for each cell, as in `123405786`,
+/// `123/405/786` or `123 405 786`. The result is `None` if the board is not written like that.
+pub(super) fn read_packed(rows: &[Row]) -> Option<Vec<Vec<WrittenTile>>> {
+    let words = filled_words(rows);
+    let words_can_be_rows = rows.len() == 1 || rows.len() == words.len();
+    if words.is_empty() || !words_can_be_rows {
+        return None;
+    }
+    let mut tile_rows = Vec::new();
+    for word in words {
+        let tiles = WrittenTile::parse_packed(word)?;
+        if tiles.len() < 2 {
+            return None;
+        }
+        tile_rows.push(tiles);
+    }
+    Some(tile_rows)
 }

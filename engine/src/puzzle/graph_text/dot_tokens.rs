@@ -1,0 +1,206 @@
+//! Cuts text in Graphviz's DOT language into tokens, and skips its comments.
+
+use super::{GraphTextError, Result, line_error, quoted};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Token<'a> {
+    /// A name, a number or a keyword.
+    Word(&'a str),
+    /// The contents of a `"string"` or of `<html>`. Unlike a word, this is never a keyword.
+    Quoted(&'a str),
+    /// `--`, `->` or a single character of punctuation.
+    Symbol(&'a str),
+    /// The end of the text.
+    End,
+}
+
+/// A position in the text. The token there is called the current token.
+pub(super) struct Tokens<'a> {
+    current: Token<'a>,
+    /// The line of the current token. At the end of the text, it is the line of the last token.
+    line: usize,
+    /// The text after the current token.
+    rest: &'a str,
+    /// The line on which `rest` begins.
+    rest_line: usize,
+}
+
+impl<'a> Tokens<'a> {
+    pub fn new(text: &'a str) -> Result<Self> {
+        let mut tokens = Self {
+            current: Token::End,
+            line: 1,
+            rest: text,
+            rest_line: 1,
+        };
+        tokens.advance()?;
+        Ok(tokens)
+    }
+
+    /// The line of the current token, counted from 1.
+    pub fn line(&self) -> usize {
+        self.line
+    }
+
+    pub fn is_at_end(&self) -> bool {
+        self.current == Token::End
+    }
+
+    pub fn is_at_symbol(&self, symbol: &str) -> bool {
+        self.current == Token::Symbol(symbol)
+    }
+
+    /// Whether `symbol` comes after the current token, with at most white space between.
+    pub fn is_followed_by(&self, symbol: &str) -> bool {
+        self.rest.trim_start().starts_with(symbol)
+    }
+
+    /// Moves past the current token if it is `symbol`, and says whether it was.
+    pub fn skip_symbol(&mut self, symbol: &str) -> Result<bool> {
+        let found = self.is_at_symbol(symbol);
+        if found {
+            self.advance()?;
+        }
+        Ok(found)
+    }
+
+    /// Moves past the current token if it is `keyword`, in any case, and says whether it was.
+    pub fn skip_keyword(&mut self, keyword: &str) -> Result<bool> {
+        let found = matches!(self.current, Token::Word(word) if word.eq_ignore_ascii_case(keyword));
+        if found {
+            self.advance()?;
+        }
+        Ok(found)
+    }
+
+    /// Moves past the current token, which must be `symbol`.
+    pub fn expect_symbol(&mut self, symbol: &str) -> Result<()> {
+        if !self.skip_symbol(symbol)? {
+            return Err(self.unexpected(&quoted(symbol)));
+        }
+        Ok(())
+    }
+
+    /// Moves past the current token, which must be a name, and returns the name.
+    pub fn expect_name(&mut self) -> Result<&'a str> {
+        let (Token::Word(name) | Token::Quoted(name)) = self.current else {
+            return Err(self.unexpected("a name"));
+        };
+        self.advance()?;
+        Ok(name)
+    }
+
+    /// Makes the next token the current one.
+    fn advance(&mut self) -> Result<()> {
+        self.skip_space_and_comments()?;
+        let Some(first) = self.rest.chars().next() else {
+            self.current = Token::End;
+            return Ok(());
+        };
+        self.line = self.rest_line;
+        self.current = if first == '"' || first == '<' {
+            let length = quoted_length(self.rest).ok_or_else(|| self.unclosed())?;
+            let with_quotes = self.take(length);
+            Token::Quoted(&with_quotes[1..length - 1])
+        } else if self.rest.starts_with("--") || self.rest.starts_with("->") {
+            Token::Symbol(self.take(2))
+        } else if first == '-' || is_word_character(first) {
+            // A word may begin with a minus sign, since it may be a negative number.
+            let after_word = self.rest[first.len_utf8()..].trim_start_matches(is_word_character);
+            Token::Word(self.take(self.rest.len() - after_word.len()))
+        } else {
+            Token::Symbol(self.take(first.len_utf8()))
+        };
+        Ok(())
+    }
+
+    fn skip_space_and_comments(&mut self) -> Result<()> {
+        loop {
+            let space = self.rest.len() - self.rest.trim_start().len();
+            self.take(space);
+            if self.rest.starts_with('#') || self.rest.starts_with("//") {
+                let line_end = self.rest.find('\n').unwrap_or(self.rest.len());
+                self.take(line_end);
+            } else if let Some(comment) = self.rest.strip_prefix("/*") {
+                let Some((_, after_comment)) = comment.split_once("*/") else {
+                    return Err(self.unclosed());
+                };
+                self.take(self.rest.len() - after_comment.len());
+            } else {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Removes `length` bytes from the start of the rest of the text, and returns them.
+    fn take(&mut self, length: usize) -> &'a str {
+        let (taken, rest) = self.rest.split_at(length);
+        self.rest = rest;
+        self.rest_line += taken.matches('\n').count();
+        taken
+    }
+
+    /// The error for finding the current token where `wanted` should be.
+    fn unexpected(&self, wanted: &str) -> GraphTextError {
+        let problem = match self.current {
+            Token::End => {
+                "the graph ends before its closing brace; check that the file is whole".to_owned()
+            }
+            Token::Word(found) | Token::Quoted(found) | Token::Symbol(found) => {
+                format!("{} is not valid DOT here; write {wanted}", quoted(found))
+            }
+        };
+        line_error(self.line, problem)
+    }
+
+    /// The error for a string or comment that begins the rest of the text and never ends.
+    fn unclosed(&self) -> GraphTextError {
+        let problem = format!("{} is never closed; close it", quoted(self.rest));
+        line_error(self.rest_line, problem)
+    }
+}
+
+fn is_word_character(c: char) -> bool {
+    c.is_alphanumeric() || c == '_' || c == '.'
+}
+
+/// The length in bytes of the `"string"` or `<html>` with which `text` begins, or `None` if it is
+/// never closed.
+fn quoted_length(text: &str) -> Option<usize> {
+    if text.starts_with('<') {
+        html_length(text)
+    } else {
+        string_length(text)
+    }
+}
+
+/// A string ends at the first quotation mark that no backslash escapes.
+fn string_length(text: &str) -> Option<usize> {
+    let mut escaped = false;
+    for (index, byte) in text.bytes().enumerate().skip(1) {
+        if escaped {
+            escaped = false;
+        } else if byte == b'\\' {
+            escaped = true;
+        } else if byte == b'"' {
+            return Some(index + 1);
+        }
+    }
+    None
+}
+
+/// HTML ends at the angle bracket that matches its first.
+fn html_length(text: &str) -> Option<usize> {
+    let mut open_brackets = 0usize;
+    for (index, byte) in text.bytes().enumerate() {
+        match byte {
+            b'<' => open_brackets += 1,
+            b'>' => open_brackets -= 1,
+            _ => {}
+        }
+        if open_brackets == 0 {
+            return Some(index + 1);
+        }
+    }
+    None
+}
