@@ -1,14 +1,52 @@
-//! Boards, goals and moves as people write them.
+//! Tests of reading boards, goals and moves from text, and of writing moves.
 
 use crate::naive;
 use proptest::prelude::*;
+use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 use puzgraph_engine::notation::{Goal, Letters, parse_board, parse_moves, write_moves};
 use puzgraph_engine::puzzle::{Board, Puzzle};
 
-fn tiles(text: &str, puzzle: Option<&Puzzle>) -> Result<(usize, Vec<u32>), String> {
+/// The tiles of a tray in reading order, and its number of rows.
+#[derive(Clone, Debug, PartialEq)]
+struct TrayBoard {
+    rows: usize,
+    tiles: Vec<u32>,
+}
+
+impl TrayBoard {
+    fn new(rows: usize, tiles: &[u32]) -> Self {
+        Self {
+            rows,
+            tiles: tiles.to_vec(),
+        }
+    }
+
+    fn cols(&self) -> usize {
+        self.tiles.len() / self.rows
+    }
+
+    /// The text of each row, with `blank` for the blank and `separator` between the cells.
+    fn row_texts(&self, blank: &str, separator: &str) -> Vec<String> {
+        let word = |&tile: &u32| {
+            if tile == 0 {
+                blank.to_owned()
+            } else {
+                tile.to_string()
+            }
+        };
+        let words: Vec<String> = self.tiles.iter().map(word).collect();
+        words
+            .chunks(self.cols())
+            .map(|row| row.join(separator))
+            .collect()
+    }
+}
+
+/// The board that `text` describes, or the message of the error.
+fn read(text: &str, puzzle: Option<&Puzzle>) -> Result<TrayBoard, String> {
     let (puzzle, board) = parse_board(text, puzzle).map_err(|error| error.to_string())?;
-    Ok((puzzle.grid().unwrap().rows(), board.tiles().to_vec()))
+    Ok(TrayBoard::new(puzzle.grid().unwrap().rows(), board.tiles()))
 }
 
 #[test]
@@ -60,23 +98,26 @@ fn every_form_is_the_same_board() {
         "+---+---+---+\n| 1 | 2 | 3 |\n| 4 |   | 5 |\n| 7 | 8 | 6 |\n+---+---+---+",
         "1\n2\n3\n4\n0\n5\n7\n8\n6\n",
     ] {
-        assert_eq!(
-            tiles(text, None),
-            Ok((3, vec![1, 2, 3, 4, 0, 5, 7, 8, 6])),
-            "{text:?}"
-        );
+        let expected = TrayBoard::new(3, &[1, 2, 3, 4, 0, 5, 7, 8, 6]);
+        assert_eq!(read(text, None), Ok(expected), "{text:?}");
     }
+}
+
+#[test]
+fn packed_boards_may_hold_letters() {
+    let solved = Puzzle::tray(4, 4).unwrap().goal();
     assert_eq!(
-        tiles("123456789abcdef0", None).unwrap().1,
-        Puzzle::tray(4, 4).unwrap().goal().tiles()
+        read("123456789abcdef0", None).unwrap().tiles,
+        solved.tiles()
     );
-    assert_eq!(tiles("x123", None), Ok((2, vec![0, 1, 2, 3])));
-    assert_eq!(tiles("1x23", None), Ok((2, vec![1, 0, 2, 3])));
+    // The x is the blank here, although `1x23` also looks like a size.
+    assert_eq!(read("x123", None), Ok(TrayBoard::new(2, &[0, 1, 2, 3])));
+    assert_eq!(read("1x23", None), Ok(TrayBoard::new(2, &[1, 0, 2, 3])));
 }
 
 #[test]
 fn a_shape_is_read_and_never_guessed() {
-    let board = vec![1, 0, 2, 4, 5, 3];
+    let tiles = [1, 0, 2, 4, 5, 3];
     for (text, rows) in [
         ("1 0 2/4 5 3", 2),
         ("1 0/2 4/5 3", 3),
@@ -88,17 +129,24 @@ fn a_shape_is_read_and_never_guessed() {
         ("3 2\n1 0\n2 4\n5 3", 3),
         ("1/0/2/4/5/3", 6),
     ] {
-        assert_eq!(tiles(text, None), Ok((rows, board.clone())), "{text:?}");
+        assert_eq!(
+            read(text, None),
+            Ok(TrayBoard::new(rows, &tiles)),
+            "{text:?}"
+        );
     }
-    assert_eq!(tiles("2 3\n1 4\n5 6\n7 0", None).unwrap().0, 4);
+    // The first row looks like the size of the rest, but its numbers are needed as tiles.
+    assert_eq!(read("2 3\n1 4\n5 6\n7 0", None).unwrap().rows, 4);
+
+    let tall = Puzzle::tray(3, 2).unwrap();
     assert_eq!(
-        tiles("1 0 2 4 5 3", Some(&Puzzle::tray(3, 2).unwrap())),
-        Ok((3, board))
+        read("1 0 2 4 5 3", Some(&tall)),
+        Ok(TrayBoard::new(3, &tiles))
     );
 }
 
 #[test]
-fn a_fault_is_named() {
+fn the_error_for_a_faulty_board_names_the_fault() {
     let wide = Puzzle::tray(2, 3).unwrap();
     for (text, puzzle, message) in [
         (
@@ -169,7 +217,7 @@ fn a_fault_is_named() {
         ("hello", None, "no tiles were found in `hello`"),
         (" \n", None, "the board is empty"),
     ] {
-        let error = tiles(text, puzzle).unwrap_err();
+        let error = read(text, puzzle).unwrap_err();
         assert!(error.contains(message), "{text:?}: {error}");
     }
 }
@@ -177,11 +225,9 @@ fn a_fault_is_named() {
 #[test]
 fn goals_fit_tall_and_wide_trays() {
     let goal = |name, rows, cols| {
-        Goal::new(name)
-            .board(&Puzzle::tray(rows, cols).unwrap())
-            .unwrap()
-            .tiles()
-            .to_vec()
+        let tray = Puzzle::tray(rows, cols).unwrap();
+        let board = Goal::new(name).board(&tray).unwrap();
+        board.tiles().to_vec()
     };
     assert_eq!(goal("snail", 3, 3), [1, 2, 3, 8, 0, 4, 7, 6, 5]);
     assert_eq!(goal("snail", 2, 3), [1, 2, 3, 0, 5, 4]);
@@ -194,6 +240,7 @@ fn goals_fit_tall_and_wide_trays() {
 #[test]
 fn moves_replay_and_the_first_illegal_one_is_named() {
     let (tray, board) = parse_board("1 2 3/4 5 6/7 8 0", None).unwrap();
+    // This gives the tiles that slide.
     let replay = |text, letters| {
         parse_moves(text, letters, &tray, &board).map(|path| path.tiles(&tray, &board))
     };
@@ -225,22 +272,24 @@ fn moves_replay_and_the_first_illegal_one_is_named() {
         let error = replay(text, Letters::Tile).unwrap_err().to_string();
         assert!(error.contains(message), "{text}: {error}");
     }
+}
+
+#[test]
+fn a_huge_count_is_refused_on_a_torus() {
     let torus = Puzzle::torus(3, 3).unwrap();
-    let endless = parse_moves("U10000000000", Letters::Tile, &torus, &board).unwrap_err();
+    let endless = parse_moves("U10000000000", Letters::Tile, &torus, &torus.goal()).unwrap_err();
     assert!(endless.to_string().contains("more than 10000000 slides"));
 }
 
 #[test]
 fn a_twist_picks_one_of_two_edges() {
     let puzzle = naive::graph(2, [(0, 1, 0), (0, 1, 1)], 3);
-    let board = parse_board("0 1:-1", Some(&puzzle)).unwrap().1;
+    let (_, board) = parse_board("0 1:-1", Some(&puzzle)).unwrap();
     assert_eq!(board.turns(), [0, 2]);
-    assert!(
-        parse_moves("1", Letters::Tile, &puzzle, &board)
-            .unwrap_err()
-            .to_string()
-            .contains("several edges")
-    );
+
+    let ambiguous = parse_moves("1", Letters::Tile, &puzzle, &board).unwrap_err();
+    assert!(ambiguous.to_string().contains("several edges"));
+
     let path = parse_moves("1:0 1:1", Letters::Tile, &puzzle, &board).unwrap();
     assert_eq!(path.end(&puzzle, &board), puzzle.goal());
     assert_eq!(
@@ -249,11 +298,48 @@ fn a_twist_picks_one_of_two_edges() {
     );
 }
 
-fn any_board() -> impl Strategy<Value = (usize, Vec<u32>)> {
-    let tiles = |(rows, cols): (usize, usize)| {
-        Just((0..(rows * cols) as u32).collect::<Vec<_>>()).prop_shuffle()
-    };
-    (2..7usize, 2..7usize).prop_flat_map(move |size| (Just(size.0), tiles(size)))
+/// A shuffled tray with 2 to 6 rows and columns.
+fn any_board() -> impl Strategy<Value = TrayBoard> {
+    (2..7usize, 2..7usize).prop_flat_map(|(rows, cols)| {
+        let sorted: Vec<u32> = (0..(rows * cols) as u32).collect();
+        Just(sorted)
+            .prop_shuffle()
+            .prop_map(move |tiles| TrayBoard { rows, tiles })
+    })
+}
+
+/// A way to write the blank. The word `cells` stands for the number of cells.
+fn any_blank() -> impl Strategy<Value = &'static str> {
+    select(vec!["0", "-", "_", "*", ".", "x", "X", "", "cells"])
+}
+
+fn any_cell_separator() -> impl Strategy<Value = &'static str> {
+    select(vec![" ", "   ", ",", ", ", ";", "\t"])
+}
+
+/// What is written before, between and after the rows.
+fn any_row_style() -> impl Strategy<Value = (&'static str, &'static str, &'static str)> {
+    select(vec![
+        ("", "/", ""),
+        ("", " / ", ""),
+        ("", "\n", "\n"),
+        ("", "\r\n\r\n", ""),
+        ("", " # note\n", ""),
+        ("[[", "],[", "]]"),
+        ("((", "),\n (", "))"),
+    ])
+}
+
+/// What is written above a board. `R` and `C` stand for its numbers of rows and columns.
+fn any_title() -> impl Strategy<Value = &'static str> {
+    select(vec![
+        "",
+        "\u{feff}",
+        "# 1 2 3\n",
+        "Board of the day\n",
+        "RxC\n",
+        "R C\n",
+    ])
 }
 
 proptest! {
@@ -266,57 +352,85 @@ proptest! {
 
     #[test]
     fn any_board_reads_back_in_any_style(
-        (rows, board) in any_board(),
-        blank in prop::sample::select(vec!["0", "-", "_", "*", ".", "x", "X", "", "cells"]),
-        between in prop::sample::select(vec![" ", "   ", ",", ", ", ";", "\t"]),
-        (open, row_end, close) in prop::sample::select(vec![
-            ("", "/", ""), ("", " / ", ""), ("", "\n", "\n"), ("", "\r\n\r\n", ""), ("", " # note\n", ""),
-            ("[[", "],[", "]]"), ("((", "),\n (", "))"),
-        ]),
-        title in prop::sample::select(vec!["", "\u{feff}", "# 1 2 3\n", "Board of the day\n", "RxC\n", "R C\n"]),
+        board in any_board(),
+        blank in any_blank(),
+        separator in any_cell_separator(),
+        (before_rows, between_rows, after_rows) in any_row_style(),
+        title in any_title(),
     ) {
-        prop_assume!(!blank.is_empty() || between.contains([',', ';', '\t']));
-        let cols = board.len() / rows;
-        let blank = blank.replace("cells", &board.len().to_string());
-        let word = |&tile: &u32| if tile == 0 { blank.clone() } else { tile.to_string() };
-        let lines: Vec<String> = board.chunks(cols).map(|row| row.iter().map(word).collect::<Vec<_>>().join(between)).collect();
-        let title = title.replace('R', &rows.to_string()).replace('C', &cols.to_string());
-        let text = format!("{title}{open}{}{close}", lines.join(row_end));
-        prop_assert_eq!(tiles(&text, None), Ok((rows, board.clone())), "{:?}", text);
-        let (flat, puzzle) = (lines.join(between), Puzzle::tray(rows, cols).unwrap());
-        prop_assert_eq!(tiles(&flat, Some(&puzzle)), Ok((rows, board)), "{:?}", flat);
+        // An empty cell cannot be seen between spaces.
+        prop_assume!(!blank.is_empty() || separator.contains([',', ';', '\t']));
+        let blank = blank.replace("cells", &board.tiles.len().to_string());
+        let title = title
+            .replace('R', &board.rows.to_string())
+            .replace('C', &board.cols().to_string());
+        let rows = board.row_texts(&blank, separator);
+
+        let text = format!("{title}{before_rows}{}{after_rows}", rows.join(between_rows));
+        prop_assert_eq!(read(&text, None), Ok(board.clone()), "{:?}", text);
+
+        let flat = rows.join(separator);
+        let puzzle = Puzzle::tray(board.rows, board.cols()).unwrap();
+        prop_assert_eq!(read(&flat, Some(&puzzle)), Ok(board), "{:?}", flat);
     }
 
     #[test]
-    fn a_board_with_one_tile_changed_is_refused((rows, mut board) in any_board(), at: prop::sample::Index, tile in 0..40u32) {
-        let (cols, at) = (board.len() / rows, at.index(board.len()));
-        let was = std::mem::replace(&mut board[at], tile);
-        prop_assume!(was != tile && (was, tile as usize) != (0, board.len()));
-        let line = |row: &[u32]| row.iter().map(u32::to_string).collect::<Vec<_>>().join(" ");
-        let text = board.chunks(cols).map(line).collect::<Vec<_>>().join("/");
-        prop_assert!(tiles(&text, None).is_err(), "{}", text);
+    fn a_board_with_one_tile_changed_is_refused(
+        mut board in any_board(),
+        cell: Index,
+        new_tile in 0..40u32,
+    ) {
+        let cells = board.tiles.len();
+        let cell = cell.index(cells);
+        let old_tile = board.tiles[cell];
+        let is_still_the_blank = old_tile == 0 && new_tile as usize == cells;
+        prop_assume!(new_tile != old_tile && !is_still_the_blank);
+
+        board.tiles[cell] = new_tile;
+        let text = board.row_texts("0", " ").join("/");
+        prop_assert!(read(&text, None).is_err(), "{}", text);
     }
 
     #[test]
-    fn no_text_panics_or_makes_a_message_of_two_lines(text in "[0-3 ,;/|xX:=#.\\n\\t\\[\\]()UL×é–-]{0,24}") {
+    fn no_text_panics_or_makes_a_message_of_two_lines(
+        text in "[0-3 ,;/|xX:=#.\\n\\t\\[\\]()UL×é–-]{0,24}",
+    ) {
         let tray = Puzzle::tray(2, 2).unwrap();
         let errors = [
             parse_board(&text, None).err(),
             parse_board(&text, Some(&tray)).err(),
             parse_moves(&text, Letters::Tile, &tray, &tray.goal()).err(),
         ];
-        prop_assert!(errors.iter().flatten().all(|error| !error.to_string().contains('\n')));
+        for error in errors.iter().flatten() {
+            prop_assert!(!error.to_string().contains('\n'));
+        }
     }
 
     #[test]
-    fn written_moves_read_back((rows, tiles) in any_board(), wraps: bool, by_blank: bool, picks: Vec<prop::sample::Index>) {
-        let puzzle = if wraps { Puzzle::torus } else { Puzzle::tray }(rows, tiles.len() / rows).unwrap();
-        let start = Board::new(tiles).unwrap();
-        let mut board = start.clone();
-        let slid = picks.iter().map(|pick| board.slide(*pick.get(&puzzle.slides(board.blank())), 1).to_string());
-        let path = parse_moves(&slid.collect::<Vec<_>>().join(" "), Letters::Tile, &puzzle, &start).unwrap();
-        let letters = if by_blank { Letters::Blank } else { Letters::Tile };
+    fn written_moves_read_back(
+        board in any_board(),
+        is_torus: bool,
+        letters in select(vec![Letters::Tile, Letters::Blank]),
+        choices: Vec<Index>,
+    ) {
+        let puzzle = if is_torus {
+            Puzzle::torus(board.rows, board.cols()).unwrap()
+        } else {
+            Puzzle::tray(board.rows, board.cols()).unwrap()
+        };
+        let start = Board::new(board.tiles).unwrap();
+
+        // Make a random path, by listing the tiles that slide on a random walk.
+        let mut end = start.clone();
+        let mut tiles = Vec::new();
+        for choice in choices {
+            let slide = *choice.get(&puzzle.slides(end.blank()));
+            tiles.push(end.slide(slide, puzzle.sides()).to_string());
+        }
+        let path = parse_moves(&tiles.join(" "), Letters::Tile, &puzzle, &start).unwrap();
+
         let text = write_moves(&path, letters, &puzzle, &start);
-        prop_assert_eq!(parse_moves(&text, letters, &puzzle, &start).unwrap().end(&puzzle, &start), board);
+        let read_back = parse_moves(&text, letters, &puzzle, &start).unwrap();
+        prop_assert_eq!(read_back.end(&puzzle, &start), end);
     }
 }

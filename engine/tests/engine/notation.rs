@@ -1,16 +1,18 @@
-//! Graphs as people and programs write them.
+//! Tests of reading graphs from edge lists, DOT, DIMACS and graph6.
 
 use crate::naive::graph;
+use fastrand::Rng;
 use puzgraph_engine::puzzle::{Cell, GraphText, Puzzle, Shape};
 
+/// The puzzle that `text` describes. The text must be valid.
 fn parse(text: &str, sides: Option<u32>) -> Puzzle {
     GraphText::parse(text, sides)
         .unwrap_or_else(|error| panic!("{text:?}: {error}"))
         .puzzle
 }
 
-/// The puzzle with each vertex named by its cell.
-fn unnamed(puzzle: &Puzzle) -> Puzzle {
+/// The same puzzle with each vertex named by its cell, so that names do not affect a comparison.
+fn without_names(puzzle: &Puzzle) -> Puzzle {
     let Shape::Graph(named) = puzzle.shape() else {
         panic!("{puzzle} is no graph")
     };
@@ -23,6 +25,7 @@ fn unnamed(puzzle: &Puzzle) -> Puzzle {
         .unwrap()
 }
 
+/// Ways to write a triangle with a fourth vertex joined to one corner.
 const PLAIN: &[&str] = &[
     "0 1\n1 2\n2 0\n2 3\n",
     "# from 1\n1 2\n2 3 # a side\n\n3 1\n3 4",
@@ -34,14 +37,15 @@ const PLAIN: &[&str] = &[
     "(0, 1),\n(1, 2),\n[2, 0],\n(2, 3)\n",
     "0-1\n1 - 2\n2--0\n2 -- 3;\n",
     "source,target\n0,1\n1, 2\n2,0,\n,\n\"2\",\"3\"\n",
-    "sep=;\nMy graph;\nFrom;To\nNew York;Oslo\nOslo;Rome\nRome;New York\nRome;\"Paris; Texas\"\n",
+    "sep=;\nMy graph;\nFrom;To\n\
+     New York;Oslo\nOslo;Rome\nRome;New York\nRome;\"Paris; Texas\"\n",
     ",source,target,weight\n0,0.0,1.0,7\n1,1.0,2.0,7\n2,2.0,0.0,7\n3,2E+00,3.0,7\n",
     "Edges of my graph\nleft\tright\n0\t1\n1\t\t2\n2\t0\n2\t3\n",
     "4 4\n0 1\n1 2\n2 0\n2 3\n",
     "4\n1 2\n2 3\n3 1\n3 4\n",
     "graph{0--1--2--0 2--3}",
-    "/* x */ strict Graph \"G\" {\n rankdir=LR; node [shape=box]\n a [label=<<b>--</b>>]\n a -- b // c\n \
-     \"c\":n -- {a b d} [label=\"\\\" -> }\"];\n}\n",
+    "/* x */ strict Graph \"G\" {\n rankdir=LR; node [shape=box]\n a [label=<<b>--</b>>]\n \
+     a -- b // c\n \"c\":n -- {a b d} [label=\"\\\" -> }\"];\n}\n",
     "graph { subgraph s { a, b } a -- b; subgraph { a b } -- c -- d }",
     "c a paw\np edge 4 4\ne 1 2\ne 2 3\ne 3 1\ne 3 4\n",
     "Cx",
@@ -52,10 +56,11 @@ const PLAIN: &[&str] = &[
 fn every_notation_gives_the_same_graph() {
     let expected = graph(4, [(0, 1, 0), (1, 2, 0), (2, 0, 0), (2, 3, 0)], 1);
     for text in PLAIN {
-        assert_eq!(unnamed(&parse(text, None)), expected, "{text}");
+        assert_eq!(without_names(&parse(text, None)), expected, "{text}");
     }
 }
 
+/// Ways to write a triangle in which one edge has a twist of 1, modulo 4.
 const TWISTED: &[&str] = &[
     "0 1 1\n1 2\n2 0 0\n",
     "0 1 5\n1 0 -1\n1 2 4\n2 0 0\n",
@@ -68,24 +73,13 @@ const TWISTED: &[&str] = &[
 
 #[test]
 fn every_notation_gives_the_same_twists() {
+    let twisted = graph(3, [(0, 1, 1), (1, 2, 0), (2, 0, 0)], 4);
+    let untwisted = graph(3, [(0, 1, 0), (1, 2, 0), (2, 0, 0)], 1);
     for text in TWISTED {
-        assert_eq!(
-            unnamed(&parse(text, Some(4))),
-            graph(3, [(0, 1, 1), (1, 2, 0), (2, 0, 0)], 4),
-            "{text}"
-        );
-        assert_eq!(
-            unnamed(&parse(text, Some(1))),
-            graph(3, [(0, 1, 0), (1, 2, 0), (2, 0, 0)], 1),
-            "{text}"
-        );
-        assert!(
-            GraphText::parse(text, None)
-                .unwrap_err()
-                .to_string()
-                .contains("number of sides"),
-            "{text}"
-        );
+        assert_eq!(without_names(&parse(text, Some(4))), twisted, "{text}");
+        assert_eq!(without_names(&parse(text, Some(1))), untwisted, "{text}");
+        let error = GraphText::parse(text, None).unwrap_err();
+        assert!(error.to_string().contains("number of sides"), "{text}");
     }
 }
 
@@ -112,18 +106,15 @@ fn edges_that_resemble_a_heading_stay_edges() {
 }
 
 #[test]
-fn a_name_that_may_be_a_slip_gets_a_note() {
+fn a_name_that_may_be_mistyped_gets_a_note() {
     for (text, notes) in [
         ("0 1\n1 2\n2 NaN\n", 1),
         ("ann bob\nbob Ann\n", 1),
         ("a b\nb A\n", 0),
         ("0 1\n1 2\n", 0),
     ] {
-        assert_eq!(
-            GraphText::parse(text, None).unwrap().notes.len(),
-            notes,
-            "{text}"
-        );
+        let parsed = GraphText::parse(text, None).unwrap();
+        assert_eq!(parsed.notes.len(), notes, "{text}");
     }
 }
 
@@ -132,10 +123,13 @@ fn declared_vertices_and_parallel_edges_are_kept() {
     assert_eq!(parse("p edge 5 1\ne 1 2\n", None).cells(), 5);
     assert_eq!(parse("graph { a -- b; c }", None).cells(), 3);
     let parallel = GraphText::parse("0 1 0\n1 0 0\n0 1 1\n", Some(3)).unwrap();
-    assert_eq!(
-        (parallel.puzzle, parallel.notes.len()),
-        (graph(2, [(0, 1, 0), (0, 1, 1)], 3), 1)
-    );
+    assert_eq!(parallel.puzzle, graph(2, [(0, 1, 0), (0, 1, 1)], 3));
+    assert_eq!(parallel.notes.len(), 1);
+}
+
+#[test]
+fn the_largest_graph_can_be_written_in_graph6() {
+    // `~?@?` is the number 64, and each further `~` is six edges.
     let complete = parse(&format!("~?@?{}", "~".repeat(336)), None);
     assert_eq!(
         complete.shape().to_string(),
@@ -145,7 +139,9 @@ fn declared_vertices_and_parallel_edges_are_kept() {
 
 #[test]
 fn faults_are_named_with_their_line() {
-    let path: String = (0..64).map(|at| format!("{at} {}\n", at + 1)).collect();
+    let path_of_65_vertices: String = (0..64)
+        .map(|from| format!("{from} {}\n", from + 1))
+        .collect();
     for (text, start) in [
         ("0 1\n\n1 1\n", "line 3: an edge joins vertex 1 to itself"),
         (
@@ -194,7 +190,7 @@ fn faults_are_named_with_their_line() {
         ),
         ("Cx\nCx\n", "line 2: a second graph"),
         (
-            &path,
+            &path_of_65_vertices,
             "line 64: vertex `64` is past the limit of 64 vertices",
         ),
         ("0,1\n#REF!,2\n", "line 2: `#REF!` is a spreadsheet's error"),
@@ -206,23 +202,27 @@ fn faults_are_named_with_their_line() {
     }
 }
 
+/// `text` with one to three random edits. Each replaces up to three characters with one character
+/// that means something in some format.
+fn damage(text: &str, rng: &mut Rng) -> String {
+    let replacements: Vec<char> = "\n\t \"'\\#,;:-<>{}[]()=/*.09~é\u{0}".chars().collect();
+    let mut chars: Vec<char> = text.chars().collect();
+    for _ in 0..rng.usize(1..4) {
+        let start = rng.usize(..=chars.len());
+        let end = rng.usize(start..=chars.len().min(start + 3));
+        let replacement = *rng.choice(&replacements).unwrap();
+        chars.splice(start..end, [replacement]);
+    }
+    String::from_iter(chars)
+}
+
 #[test]
 fn damaged_text_gives_a_graph_or_a_one_line_error() {
-    let mut rng = fastrand::Rng::with_seed(6);
-    let marks: Vec<char> = "\n\t \"'\\#,;:-<>{}[]()=/*.09~é\u{0}".chars().collect();
+    let mut rng = Rng::with_seed(6);
     for text in [PLAIN, TWISTED].concat().repeat(300) {
-        let mut chars: Vec<char> = text.chars().collect();
-        for _ in 0..rng.usize(1..4) {
-            let at = rng.usize(..=chars.len());
-            chars.splice(
-                at..rng.usize(at..=chars.len().min(at + 3)),
-                rng.choice(&marks).copied(),
-            );
-        }
-        if let Err(error) = GraphText::parse(
-            &String::from_iter(chars),
-            rng.choice([None, Some(3)]).unwrap(),
-        ) {
+        let damaged = damage(text, &mut rng);
+        let sides = rng.choice([None, Some(3)]).unwrap();
+        if let Err(error) = GraphText::parse(&damaged, sides) {
             assert_eq!(error.to_string().lines().count(), 1, "{error}");
         }
     }
