@@ -6,6 +6,12 @@ const BYTE_ORDER_MARK: char = '\u{feff}';
 /// The character with which DOS programs end a file.
 const DOS_END_OF_FILE: char = '\x1a';
 
+/// What a spreadsheet saves in a cell whose formula failed. A reader must refuse these. They begin
+/// like comments, and taking one for a comment would silently drop the rest of its row.
+pub(crate) const SPREADSHEET_ERRORS: [&str; 9] = [
+    "#N/A", "#REF!", "#VALUE!", "#NAME?", "#NUM!", "#DIV/0!", "#NULL!", "#SPILL!", "#CALC!",
+];
+
 /// Decodes a file's bytes, and turns every kind of line end into `\n`.
 ///
 /// UTF-16 is recognised by its byte-order mark, or by the zero bytes of its ASCII characters.

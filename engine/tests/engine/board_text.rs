@@ -207,6 +207,11 @@ fn the_error_for_a_faulty_board_names_the_fault() {
         ),
         ("1 2:1/3 0", None, "tile 2 is turned"),
         ("1 2/1 0", None, "tile 1 is repeated and tile 3 is missing"),
+        (
+            "1,2\n3,0\n#SPILL!,4",
+            None,
+            "`#SPILL!` in row 3 is not a tile",
+        ),
         ("#REF!,4\n1,2\n3,0", None, "`#REF!` in row 1 is not a tile"),
         (
             ",2,3\n4,0,5\n7,8,6",

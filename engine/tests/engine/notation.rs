@@ -202,6 +202,19 @@ fn faults_are_named_with_their_line() {
     }
 }
 
+#[test]
+fn a_spreadsheet_error_is_never_taken_for_a_comment() {
+    for cell in [
+        "#N/A", "#REF!", "#VALUE!", "#NAME?", "#NUM!", "#DIV/0!", "#NULL!", "#SPILL!", "#CALC!",
+    ] {
+        for text in [format!("0,1\n{cell},2\n"), format!("0,1\n1,2,{cell}\n")] {
+            let error = GraphText::parse(&text, Some(4)).unwrap_err().to_string();
+            let expected = format!("line 2: `{cell}` is a spreadsheet's error");
+            assert!(error.starts_with(&expected), "{error}");
+        }
+    }
+}
+
 /// `text` with one to three random edits. Each replaces up to three characters with one character
 /// that means something in some format.
 fn damage(text: &str, rng: &mut Rng) -> String {

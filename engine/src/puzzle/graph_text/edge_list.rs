@@ -6,9 +6,7 @@ use super::builder::GraphBuilder;
 use super::fields::{Row, is_number};
 use super::heading::{Columns, Heading};
 use super::{DIRECTED, Result, content_lines, line_error, quoted};
-
-/// What a spreadsheet saves in a cell whose formula failed.
-const SPREADSHEET_ERRORS: [&str; 6] = ["#N/A", "#REF!", "#VALUE!", "#NAME?", "#NUM!", "#DIV/0!"];
+use crate::text::SPREADSHEET_ERRORS;
 
 pub(super) fn read(text: &str, builder: &mut GraphBuilder) -> Result<()> {
     refuse_spreadsheet_errors(text)?;

@@ -4,12 +4,7 @@ use super::rows::words;
 use super::size::find_size;
 use super::written_tile::WrittenTile;
 use crate::puzzle::Grid;
-
-/// What a spreadsheet saves in a cell whose formula failed. These must be refused as faulty cells,
-/// because taking them for comments would hide the rest of their rows.
-const SPREADSHEET_ERRORS: [&str; 7] = [
-    "#N/A", "#DIV/0!", "#REF!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!",
-];
+use crate::text::SPREADSHEET_ERRORS;
 
 /// The part of a text that holds a board, and what the rest of the text says of the board's size.
 #[derive(Default)]
@@ -76,6 +71,8 @@ fn clean(line: &str) -> String {
         .collect()
 }
 
+/// Drops everything from the first `#` that does not begin a spreadsheet's error. An error stays in
+/// its row, to be refused there.
 fn strip_comment(line: &str) -> &str {
     for (index, _) in line.match_indices('#') {
         let rest = &line[index..];
