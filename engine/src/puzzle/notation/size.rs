@@ -20,9 +20,9 @@ pub(super) fn find_size(line: &str) -> Option<Size> {
     let (opening, numbers) = split_numbers(&line);
     let opening = trim_to_letters(opening);
     for pair in numbers.windows(2) {
-        let (rows, cols) = (&pair[0], &pair[1]);
-        let between = rows.text_after;
-        let closing = trim_to_letters(cols.text_after);
+        let (first, second) = (&pair[0], &pair[1]);
+        let between = first.text_after;
+        let closing = trim_to_letters(second.text_after);
 
         // With spaces round the x, `4 x 5` is a row with a blank in it, unless the line opens with
         // a word.
@@ -31,13 +31,16 @@ pub(super) fn find_size(line: &str) -> Option<Size> {
         if !joined_by_x && !JOINING_WORDS.contains(&trim_to_letters(between)) {
             continue;
         }
-        let Some(grid) = parse_grid(rows.digits, cols.digits) else {
+        let Some(mut grid) = parse_grid(first.digits, second.digits) else {
             continue;
         };
+        if names_columns_first(opening, trim_to_letters(between), closing) {
+            grid = grid.transposed();
+        }
 
         // A line such as `1x23` is a packed board with x for its blank, and is not a size.
         let is_packed_board = WrittenTile::parse_packed(line.trim()).is_some()
-            && (rows.digits.len() > 1 || cols.digits.len() > 1);
+            && (first.digits.len() > 1 || second.digits.len() > 1);
         let is_whole_line = numbers.len() == 2
             && ["", "size"].contains(&opening)
             && ["", "cols", "columns"].contains(&closing)
@@ -51,6 +54,15 @@ pub(super) fn find_size(line: &str) -> Option<Size> {
         }
     }
     None
+}
+
+/// Whether the words round two numbers say that the first counts the columns, as they do in
+/// `3 columns, 2 rows` and in `cols 3, rows 2`.
+fn names_columns_first(before: &str, between: &str, after: &str) -> bool {
+    let is_columns = |text: &str| text.ends_with("cols") || text.ends_with("columns");
+    let words_follow_numbers = is_columns(between) && after.starts_with("rows");
+    let words_precede_numbers = is_columns(before) && between == "rows";
+    words_follow_numbers || words_precede_numbers
 }
 
 /// The grid with these numbers of rows and columns, if both are numbers and such a grid is allowed.
