@@ -1,4 +1,8 @@
-//! What a layer costs in bytes, files and processor time. The constants are fitted to measured runs.
+//! Estimates what a layer costs in bytes, files, memory and processor time, from its count.
+//!
+//! The estimates depend on a layer's *sparsity*: the binary logarithm of all states divided by the
+//! layer's own. The states of a sparse layer lie far apart, so each takes more bits to store. The
+//! constants are fitted to measured runs.
 
 use super::probe::Sample;
 use crate::EngineChoice;
@@ -6,130 +10,162 @@ use crate::puzzle::Metric;
 use crate::run::manifest::Manifest;
 use crate::sweep::Budget;
 
-/// The habits of an engine. A layer's *sparsity* is the binary logarithm of all states over its own.
-struct Habits {
-    /// The bits a stored state in a wide layer: this many, and so many more for each unit of sparsity.
-    wide_bits: (f64, f64),
-    /// A thin layer takes more, or less. That excess fades with this power of the sparsity.
-    fading: f64,
-    /// The spill from which a layer is built: so many times the layer before it, and so many times itself.
-    spill: [f64; 2],
-    /// Bytes read over bytes written.
-    reads: f64,
-    /// Processor seconds for a stored state, over this power of its bits.
-    seconds: (f64, i32),
-    /// Memory that the work can use, over the bytes of the layer.
-    appetite: f64,
+/// The fitted constants of one engine.
+struct CostModel {
+    /// A stored state of a wide layer takes `base_bits + bits_per_sparsity * sparsity` bits.
+    base_bits: f64,
+    bits_per_sparsity: f64,
+    /// Sparse layers depart from that line, by an amount that the sample measures. Towards the
+    /// wide layers, the departure shrinks with this power of the sparsity.
+    correction_power: f64,
+    /// The spill from which a layer is built has this many bytes for each byte of the layer before,
+    /// plus `spill_per_child_byte` for each byte of the layer itself.
+    spill_per_parent_byte: f64,
+    spill_per_child_byte: f64,
+    /// The bytes that are read for each byte that is written.
+    read_factor: f64,
+    /// A stored state of `bits` bits takes `seconds_factor * bits.powi(seconds_power)` seconds of
+    /// processor time.
+    seconds_factor: f64,
+    seconds_power: i32,
+    /// The bytes of memory that a sweep can make use of, for each byte of the layer.
+    memory_factor: f64,
 }
 
-const BLOCK: Habits = Habits {
-    wide_bits: (3.1, 0.17),
-    fading: 3.6,
-    spill: [0.0; 2],
-    reads: 2.3,
-    seconds: (0.11e-9, 2),
-    appetite: 6.0,
+const BLOCK_ENGINE: CostModel = CostModel {
+    base_bits: 3.1,
+    bits_per_sparsity: 0.17,
+    correction_power: 3.6,
+    spill_per_parent_byte: 0.0,
+    spill_per_child_byte: 0.0,
+    read_factor: 2.3,
+    seconds_factor: 0.11e-9,
+    seconds_power: 2,
+    memory_factor: 6.0,
 };
-const GENERAL: Habits = Habits {
-    wide_bits: (1.6, 1.0),
-    fading: 1.6,
-    spill: [1.15, 0.6],
-    reads: 1.5,
-    seconds: (60e-9, 0),
-    appetite: 80.0,
-};
-/// Multi-tile moves scatter a layer more widely, and reach each state more often: factors for its bits and its spill.
-const MULTI_TILE: (f64, f64) = (1.2, 1.5);
 
+const GENERAL_ENGINE: CostModel = CostModel {
+    base_bits: 1.6,
+    bits_per_sparsity: 1.0,
+    correction_power: 1.6,
+    spill_per_parent_byte: 1.15,
+    spill_per_child_byte: 0.6,
+    read_factor: 1.5,
+    seconds_factor: 60e-9,
+    seconds_power: 0,
+    memory_factor: 80.0,
+};
+
+/// Multi-tile moves scatter a layer more widely, so each state takes more bits.
+const MULTI_TILE_BITS_FACTOR: f64 = 1.2;
+/// They also reach each state more often, so the spill is larger.
+const MULTI_TILE_SPILL_FACTOR: f64 = 1.5;
+
+impl CostModel {
+    fn for_search(manifest: &Manifest) -> Self {
+        let mut model = if manifest.method.kind() == EngineChoice::Block {
+            BLOCK_ENGINE
+        } else {
+            GENERAL_ENGINE
+        };
+        // A space that is not a puzzle is costed like a puzzle with multi-tile moves.
+        let puzzle = manifest.subject.puzzle();
+        if puzzle.is_none_or(|puzzle| puzzle.metric() == Metric::Multi) {
+            model.base_bits *= MULTI_TILE_BITS_FACTOR;
+            model.spill_per_parent_byte *= MULTI_TILE_SPILL_FACTOR;
+            model.spill_per_child_byte *= MULTI_TILE_SPILL_FACTOR;
+        }
+        model
+    }
+}
+
+/// An engine's cost model, calibrated for one search.
 pub(super) struct Costs {
-    habits: Habits,
-    total: f64,
-    /// The share of the states that is stored.
-    stored: f64,
-    /// The sparsity of the sample's last layer, and its excess in bits a state.
-    anchor: (f64, f64),
+    model: CostModel,
+    total_states: f64,
+    /// The share of the states that is stored: a half with symmetry, and otherwise all.
+    stored_share: f64,
+    /// The sparsity of the sample's last layer.
+    sample_sparsity: f64,
+    /// How many more bits a state of that layer took than the model gives. It may be negative.
+    sample_excess_bits: f64,
 }
 
 impl Costs {
-    /// For a space of `total` states.
-    pub fn new(manifest: &Manifest, total: f64, sample: &Sample) -> Self {
-        let mut habits = if manifest.method.kind() == EngineChoice::Block {
-            BLOCK
-        } else {
-            GENERAL
-        };
-        if manifest
-            .subject
-            .puzzle()
-            .is_none_or(|puzzle| puzzle.metric() == Metric::Multi)
-        {
-            habits.wide_bits.0 *= MULTI_TILE.0;
-            habits.spill = habits.spill.map(|times| times * MULTI_TILE.1);
-        }
-        let stored = if manifest.method.has_symmetry() {
-            0.5
-        } else {
-            1.0
-        };
+    /// Calibrates the model so that it gives the measured size of the sample's last layer.
+    pub fn new(manifest: &Manifest, total_states: f64, sample: &Sample) -> Self {
+        let has_symmetry = manifest.method.has_symmetry();
         let mut costs = Self {
-            habits,
-            total,
-            stored,
-            anchor: (1.0, 0.0),
+            model: CostModel::for_search(manifest),
+            total_states,
+            stored_share: if has_symmetry { 0.5 } else { 1.0 },
+            sample_sparsity: 1.0,
+            sample_excess_bits: 0.0,
         };
-        if let Some((&states, &bytes)) = sample.counts.last().zip(sample.bytes.last()) {
-            let excess = 8.0 * bytes as f64 / (stored * states as f64) - costs.bits(states as f64);
-            costs.anchor = (costs.sparsity(states as f64), excess);
+        if let Some(&states) = sample.counts.last()
+            && let Some(&bytes) = sample.bytes.last()
+        {
+            let states = states as f64;
+            let measured_bits = 8.0 * bytes as f64 / (costs.stored_share * states);
+            costs.sample_excess_bits = measured_bits - costs.bits_per_state(states);
+            costs.sample_sparsity = costs.sparsity(states);
         }
         costs
     }
 
     fn sparsity(&self, states: f64) -> f64 {
-        (self.total / states).log2().max(1.0)
+        (self.total_states / states).log2().max(1.0)
     }
 
-    fn bits(&self, states: f64) -> f64 {
-        let (
-            Habits {
-                wide_bits: (least, slope),
-                fading,
-                ..
-            },
-            (anchor, excess),
-        ) = (&self.habits, self.anchor);
+    /// The bits for each stored state of a layer that has `states` states.
+    fn bits_per_state(&self, states: f64) -> f64 {
+        let model = &self.model;
         let sparsity = self.sparsity(states);
-        (least + slope * sparsity + excess * (sparsity / anchor).min(1.0).powf(*fading)).max(1.0)
+        let fitted = model.base_bits + model.bits_per_sparsity * sparsity;
+        let relative_sparsity = (sparsity / self.sample_sparsity).min(1.0);
+        let correction = self.sample_excess_bits * relative_sparsity.powf(model.correction_power);
+        (fitted + correction).max(1.0)
     }
 
-    pub fn bytes(&self, states: f64) -> f64 {
-        self.stored * states * self.bits(states) / 8.0
+    /// The size on disk of a layer that has `states` states.
+    pub fn layer_bytes(&self, states: f64) -> f64 {
+        self.stored_share * states * self.bits_per_state(states) / 8.0
     }
 
-    /// The spill between two layers of so many bytes.
-    pub fn spill(&self, from: f64, to: f64) -> f64 {
-        self.habits.spill[0] * from + self.habits.spill[1] * to
+    /// The size of the spill between a layer and the next, given the sizes of the two.
+    pub fn spill_bytes(&self, parent_bytes: f64, child_bytes: f64) -> f64 {
+        self.model.spill_per_parent_byte * parent_bytes
+            + self.model.spill_per_child_byte * child_bytes
     }
 
-    pub fn bytes_read(&self, written: f64) -> f64 {
-        self.habits.reads * written
+    pub fn bytes_read(&self, bytes_written: f64) -> f64 {
+        self.model.read_factor * bytes_written
     }
 
+    /// The time to build a layer, on the processor that the constants were fitted on.
     pub fn cpu_seconds(&self, states: f64) -> f64 {
-        let (seconds, power) = self.habits.seconds;
-        self.stored * states * seconds * self.bits(states).powi(power)
+        let bits_factor = self.bits_per_state(states).powi(self.model.seconds_power);
+        self.stored_share * states * self.model.seconds_factor * bits_factor
     }
 
-    pub fn memory(&self, bytes: f64) -> f64 {
-        self.habits.appetite * bytes
+    /// The memory that the search can make use of while it builds a layer of this size.
+    pub fn memory_bytes(&self, layer_bytes: f64) -> f64 {
+        self.model.memory_factor * layer_bytes
     }
 }
 
-/// The packs that so many bytes are cut into: a few dozen for each worker, unless they would be tiny or huge.
-pub(super) fn packs(bytes: f64, budget: Budget) -> f64 {
+const PACKS_PER_WORKER: f64 = 32.0;
+const SMALLEST_PACK_BYTES: f64 = 40e3;
+const LARGEST_PACK_BYTES: f64 = 150e6;
+/// A pack is also small enough for this many to fit in one worker's share of the memory.
+const PACKS_IN_WORKER_MEMORY: f64 = 20.0;
+
+/// How many packs hold `bytes`: a few dozen for each worker, unless those would be tiny or huge.
+pub(super) fn pack_count(bytes: f64, budget: Budget) -> f64 {
     let threads = budget.threads as f64;
-    let largest = (budget.memory as f64 / (20.0 * threads)).min(150e6);
-    (bytes / 40e3)
-        .min(32.0 * threads * budget.processes as f64)
-        .max(bytes / largest)
-        .ceil()
+    let fits_memory = budget.memory as f64 / (PACKS_IN_WORKER_MEMORY * threads);
+    let fewest = bytes / fits_memory.min(LARGEST_PACK_BYTES);
+    let most = bytes / SMALLEST_PACK_BYTES;
+    let preferred = PACKS_PER_WORKER * threads * budget.processes as f64;
+    preferred.min(most).max(fewest).ceil()
 }

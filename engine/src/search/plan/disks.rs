@@ -1,4 +1,4 @@
-//! The user's disks: how much room they have, and how fast they are.
+//! Measures the user's disks: how much room they have, and how fast they are.
 
 use crate::error::{During, Error, Result};
 use crate::run::options::Options;
@@ -9,12 +9,15 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-/// A trial writes files of this size, like middling packs.
-const FILE_BYTES: usize = 16 << 20;
-const MAX_FILES: usize = 64;
+/// A trial writes files of this size, which is that of a typical pack.
+const TRIAL_FILE_BYTES: usize = 16 << 20;
+const MAX_TRIAL_FILES: u64 = 64;
 
-/// Where the packs of a search would go: for each file system, a directory that exists.
-pub(super) struct Disks(Vec<PathBuf>);
+/// The file systems that the packs of a search would go to.
+pub(super) struct Disks {
+    /// One existing directory on each file system.
+    dirs: Vec<PathBuf>,
+}
 
 /// The speeds that a trial measured.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,103 +30,113 @@ pub struct DiskSpeed {
 }
 
 impl Disks {
-    pub fn of(options: &Options) -> Self {
-        let dir = options.dir.as_deref().unwrap_or(Path::new("."));
-        match &options.data_dirs[..] {
-            [] => Self::holding([dir]),
-            data_dirs => Self::holding(data_dirs.iter().map(PathBuf::as_path)),
+    /// The disks of the data directories, or of the run's directory if there are none.
+    pub fn for_options(options: &Options) -> Self {
+        if options.data_dirs.is_empty() {
+            Self::holding([options.dir.as_deref().unwrap_or(Path::new("."))])
+        } else {
+            Self::holding(options.data_dirs.iter().map(PathBuf::as_path))
         }
     }
 
+    /// The disks that `dirs` are on. A directory that has yet to be made counts as being on the
+    /// disk of its nearest existing ancestor.
     pub fn holding<'a>(dirs: impl IntoIterator<Item = &'a Path>) -> Self {
-        let existing = |dir: &Path| {
-            let mut nearest = dir.ancestors().chain([Path::new(".")]);
-            nearest.find_map(|dir| Some((dir.metadata().ok()?.dev(), dir.to_owned())))
-        };
-        Self(
-            dirs.into_iter()
-                .filter_map(existing)
-                .collect::<BTreeMap<_, _>>()
-                .into_values()
-                .collect(),
-        )
+        let mut by_device = BTreeMap::new();
+        for dir in dirs {
+            for ancestor in dir.ancestors().chain([Path::new(".")]) {
+                if let Ok(metadata) = ancestor.metadata() {
+                    by_device.insert(metadata.dev(), ancestor.to_owned());
+                    break;
+                }
+            }
+        }
+        Self {
+            dirs: by_device.into_values().collect(),
+        }
     }
 
+    /// The free space of all the disks together.
     pub fn free_bytes(&self, options: &Options) -> Result<u64> {
-        self.0.iter().try_fold(0u64, |sum, dir| {
-            Ok(sum.saturating_add(
-                options
-                    .storage
-                    .free_space(dir)
-                    .during("measure the free space of", dir)?,
-            ))
-        })
+        let mut total = 0u64;
+        for dir in &self.dirs {
+            total = total.saturating_add(free_space(options, dir)?);
+        }
+        Ok(total)
     }
 
-    /// Times each disk for about `time`, with files that it removes again. Disks work side by side, so speeds add up.
-    pub fn time(&self, options: &Options, time: Duration) -> Result<DiskSpeed> {
-        let mut bytes =
-            MmapMut::map_anon(FILE_BYTES).map_err(|error| Error::Unsupported(error.to_string()))?;
-        // Packs do not compress, so neither may these.
-        fastrand::Rng::new().fill(&mut bytes);
-        self.0.iter().try_fold(
-            DiskSpeed {
-                write: 0.0,
-                read: 0.0,
-            },
-            |sum, dir| {
-                let mut files = Vec::new();
-                let speed = time_one(options, dir, time, &mut bytes, &mut files);
-                files
-                    .iter()
-                    .try_for_each(|file| options.storage.discard(file).during("delete", file))?;
-                speed.map(|speed| DiskSpeed {
-                    write: sum.write + speed.write,
-                    read: sum.read + speed.read,
-                })
-            },
-        )
+    /// Times each disk for about `time`, with files that are removed afterwards.
+    ///
+    /// A search uses its disks at the same time, so the result is the sum of their speeds.
+    pub fn measure_speed(&self, options: &Options, time: Duration) -> Result<DiskSpeed> {
+        // A mapping is aligned to a page, as direct I/O requires.
+        let mut buffer = MmapMut::map_anon(TRIAL_FILE_BYTES)
+            .map_err(|error| Error::Unsupported(error.to_string()))?;
+        // A file system cannot compress packs, so it must not be able to compress these files.
+        fastrand::Rng::new().fill(&mut buffer);
+
+        let mut total = DiskSpeed {
+            write: 0.0,
+            read: 0.0,
+        };
+        for dir in &self.dirs {
+            let mut files = Vec::new();
+            let outcome = write_and_read(options, dir, time, &mut buffer, &mut files);
+            for file in &files {
+                options.storage.discard(file).during("delete", file)?;
+            }
+            let speed = outcome?;
+            total.write += speed.write;
+            total.read += speed.read;
+        }
+        Ok(total)
     }
 }
 
-fn time_one(
+fn free_space(options: &Options, dir: &Path) -> Result<u64> {
+    let free = options.storage.free_space(dir);
+    free.during("measure the free space of", dir)
+}
+
+/// Writes files in `dir` for half of `time`, and then reads them back. It writes at least one file,
+/// and beyond that fills no more than half of the free space.
+///
+/// Each file is added to `files`, so that the caller can remove them even after an error.
+fn write_and_read(
     options: &Options,
     dir: &Path,
     time: Duration,
-    bytes: &mut [u8],
+    buffer: &mut [u8],
     files: &mut Vec<PathBuf>,
 ) -> Result<DiskSpeed> {
-    let Options {
-        storage,
-        caching,
-        cancel,
-        ..
-    } = options;
-    let room = storage
-        .free_space(dir)
-        .during("measure the free space of", dir)?
-        / 2;
-    let most = (room / FILE_BYTES as u64).clamp(1, MAX_FILES as u64) as usize;
+    let storage = &options.storage;
+    let room = free_space(options, dir)? / 2;
+    let max_files = (room / TRIAL_FILE_BYTES as u64).clamp(1, MAX_TRIAL_FILES);
+
     let began = Instant::now();
-    while files.is_empty()
-        || files.len() < most && began.elapsed() < time / 2 && !cancel.is_cancelled()
-    {
+    for _ in 0..max_files {
         let name = format!("{TEMP_PREFIX}-trial-{:016x}", fastrand::u64(..));
         storage
-            .put(dir, &name, bytes, *caching)
+            .put(dir, &name, buffer, options.caching)
             .during("write a trial file in", dir)?;
         files.push(dir.join(name));
+        if began.elapsed() >= time / 2 || options.cancel.is_cancelled() {
+            break;
+        }
     }
-    let written = began.elapsed();
+    let write_time = began.elapsed();
+
     for path in files.iter() {
         storage
-            .open(path, *caching)
-            .and_then(|file| file.fill_at(0, bytes, FILE_BYTES))
+            .open(path, options.caching)
+            .and_then(|file| file.fill_at(0, buffer, TRIAL_FILE_BYTES))
             .during("read", path)?;
     }
-    let rate = |time: Duration| (files.len() * FILE_BYTES) as f64 / time.as_secs_f64();
+    let read_time = began.elapsed() - write_time;
+
+    let bytes = (files.len() * TRIAL_FILE_BYTES) as f64;
     Ok(DiskSpeed {
-        write: rate(written),
-        read: rate(began.elapsed() - written),
+        write: bytes / write_time.as_secs_f64(),
+        read: bytes / read_time.as_secs_f64(),
     })
 }

@@ -1,4 +1,4 @@
-//! The first layers of a search, built in memory, to anchor the models.
+//! Builds the first layers of a search in memory, to calibrate the models of growth and cost.
 
 use super::costs::Costs;
 use crate::Depth;
@@ -7,42 +7,43 @@ use crate::machine;
 use crate::run::manifest::Manifest;
 use crate::run::options::{Options, Resources};
 use crate::store::{Disk, KeySet, Layer, Limits, Store};
-use crate::sweep::Rebuilder;
-use crate::sweep::{Budget, Engine, Pipeline};
+use crate::sweep::{Budget, Engine, Pipeline, Rebuilder};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-/// The last layer below this many states shows how a search grows and packs.
-const TELLING_STATES: f64 = 250_000.0;
-/// A long, thin space is not followed to its end.
+/// A sample shows how a search grows and compresses once its next layer would be this large.
+const ENOUGH_STATES: f64 = 250_000.0;
+/// A space whose layers stay small is followed for no more than this many layers.
 const MAX_LAYERS: usize = 2000;
+/// A timed probe goes on only while this many of its newest layer would fit in memory.
+const LAYERS_IN_MEMORY: u64 = 32;
 
 /// Some finished layers, from depth 0.
 #[derive(Default)]
 pub(super) struct Sample {
     pub counts: Vec<u64>,
-    /// The size of each layer, or zero where that is no longer known. That of the last is known.
+    /// The size of each layer, or zero for one that the run has deleted. The last is never zero.
     pub bytes: Vec<u64>,
+    /// Whether these are all the layers of the search.
     pub complete: bool,
-    /// The processor time of the last layer, if it was built here.
-    cpu: Duration,
+    /// The processor time that the last layer took, if a probe built it.
+    last_layer_cpu: Duration,
 }
 
 impl Sample {
-    /// The layers of a run, if it has come far enough to tell.
+    /// The layers that a run has finished, if there are enough to calibrate the models.
     pub fn of_run(manifest: &Manifest) -> Option<Self> {
-        let counts: Vec<u64> = manifest.counts.iter().map(|layer| layer.states).collect();
-        let bytes = (0..counts.len() as u32)
-            .map(|depth| manifest.layers.get(&Depth(depth)).map_or(0, Layer::bytes));
-        let sample = Self {
-            counts,
-            bytes: bytes.collect(),
-            ..Self::default()
-        };
-        sample.is_telling().then_some(sample)
+        let mut sample = Self::default();
+        for (depth, tally) in manifest.counts.iter().enumerate() {
+            let stored = manifest.layers.get(&Depth(depth as u32));
+            sample.counts.push(tally.states);
+            sample.bytes.push(stored.map_or(0, Layer::bytes));
+        }
+        sample.is_large_enough().then_some(sample)
     }
 
-    /// Searches until a layer is telling, and then until `time` has passed or the layers grow large for the memory.
+    /// Searches in memory until the sample is large enough. It then goes on until `time` has
+    /// passed, unless the layers grow too large for the memory first.
     pub fn probe(
         engine: &dyn Engine,
         manifest: &Manifest,
@@ -50,17 +51,7 @@ impl Sample {
         resources: Resources,
         time: Duration,
     ) -> Result<Self> {
-        let nowhere = Disk {
-            storage: options.storage.clone(),
-            dir: PathBuf::new(),
-            writable: false,
-        };
-        let limits = Limits {
-            resident_bytes: u64::MAX,
-            disk_bytes: None,
-            ..resources.limits
-        };
-        let store = &Store::new(manifest.identity, vec![nowhere], limits);
+        let store = &memory_store(manifest, options, resources);
         let budget = Budget {
             processes: 1,
             task_weight: None,
@@ -75,52 +66,76 @@ impl Sample {
             cancel: &options.cancel,
             resident: true,
         };
-        let (mut sample, mut sources, began) =
-            (Self::default(), <[Layer; 2]>::default(), Instant::now());
-        while !sample.is_telling()
-            || began.elapsed() < time && sources[1].bytes() < resources.memory / 32
-        {
-            let (depth, cpu) = (Depth(sample.counts.len() as u32), machine::cpu_time());
-            let layer = rebuilder.layer(depth, sources.clone(), &KeySet::all())?;
-            if layer.packs().is_empty() {
-                return Ok(Self {
-                    complete: true,
-                    ..sample
-                });
-            }
-            sample.cpu = machine::cpu_time().saturating_sub(cpu);
-            sample.counts.push(layer.tally().states);
-            sample.bytes.push(layer.bytes());
-            let [spent, current] = sources;
-            spent
-                .packs()
-                .iter()
-                .try_for_each(|pack| store.delete(pack))?;
-            // Past the widest layer there is nothing more to learn, and past the depth limit nothing is asked.
-            if sample.is_telling() && layer.bytes() < current.bytes()
-                || options.max_depth.is_some_and(|last| depth > last)
-            {
+
+        let mut sample = Self::default();
+        let mut grandparent = Layer::default();
+        let mut parent = Layer::default();
+        let began = Instant::now();
+        loop {
+            let fits_memory = parent.bytes() < resources.memory / LAYERS_IN_MEMORY;
+            if sample.is_large_enough() && (began.elapsed() >= time || !fits_memory) {
                 break;
             }
-            sources = [current, layer];
+            let depth = Depth(sample.counts.len() as u32);
+            let cpu_before = machine::cpu_time();
+            let sources = [grandparent.clone(), parent.clone()];
+            let layer = rebuilder.layer(depth, sources, &KeySet::all())?;
+            if layer.packs().is_empty() {
+                sample.complete = true;
+                break;
+            }
+            sample.last_layer_cpu = machine::cpu_time().saturating_sub(cpu_before);
+            sample.counts.push(layer.tally().states);
+            sample.bytes.push(layer.bytes());
+            for pack in grandparent.packs() {
+                store.delete(pack)?;
+            }
+
+            // The layers after the widest show nothing new.
+            let past_widest = sample.is_large_enough() && layer.bytes() < parent.bytes();
+            let past_depth_limit = options.max_depth.is_some_and(|limit| depth > limit);
+            if past_widest || past_depth_limit {
+                break;
+            }
+            grandparent = parent;
+            parent = layer;
         }
         Ok(sample)
     }
 
-    /// This processor's time over the fitted one. The last layers of a whole space are too small to tell.
-    pub fn slowness(&self, costs: &Costs) -> f64 {
-        let timed = self.counts.last().filter(|_| !self.complete);
-        timed.map_or(1.0, |&states| {
-            self.cpu.as_secs_f64() / costs.cpu_seconds(states as f64)
-        })
+    /// How many times longer this processor took for the last layer than the cost model gives.
+    pub fn slowdown(&self, costs: &Costs) -> f64 {
+        match self.counts.last() {
+            Some(&states) if !self.complete => {
+                self.last_layer_cpu.as_secs_f64() / costs.cpu_seconds(states as f64)
+            }
+            // The last layer of a complete search is too small to time.
+            _ => 1.0,
+        }
     }
 
-    fn is_telling(&self) -> bool {
-        let next = |pair: &[u64]| (pair[1] as f64).powi(2) / pair[0] as f64;
-        self.counts.len() >= MAX_LAYERS
-            || self
-                .counts
-                .windows(2)
-                .any(|pair| next(pair) >= TELLING_STATES)
+    fn is_large_enough(&self) -> bool {
+        if self.counts.len() >= MAX_LAYERS {
+            return true;
+        }
+        self.counts.windows(2).any(|pair| {
+            let next_at_same_growth = (pair[1] as f64).powi(2) / pair[0] as f64;
+            next_at_same_growth >= ENOUGH_STATES
+        })
     }
+}
+
+/// A store that holds all its packs in memory, and has no directory to write in.
+fn memory_store(manifest: &Manifest, options: &Options, resources: Resources) -> Store {
+    let no_disk = Disk {
+        storage: options.storage.clone(),
+        dir: PathBuf::new(),
+        writable: false,
+    };
+    let limits = Limits {
+        resident_bytes: u64::MAX,
+        disk_bytes: None,
+        ..resources.limits
+    };
+    Store::new(manifest.identity, vec![no_disk], limits)
 }

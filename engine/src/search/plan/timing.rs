@@ -1,39 +1,70 @@
-//! From a search's work to a range for its wall time.
+//! Turns the work of a search into a range for its wall time.
 
 use super::DiskSpeed;
 use std::ops::RangeInclusive;
 
-/// Without a trial: a processor's time over the fitted one, at best and at worst.
-const ASSUMED_SLOWNESS: [f64; 2] = [0.5, 2.5];
-/// Without a trial: a disk's bytes a second, at best and at worst.
-const ASSUMED_SPEED: [f64; 2] = [3e9, 4e8];
-/// How far the time may be from what a trial gives.
-const TRIAL_SPREAD: [f64; 2] = [0.6, 1.6];
+/// A quantity in the best case and in the worst.
+#[derive(Clone, Copy)]
+struct Cases {
+    best: f64,
+    worst: f64,
+}
+
+impl Cases {
+    fn times(self, factor: f64) -> Self {
+        Self {
+            best: self.best * factor,
+            worst: self.worst * factor,
+        }
+    }
+}
+
+/// Without a trial: how many times longer a processor takes than the one the costs were fitted on.
+const ASSUMED_SLOWDOWN: Cases = Cases {
+    best: 0.5,
+    worst: 2.5,
+};
+/// Without a trial: the bytes that a disk moves in a second.
+const ASSUMED_DISK_SPEED: Cases = Cases {
+    best: 3e9,
+    worst: 4e8,
+};
+/// With a trial: the true time divided by the time that the trial predicts.
+const TRIAL_ERROR: Cases = Cases {
+    best: 0.6,
+    worst: 1.6,
+};
 
 /// What one machine has to do.
 pub(super) struct Work {
-    /// The seconds of each worker, on the processor that the costs were fitted on.
-    pub busy: f64,
-    pub written: f64,
-    pub read: f64,
+    /// The processor time of each worker, on the processor that the costs were fitted on.
+    pub worker_seconds: f64,
+    pub bytes_written: f64,
+    pub bytes_read: f64,
 }
 
 impl Work {
-    pub fn assumed(&self) -> RangeInclusive<f64> {
-        let disks = ASSUMED_SPEED.map(|speed| (self.written + self.read) / speed);
-        range(ASSUMED_SLOWNESS.map(|slowness| slowness * self.busy), disks)
+    /// The wall time on a machine of which nothing has been measured.
+    pub fn seconds_without_trial(&self) -> RangeInclusive<f64> {
+        let bytes = self.bytes_written + self.bytes_read;
+        let disk_seconds = Cases {
+            best: bytes / ASSUMED_DISK_SPEED.best,
+            worst: bytes / ASSUMED_DISK_SPEED.worst,
+        };
+        wall_seconds(ASSUMED_SLOWDOWN.times(self.worker_seconds), disk_seconds)
     }
 
-    pub fn tried(&self, slowness: f64, speed: DiskSpeed) -> RangeInclusive<f64> {
-        let spread = |seconds: f64| TRIAL_SPREAD.map(|factor| factor * seconds);
-        range(
-            spread(slowness * self.busy),
-            spread(self.written / speed.write + self.read / speed.read),
+    /// The wall time, given what a trial measured of the processor and of the disks.
+    pub fn seconds_after_trial(&self, slowdown: f64, speed: DiskSpeed) -> RangeInclusive<f64> {
+        let disk_seconds = self.bytes_written / speed.write + self.bytes_read / speed.read;
+        wall_seconds(
+            TRIAL_ERROR.times(slowdown * self.worker_seconds),
+            TRIAL_ERROR.times(disk_seconds),
         )
     }
 }
 
-/// At best the disks work while the processors do, and at worst they take turns.
-fn range(processors: [f64; 2], disks: [f64; 2]) -> RangeInclusive<f64> {
-    processors[0].max(disks[0])..=processors[1] + disks[1]
+/// At best the disks work while the processors do, and at worst each waits for the other.
+fn wall_seconds(processor: Cases, disk: Cases) -> RangeInclusive<f64> {
+    processor.best.max(disk.best)..=processor.worst + disk.worst
 }

@@ -1,7 +1,8 @@
-//! The look ahead that a search takes when it starts.
+//! Warns, when a search starts or resumes, that it is likely to run out of disk.
 
+use super::PlannedLayer;
 use super::disks::Disks;
-use super::forecast::{Forecast, MARGINS, first_misfit, most_states};
+use super::forecast::{Forecast, KNOWN_COUNT_MARGIN, first_misfit, max_states};
 use super::probe::Sample;
 use crate::error::Result;
 use crate::run::checks::Expectations;
@@ -14,7 +15,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 /// No engine takes more than this for a state, so a search with that much room needs no forecast.
-const MOST_BYTES_A_STATE: f64 = 32.0;
+const MAX_BYTES_PER_STATE: f64 = 32.0;
 
 /// Says at which depth a call that is about to start will run out of disk, if it will.
 pub(crate) fn disk_warning(
@@ -25,56 +26,59 @@ pub(crate) fn disk_warning(
     options: &Options,
     resources: Resources,
 ) -> Result<Option<String>> {
-    let disks = Disks::holding(
-        store
-            .disks()
-            .iter()
-            .filter(|disk| disk.writable)
-            .map(|disk| &*disk.dir),
-    );
-    // Nodes with directories of their own are taken to be alike.
-    let nodes = if manifest.data_dirs.iter().any(|dir| dir.rank().is_some()) {
-        options.processes() as u64
-    } else {
-        1
-    };
-    let space = disks
-        .free_bytes(options)?
-        .saturating_mul(nodes)
-        .saturating_add(store.traffic.held.load(Relaxed));
+    let space = available_space(manifest, store, options)?;
     let room = space.min(options.max_disk.unwrap_or(space));
-    let states = expectations
-        .states_through(options.max_depth)
-        .map(|states| states as f64);
-    let states = states.unwrap_or_else(|| most_states(&manifest.subject, expectations));
-    if states * MOST_BYTES_A_STATE < room as f64 {
+    let states = match expectations.states_through(options.max_depth) {
+        Some(states) => states as f64,
+        None => max_states(&manifest.subject, expectations),
+    };
+    if states * MAX_BYTES_PER_STATE < room as f64 {
         return Ok(None);
     }
-    let probe = || Sample::probe(engine, manifest, options, resources, Duration::ZERO);
-    let sample = Sample::of_run(manifest).map_or_else(probe, Ok)?;
-    let mut layers =
-        Forecast::new(manifest, expectations, &sample, resources.budget).layers(manifest.keep);
-    layers.truncate(
-        options
-            .max_depth
-            .map_or(usize::MAX, |depth| depth.index() + 1),
-    );
-    let ahead = layers
-        .get(manifest.next_depth().index()..)
-        .unwrap_or_default();
-    let size = |bytes: f64| ByteSize(bytes as u64).display().si();
-    let cause = if room < space {
+
+    let sample = match Sample::of_run(manifest) {
+        Some(sample) => sample,
+        None => Sample::probe(engine, manifest, options, resources, Duration::ZERO)?,
+    };
+    let forecast = Forecast::new(manifest, expectations, &sample, resources.budget);
+    let mut layers = forecast.layers(manifest.keep);
+    if let Some(max_depth) = options.max_depth {
+        layers.truncate(max_depth.index() + 1);
+    }
+    let next = manifest.next_depth().index();
+    let unbuilt = layers.get(next..).unwrap_or_default();
+    Ok(describe_shortage(unbuilt, room, room < space))
+}
+
+/// The bytes that the disks could give this run: their free space, and what the run holds already.
+fn available_space(manifest: &Manifest, store: &Store, options: &Options) -> Result<u64> {
+    let writable = store.disks().iter().filter(|disk| disk.writable);
+    let mut free = Disks::holding(writable.map(|disk| &*disk.dir)).free_bytes(options)?;
+    // If each process of a cluster has its own directories, all are assumed to have as much room.
+    if manifest.data_dirs.iter().any(|dir| dir.rank().is_some()) {
+        free = free.saturating_mul(options.processes() as u64);
+    }
+    Ok(free.saturating_add(store.traffic.held.load(Relaxed)))
+}
+
+/// The text of the warning, if one of `layers` needs more than `room` bytes.
+fn describe_shortage(layers: &[PlannedLayer], room: u64, is_disk_limit: bool) -> Option<String> {
+    // The forecast includes a margin. A layer that exceeds the room by less than that may yet fit.
+    let room_with_margin = (room as f64 * KNOWN_COUNT_MARGIN) as u64;
+    let (layer, will_or_may) = match first_misfit(layers, room_with_margin) {
+        Some(layer) => (layer, "will"),
+        None => (first_misfit(layers, room)?, "may"),
+    };
+    let cause = if is_disk_limit {
         "the disk limit is"
     } else {
         "there is room for"
     };
-    let beyond_margin =
-        first_misfit(ahead, (room as f64 * MARGINS.0) as u64).map(|layer| (layer, "will"));
-    Ok(beyond_margin.or(first_misfit(ahead, room).map(|layer| (layer, "may"))).map(|(layer, will)| {
-        let (depth, needed, room) = (layer.depth, size(layer.disk_bytes), size(room as f64));
-        format!(
-            "the disk {will} not last: depth {depth} needs up to {needed}, and {cause} {room}. The run {will} stop \
-             near that depth, and can be resumed with more room"
-        )
-    }))
+    let depth = layer.depth;
+    let needed = ByteSize(layer.disk_bytes as u64).display().si();
+    let room = ByteSize(room).display().si();
+    Some(format!(
+        "the disk {will_or_may} not last: depth {depth} needs up to {needed}, and {cause} {room}. \
+         The run {will_or_may} stop near that depth, and can be resumed with more room"
+    ))
 }
