@@ -1,4 +1,4 @@
-//! Files with wrong content under right checksums.
+//! Makes files that have wrong content and right checksums, to test what lies behind the checksums.
 
 use super::image::Image;
 use super::model::Model;
@@ -10,64 +10,63 @@ use serde::Serialize;
 use std::path::Path;
 use std::sync::Arc;
 
+/// `image` with `text` as every copy of its manifest.
 pub fn with_manifest_text(image: &Image, text: &[u8]) -> Image {
-    COPIES.iter().fold(image.clone(), |image, name| {
-        image.with(&Path::new(DIR).join(name), Some(text))
-    })
+    let mut image = image.clone();
+    for name in COPIES {
+        image = image.with(&Path::new(DIR).join(name), Some(text));
+    }
+    image
 }
 
-/// `image` with any JSON object sealed as its manifest.
+/// `image` with any JSON object as its manifest, under the right checksum.
 pub fn with_manifest(image: &Image, object: &impl Serialize) -> Image {
-    let rest = format!("\",{}\n", &serde_json::to_string(object).unwrap()[1..]);
-    let text = format!(
-        "{{\"puzgraph_checksum\":\"{}{rest}",
-        Digest(checksum(rest.as_bytes()))
-    );
+    // The checksum is the object's first field, and covers all the text that follows its digits.
+    let json = serde_json::to_string(object).unwrap();
+    let after_opening_brace = &json[1..];
+    let covered = format!("\",{after_opening_brace}\n");
+    let digest = Digest(checksum(covered.as_bytes()));
+    let text = format!("{{\"puzgraph_checksum\":\"{digest}{covered}");
     with_manifest_text(image, text.as_bytes())
 }
 
+/// A store through which a test can read and write the packs of the run in `model`.
 pub fn store(model: &Model, manifest: &Manifest) -> Store {
     let disk = Disk {
         storage: Arc::new(model.clone()),
         dir: DIR.into(),
         writable: true,
     };
-    Store::new(
-        manifest.identity,
-        vec![disk],
-        on(model, Search::resume(DIR))
-            .request
-            .options
-            .resources(1)
-            .unwrap()
-            .limits,
-    )
+    let options = on(model, Search::resume(DIR)).request.options;
+    let limits = options.resources(1).unwrap().limits;
+    Store::new(manifest.identity, vec![disk], limits)
 }
 
-/// `image` with the last pack of a layer written anew, each entry with the key and the bytes that `forge` gives it.
+/// `image` with the last pack of a layer written again, and the manifest changed to match.
+///
+/// `forge` is given each entry and its bytes, and returns the key and the bytes to write instead.
 pub fn with_last_pack(
     image: &Image,
     depth: Depth,
     mut forge: impl FnMut(&Entry, &[u8]) -> (Key, Vec<u8>),
 ) -> Image {
-    let (model, mut manifest) = (Model::sound(image), manifest(image).unwrap());
+    let model = Model::sound(image);
+    let mut manifest = manifest(image).unwrap();
     let store = store(&model, &manifest);
     let layer = manifest.layers.get_mut(&depth).unwrap();
     let old = layer.packs().last().unwrap().clone();
     layer.remove(|pack| pack.checksum == old.checksum);
+
     let mut draft = store.draft(depth, old.stage);
-    let copy = |entry: &Entry, bytes: &[u8]| {
+    let add_forged_entry = |entry: &Entry, bytes: &[u8]| {
         let (key, bytes) = forge(entry, bytes);
-        draft.push(
-            key,
-            Key(key.0 + (entry.last.0 - entry.key.0)),
-            entry.states,
-            |out| out.extend_from_slice(&bytes),
-        );
+        let last = Key(key.0 + (entry.last.0 - entry.key.0));
+        draft.push(key, last, entry.states, |out| out.extend_from_slice(&bytes));
         Ok(())
     };
-    store.scan(&old, copy).unwrap();
+    store.scan(&old, add_forged_entry).unwrap();
     draft.tally = old.tally.clone();
-    layer.insert(store.add(draft.seal(old.covers).unwrap(), false).unwrap());
+    let sealed = draft.seal(old.covers).unwrap();
+    layer.insert(store.add(sealed, false).unwrap());
     with_manifest(&model.image(), &manifest)
 }

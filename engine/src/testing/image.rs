@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+/// What a path leads to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Node {
     Dir,
@@ -14,21 +15,43 @@ pub enum Node {
 
 /// What a power cut does to a file that was not synced.
 #[derive(Clone, Copy)]
-enum Fate {
-    Dropped,
+enum Loss {
+    /// The file is empty.
+    Emptied,
+    /// Only its first half is left.
     Torn,
+    /// It has the right length, but some bytes are wrong.
     Garbled,
 }
 
-/// A file system as processes see it, and as the disk has it.
+impl Loss {
+    const ALL: [Self; 3] = [Self::Emptied, Self::Torn, Self::Garbled];
+
+    fn apply(self, bytes: &mut Vec<u8>) {
+        match self {
+            Self::Emptied => bytes.clear(),
+            Self::Torn => bytes.truncate(bytes.len() / 2),
+            Self::Garbled => {
+                // The header is spared, so that the file looks sound at first.
+                for byte in bytes.iter_mut().skip(41).step_by(7) {
+                    *byte ^= 0x55;
+                }
+            }
+        }
+    }
+}
+
+/// A file system at one moment, both as processes see it and as it has reached the disk.
 #[derive(Clone, Debug, Default)]
 pub struct Image {
+    /// What processes see.
     pub names: BTreeMap<PathBuf, Node>,
+    /// The names that a power cut cannot undo, because their directory was synced.
     durable: BTreeMap<PathBuf, Node>,
     /// The changes to directories that have not been synced, oldest first. `None` is a removal.
     pending: Vec<(PathBuf, Option<Node>)>,
-    /// The last commit that the program was told is durable.
-    pub promised: u64,
+    /// The sequence number of the last commit that the program was told is safely on disk.
+    pub durable_commit: u64,
 }
 
 impl Image {
@@ -48,6 +71,7 @@ impl Image {
             .filter(move |(path, _)| path.parent() == Some(dir))
     }
 
+    /// Makes the changes in `dir` durable.
     pub fn sync_dir(&mut self, dir: &Path) {
         for (path, node) in self
             .pending
@@ -65,13 +89,14 @@ impl Image {
         }
     }
 
+    /// Every file with its bytes, in the order of the paths.
     pub fn files(&self) -> impl Iterator<Item = (&Path, &[u8])> {
         self.names
             .keys()
             .filter_map(|path| Some((&**path, self.bytes(path)?)))
     }
 
-    /// This image with a file replaced or removed.
+    /// This image with a file replaced, or removed if `bytes` is `None`.
     pub fn with(&self, path: &Path, bytes: Option<&[u8]>) -> Self {
         let mut image = self.clone();
         image.set(
@@ -84,74 +109,74 @@ impl Image {
         image
     }
 
-    /// This image with a directory copied, or else moved.
+    /// This image with the directory `from` copied to `to`, or moved there if `copied` is false.
     pub fn with_tree(&self, from: &str, to: &str, copied: bool) -> Self {
         let mut image = self.clone();
         for (path, node) in &self.names {
-            if let Ok(rest) = path.strip_prefix(from) {
-                image.set(
-                    &Path::new(to)
-                        .components()
-                        .chain(rest.components())
-                        .collect::<PathBuf>(),
-                    Some(node.clone()),
-                );
-                image.set(path, copied.then(|| node.clone()));
-            }
+            let Ok(relative) = path.strip_prefix(from) else {
+                continue;
+            };
+            let mut new_path = PathBuf::from(to);
+            new_path.extend(relative);
+            image.set(&new_path, Some(node.clone()));
+            let left_behind = if copied { Some(node.clone()) } else { None };
+            image.set(path, left_behind);
         }
         image
     }
 
-    /// What a power cut may leave. Of the changes that were not synced, there survive: none, all, any one, or all but
-    /// any one. Bytes that were not synced meet each fate.
+    /// The distinct images that a power cut may leave.
+    ///
+    /// Of the changes to directories that were not synced, there may survive none, all, any one, or
+    /// all but any one. Each of those cases is combined with each kind of [`Loss`]. The first image
+    /// is the one that keeps nothing that was not synced.
     pub fn power_cuts(&self) -> Vec<Self> {
-        let count = self.pending.len();
-        let lone = (0..count).filter(|&at| !is_litter(&self.pending[at].0));
-        let singled_out = [None].into_iter().chain(lone.map(Some));
-        let choices = singled_out.flat_map(|one| [false, true].map(|rest| (one, rest)));
-        let fates = choices.flat_map(|choice| {
-            [Fate::Dropped, Fate::Torn, Fate::Garbled].map(|fate| (choice, fate))
-        });
-        let cuts =
-            fates.map(|((one, rest), fate)| self.power_cut(|at| rest != (Some(at) == one), fate));
         let mut seen = HashSet::new();
-        cuts.filter(|cut| seen.insert(cut.fingerprint())).collect()
+        let mut cuts = Vec::new();
+        for survives in self.survival_patterns() {
+            for loss in Loss::ALL {
+                let cut = self.power_cut(&survives, loss);
+                if seen.insert(cut.fingerprint()) {
+                    cuts.push(cut);
+                }
+            }
+        }
+        cuts
     }
 
-    fn power_cut(&self, survives: impl Fn(usize) -> bool, fate: Fate) -> Self {
-        let mut left = self.durable.clone();
-        for (_, (path, node)) in self
-            .pending
-            .iter()
-            .enumerate()
-            .filter(|&(at, _)| survives(at))
-        {
-            apply(&mut left, path, node);
+    /// Each pattern says, for every pending change, whether it survives.
+    fn survival_patterns(&self) -> Vec<Vec<bool>> {
+        let count = self.pending.len();
+        let mut patterns = vec![vec![false; count], vec![true; count]];
+        for (index, (path, _)) in self.pending.iter().enumerate() {
+            if !is_transient(path) {
+                patterns.push((0..count).map(|other| other == index).collect());
+                patterns.push((0..count).map(|other| other != index).collect());
+            }
+        }
+        patterns
+    }
+
+    fn power_cut(&self, survives: &[bool], loss: Loss) -> Self {
+        let mut on_disk = self.durable.clone();
+        for ((path, node), &survived) in self.pending.iter().zip(survives) {
+            if survived {
+                apply(&mut on_disk, path, node);
+            }
         }
         let mut names = BTreeMap::new();
-        for (path, mut node) in left {
-            if let Node::File {
-                bytes,
-                synced: synced @ false,
-            } = &mut node
+        for (path, mut node) in on_disk {
+            if let Node::File { bytes, synced } = &mut node
+                && !*synced
             {
-                let bytes = Arc::make_mut(bytes);
-                match fate {
-                    Fate::Dropped => bytes.clear(),
-                    Fate::Torn => bytes.truncate(bytes.len() / 2),
-                    Fate::Garbled => bytes
-                        .iter_mut()
-                        .skip(41)
-                        .step_by(7)
-                        .for_each(|byte| *byte ^= 0x55),
-                }
+                loss.apply(Arc::make_mut(bytes));
                 *synced = true;
             }
             // A directory that is lost takes its files with it.
-            if path
+            let has_parent = path
                 .parent()
-                .is_none_or(|parent| parent == "/" || names.contains_key(parent))
-            {
+                .is_none_or(|parent| parent == "/" || names.contains_key(parent));
+            if has_parent {
                 names.insert(path, node);
             }
         }
@@ -159,21 +184,33 @@ impl Image {
             durable: names.clone(),
             names,
             pending: Vec::new(),
-            promised: self.promised,
+            durable_commit: self.durable_commit,
         }
     }
 
-    /// Equal for images that differ only in the names and bytes of their litter.
-    pub fn fingerprint(&self) -> (u64, Vec<(PathBuf, u64)>) {
-        let print = |path: &PathBuf| match is_litter(path) {
-            true => (
-                path.with_file_name(&path.file_name().unwrap().to_str().unwrap()[..5]),
-                0,
-            ),
-            false => (path.clone(), self.bytes(path).map_or(0, checksum)),
-        };
-        (self.promised, self.names.keys().map(print).collect())
+    /// A value that is equal for images that differ only in their transient files' names and bytes.
+    pub fn fingerprint(&self) -> Fingerprint {
+        let mut checksums = Vec::new();
+        for path in self.names.keys() {
+            if is_transient(path) {
+                // The start of the name is enough to tell a claim from a temporary file.
+                checksums.push((path.with_file_name(&file_name(path)[..5]), 0));
+            } else {
+                checksums.push((path.clone(), self.bytes(path).map_or(0, checksum)));
+            }
+        }
+        Fingerprint {
+            durable_commit: self.durable_commit,
+            checksums,
+        }
     }
+}
+
+/// See [`Image::fingerprint`].
+#[derive(PartialEq, Eq, Hash)]
+pub struct Fingerprint {
+    durable_commit: u64,
+    checksums: Vec<(PathBuf, u64)>,
 }
 
 fn apply(names: &mut BTreeMap<PathBuf, Node>, path: &Path, node: &Option<Node>) {
@@ -183,8 +220,12 @@ fn apply(names: &mut BTreeMap<PathBuf, Node>, path: &Path, node: &Option<Node>) 
     };
 }
 
-/// Whether a file is a temporary one or a claim.
-pub fn is_litter(path: &Path) -> bool {
-    let name = path.file_name().unwrap().to_str().unwrap();
+pub fn file_name(path: &Path) -> &str {
+    path.file_name().unwrap().to_str().unwrap()
+}
+
+/// Whether a file is a temporary one or a claim. Neither holds any of a run's work.
+pub fn is_transient(path: &Path) -> bool {
+    let name = file_name(path);
     name.starts_with(TEMP_PREFIX) || name.starts_with(CLAIM_PREFIX)
 }

@@ -1,6 +1,10 @@
-//! A file system in memory that records every state it passes through, and fails as it is told to.
+//! A file system in memory that records every state it passes through, and fails on request.
+//!
+//! It implements [`Storage`], so a search runs on it as it would on a real disk.
 
-use super::image::{Image, Node};
+pub use super::quirks::{Fault, Quirks, SyncKind};
+
+use super::image::{Image, Node, file_name};
 use crate::run::manifest::{COPIES, Manifest};
 use crate::store::{Caching, Locking, Pack, Sink, Source, Storage, TEMP_PREFIX};
 use std::collections::HashSet;
@@ -8,40 +12,10 @@ use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fault {
-    /// One call fails.
-    Once(ErrorKind),
-    /// It and all later calls fail. For want of room, only those fail that need any.
-    ForGood(ErrorKind),
-    /// One call panics, on a thread of the sweep.
-    Panic,
-}
+/// The free space of a disk that is given no capacity.
+const AMPLE_SPACE: u64 = 1 << 40;
 
-/// The syncs that a run makes, by what each is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sync {
-    PackBytes,
-    PackNames,
-    ManifestBytes(usize),
-    ManifestNames,
-    DirectoryNames,
-}
-
-/// How the model departs from a sound disk.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Quirks {
-    /// A fault, and how many of the calls that it can strike are made first.
-    pub fault: Option<(Fault, usize)>,
-    /// A sync that does nothing.
-    pub skipped: Option<Sync>,
-    /// Whether reads and writes move a few bytes at a time, and are interrupted.
-    pub short: bool,
-    pub no_locks: bool,
-    /// The size of each directory under the root.
-    pub capacity: Option<u64>,
-}
-
+/// What the handles of one model share.
 #[derive(Default)]
 pub struct State {
     pub image: Image,
@@ -50,17 +24,21 @@ pub struct State {
     /// Whether the fault has struck.
     pub struck: bool,
     quirks: Quirks,
-    calls: usize,
+    /// How many calls there have been that the fault could strike.
+    exposed_calls: usize,
+    /// A counter that names temporary files and varies the length of short transfers.
     serial: usize,
     locks: HashSet<PathBuf>,
 }
 
+/// A handle to the file system. Its clones refer to the same one.
 #[derive(Clone)]
 pub struct Model(Arc<Mutex<State>>);
 
 impl Model {
     pub fn new(image: &Image, quirks: Quirks) -> Self {
-        let serial = image.names.len() << 32 | fastrand::usize(..1 << 16) << 16;
+        // New temporary files must not get the names of any that an earlier model left in `image`.
+        let serial = (image.names.len() << 32) | (fastrand::usize(..1 << 16) << 16);
         Self(Arc::new(Mutex::new(State {
             image: image.clone(),
             quirks,
@@ -69,6 +47,7 @@ impl Model {
         })))
     }
 
+    /// A model with no quirks.
     pub fn sound(image: &Image) -> Self {
         Self::new(image, Quirks::default())
     }
@@ -81,28 +60,37 @@ impl Model {
         self.state().image.clone()
     }
 
-    /// Begins a call, which the fault may strike.
-    fn call(&self, needs_room: bool) -> io::Result<MutexGuard<'_, State>> {
+    /// Takes out the images that have been recorded so far.
+    pub fn take_history(&self) -> Vec<Image> {
+        std::mem::take(&mut self.state().history)
+    }
+
+    /// Begins a call that works on a full disk too.
+    fn call(&self) -> io::Result<MutexGuard<'_, State>> {
+        self.begin_call(false)
+    }
+
+    /// Begins a call that fails on a full disk.
+    fn call_needing_room(&self) -> io::Result<MutexGuard<'_, State>> {
+        self.begin_call(true)
+    }
+
+    /// Locks the state for a call, or fails or panics if it is this call's turn for the fault.
+    fn begin_call(&self, needs_room: bool) -> io::Result<MutexGuard<'_, State>> {
         let mut state = self.state();
-        let Some((fault, at)) = state.quirks.fault else {
+        let Some((fault, successes)) = state.quirks.fault else {
             return Ok(state);
         };
-        let in_sweep = |name: &str| {
-            ["worker", "reader", "writer"]
-                .iter()
-                .any(|role| name.starts_with(role))
-        };
-        let exposed = match fault {
-            Fault::Once(kind) | Fault::ForGood(kind) => needs_room || kind == ErrorKind::Other,
-            Fault::Panic => {
-                std::thread::current().name().is_some_and(in_sweep) && !std::thread::panicking()
-            }
-        };
-        state.calls += usize::from(exposed);
-        if !exposed || state.calls <= at || state.struck && !matches!(fault, Fault::ForGood(_)) {
+        if !fault.can_strike(needs_room) {
+            return Ok(state);
+        }
+        state.exposed_calls += 1;
+        let is_over = state.struck && !matches!(fault, Fault::ForGood(_));
+        if state.exposed_calls <= successes || is_over {
             return Ok(state);
         }
         state.struck = true;
+        // A panic must not poison the lock, since the test goes on to read the state.
         drop(state);
         match fault {
             Fault::Once(kind) | Fault::ForGood(kind) => Err(kind.into()),
@@ -112,85 +100,107 @@ impl Model {
 }
 
 impl State {
+    /// Changes the image in one indivisible step, and records the result.
     fn change(&mut self, change: impl FnOnce(&mut Image)) {
         change(&mut self.image);
         self.history.push(self.image.clone());
     }
 
-    fn dir(&self, dir: &Path) -> io::Result<PathBuf> {
-        let dir = plain(dir);
-        let exists = dir == Path::new("/") || self.image.names.get(&dir) == Some(&Node::Dir);
-        exists.then_some(dir).ok_or(ErrorKind::NotFound.into())
+    /// The normalised path of a directory, or an error if there is no such directory.
+    fn existing_dir(&self, dir: &Path) -> io::Result<PathBuf> {
+        let dir = normalised(dir);
+        if dir == Path::new("/") || self.image.names.get(&dir) == Some(&Node::Dir) {
+            Ok(dir)
+        } else {
+            Err(ErrorKind::NotFound.into())
+        }
     }
 
-    fn free(&self, path: &Path) -> u64 {
+    /// The free space of the disk that `path` is on.
+    fn free_bytes(&self, path: &Path) -> u64 {
+        let Some(capacity) = self.quirks.capacity else {
+            return AMPLE_SPACE;
+        };
         let disk: PathBuf = path.components().take(2).collect();
-        let used = self
-            .image
-            .files()
-            .filter(|(path, _)| path.starts_with(&disk))
-            .map(|(_, bytes)| bytes.len() as u64);
-        self.quirks
-            .capacity
-            .map_or(1 << 40, |capacity| capacity.saturating_sub(used.sum()))
+        let mut used = 0;
+        for (file, bytes) in self.image.files() {
+            if file.starts_with(&disk) {
+                used += bytes.len() as u64;
+            }
+        }
+        capacity.saturating_sub(used)
     }
 
     /// How many of `wanted` bytes a read or write moves.
-    fn portion(&mut self, wanted: usize) -> io::Result<usize> {
+    fn transfer_len(&mut self, wanted: usize) -> io::Result<usize> {
         self.serial += 1;
+        if !self.quirks.short_transfers {
+            return Ok(wanted);
+        }
+        // Of five transfers, one is interrupted and the others move up to 1, 16, 81 and 256 bytes.
         match self.serial % 5 {
-            _ if !self.quirks.short => Ok(wanted),
             0 => Err(ErrorKind::Interrupted.into()),
             turn => Ok(wanted.min(turn.pow(4))),
         }
     }
-}
 
-/// A path without `..`.
-fn plain(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    path.components().for_each(|part| {
-        if part == Component::ParentDir {
-            _ = plain.pop()
-        } else {
-            plain.push(part)
+    /// What a sync of `dir` is for, going by the newest name in it that has not been synced.
+    fn dir_sync_kind(&self, dir: &Path) -> Option<SyncKind> {
+        for (path, node) in self.image.pending_in(dir).rev() {
+            let name = file_name(path);
+            match node {
+                Some(Node::Dir) => return Some(SyncKind::DirectoryNames),
+                Some(_) if COPIES.contains(&name) => return Some(SyncKind::ManifestNames),
+                Some(_) if Pack::is_name(name) => return Some(SyncKind::PackNames),
+                _ => {}
+            }
         }
-    });
-    plain
+        None
+    }
 }
 
-fn name(path: &Path) -> &str {
-    path.file_name().unwrap().to_str().unwrap()
+/// The same path without any `..` in it.
+fn normalised(path: &Path) -> PathBuf {
+    let mut result = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            result.pop();
+        } else {
+            result.push(part);
+        }
+    }
+    result
 }
 
 impl Storage for Model {
     fn create_dir(&self, dir: &Path) -> io::Result<()> {
-        let (mut state, dir) = (self.call(true)?, plain(dir));
-        if state.dir(&dir).is_ok() {
+        let mut state = self.call_needing_room()?;
+        let dir = normalised(dir);
+        if state.existing_dir(&dir).is_ok() {
             return Err(ErrorKind::AlreadyExists.into());
         }
-        state.dir(dir.parent().unwrap())?;
+        state.existing_dir(dir.parent().unwrap())?;
         state.change(|image| image.set(&dir, Some(Node::Dir)));
         Ok(())
     }
 
     fn list(&self, dir: &Path) -> io::Result<Vec<String>> {
-        let state = self.call(false)?;
-        let dir = state.dir(dir)?;
+        let state = self.call()?;
+        let dir = state.existing_dir(dir)?;
         Ok(state
             .image
             .names
             .keys()
             .filter(|path| path.parent() == Some(&dir))
-            .map(|path| name(path).into())
+            .map(|path| file_name(path).into())
             .collect())
     }
 
     fn open(&self, path: &Path, _: Caching) -> io::Result<Box<dyn Source>> {
         let bytes = self
-            .call(false)?
+            .call()?
             .image
-            .bytes(&plain(path))
+            .bytes(&normalised(path))
             .ok_or(ErrorKind::NotFound)?
             .to_vec();
         Ok(Box::new(OpenFile {
@@ -200,10 +210,10 @@ impl Storage for Model {
     }
 
     fn create_temp(&self, dir: &Path, _: Caching) -> io::Result<Box<dyn Sink>> {
-        let mut state = self.call(true)?;
+        let mut state = self.call_needing_room()?;
         state.serial += 1;
         let path = state
-            .dir(dir)?
+            .existing_dir(dir)?
             .join(format!("{TEMP_PREFIX}{}", state.serial));
         state.change(|image| {
             image.set(
@@ -222,25 +232,17 @@ impl Storage for Model {
     }
 
     fn sync_dir(&self, dir: &Path) -> io::Result<()> {
-        let mut state = self.call(true)?;
-        let dir = state.dir(dir)?;
-        let purpose =
-            state
-                .image
-                .pending_in(&dir)
-                .rev()
-                .find_map(|(path, node)| match node.as_ref()? {
-                    Node::Dir => Some(Sync::DirectoryNames),
-                    _ if COPIES.contains(&name(path)) => Some(Sync::ManifestNames),
-                    _ => Pack::is_name(name(path)).then_some(Sync::PackNames),
-                });
-        let skipped = purpose.is_some() && purpose == state.quirks.skipped;
+        let mut state = self.call_needing_room()?;
+        let dir = state.existing_dir(dir)?;
+        let kind = state.dir_sync_kind(&dir);
+        let skipped = kind.is_some() && kind == state.quirks.skipped_sync;
         state.change(|image| {
-            let manifest = image
-                .bytes(&dir.join(COPIES[0]))
-                .filter(|_| purpose == Some(Sync::ManifestNames));
-            if let Some(Ok(manifest)) = manifest.map(|bytes| Manifest::from_bytes(bytes, &dir)) {
-                image.promised = manifest.sequence;
+            // This sync ends a commit. The program relies on it even if the model skips it.
+            if kind == Some(SyncKind::ManifestNames)
+                && let Some(bytes) = image.bytes(&dir.join(COPIES[0]))
+                && let Ok(manifest) = Manifest::from_bytes(bytes, &dir)
+            {
+                image.durable_commit = manifest.sequence;
             }
             if !skipped {
                 image.sync_dir(&dir);
@@ -250,39 +252,43 @@ impl Storage for Model {
     }
 
     fn remove(&self, path: &Path) -> io::Result<()> {
-        let (mut state, path) = (self.call(false)?, plain(path));
+        let mut state = self.call()?;
+        let path = normalised(path);
         state.image.bytes(&path).ok_or(ErrorKind::NotFound)?;
         state.change(|image| image.set(&path, None));
         Ok(())
     }
 
     fn free_space(&self, dir: &Path) -> io::Result<u64> {
-        Ok(self.call(false)?.free(&plain(dir)))
+        Ok(self.call()?.free_bytes(&normalised(dir)))
     }
 
     fn lock(&self, dir: &Path) -> io::Result<Locking> {
-        let mut state = self.call(false)?;
-        let dir = state.dir(dir)?;
+        let mut state = self.call()?;
+        let dir = state.existing_dir(dir)?;
         if state.quirks.no_locks {
             return Ok(Locking::Unsupported);
         }
-        let free = state.locks.insert(dir.clone());
-        Ok(if free {
-            Locking::Held(Box::new(HeldLock(self.clone(), dir)))
-        } else {
-            Locking::Busy
-        })
+        if !state.locks.insert(dir.clone()) {
+            return Ok(Locking::Busy);
+        }
+        let model = self.clone();
+        Ok(Locking::Held(Box::new(HeldLock { model, dir })))
     }
 }
 
-struct HeldLock(Model, PathBuf);
+struct HeldLock {
+    model: Model,
+    dir: PathBuf,
+}
 
 impl Drop for HeldLock {
     fn drop(&mut self) {
-        self.0.state().locks.remove(&self.1);
+        self.model.state().locks.remove(&self.dir);
     }
 }
 
+/// A file that is open for reading. It has a copy of the bytes, so it outlives a removal.
 struct OpenFile {
     model: Model,
     bytes: Vec<u8>,
@@ -290,28 +296,30 @@ struct OpenFile {
 
 impl Source for OpenFile {
     fn len(&self) -> io::Result<u64> {
-        self.model.call(false).map(|_| self.bytes.len() as u64)
+        self.model.call().map(|_| self.bytes.len() as u64)
     }
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
         let rest = self.bytes.get(offset as usize..).unwrap_or_default();
         let len = self
             .model
-            .call(false)?
-            .portion(rest.len().min(buffer.len()))?;
+            .call()?
+            .transfer_len(rest.len().min(buffer.len()))?;
         buffer[..len].copy_from_slice(&rest[..len]);
         Ok(len)
     }
 }
 
+/// A file that is being written. It is removed if it is dropped before it has been renamed.
 struct TempFile {
     model: Model,
     path: PathBuf,
-    /// After a failed sync, later ones succeed and the bytes are lost all the same, as on Linux.
+    /// After a failed sync, later ones report success but the bytes are not safe, as on Linux.
     sync_failed: bool,
 }
 
 impl TempFile {
+    /// Changes the bytes of the file and whether they are synced, unless it has been removed.
     fn update(&self, state: &mut State, update: impl FnOnce(&mut Vec<u8>, &mut bool)) {
         if let Some(Node::File {
             mut bytes,
@@ -326,10 +334,10 @@ impl TempFile {
 
 impl io::Write for TempFile {
     fn write(&mut self, new: &[u8]) -> io::Result<usize> {
-        let mut state = self.model.call(true)?;
+        let mut state = self.model.call_needing_room()?;
         let len = state
-            .portion(new.len())?
-            .min(state.free(&self.path) as usize);
+            .transfer_len(new.len())?
+            .min(state.free_bytes(&self.path) as usize);
         self.update(&mut state, |bytes, synced| {
             bytes.extend(&new[..len]);
             *synced = false;
@@ -348,27 +356,31 @@ impl io::Write for TempFile {
 
 impl Sink for TempFile {
     fn sync(&mut self) -> io::Result<()> {
-        let mut state = self
-            .model
-            .call(true)
-            .inspect_err(|_| self.sync_failed = true)?;
+        let mut state = match self.model.call_needing_room() {
+            Ok(state) => state,
+            Err(error) => {
+                self.sync_failed = true;
+                return Err(error);
+            }
+        };
         self.update(&mut state, |_, synced| *synced = !self.sync_failed);
         Ok(())
     }
 
     fn rename(self: Box<Self>, path: &Path) -> io::Result<()> {
-        let mut state = self.model.call(true)?;
+        let mut state = self.model.call_needing_room()?;
         let Some(Node::File { bytes, synced }) = state.image.names.get(&self.path).cloned() else {
             return Err(ErrorKind::NotFound.into());
         };
-        let sync = COPIES
-            .iter()
-            .position(|&copy| copy == name(path))
-            .map_or(Sync::PackBytes, Sync::ManifestBytes);
-        let synced = synced && state.quirks.skipped != Some(sync);
+        // Only the new name shows what the file is, so this is where a skipped sync takes effect.
+        let kind = match COPIES.iter().position(|&copy| copy == file_name(path)) {
+            Some(index) => SyncKind::ManifestBytes(index),
+            None => SyncKind::PackBytes,
+        };
+        let synced = synced && state.quirks.skipped_sync != Some(kind);
         state.change(|image| {
             image.set(&self.path, None);
-            image.set(&plain(path), Some(Node::File { bytes, synced }));
+            image.set(&normalised(path), Some(Node::File { bytes, synced }));
         });
         Ok(())
     }

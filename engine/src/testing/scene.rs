@@ -1,6 +1,6 @@
-//! Small runs on the model, and the judge of whatever a fault leaves of them.
+//! Defines small searches on the model, and checks that what a fault leaves of one can be resumed.
 
-use super::image::{Image, is_litter};
+use super::image::{Image, is_transient};
 use super::model::{Model, Quirks};
 use crate::puzzle::{GraphText, Metric, Puzzle};
 use crate::run::manifest::{COPIES, Manifest};
@@ -10,63 +10,62 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+/// The directory of every run on the model.
 pub const DIR: &str = "/home/run";
 
+/// The settings of a small search, which a test can run many times on different models.
 #[derive(Clone, Debug)]
 pub struct Scene {
     puzzle: Puzzle,
     engine: EngineChoice,
     max_depth: Option<u32>,
-    /// The weight of a task, which is low enough for a layer to have several packs.
-    weight: u64,
+    /// The size of a task in a [slow](Self::slow) search. It is so small that a layer has several
+    /// packs.
+    task_weight: u64,
     pub data_dirs: &'static [&'static str],
     pub keep: Keep,
     /// Whether packs stay in memory until a commit.
     pub resident: bool,
+    /// The result of a clean run, which is computed when it is first needed.
     expected: OnceLock<Summary>,
 }
 
 impl Scene {
-    fn new(puzzle: Puzzle, engine: EngineChoice, max_depth: Option<u32>, weight: u64) -> Self {
-        let (data_dirs, keep, resident, expected) = Default::default();
+    fn new(puzzle: Puzzle, engine: EngineChoice, max_depth: Option<u32>) -> Self {
         Self {
             puzzle,
             engine,
             max_depth,
-            weight,
-            data_dirs,
-            keep,
-            resident,
-            expected,
+            task_weight: 1,
+            data_dirs: &[],
+            keep: Keep::default(),
+            resident: false,
+            expected: OnceLock::new(),
         }
     }
 
-    /// The block engine, on a tray large enough to have several groups.
+    /// The block engine, on a tray large enough to have several segment groups.
     pub fn block(max_depth: u32) -> Self {
         let puzzle = Puzzle::tray(2, 5)
             .unwrap()
             .with_metric(Metric::Multi)
             .unwrap();
-        Self::new(puzzle, EngineChoice::Block, Some(max_depth), 1)
+        Self::new(puzzle, EngineChoice::Block, Some(max_depth))
     }
 
     /// The general engine, on the same tray.
     pub fn general(max_depth: u32) -> Self {
         Self {
             engine: EngineChoice::General,
-            weight: 4 << max_depth.saturating_sub(4),
+            task_weight: 4 << max_depth.saturating_sub(4),
             ..Self::block(max_depth)
         }
     }
 
-    /// A search to the end: of a triangle, which has six boards.
+    /// A search that runs to its end. The puzzle is a triangle, which has six boards.
     pub fn whole(engine: EngineChoice) -> Self {
-        Self::new(
-            GraphText::parse("a b\nb c\nc a", None).unwrap().puzzle,
-            engine,
-            None,
-            1,
-        )
+        let triangle = GraphText::parse("a b\nb c\nc a", None).unwrap();
+        Self::new(triangle.puzzle, engine, None)
     }
 
     pub fn on_two_disks(self) -> Self {
@@ -87,71 +86,59 @@ impl Scene {
         }
     }
 
-    /// The search as a user's would go: few packs, and few commits.
+    /// The search with a user's settings, which make few packs and few commits.
     pub fn quick(&self, model: &Model) -> Search<'static> {
-        let search = Search::new(&self.puzzle)
+        let mut search = Search::new(&self.puzzle)
             .engine(self.engine)
             .dir(DIR)
             .keep(self.keep);
-        let search = self.max_depth.into_iter().fold(search, Search::max_depth);
-        on(model, self.data_dirs.iter().fold(search, Search::data_dir))
+        if let Some(depth) = self.max_depth {
+            search = search.max_depth(depth);
+        }
+        for dir in self.data_dirs {
+            search = search.data_dir(dir);
+        }
+        on(model, search)
     }
 
-    /// The search with many packs, and a commit after each.
+    /// The search with many packs and a commit after each, which gives a fault many places.
     pub fn slow(&self, model: &Model) -> Search<'static> {
         let mut search = self.quick(model);
-        search.request.options.resident = self.resident;
-        (
-            search.request.options.task_weight,
-            search.request.options.commit_interval,
-        ) = (Some(self.weight), Duration::ZERO);
+        let options = &mut search.request.options;
+        options.resident = self.resident;
+        options.task_weight = Some(self.task_weight);
+        options.commit_interval = Duration::ZERO;
         search
     }
 
-    /// Every state that the disk passes through in a slow search from `image`.
+    /// Every image that the disk passes through in a slow search that starts from `image`.
     pub fn history(&self, image: &Image, quirks: Quirks) -> Vec<Image> {
         let model = Model::new(image, quirks);
         self.assert_right(&self.slow(&model).run().unwrap());
-        std::mem::take(&mut model.state().history)
+        model.take_history()
     }
 
-    /// The disk just after the last commit that `wanted` picks, less the writer's claim.
+    /// The disk as it would be if the search had stopped cleanly at the last commit that `wanted`
+    /// accepts.
     pub fn stopped_when(&self, wanted: impl Fn(&Manifest) -> bool) -> Image {
-        // With no readers and writers beside the one worker, the packs come in the same order each time.
-        let history = self
-            .clone()
-            .in_memory()
-            .history(&Image::default(), Quirks::default());
-        let mut commits = history
-            .windows(2)
-            .filter(|pair| pair[0].promised < pair[1].promised)
-            .map(|pair| &pair[1]);
-        let image = commits
-            .rfind(|image| wanted(&manifest(image).unwrap()))
-            .expect("there is such a commit");
-        let listed: Vec<_> = manifest(image)
-            .unwrap()
-            .packs()
-            .map(|pack| pack.name())
-            .collect();
-        let belongs = |path: &Path| {
-            listed
-                .iter()
-                .map(String::as_str)
-                .chain(COPIES)
-                .any(|name| path.ends_with(name))
-        };
-        image
-            .files()
-            .filter(|(path, _)| !belongs(path))
-            .fold(image.clone(), |image, (path, _)| image.with(path, None))
+        // A search in memory has no reader or writer threads beside its one worker, so its packs
+        // come in the same order each time.
+        let in_memory = self.clone().in_memory();
+        let history = in_memory.history(&Image::default(), Quirks::default());
+        for pair in history.windows(2).rev() {
+            let (before, after) = (&pair[0], &pair[1]);
+            let is_commit = before.durable_commit < after.durable_commit;
+            if is_commit && wanted(&manifest(after).unwrap()) {
+                return without_unlisted_files(after);
+            }
+        }
+        panic!("no commit of {self:?} is the wanted one");
     }
 
-    /// The disk with the last layer partly built.
+    /// The disk with the last layer begun, and less than two thirds of it built.
     pub fn midway(&self) -> Image {
         self.stopped_when(|manifest| {
-            let building = &manifest.building;
-            let built = building.layer.tally().states;
+            let built = manifest.building.layer.tally().states;
             built > 0 && 3 * built < 2 * self.expected().counts[manifest.counts.len()]
         })
     }
@@ -162,21 +149,13 @@ impl Scene {
             .get_or_init(|| self.quick(&Model::sound(&Image::default())).run().unwrap())
     }
 
+    /// Whether `found` has the result of a clean run.
     pub fn is_right(&self, found: &Summary) -> bool {
-        let Summary {
-            counts,
-            by_blank,
-            complete,
-            farthest,
-            ..
-        } = self.expected();
-        (counts, by_blank, complete, farthest)
-            == (
-                &found.counts,
-                &found.by_blank,
-                &found.complete,
-                &found.farthest,
-            )
+        let expected = self.expected();
+        found.counts == expected.counts
+            && found.by_blank == expected.by_blank
+            && found.complete == expected.complete
+            && found.farthest == expected.farthest
     }
 
     pub fn assert_right(&self, found: &Summary) {
@@ -187,64 +166,93 @@ impl Scene {
         );
     }
 
-    /// Why `image` is not a sound run that has all it was promised, resumes to the right end, and then is tidy.
-    pub fn flaw(&self, image: &Image) -> Option<String> {
+    /// Says what goes wrong, if anything, when a run is resumed from `image`.
+    ///
+    /// The run must have its last durable commit, pass verification, end with the right result, and
+    /// leave no file behind that its manifest does not list.
+    pub fn recovery_problem(&self, image: &Image) -> Option<String> {
         let model = Model::sound(image);
         let sequence = manifest(image).map_or(0, |manifest| manifest.sequence);
-        if sequence < image.promised {
-            return Some(format!("commit {} was lost", image.promised));
+        if sequence < image.durable_commit {
+            return Some(format!("commit {} was lost", image.durable_commit));
         }
-        match (sequence > 0).then(|| self.quick(&model).verify(Scrutiny::Stored)) {
-            Some(Err(error)) => return Some(format!("it cannot be verified: {error}")),
-            Some(Ok(verdict)) if !verdict.damage.is_empty() => {
-                return Some(format!("{:?}", verdict.damage));
+        if sequence > 0 {
+            match self.quick(&model).verify(Scrutiny::Stored) {
+                Err(error) => return Some(format!("it cannot be verified: {error}")),
+                Ok(verdict) if !verdict.damage.is_empty() => {
+                    return Some(format!("{:?}", verdict.damage));
+                }
+                Ok(_) => {}
             }
-            _ => {}
         }
         match self.quick(&model).run() {
-            Err(error) => return Some(format!("it cannot be resumed: {error}")),
-            Ok(summary) if !self.is_right(&summary) => {
-                return Some(format!("it ends with {summary:?}"));
-            }
-            Ok(_) => {}
+            Err(error) => Some(format!("it cannot be resumed: {error}")),
+            Ok(summary) if !self.is_right(&summary) => Some(format!("it ends with {summary:?}")),
+            Ok(_) => stray_files(&model.image()),
         }
-        // A try at writing in a data directory may leave an empty file, where no run has the right to tidy.
-        let image = model.image();
-        let files = image
-            .files()
-            .filter(|(path, bytes)| !bytes.is_empty() || path.parent() == Some(DIR.as_ref()));
-        let (files, listed) = (
-            files.count(),
-            manifest(&image)?.packs().count() + COPIES.len(),
-        );
-        (files != listed).then(|| format!("it leaves {:?}", image.names.keys()))
     }
 
+    /// Panics if there is a [`recovery_problem`](Self::recovery_problem).
     pub fn assert_recovers(&self, image: &Image) {
-        if let Some(flaw) = self.flaw(image) {
-            panic!("{flaw}\nfrom {:?}\nin {self:?}", image.names.keys());
+        if let Some(problem) = self.recovery_problem(image) {
+            panic!("{problem}\nfrom {:?}\nin {self:?}", image.names.keys());
         }
     }
 }
 
-/// A search that uses the model, and little of the machine.
+/// `image` with only the manifest and the packs that it lists. The writer's claim is removed too.
+fn without_unlisted_files(image: &Image) -> Image {
+    let manifest = manifest(image).unwrap();
+    let mut listed: Vec<String> = manifest.packs().map(|pack| pack.name()).collect();
+    listed.extend(COPIES.map(String::from));
+    let mut tidy = image.clone();
+    for (path, _) in image.files() {
+        if !listed.iter().any(|name| path.ends_with(name)) {
+            tidy.set(path, None);
+        }
+    }
+    tidy
+}
+
+/// Describes the files of `image`, if they are more or fewer than its manifest accounts for.
+fn stray_files(image: &Image) -> Option<String> {
+    // A run tries out a data directory by writing an empty file in it. A crash may leave that file
+    // in a directory that no run is entitled to clean, so it is not counted.
+    let files = image
+        .files()
+        .filter(|(path, bytes)| !bytes.is_empty() || path.parent() == Some(DIR.as_ref()))
+        .count();
+    let listed = manifest(image)?.packs().count() + COPIES.len();
+    if files == listed {
+        None
+    } else {
+        Some(format!("it leaves {:?}", image.names.keys()))
+    }
+}
+
+/// Makes `search` use the model for its files, with one thread and little memory.
 pub fn on<'a>(model: &Model, mut search: Search<'a>) -> Search<'a> {
     search.request.options.storage = Arc::new(model.clone());
     search.threads(1).memory(256 << 20)
 }
 
+/// The manifest of the run in `image`, if it has one that can be read.
 pub fn manifest(image: &Image) -> Option<Manifest> {
     let storage: &dyn Storage = &Model::sound(image);
-    Manifest::read(storage, DIR.as_ref())
-        .ok()
-        .map(|(manifest, _)| manifest)
+    let (manifest, _) = Manifest::read(storage, DIR.as_ref()).ok()?;
+    Some(manifest)
 }
 
-/// The files of a run.
+/// The paths of the manifests and packs in `image`.
 pub fn paths(image: &Image) -> Vec<PathBuf> {
     image
         .files()
         .map(|(path, _)| path.to_owned())
-        .filter(|path| !is_litter(path))
+        .filter(|path| !is_transient(path))
         .collect()
+}
+
+pub fn is_pack(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| extension == "pack")
 }

@@ -1,16 +1,17 @@
-//! Kills and power cuts, after every change to the disk.
+//! Kills a run, and cuts the power, after every change that it makes to the disk.
 
 use crate::testing::image::Image;
-use crate::testing::model::{Model, Quirks, Sync};
-use crate::testing::scene::{Scene, paths};
+use crate::testing::model::{Model, Quirks, SyncKind};
+use crate::testing::scene::{Scene, is_pack, paths};
 use crate::{EngineChoice, Keep, Scrutiny};
 use std::collections::HashSet;
 
+/// What a kill would leave after each change that a new run makes.
 fn history(scene: &Scene) -> Vec<Image> {
     scene.history(&Image::default(), Quirks::default())
 }
 
-/// Those of `images` that differ in more than the names and bytes of their litter.
+/// Those of `images` that differ in more than the names and bytes of their transient files.
 fn distinct(images: impl IntoIterator<Item = Image>) -> Vec<Image> {
     let mut seen = HashSet::new();
     images
@@ -19,32 +20,35 @@ fn distinct(images: impl IntoIterator<Item = Image>) -> Vec<Image> {
         .collect()
 }
 
+/// What a power cut or a kill may leave at any moment of the calls made so far on `model`.
+fn crash_images(model: &Model) -> Vec<Image> {
+    let kills = model.take_history();
+    let mut images: Vec<Image> = kills.iter().flat_map(Image::power_cuts).collect();
+    images.extend(kills);
+    distinct(images)
+}
+
 fn crash_everywhere(scene: &Scene) {
     let history = history(scene);
     let cuts = distinct(history.iter().flat_map(Image::power_cuts));
-    history
-        .iter()
-        .chain(&cuts)
-        .for_each(|image| scene.assert_recovers(image));
+    for image in history.iter().chain(&cuts) {
+        scene.assert_recovers(image);
+    }
     println!("points: {} kills", history.len());
     println!("points: {} power cuts", cuts.len());
 }
 
-/// A killed run leaves changes that were never synced, and a power cut during the next call may yet undo them.
+/// Kills a run at every point, and then crashes the resume at every point. The killed run leaves
+/// changes that were never synced, so a power cut during the resume may still undo them.
 fn crash_twice(scene: &Scene) {
     let mut points = 0;
     for killed in distinct(history(scene)) {
         let model = Model::sound(&killed);
         scene.quick(&model).run().unwrap();
-        let history = std::mem::take(&mut model.state().history);
-        let images = distinct(
-            history
-                .iter()
-                .flat_map(Image::power_cuts)
-                .chain(history.iter().cloned()),
-        );
-        images.iter().for_each(|image| scene.assert_recovers(image));
-        points += images.len();
+        for image in crash_images(&model) {
+            scene.assert_recovers(&image);
+            points += 1;
+        }
     }
     println!("points: {points} kills and power cuts while resuming");
 }
@@ -72,21 +76,14 @@ fn a_resume_survives_a_crash_anywhere() {
 #[test]
 fn a_repair_survives_a_crash_anywhere() {
     let scene = Scene::block(3).on_two_disks().keeping(Keep::All);
-    let sound = scene.midway();
-    let damaged = paths(&sound)
-        .into_iter()
-        .filter(|path| path.extension().unwrap() == "pack")
-        .step_by(2);
-    let model =
-        Model::sound(&damaged.fold(sound.clone(), |image, path| image.with(&path, Some(b"?"))));
+    let mut damaged = scene.midway();
+    let packs = paths(&damaged).into_iter().filter(|path| is_pack(path));
+    for path in packs.step_by(2) {
+        damaged = damaged.with(&path, Some(b"?"));
+    }
+    let model = Model::sound(&damaged);
     scene.quick(&model).repair(Scrutiny::Stored).unwrap();
-    let history = std::mem::take(&mut model.state().history);
-    let images = distinct(
-        history
-            .iter()
-            .flat_map(Image::power_cuts)
-            .chain(history.iter().cloned()),
-    );
+    let images = crash_images(&model);
     for image in &images {
         let model = Model::sound(image);
         scene.quick(&model).repair(Scrutiny::Stored).unwrap();
@@ -98,9 +95,10 @@ fn a_repair_survives_a_crash_anywhere() {
     );
 }
 
+/// This shows that every sync is needed, and that the other tests would notice a missing one.
 #[test]
 fn without_any_one_sync_a_power_cut_does_harm() {
-    use Sync::{DirectoryNames, ManifestBytes, ManifestNames, PackBytes, PackNames};
+    use SyncKind::{DirectoryNames, ManifestBytes, ManifestNames, PackBytes, PackNames};
     for scene in [Scene::block(1), Scene::block(1).on_two_disks()] {
         for sync in [
             PackBytes,
@@ -110,16 +108,14 @@ fn without_any_one_sync_a_power_cut_does_harm() {
             ManifestNames,
             DirectoryNames,
         ] {
-            let history = scene.history(
-                &Image::default(),
-                Quirks {
-                    skipped: Some(sync),
-                    ..Quirks::default()
-                },
-            );
+            let quirks = Quirks {
+                skipped_sync: Some(sync),
+                ..Quirks::default()
+            };
+            let history = scene.history(&Image::default(), quirks);
             let mut cuts = history.iter().rev().flat_map(Image::power_cuts);
             assert!(
-                cuts.any(|cut| scene.flaw(&cut).is_some()),
+                cuts.any(|cut| scene.recovery_problem(&cut).is_some()),
                 "no harm without {sync:?} in {scene:?}"
             );
         }

@@ -1,14 +1,15 @@
-//! Files that are damaged, missing or in the wrong place, and their repair.
+//! Damages, removes and swaps the files of a run, and checks what `verify` and `repair` do.
 
 use crate::run::manifest::{COPIES, Manifest};
 use crate::store::{Entry, Key, KeySet, Stage};
 use crate::testing::forgery::{with_last_pack, with_manifest, with_manifest_text};
 use crate::testing::image::Image;
 use crate::testing::model::{Model, Quirks};
-use crate::testing::scene::{DIR, Scene, manifest, paths};
+use crate::testing::scene::{DIR, Scene, is_pack, manifest, paths};
 use crate::{Depth, EngineChoice, Error, Keep, Remedy, Scrutiny, Verdict};
 use std::path::{Path, PathBuf};
 
+/// Verifies the run in `image`, and checks that doing so changes nothing.
 fn verify(scene: &Scene, image: &Image, scrutiny: Scrutiny) -> Verdict {
     let model = Model::sound(image);
     let verdict = scene.quick(&model).verify(scrutiny).unwrap();
@@ -16,30 +17,35 @@ fn verify(scene: &Scene, image: &Image, scrutiny: Scrutiny) -> Verdict {
     verdict
 }
 
+/// `bytes` with one bit flipped in the byte at index `at`.
 fn flipped(bytes: &[u8], at: usize) -> Vec<u8> {
     let mut bytes = bytes.to_vec();
     bytes[at] ^= 1 << (at % 8);
     bytes
 }
 
-/// Checks that the harm to one file is found, never miscounted, and repaired if the verdict says that it can be.
-fn examine(scene: &Scene, image: &Image, path: &Path) -> Remedy {
+/// Checks that damage to the file at `path` is found, never leads to a wrong count, and is repaired
+/// if the verdict says that it can be. Returns the verdict's remedy.
+fn assert_damage_is_handled(scene: &Scene, image: &Image, path: &Path) -> Remedy {
     let verdict = verify(scene, image, Scrutiny::Stored);
-    assert_eq!(
-        Vec::from_iter(verdict.damage.iter().map(|damage| damage.path.file_name())),
-        [path.file_name()]
-    );
+    let blamed: Vec<_> = verdict
+        .damage
+        .iter()
+        .map(|damage| damage.path.file_name())
+        .collect();
+    assert_eq!(blamed, [path.file_name()]);
+
     match scene.quick(&Model::sound(image)).run() {
         Ok(summary) => scene.assert_right(&summary),
-        Err(error) => assert!(
-            matches!(&error, Error::Damaged { path: it, .. } if it.file_name() == path.file_name())
-        ),
+        Err(Error::Damaged { path: blamed, .. }) => {
+            assert_eq!(blamed.file_name(), path.file_name())
+        }
+        Err(error) => panic!("damage to {} gave {error:?}", path.display()),
     }
+
     let model = Model::sound(image);
-    assert_eq!(
-        scene.quick(&model).repair(Scrutiny::Stored).unwrap(),
-        verdict
-    );
+    let repaired = scene.quick(&model).repair(Scrutiny::Stored).unwrap();
+    assert_eq!(repaired, verdict);
     match verdict.remedy {
         Some(Remedy::Lost { .. }) => assert!(
             model.state().history.is_empty(),
@@ -50,44 +56,51 @@ fn examine(scene: &Scene, image: &Image, path: &Path) -> Remedy {
     verdict.remedy.unwrap()
 }
 
+/// The remedy of rebuilding what is damaged, and of giving up the layers at the `dropped` depths.
+fn rebuilt(dropped: &[u32]) -> Remedy {
+    Remedy::Rebuild {
+        dropped: dropped.iter().copied().map(Depth).collect(),
+    }
+}
+
+/// Wrong contents for the file at `path` in `image`. `None` stands for its removal.
+fn damaged_versions(image: &Image, path: &Path, other_run: &Image) -> Vec<Option<Vec<u8>>> {
+    let bytes = image.bytes(path).unwrap();
+    let last = bytes.len() - 1;
+    let mut versions = vec![
+        Some(flipped(bytes, 0)),
+        Some(flipped(bytes, bytes.len() / 2)),
+        Some(flipped(bytes, last)),
+        Some(bytes[..last].to_vec()),
+        Some(Vec::new()),
+        Some([bytes, b"\n"].concat()),
+    ];
+    if is_pack(path) {
+        // A sound pack of another depth or another run may take this one's place. Only those of
+        // the same size are tried, since the size alone would give the others away.
+        let all_files = image.files().chain(other_run.files());
+        let same_size =
+            all_files.filter(|&(_, other)| other.len() == bytes.len() && other != bytes);
+        for (_, other) in same_size.take(3) {
+            versions.push(Some(other.to_vec()));
+        }
+    }
+    versions.push(None);
+    versions
+}
+
 #[test]
 fn any_harm_to_any_file_is_found_and_repaired() {
     let mut points = 0;
-    for scene in
-        [Scene::block(3).on_two_disks(), Scene::general(2)].map(|scene| scene.keeping(Keep::All))
-    {
-        let (image, other_run) = (scene.midway(), scene.midway());
+    for scene in [Scene::block(3).on_two_disks(), Scene::general(2)] {
+        let scene = scene.keeping(Keep::All);
+        let image = scene.midway();
+        let other_run = scene.midway();
         for path in paths(&image) {
-            let bytes = image.bytes(&path).unwrap();
-            let is_pack = |path: &Path| path.extension().unwrap() == "pack";
-            let flips = [0, bytes.len() / 2, bytes.len() - 1].map(|at| flipped(bytes, at));
-            let sizes = [
-                bytes[..bytes.len() - 1].to_vec(),
-                Vec::new(),
-                [bytes, b"\n"].concat(),
-            ];
-            // Sound packs of other depths, and of another run, are taken where their size cannot give them away.
-            let strays = image
-                .files()
-                .chain(other_run.files())
-                .filter(|(_, stray)| is_pack(&path) && *stray != bytes);
-            let strays = strays
-                .filter(|(_, stray)| stray.len() == bytes.len())
-                .map(|(_, stray)| stray.to_vec());
-            for harmed in flips
-                .into_iter()
-                .chain(sizes)
-                .chain(strays.take(3))
-                .map(Some)
-                .chain([None])
-            {
-                let remedy = examine(&scene, &image.with(&path, harmed.as_deref()), &path);
-                assert_eq!(
-                    remedy,
-                    Remedy::Rebuild {
-                        dropped: Vec::new()
-                    }
-                );
+            for version in damaged_versions(&image, &path, &other_run) {
+                let damaged = image.with(&path, version.as_deref());
+                let remedy = assert_damage_is_handled(&scene, &damaged, &path);
+                assert_eq!(remedy, rebuilt(&[]));
                 points += 1;
             }
         }
@@ -99,32 +112,23 @@ fn any_harm_to_any_file_is_found_and_repaired() {
 fn every_byte_of_a_pack_and_of_a_manifest_is_covered() {
     let scene = Scene::block(3);
     let image = scene.midway();
-    let pack = paths(&image).swap_remove(0);
-    let bytes = image.bytes(&pack).unwrap();
+    let pack = &paths(&image)[0];
+    let bytes = image.bytes(pack).unwrap();
     for at in 0..bytes.len() {
-        let damage = verify(
-            &scene,
-            &image.with(&pack, Some(&flipped(bytes, at))),
-            Scrutiny::Stored,
-        )
-        .damage;
-        assert_eq!(damage.len(), 1, "byte {at}");
+        let damaged = image.with(pack, Some(&flipped(bytes, at)));
+        let verdict = verify(&scene, &damaged, Scrutiny::Stored);
+        assert_eq!(verdict.damage.len(), 1, "byte {at}");
     }
     let path = Path::new(DIR).join(COPIES[0]);
     let text = image.bytes(&path).unwrap();
     for at in 0..text.len() {
-        assert!(
-            matches!(
-                Manifest::from_bytes(&flipped(text, at), &path),
-                Err(Error::Damaged { .. })
-            ),
-            "byte {at}"
-        );
+        let parsed = Manifest::from_bytes(&flipped(text, at), &path);
+        assert!(matches!(parsed, Err(Error::Damaged { .. })), "byte {at}");
     }
     println!("points: {} flipped bits", bytes.len() + text.len());
 }
 
-/// The file of the last pack of a layer.
+/// The path of the last pack of a layer, if the run has any pack of it.
 fn last_pack(image: &Image, depth: u32) -> Option<PathBuf> {
     let manifest = manifest(image).unwrap();
     let pack = manifest
@@ -136,13 +140,11 @@ fn last_pack(image: &Image, depth: u32) -> Option<PathBuf> {
 
 #[test]
 fn the_kept_layers_decide_what_a_repair_can_save() {
-    let rebuilt = |dropped: &[u32]| Remedy::Rebuild {
-        dropped: dropped.iter().copied().map(Depth).collect(),
-    };
     let lost = |depth| Remedy::Lost {
         depth: Depth(depth),
     };
-    // Layer 7 is being built. These are for damage to it and to the layers before it.
+    // Layer 7 is being built. The rows are for runs that keep 1, 2, 3 and 4 layers. Each row has
+    // the remedies for the loss of a pack of layer 7, of layer 6, and so on.
     let remedies = [
         vec![lost(7), lost(6), lost(5)],
         vec![rebuilt(&[]), lost(6), lost(5)],
@@ -155,16 +157,18 @@ fn the_kept_layers_decide_what_a_repair_can_save() {
             rebuilt(&[3]),
         ],
     ];
-    for (layers, remedies) in (1..).zip(remedies) {
-        for scene in
-            [Scene::block(7), Scene::general(7)].map(|scene| scene.keeping(Keep::Newest(layers)))
-        {
+    for (kept, expected) in (1..).zip(remedies) {
+        for scene in [Scene::block(7), Scene::general(7)] {
+            let scene = scene.keeping(Keep::Newest(kept));
             let image = scene.midway();
-            let found = (0..=7).rev().filter_map(|depth| last_pack(&image, depth));
-            let found: Vec<_> = found
-                .map(|path| examine(&scene, &image.with(&path, None), &path))
-                .collect();
-            assert_eq!(found, remedies, "{scene:?}");
+            let mut found = Vec::new();
+            for depth in (0..=7).rev() {
+                if let Some(path) = last_pack(&image, depth) {
+                    let damaged = image.with(&path, None);
+                    found.push(assert_damage_is_handled(&scene, &damaged, &path));
+                }
+            }
+            assert_eq!(found, expected, "{scene:?}");
         }
     }
 }
@@ -175,7 +179,7 @@ fn a_repair_steps_back_over_a_gap_in_the_kept_layers() {
     let image = scene.midway();
     let path = last_pack(&image, 5).unwrap();
     assert_eq!(
-        examine(&scene, &image.with(&path, None), &path),
+        assert_damage_is_handled(&scene, &image.with(&path, None), &path),
         Remedy::StepBack { to: Depth(2) }
     );
 }
@@ -190,10 +194,8 @@ fn a_finished_run_needs_no_pack() {
     );
     let path = last_pack(&image, 3).unwrap();
     assert_eq!(
-        examine(&scene, &image.with(&path, None), &path),
-        Remedy::Rebuild {
-            dropped: vec![Depth(3)]
-        }
+        assert_damage_is_handled(&scene, &image.with(&path, None), &path),
+        rebuilt(&[3])
     );
 }
 
@@ -201,11 +203,14 @@ fn a_finished_run_needs_no_pack() {
 fn an_old_or_foreign_manifest_is_passed_over_or_named() {
     let scene = Scene::block(4);
     let history = scene.history(&Image::default(), Quirks::default());
-    let (image, first) = (&history[history.len() - 1], Path::new(DIR).join(COPIES[0]));
+    let image = history.last().unwrap();
+    let first = Path::new(DIR).join(COPIES[0]);
     let old = history[history.len() / 2].bytes(&first).unwrap();
+    // One old copy is passed over, since the other copy is newer.
     for name in COPIES {
         scene.assert_recovers(&image.with(&Path::new(DIR).join(name), Some(old)));
     }
+    // Two old copies, or any copy from another run, must be reported as damage.
     let other_run = scene.midway();
     let foreign = other_run.bytes(&first).unwrap();
     for image in [
@@ -225,7 +230,7 @@ fn an_old_or_foreign_manifest_is_passed_over_or_named() {
     }
 }
 
-/// A layer with the right counts and checksums, and the wrong states: as if a bit had flipped in memory.
+/// A bit that flips in memory can give a layer the right counts and checksums but the wrong states.
 #[test]
 fn only_a_deep_check_finds_wrong_states_under_right_checksums() {
     for keep in [Keep::Newest(3), Keep::Newest(1)] {
@@ -258,11 +263,8 @@ fn only_a_deep_check_finds_wrong_states_under_right_checksums() {
 #[test]
 fn a_deep_check_accepts_the_same_states_cut_otherwise() {
     let scene = Scene::general(6).keeping(Keep::Newest(3));
-    let verdict = verify(
-        &scene,
-        &scene.stopped_when(|manifest| manifest.counts.len() == 7),
-        Scrutiny::Deep,
-    );
+    let image = scene.stopped_when(|manifest| manifest.counts.len() == 7);
+    let verdict = verify(&scene, &image, Scrutiny::Deep);
     assert_eq!((verdict.recomputed, verdict.remedy), (Some(Depth(6)), None));
 }
 
@@ -288,6 +290,7 @@ fn a_layer_that_failed_its_check_can_be_built_again() {
     let scene = Scene::block(4).keeping(Keep::Newest(2));
     let image = scene.midway();
     let mut manifest = manifest(&image).unwrap();
+    // The layer is marked as finished while part of it is missing, so its count will be too low.
     manifest.building.done = KeySet::all();
     let model = Model::sound(&with_manifest(&image, &manifest));
     assert!(matches!(

@@ -1,4 +1,4 @@
-//! Calls that fail, panic or fall short, and disks that fill up.
+//! Makes calls to the file system fail, panic or move too few bytes, and makes disks fill up.
 
 use crate::testing::image::Image;
 use crate::testing::model::{Fault, Model, Quirks};
@@ -15,52 +15,60 @@ const FAULTS: [Fault; 5] = [
     Fault::Panic,
 ];
 
-/// Lets `fault` strike each call in turn, of a search from `start`.
-fn strike_everywhere(scene: &Scene, start: &Image, fault: Fault) {
-    for at in 0.. {
-        let model = Model::new(
-            start,
-            Quirks {
-                fault: Some((fault, at)),
-                ..Quirks::default()
-            },
-        );
-        match (scene.slow(&model).run(), fault) {
-            (Ok(summary), _) => scene.assert_right(&summary),
-            (Err(Error::Thread(_)), Fault::Panic) => {}
-            (
-                Err(Error::Io { .. }),
-                Fault::Once(ErrorKind::Other) | Fault::ForGood(ErrorKind::Other),
-            ) => {}
-            (Err(Error::Stopped(Stop::DiskFull(_))), Fault::Once(kind) | Fault::ForGood(kind))
-                if kind != ErrorKind::Other => {}
-            (Err(error), _) => panic!("{fault:?} at call {at} of {scene:?} gave {error:?}"),
+/// Whether `error` is the right way for a search to report `fault`.
+fn is_expected_error(error: &Error, fault: Fault) -> bool {
+    match fault {
+        Fault::Panic => matches!(error, Error::Thread(_)),
+        Fault::Once(ErrorKind::Other) | Fault::ForGood(ErrorKind::Other) => {
+            matches!(error, Error::Io { .. })
+        }
+        Fault::Once(_) | Fault::ForGood(_) => matches!(error, Error::Stopped(Stop::DiskFull(_))),
+    }
+}
+
+/// Runs a search from `start` again and again, with `fault` striking each of its calls in turn.
+fn fail_each_call(scene: &Scene, start: &Image, fault: Fault) {
+    for call in 0.. {
+        let quirks = Quirks {
+            fault: Some((fault, call)),
+            ..Quirks::default()
+        };
+        let model = Model::new(start, quirks);
+        match scene.slow(&model).run() {
+            Ok(summary) => scene.assert_right(&summary),
+            Err(error) => assert!(
+                is_expected_error(&error, fault),
+                "{fault:?} at call {call} of {scene:?} gave {error:?}"
+            ),
         }
         if !model.state().struck {
-            assert!(at > 0);
-            return println!("points: {at} of {fault:?}");
+            // The search ended before it made this many calls, so all of them have been tried.
+            assert!(call > 0);
+            println!("points: {call} of {fault:?}");
+            return;
         }
-        // The first power cut keeps nothing that was not synced, and so shows up a sync that failed unheeded.
         let image = model.image();
         scene.assert_recovers(&image);
+        // The first power cut keeps nothing that was not synced. It would expose a search that
+        // carried on after a failed sync.
         scene.assert_recovers(&image.power_cuts()[0]);
     }
 }
 
 #[test]
 fn any_call_of_a_new_run_may_fail() {
-    FAULTS.into_iter().for_each(|fault| {
-        strike_everywhere(&Scene::block(1).on_two_disks(), &Image::default(), fault)
-    });
+    for fault in FAULTS {
+        fail_each_call(&Scene::block(1).on_two_disks(), &Image::default(), fault);
+    }
 }
 
 #[test]
 fn any_call_of_a_resume_may_fail() {
     let scene = Scene::general(2);
     let midway = scene.midway();
-    FAULTS
-        .into_iter()
-        .for_each(|fault| strike_everywhere(&scene, &midway, fault));
+    for fault in FAULTS {
+        fail_each_call(&scene, &midway, fault);
+    }
 }
 
 #[test]
@@ -71,53 +79,51 @@ fn any_call_of_larger_runs_may_fail() {
         Scene::general(3),
         Scene::whole(EngineChoice::Block),
     ] {
-        FAULTS
-            .into_iter()
-            .for_each(|fault| strike_everywhere(&scene, &Image::default(), fault));
+        for fault in FAULTS {
+            fail_each_call(&scene, &Image::default(), fault);
+        }
     }
 }
 
 #[test]
 fn short_and_interrupted_calls_change_nothing() {
+    let quirks = Quirks {
+        short_transfers: true,
+        ..Quirks::default()
+    };
     for scene in [Scene::block(5), Scene::general(3)] {
-        let model = Model::new(
-            &scene.midway(),
-            Quirks {
-                short: true,
-                ..Quirks::default()
-            },
-        );
+        let model = Model::new(&scene.midway(), quirks);
         scene.assert_right(&scene.slow(&model).run().unwrap());
         scene.assert_recovers(&model.image());
     }
 }
 
-/// The most bytes of packs that the model ever held.
-fn peak(model: &Model) -> u64 {
-    let packs = |image: &Image| {
-        image
-            .files()
-            .filter(|(_, bytes)| bytes.starts_with(b"puzgpack"))
-            .map(|it| it.1.len())
-            .sum()
-    };
-    model
-        .state()
-        .history
-        .iter()
-        .map(packs)
-        .max()
-        .unwrap_or(0usize) as u64
+/// The most bytes of packs that the model has held at once.
+fn peak_pack_bytes(model: &Model) -> u64 {
+    let mut peak = 0;
+    for image in &model.state().history {
+        let mut total = 0;
+        for (_, bytes) in image.files() {
+            // A pack is known by its first bytes, so that one with a temporary name counts too.
+            if bytes.starts_with(b"puzgpack") {
+                total += bytes.len() as u64;
+            }
+        }
+        peak = peak.max(total);
+    }
+    peak
 }
 
 #[test]
 fn a_disk_limit_holds_and_ends_in_a_commit() {
     for scene in [Scene::block(6), Scene::general(4).on_two_disks()] {
-        let (mut image, mut stops) = (Image::default(), 0);
+        let mut image = Image::default();
+        let mut stops = 0;
+        // Each call resumes the one before, with a slightly higher limit.
         for limit in (50..).step_by(150) {
             let model = Model::sound(&image);
             let outcome = scene.slow(&model).max_disk(limit).run();
-            assert!(peak(&model) <= limit);
+            assert!(peak_pack_bytes(&model) <= limit);
             image = model.image();
             scene.assert_recovers(&image.power_cuts()[0]);
             match outcome {
@@ -139,18 +145,18 @@ fn a_disk_limit_holds_and_ends_in_a_commit() {
 #[test]
 fn a_full_disk_leaves_room_to_commit_and_to_resume() {
     let scene = Scene::block(7);
-    let (mut image, mut depths) = (Image::default(), Vec::new());
+    let mut image = Image::default();
+    let mut depths = Vec::new();
+    // Each call resumes the one before, on a slightly larger disk.
     for capacity in (256 << 10..).step_by(2000) {
-        let model = Model::new(
-            &image,
-            Quirks {
-                capacity: Some(capacity),
-                ..Quirks::default()
-            },
-        );
+        let quirks = Quirks {
+            capacity: Some(capacity),
+            ..Quirks::default()
+        };
+        let model = Model::new(&image, quirks);
         let outcome = scene.slow(&model).run();
         let committed = manifest(&model.image()).unwrap();
-        assert!(committed.sequence > image.promised);
+        assert!(committed.sequence > image.durable_commit);
         image = model.image();
         match outcome {
             Ok(summary) => {
@@ -175,26 +181,29 @@ fn packs_go_as_their_successors_are_committed() {
         let summary = scene.slow(&model).run().unwrap();
         let manifest = manifest(&model.image()).unwrap();
         let newest_two = manifest.layer_back(1).bytes() + manifest.layer_back(2).bytes();
+        let peak = peak_pack_bytes(&model);
         assert!(
-            peak(&model) <= newest_two + newest_two / 8,
-            "{} for {newest_two}",
-            peak(&model)
+            peak <= newest_two + newest_two / 8,
+            "{peak} for {newest_two}"
         );
-        assert!(summary.provenance.peak_disk_bytes >= peak(&model));
+        assert!(summary.provenance.peak_disk_bytes >= peak);
     }
 }
 
 #[test]
 fn a_request_to_stop_commits_all_that_was_finished() {
     for scene in [Scene::block(6), Scene::general(6)] {
-        let (model, cancel) = (Model::sound(&Image::default()), Cancel::new());
+        let model = Model::sound(&Image::default());
+        let cancel = Cancel::new();
+        let cancel_after_depth_4 = |event: &Event| {
+            if matches!(event, Event::Layer { depth, .. } if depth.0 == 4) {
+                cancel.cancel();
+            }
+        };
         let search = scene
             .quick(&model)
             .cancel(&cancel)
-            .on_event(|event| match event {
-                Event::Layer { depth, .. } if depth.0 == 4 => cancel.cancel(),
-                _ => {}
-            });
+            .on_event(cancel_after_depth_4);
         assert!(matches!(search.run(), Err(Error::Stopped(Stop::Cancelled))));
         let late = scene.quick(&model).time_limit(Duration::ZERO).run();
         assert!(matches!(late, Err(Error::Stopped(Stop::TimeLimit))));

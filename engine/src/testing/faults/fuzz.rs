@@ -1,7 +1,11 @@
-//! Seeded fuzzing of the readers. Checksums are made right again, so that the parsers behind them are reached.
+//! Feeds mutated manifests and packs to everything that reads them, and checks that nothing panics.
+//!
+//! The mutations are seeded. The checksums are made right again after each one, so that the
+//! parsers behind them are reached.
 
 use crate::run::manifest::Manifest;
 use crate::store::{Digest, Entry, Key, Pack, Tally, checksum};
+use crate::sweep::Engine;
 use crate::testing::forgery::{store, with_last_pack, with_manifest};
 use crate::testing::image::Image;
 use crate::testing::model::Model;
@@ -12,31 +16,39 @@ use serde_json::{Value, json};
 use std::path::Path;
 use twox_hash::XxHash3_64;
 
-/// Damage may give any error but that of a panic.
-fn survived<T>(result: Result<T>) -> bool {
-    assert!(
-        !matches!(&result, Err(Error::Thread(_))),
-        "{}",
-        result.as_ref().err().unwrap()
-    );
+/// The bytes at the start of a pack whose checksum seeds that of the index.
+const PACK_HEADER_BYTES: usize = 40;
+/// A pack ends with the offset of its index and with the index's checksum.
+const PACK_TRAILER_BYTES: usize = 16;
+
+/// Checks that `result` does not report a panic on another thread, and says whether it is `Ok`.
+/// Any other error is a fair answer to damage.
+fn assert_no_panic<T>(result: Result<T>) -> bool {
+    if let Err(error @ Error::Thread(_)) = &result {
+        panic!("{error}");
+    }
     result.is_ok()
 }
 
+/// `bytes` with one or two random changes.
 fn mutate(rng: &mut Rng, bytes: &[u8]) -> Vec<u8> {
     let mut bytes = bytes.to_vec();
     for _ in 0..rng.usize(1..=2) {
-        // Lengths and masks crowd the two ends.
-        let near = rng.usize(..bytes.len().clamp(1, 24));
-        let at = [
-            near,
-            bytes.len().saturating_sub(near + 1),
-            rng.usize(..bytes.len().max(1)),
-        ][rng.usize(..3)];
+        // Most lengths and masks are stored near the start or the end, so those get more changes.
+        let near_start = rng.usize(..bytes.len().clamp(1, 24));
+        let near_end = bytes.len().saturating_sub(near_start + 1);
+        let anywhere = rng.usize(..bytes.len().max(1));
+        let at = [near_start, near_end, anywhere][rng.usize(..3)];
         match rng.u8(..6) {
             _ if bytes.is_empty() => bytes.push(rng.u8(..)),
             0 => bytes.truncate(at),
-            1 => _ = bytes.remove(at),
-            2 => _ = bytes.splice(at..at, [0xff].repeat(rng.usize(1..12))),
+            1 => {
+                bytes.remove(at);
+            }
+            2 => {
+                let inserted = vec![0xff; rng.usize(1..12)];
+                bytes.splice(at..at, inserted);
+            }
             3 => bytes[at] = [0, 1, 0x7f, 0x80, 0xff][rng.usize(..5)],
             _ => bytes[at] ^= 1 << rng.u8(..8),
         }
@@ -44,25 +56,28 @@ fn mutate(rng: &mut Rng, bytes: &[u8]) -> Vec<u8> {
     bytes
 }
 
-/// The JSON pointers of a value and of all within it.
-fn pointers(value: &Value, pointer: String, all: &mut Vec<String>) {
+/// Adds to `all` the JSON pointer of `value`, which is `pointer`, and those of the values in it.
+/// Of an array, only the first and last items are visited.
+fn collect_pointers(value: &Value, pointer: String, all: &mut Vec<String>) {
     match value {
-        Value::Object(fields) => fields
-            .iter()
-            .for_each(|(key, it)| pointers(it, format!("{pointer}/{key}"), all)),
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                collect_pointers(field, format!("{pointer}/{key}"), all);
+            }
+        }
         Value::Array(items) => {
-            let ends = items
-                .iter()
-                .enumerate()
-                .filter(|&(at, _)| at == 0 || at + 1 == items.len());
-            ends.for_each(|(at, it)| pointers(it, format!("{pointer}/{at}"), all));
+            for (index, item) in items.iter().enumerate() {
+                if index == 0 || index + 1 == items.len() {
+                    collect_pointers(item, format!("{pointer}/{index}"), all);
+                }
+            }
         }
         _ => {}
     }
     all.push(pointer);
 }
 
-/// Values of the same type, at its edges.
+/// Values to put in the place of `value`: mostly extreme ones of the same type.
 fn extremes(value: &Value) -> Vec<Value> {
     match value {
         Value::Number(number) => match number.as_u64() {
@@ -91,42 +106,45 @@ fn extremes(value: &Value) -> Vec<Value> {
     }
 }
 
-/// Does all that a user might with a run, and says whether it could be resumed.
+/// Reads, repairs and resumes the run in `image`, and says whether it could be resumed.
 fn use_in_every_way(image: &Image) -> bool {
     let search = || on(&Model::sound(image), Search::resume(DIR));
     if let Ok(run) = Run::open_with(DIR.as_ref(), search().request.options) {
         run.progress().time_left();
-        survived(
-            run.summary()
-                .map(|summary| (summary.total(), summary.mean())),
-        );
-        run.kept_layers()
-            .into_iter()
-            .for_each(|depth| _ = survived(run.read_layer(depth, drop)));
+        let figures = run
+            .summary()
+            .map(|summary| (summary.total(), summary.mean()));
+        assert_no_panic(figures);
+        for depth in run.kept_layers() {
+            assert_no_panic(run.read_layer(depth, drop));
+        }
     }
-    survived(search().repair(Scrutiny::Deep));
-    survived(search().max_depth(4).run())
+    assert_no_panic(search().repair(Scrutiny::Deep));
+    assert_no_panic(search().max_depth(4).run())
 }
 
 #[test]
 fn no_value_in_a_manifest_makes_a_panic() {
-    let (mut tried, mut resumed) = (0, 0);
+    let mut tried = 0;
+    let mut resumed = 0;
     for scene in [Scene::block(3).keeping(Keep::Newest(2)), Scene::general(2)] {
         let image = scene.midway();
-        let (sound, mut all) = (
-            serde_json::to_value(manifest(&image).unwrap()).unwrap(),
-            Vec::new(),
-        );
+        let sound = serde_json::to_value(manifest(&image).unwrap()).unwrap();
         assert!(use_in_every_way(&with_manifest(&image, &sound)));
-        pointers(&sound, String::new(), &mut all);
-        for pointer in all.iter().filter(|pointer| !pointer.is_empty()) {
+
+        let mut pointers = Vec::new();
+        collect_pointers(&sound, String::new(), &mut pointers);
+        // The empty pointer is that of the whole manifest.
+        for pointer in pointers.iter().filter(|pointer| !pointer.is_empty()) {
             for extreme in extremes(sound.pointer(pointer).unwrap()) {
-                let mut value = sound.clone();
-                *value.pointer_mut(pointer).unwrap() = extreme.clone();
-                let outcome =
-                    std::panic::catch_unwind(|| use_in_every_way(&with_manifest(&image, &value)));
-                resumed +=
-                    usize::from(outcome.unwrap_or_else(|_| panic!("with {extreme} at {pointer}")));
+                let mut forged = sound.clone();
+                *forged.pointer_mut(pointer).unwrap() = extreme.clone();
+                let forged_image = with_manifest(&image, &forged);
+                match std::panic::catch_unwind(|| use_in_every_way(&forged_image)) {
+                    Ok(true) => resumed += 1,
+                    Ok(false) => {}
+                    Err(_) => panic!("with {extreme} at {pointer}"),
+                }
                 tried += 1;
             }
         }
@@ -136,82 +154,104 @@ fn no_value_in_a_manifest_makes_a_panic() {
 }
 
 /// The disk after a quick search, whose packs are long enough to be compressed.
-fn grown(scene: &Scene) -> (Image, Manifest) {
+fn after_quick_search(scene: &Scene) -> (Image, Manifest) {
     let model = Model::sound(&Image::default());
     scene.quick(&model).run().unwrap();
     (model.image(), manifest(&model.image()).unwrap())
 }
 
+/// A pack like `pack` with the given body and index, and the bytes of its file.
+fn forge_pack(pack: &Pack, body: &[u8], index: &[u8]) -> (Pack, Vec<u8>) {
+    let seed = checksum(&body[..PACK_HEADER_BYTES]);
+    let index_checksum = XxHash3_64::oneshot_with_seed(seed, index);
+    let bytes = [
+        body,
+        index,
+        &pack.index_at.to_le_bytes(),
+        &index_checksum.to_le_bytes(),
+    ]
+    .concat();
+    // A copy made through JSON has only what a manifest records of the pack.
+    let mut forged: Pack = serde_json::from_value(json!(pack)).unwrap();
+    forged.checksum = Digest(index_checksum);
+    forged.bytes = bytes.len() as u64;
+    (forged, bytes)
+}
+
 #[test]
 fn no_index_makes_a_panic() {
-    let (mut rng, mut read, rounds) = (Rng::with_seed(3), 0, 3000);
-    let (image, manifest) = grown(&Scene::block(6));
+    const ROUNDS: usize = 3000;
+    let mut rng = Rng::with_seed(3);
+    let (image, manifest) = after_quick_search(&Scene::block(6));
     let pack = manifest.layer_back(1).packs()[0].clone();
     let bytes = image.bytes(&Path::new(DIR).join(pack.name())).unwrap();
-    let (body, index) = bytes[..bytes.len() - 16].split_at(pack.index_at as usize);
-    for round in 0..rounds {
+    let (body, index) = bytes[..bytes.len() - PACK_TRAILER_BYTES].split_at(pack.index_at as usize);
+
+    let mut accepted = 0;
+    for round in 0..ROUNDS {
+        // The first round changes nothing, to show that a forged pack can be read at all.
         let index = if round == 0 {
             index.to_vec()
         } else {
             mutate(&mut rng, index)
         };
-        let seal = XxHash3_64::oneshot_with_seed(checksum(&body[..40]), &index);
-        let bytes = [
-            body,
-            &index,
-            &pack.index_at.to_le_bytes(),
-            &seal.to_le_bytes(),
-        ]
-        .concat();
-        let mut forged: Pack = serde_json::from_value(json!(pack)).unwrap();
-        (forged.checksum, forged.bytes) = (Digest(seal), bytes.len() as u64);
+        let (forged, bytes) = forge_pack(&pack, body, &index);
         let model = Model::sound(&image.with(&Path::new(DIR).join(forged.name()), Some(&bytes)));
-        let sound = survived(store(&model, &manifest).scan(&forged, |_, _| Ok(())));
-        assert!(sound || round > 0, "the forger does not follow the format");
-        read += usize::from(sound);
+        let was_read = assert_no_panic(store(&model, &manifest).scan(&forged, |_, _| Ok(())));
+        assert!(
+            was_read || round > 0,
+            "the forger does not follow the format"
+        );
+        accepted += usize::from(was_read);
     }
-    assert!(1 < read && read < rounds);
-    println!("points: {rounds} forged indexes");
+    assert!(1 < accepted && accepted < ROUNDS);
+    println!("points: {ROUNDS} forged indexes");
+}
+
+/// Every entry of every pack of a run, with its bytes.
+fn all_entries(image: &Image, manifest: &Manifest) -> Vec<(Entry, Vec<u8>)> {
+    let store = store(&Model::sound(image), manifest);
+    let mut entries = Vec::new();
+    for pack in manifest.packs() {
+        let keep = |&entry: &Entry, bytes: &[u8]| {
+            entries.push((entry, bytes.to_vec()));
+            Ok(())
+        };
+        store.scan(pack, keep).unwrap();
+    }
+    entries
 }
 
 #[test]
 fn no_segment_or_chunk_makes_a_panic_in_any_kernel() {
-    let (mut rng, mut decoded, mut tried) = (Rng::with_seed(5), 0, 0);
+    let mut rng = Rng::with_seed(5);
+    let mut tried = 0;
+    let mut decoded = 0;
     for scene in [Scene::block(16), Scene::general(8)] {
-        let (image, manifest) = grown(&scene);
-        let mut entries = Vec::new();
-        for pack in manifest.packs() {
-            let store = store(&Model::sound(&image), &manifest);
-            let keep = |&entry: &Entry, bytes: &[u8]| {
-                entries.push((entry, bytes.to_vec()));
-                Ok(())
-            };
-            store.scan(pack, keep).unwrap();
+        let (image, manifest) = after_quick_search(&scene);
+        let entries = all_entries(&image, &manifest);
+        let mut engines = Vec::new();
+        for kernel in Kernel::available() {
+            engines.push(manifest.engine(kernel, DIR.as_ref()).unwrap());
         }
-        let engines = Kernel::available()
-            .into_iter()
-            .map(|kernel| manifest.engine(kernel, DIR.as_ref()).unwrap());
-        let engines: Vec<_> = engines.collect();
         for _ in 0..5000 {
-            let (entry, bytes) = &entries[rng.usize(..entries.len())];
-            let key = if rng.u8(..8) == 0 {
-                Key::from(entry.key.low() ^ 1 << rng.u8(..64))
-            } else {
-                entry.key
-            };
-            let (entry, bytes) = (Entry { key, ..*entry }, mutate(&mut rng, bytes));
-            let count = |engine: &dyn crate::sweep::Engine| {
+            let (mut entry, bytes) = entries[rng.usize(..entries.len())].clone();
+            // One entry in eight also has a bit of its key flipped.
+            if rng.u8(..8) == 0 {
+                entry.key = Key::from(entry.key.low() ^ (1 << rng.u8(..64)));
+            }
+            let bytes = mutate(&mut rng, &bytes);
+            let count = |engine: &dyn Engine| {
                 let mut tally = Tally::default();
-                (engine.count(&entry, &bytes, &mut tally), tally)
+                let outcome = engine.count(&entry, &bytes, &mut tally);
+                (outcome, tally)
             };
-            let counted = count(&*engines[0]);
-            assert!(
-                engines[1..]
-                    .iter()
-                    .all(|engine| count(&**engine) == counted),
-                "the kernels disagree"
-            );
-            decoded += usize::from(counted.0.is_ok());
+            let first = count(&*engines[0]);
+            for engine in &engines[1..] {
+                assert!(count(&**engine) == first, "the kernels disagree");
+            }
+            let (outcome, _) = first;
+            decoded += usize::from(outcome.is_ok());
             tried += 1;
         }
     }
@@ -219,37 +259,37 @@ fn no_segment_or_chunk_makes_a_panic_in_any_kernel() {
     println!("points: {tried} forged segments and chunks");
 }
 
-/// What decodes goes on into the kernels, which read through raw pointers.
+/// A forged segment that decodes is passed on to the kernels, which read through raw pointers.
 #[test]
 fn no_forged_segment_makes_a_search_panic() {
-    let (mut rng, rounds) = (Rng::with_seed(7), 150);
-    for (image, manifest) in [Scene::block(10), Scene::general(6)].iter().map(grown) {
-        for kernel in Kernel::available().into_iter().cycle().take(rounds) {
-            let next = manifest.next_depth();
-            let (depth, mut spared) = (next.back(rng.u32(1..=2)).unwrap(), rng.usize(..2));
+    const ROUNDS: usize = 150;
+    let mut rng = Rng::with_seed(7);
+    let mut points = 0;
+    for scene in [Scene::block(10), Scene::general(6)] {
+        let (image, manifest) = after_quick_search(&scene);
+        let next = manifest.next_depth();
+        for kernel in Kernel::available().into_iter().cycle().take(ROUNDS) {
+            // The first or second entry is mutated, in a pack that the next layer is built from.
+            let depth = next.back(rng.u32(1..=2)).unwrap();
+            let mutated_index = rng.usize(..2);
+            let mut index = 0;
             let forge = |entry: &Entry, bytes: &[u8]| {
-                spared = spared.wrapping_sub(1);
-                (
-                    entry.key,
-                    if spared == usize::MAX {
-                        mutate(&mut rng, bytes)
-                    } else {
-                        bytes.to_vec()
-                    },
-                )
+                let bytes = if index == mutated_index {
+                    mutate(&mut rng, bytes)
+                } else {
+                    bytes.to_vec()
+                };
+                index += 1;
+                (entry.key, bytes)
             };
             let model = Model::sound(&with_last_pack(&image, depth, forge));
             let search = || on(&model, Search::resume(DIR)).kernel(kernel);
-            survived(
-                Run::open_with(DIR.as_ref(), search().request.options)
-                    .unwrap()
-                    .read_layer(depth, drop),
-            );
-            survived(search().max_depth(next).run());
+            let run = Run::open_with(DIR.as_ref(), search().request.options).unwrap();
+            assert_no_panic(run.read_layer(depth, drop));
+            drop(run);
+            assert_no_panic(search().max_depth(next).run());
+            points += 1;
         }
     }
-    println!(
-        "points: {} searches from forged segments and chunks",
-        2 * rounds
-    );
+    println!("points: {points} searches from forged segments and chunks");
 }

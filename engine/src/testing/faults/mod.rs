@@ -1,7 +1,9 @@
-//! Every fault that a long run must survive, brought about on a model of the file system.
+//! Brings about each fault that a long run must survive, on a model of the file system.
 //!
-//! The rule for each: the final counts equal a clean run's, or the error names the file. Fault points are enumerated,
-//! not sampled. The ignored tests do the same on larger runs; `scripts/check-faults` runs those, and shows the numbers.
+//! After any fault, either the final counts equal those of a clean run, or the error names the file
+//! at fault. The tests try every point at which a fault can occur, rather than a sample of them,
+//! and print how many they tried as `points: COUNT KIND`. The ignored tests do the same on larger
+//! runs. `scripts/check-faults model` runs them all and adds up the points.
 
 mod crashes;
 mod damage;

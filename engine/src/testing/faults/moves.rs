@@ -1,27 +1,25 @@
-//! Runs that are moved, copied, or resumed with other settings.
+//! Moves and copies the directories of a run, and resumes it with other settings.
 
 use crate::puzzle::{Cell, Metric, Puzzle};
 use crate::testing::image::{Image, Node};
 use crate::testing::model::{Model, Quirks};
-use crate::testing::scene::{DIR, Scene, manifest, on};
-use crate::{EngineChoice, Error, Kernel, Result, Scrutiny, Search, Summary};
+use crate::testing::scene::{DIR, Scene, is_pack, manifest, on};
+use crate::{EngineChoice, Error, Keep, Kernel, Result, Scrutiny, Search, Summary};
 use std::path::Path;
 
+/// Resumes the run in `dir`, and takes it to depth 6.
 fn resume(model: &Model, dir: &str, data_dirs: &[&str]) -> Result<Summary> {
-    on(
-        model,
-        data_dirs.iter().fold(Search::resume(dir), Search::data_dir),
-    )
-    .max_depth(6)
-    .run()
+    let mut search = Search::resume(dir);
+    for data_dir in data_dirs {
+        search = search.data_dir(data_dir);
+    }
+    on(model, search).max_depth(6).run()
 }
 
 fn packs_under(image: &Image, dir: &str) -> usize {
     image
         .files()
-        .filter(|(path, _)| {
-            path.starts_with(dir) && path.extension().is_some_and(|it| it == "pack")
-        })
+        .filter(|(path, _)| path.starts_with(dir) && is_pack(path))
         .count()
 }
 
@@ -29,20 +27,15 @@ fn packs_under(image: &Image, dir: &str) -> usize {
 fn threads_memory_and_kernel_may_change_at_any_commit() {
     for scene in [Scene::block(6), Scene::general(6)] {
         let image = scene.midway();
-        for (threads, kernel) in [1, 2, 7, 64]
-            .into_iter()
-            .zip(Kernel::available().into_iter().cycle())
-        {
+        let kernels = Kernel::available().into_iter().cycle();
+        for (threads, kernel) in [1, 2, 7, 64].into_iter().zip(kernels) {
+            let mebibytes = 16 + 16 * threads as u64;
             let search = scene
                 .slow(&Model::sound(&image))
                 .threads(threads)
-                .kernel(kernel);
-            scene.assert_right(
-                &search
-                    .memory((16 + 16 * threads as u64) << 20)
-                    .run()
-                    .unwrap(),
-            );
+                .kernel(kernel)
+                .memory(mebibytes << 20);
+            scene.assert_right(&search.run().unwrap());
         }
     }
 }
@@ -65,29 +58,23 @@ fn a_run_may_move_with_its_data_directories_or_without() {
 #[test]
 fn a_data_directory_that_is_gone_is_named_and_nothing_is_given_up() {
     let scene = Scene::block(6).on_two_disks();
-    let model = Model::sound(
-        &scene
-            .midway()
-            .with_tree("/a", "/c", false)
-            .with_tree("/b", "/d", false),
-    );
-    let named = |error: Error, dir: &str| matches!(error, Error::Damaged { path, .. } if path == Path::new(dir));
-    assert!(named(resume(&model, DIR, &[]).unwrap_err(), "/a"));
-    assert!(named(
-        on(&model, Search::resume(DIR))
-            .repair(Scrutiny::Stored)
-            .unwrap_err(),
-        "/a"
+    let moved = scene
+        .midway()
+        .with_tree("/a", "/c", false)
+        .with_tree("/b", "/d", false);
+    let model = Model::sound(&moved);
+    let search = || on(&model, Search::resume(DIR));
+    let names_first_data_dir =
+        |error: Error| matches!(error, Error::Damaged { path, .. } if path == Path::new("/a"));
+    assert!(names_first_data_dir(resume(&model, DIR, &[]).unwrap_err()));
+    assert!(names_first_data_dir(
+        search().repair(Scrutiny::Stored).unwrap_err()
     ));
     assert!(model.state().history.is_empty());
+
+    // The run goes on once it is told the new places, in any order.
     scene.assert_right(&resume(&model, DIR, &["/d/data", "/c"]).unwrap());
-    assert_eq!(
-        on(&model, Search::resume(DIR))
-            .verify(Scrutiny::Stored)
-            .unwrap()
-            .remedy,
-        None
-    );
+    assert_eq!(search().verify(Scrutiny::Stored).unwrap().remedy, None);
 }
 
 #[test]
@@ -118,22 +105,15 @@ fn packs_drain_to_new_data_directories() {
         packs_under(&model.image(), "/b"),
         manifest(&model.image()).unwrap().packs().count()
     );
-    // Once it holds nothing, a directory may go.
+    // A data directory that holds no more packs may be removed.
     let model = Model::sound(&model.image().with_tree("/a", "/gone", false));
-    assert_eq!(
-        on(&model, Search::resume(DIR))
-            .max_depth(9)
-            .run()
-            .unwrap()
-            .counts
-            .len(),
-        10
-    );
+    let summary = on(&model, Search::resume(DIR)).max_depth(9).run().unwrap();
+    assert_eq!(summary.counts.len(), 10);
 }
 
 #[test]
 fn packs_are_spread_by_free_space() {
-    let scene = Scene::block(14).on_two_disks().keeping(crate::Keep::All);
+    let scene = Scene::block(14).on_two_disks().keeping(Keep::All);
     let mut image = Image::default();
     image.set("/a".as_ref(), Some(Node::Dir));
     let quirks = Quirks {
@@ -141,7 +121,7 @@ fn packs_are_spread_by_free_space() {
         ..Quirks::default()
     };
     let model = Model::new(
-        &image.with("/a/ballast".as_ref(), Some(&vec![0; 8 << 20])),
+        &image.with("/a/filler".as_ref(), Some(&vec![0; 8 << 20])),
         quirks,
     );
     scene.slow(&model).run().unwrap();
@@ -154,10 +134,9 @@ fn a_data_directory_may_be_the_runs_own_or_inside_it() {
     for data_dirs in [&[DIR][..], &["/home/run/data/one", "/home/run/two"]] {
         let mut scene = Scene::block(1);
         scene.data_dirs = data_dirs;
-        scene
-            .history(&Image::default(), Quirks::default())
-            .iter()
-            .for_each(|image| scene.assert_recovers(image));
+        for image in scene.history(&Image::default(), Quirks::default()) {
+            scene.assert_recovers(&image);
+        }
     }
 }
 

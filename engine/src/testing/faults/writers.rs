@@ -1,29 +1,29 @@
-//! Two writers, with locks and without, and readers beside a writer.
+//! Runs a second writer or a reader beside a writer, on file systems with locks and without.
 
 use crate::run::claim::{CLAIM_PREFIX, Holder};
 use crate::run::directory::LockedRun;
 use crate::testing::image::Image;
 use crate::testing::model::{Model, Quirks};
 use crate::testing::scene::{DIR, Scene, on};
-use crate::{Error, Event, Run, Scrutiny, Search, State};
+use crate::{Error, Event, Keep, Run, Scrutiny, Search, State};
 use std::path::Path;
 
-fn with_and_without_locks(image: &Image) -> [Model; 2] {
-    [false, true].map(|no_locks| {
-        Model::new(
-            image,
-            Quirks {
-                no_locks,
-                ..Quirks::default()
-            },
-        )
-    })
+fn without_locks(image: &Image) -> Model {
+    let quirks = Quirks {
+        no_locks: true,
+        ..Quirks::default()
+    };
+    Model::new(image, quirks)
 }
 
-fn state(model: &Model) -> State {
-    Run::open_with(DIR.as_ref(), on(model, Search::resume(DIR)).request.options)
-        .unwrap()
-        .state()
+fn with_and_without_locks(image: &Image) -> [Model; 2] {
+    [Model::sound(image), without_locks(image)]
+}
+
+/// Opens the run in `model` for reading.
+fn open(model: &Model) -> Run {
+    let options = on(model, Search::resume(DIR)).request.options;
+    Run::open_with(DIR.as_ref(), options).unwrap()
 }
 
 #[test]
@@ -31,7 +31,7 @@ fn a_second_writer_leaves_before_changing_anything() {
     let scene = Scene::block(3);
     for model in with_and_without_locks(&Image::default()) {
         let mut tried = false;
-        let intrude = |event: &Event| {
+        let try_second_writer = |event: &Event| {
             if matches!(event, Event::Layer { depth, .. } if depth.0 == 2) {
                 let changes = model.state().history.len();
                 assert!(matches!(
@@ -42,14 +42,20 @@ fn a_second_writer_leaves_before_changing_anything() {
                     scene.quick(&model).repair(Scrutiny::Stored),
                     Err(Error::InUse { .. })
                 ));
-                assert_eq!(state(&model), State::Running);
+                assert_eq!(open(&model).state(), State::Running);
                 assert_eq!(model.state().history.len(), changes);
                 tried = true;
             }
         };
-        scene.assert_right(&scene.slow(&model).on_event(intrude).run().unwrap());
+        scene.assert_right(
+            &scene
+                .slow(&model)
+                .on_event(try_second_writer)
+                .run()
+                .unwrap(),
+        );
         assert!(tried);
-        assert_eq!(state(&model), State::Stopped);
+        assert_eq!(open(&model).state(), State::Stopped);
     }
 }
 
@@ -63,39 +69,30 @@ fn a_dead_writers_claim_clears_and_a_live_ones_holds() {
         boot: "another boot".into(),
         ..here()
     };
+    let expired_elsewhere = Holder {
+        renewed_unix: here().renewed_unix - 100,
+        ..elsewhere()
+    };
+    let before_restart = Holder {
+        boot: "before the restart".into(),
+        ..here()
+    };
+    let ended_process = Holder {
+        pid: i32::MAX as u32,
+        ..here()
+    };
     for (holder, alive) in [
         (elsewhere(), true),
-        (
-            Holder {
-                renewed_unix: here().renewed_unix - 100,
-                ..elsewhere()
-            },
-            false,
-        ),
-        (
-            Holder {
-                boot: "before the restart".into(),
-                ..here()
-            },
-            false,
-        ),
-        (
-            Holder {
-                pid: i32::MAX as u32,
-                ..here()
-            },
-            false,
-        ),
+        (expired_elsewhere, false),
+        (before_restart, false),
+        (ended_process, false),
     ] {
         let path = Path::new(DIR).join(format!("{CLAIM_PREFIX}{:016x}", 1));
-        for model in
-            with_and_without_locks(&image.with(&path, Some(&serde_json::to_vec(&holder).unwrap())))
-        {
-            assert_eq!(state(&model) == State::Running, alive);
-            assert_eq!(
-                matches!(scene.quick(&model).run(), Err(Error::InUse { .. })),
-                alive
-            );
+        let claimed = image.with(&path, Some(&serde_json::to_vec(&holder).unwrap()));
+        for model in with_and_without_locks(&claimed) {
+            assert_eq!(open(&model).state() == State::Running, alive);
+            let refused = matches!(scene.quick(&model).run(), Err(Error::InUse { .. }));
+            assert_eq!(refused, alive);
             assert_eq!(model.image().bytes(&path).is_some(), alive);
         }
     }
@@ -103,7 +100,9 @@ fn a_dead_writers_claim_clears_and_a_live_ones_holds() {
 
 #[test]
 fn a_writer_that_was_taken_for_dead_commits_no_more() {
-    let (scene, [_, model]) = (Scene::block(4), with_and_without_locks(&Image::default()));
+    let scene = Scene::block(4);
+    let model = without_locks(&Image::default());
+    // At depth 2, a second writer removes the claim of the first and finishes the run.
     let take_over = |event: &Event| {
         if matches!(event, Event::Layer { depth, .. } if depth.0 == 2) {
             let is_claim = |path: &Path| path.to_str().unwrap().contains(CLAIM_PREFIX);
@@ -126,44 +125,39 @@ fn a_writer_that_was_taken_for_dead_commits_no_more() {
 
 #[test]
 fn without_locks_a_writer_that_was_overtaken_while_looking_leaves() {
-    let scene = Scene::block(4).keeping(crate::Keep::All);
-    let [_, model] = with_and_without_locks(&scene.midway());
+    let scene = Scene::block(4).keeping(Keep::All);
+    let model = without_locks(&scene.midway());
     let options = scene.quick(&model).request.options;
-    let found = LockedRun::open(&options, DIR.as_ref()).unwrap().unwrap();
+    let locked = LockedRun::open(&options, DIR.as_ref()).unwrap().unwrap();
+    // Another writer finishes the run after this one has read the manifest and before it claims.
     scene.quick(&model).run().unwrap();
-    let occupied = found.claim(
-        &options,
-        DIR.as_ref(),
-        options.resources(1).unwrap().limits,
-        true,
-    );
-    assert!(matches!(occupied, Err(Error::InUse { .. })));
+    let limits = options.resources(1).unwrap().limits;
+    let claimed = locked.claim(&options, DIR.as_ref(), limits, true);
+    assert!(matches!(claimed, Err(Error::InUse { .. })));
 }
 
 #[test]
 fn a_check_beside_a_writer_takes_no_retired_pack_for_damage() {
-    let (scene, deeper) = (Scene::block(7), Scene::block(10));
-    let [model, _] = with_and_without_locks(&scene.midway());
-    let all = scene.quick(&model).verify(Scrutiny::Stored).unwrap().packs;
-    let verdict = scene
-        .quick(&model)
-        .on_event(|_| _ = deeper.quick(&model).run().unwrap())
-        .verify(Scrutiny::Stored);
-    let verdict = verdict.unwrap();
+    let scene = Scene::block(7);
+    let deeper = Scene::block(10);
+    let model = Model::sound(&scene.midway());
+    let all_packs = scene.quick(&model).verify(Scrutiny::Stored).unwrap().packs;
+    // As soon as the check reports progress, a writer goes deeper and deletes the old packs.
+    let write_meanwhile = |_: &Event| {
+        deeper.quick(&model).run().unwrap();
+    };
+    let check = scene.quick(&model).on_event(write_meanwhile);
+    let verdict = check.verify(Scrutiny::Stored).unwrap();
     assert!(
-        verdict.damage.is_empty() && verdict.packs < all,
+        verdict.damage.is_empty() && verdict.packs < all_packs,
         "{verdict:?}"
     );
 }
 
 #[test]
 fn a_layer_that_a_writer_lets_go_under_a_reader_is_not_called_damaged() {
-    let [model, _] = with_and_without_locks(&Scene::block(3).midway());
-    let run = Run::open_with(
-        DIR.as_ref(),
-        on(&model, Search::resume(DIR)).request.options,
-    )
-    .unwrap();
+    let model = Model::sound(&Scene::block(3).midway());
+    let run = open(&model);
     Scene::block(6).quick(&model).run().unwrap();
     assert!(matches!(
         run.read_layer(2, drop),
