@@ -1,4 +1,4 @@
-//! Stopping long work from another thread.
+//! A way to stop long work from another thread.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,7 +13,7 @@ impl Cancel {
         Self::default()
     }
 
-    /// Raises the flag, for good.
+    /// Raises the flag. It cannot be lowered again.
     pub fn cancel(&self) {
         self.0.store(true, Ordering::Relaxed);
     }

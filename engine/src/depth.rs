@@ -1,4 +1,4 @@
-//! The number of a layer.
+//! Depths, by which layers are numbered.
 
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -15,12 +15,12 @@ impl Depth {
         self.0 as usize
     }
 
-    /// One move farther.
+    /// The depth one move farther from the start.
     pub fn next(self) -> Self {
         Self(self.0 + 1)
     }
 
-    /// `moves` nearer, if that is not before the start.
+    /// The depth that is `moves` nearer to the start, or `None` if that would be below zero.
     pub fn back(self, moves: u32) -> Option<Self> {
         self.0.checked_sub(moves).map(Self)
     }

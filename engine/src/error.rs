@@ -1,4 +1,4 @@
-//! Why a search, or the reading of one, did not end well.
+//! The errors of running, reading and checking a search.
 
 use std::fmt;
 use std::io;
@@ -15,7 +15,7 @@ pub enum Stop {
     Cancelled,
     /// Its time limit passed.
     TimeLimit,
-    /// The next pack would pass this limit, in bytes, on the disk in use.
+    /// Another pack would take the run's files past this limit, in bytes.
     DiskLimit(u64),
     /// There is no room, or no quota, left in this directory.
     DiskFull(PathBuf),
@@ -43,7 +43,7 @@ impl fmt::Display for Stop {
     }
 }
 
-/// A failure, with its place, cause and remedy in the message.
+/// A failure. Its message says where it happened, why, and what to do about it.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -66,7 +66,7 @@ pub enum Error {
         /// Who holds it.
         holder: String,
     },
-    /// The run stopped at a commit.
+    /// The run stopped early, after committing its finished work.
     #[error("stopped: {0}")]
     Stopped(Stop),
     /// A file of the run is missing, or is not what was written.
@@ -77,29 +77,33 @@ pub enum Error {
         /// What was expected, and what was found.
         cause: String,
     },
-    /// A computed count contradicts a check.
+    /// A computed count differs from a published one, or from what theory demands.
     #[error(
-        "{what} is {found}, but should be {expected}; do not publish this run, and test the machine's memory"
+        "{what} is {found}, but should be {expected}; do not publish this run, and test the \
+         machine's memory"
     )]
     Mismatch {
         /// Which count, and where the expected value comes from.
         what: String,
-        /// The expected value, in decimal: it may pass 64 bits.
+        /// The expected value, in decimal digits, since it may not fit in 64 bits.
         expected: String,
         /// The computed value.
         found: u64,
     },
-    /// The system failed a call.
-    #[error("cannot {action} {}: {cause}; mend that and try again, as committed work is kept", path.display())]
+    /// A system call failed.
+    #[error(
+        "cannot {action} {}: {cause}; mend that and try again, as committed work is kept",
+        path.display()
+    )]
     Io {
         /// What was being done.
         action: &'static str,
-        /// To what.
+        /// The file or directory that it was done to.
         path: PathBuf,
         /// The system's answer.
         cause: io::Error,
     },
-    /// Another rank of a [`Cluster`](crate::Cluster) failed, or was lost.
+    /// Another process of a [`Cluster`](crate::Cluster) failed, or was lost.
     #[error("{0}")]
     Cluster(String),
     /// A thread panicked or could not start.
@@ -107,8 +111,11 @@ pub enum Error {
     Thread(String),
 }
 
-/// A remedy that takes a setting or another kind of call. An error's message gives it in plain words, and a program
-/// that has its own names for such things, as a command line has flags, can add them.
+/// A remedy that needs another setting or another kind of call.
+///
+/// An error's message gives the remedy in plain words. A program that has its own names for
+/// settings, such as the flags of a command line, can get the remedies from [`Error::advice`] and
+/// add those names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Advice {
@@ -118,7 +125,7 @@ pub enum Advice {
     GiveRunDir,
     /// Say where a [data directory](crate::Search::data_dir) has been moved to.
     GiveMovedDataDir,
-    /// Give each rank of a cluster a [data directory](crate::Search::data_dir).
+    /// Give each process of a cluster a [data directory](crate::Search::data_dir).
     GiveDataDirs,
     /// [Keep](crate::Search::keep) three layers, so that the newest can be built again.
     KeepThreeLayers,
@@ -171,8 +178,9 @@ impl fmt::Display for Advice {
 impl Error {
     /// The remedies in this error's message that take a setting or another kind of call.
     pub fn advice(&self) -> Vec<Advice> {
-        // The variants hold their causes as text, and so does an error that comes from another rank. Every remedy
-        // gets into that text through `Advice`, so its words are there exactly.
+        // The variants hold their causes as text, and an error from another process arrives as text
+        // too. Every remedy gets into that text by displaying an `Advice`, so searching for its
+        // exact words finds it.
         let message = self.to_string();
         Advice::ALL
             .into_iter()
@@ -193,9 +201,25 @@ impl Error {
             cause: cause.to_string(),
         }
     }
+
+    /// The error for a system call that failed to do `action` to `path`. A full disk is no failure
+    /// but a reason to stop, since the run can go on once there is room.
+    pub(crate) fn from_io(cause: io::Error, action: &'static str, path: &Path) -> Self {
+        match cause.kind() {
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+                Self::Stopped(Stop::DiskFull(path.into()))
+            }
+            _ => Self::Io {
+                action,
+                path: path.into(),
+                cause,
+            },
+        }
+    }
 }
 
-/// What is wrong with some bytes. Whoever knows their file turns it into [`Error::Damaged`].
+/// What is wrong with some bytes. A parser does not know which file they came from, so its caller
+/// turns this into an [`Error::Damaged`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Malformed(pub &'static str);
 
@@ -205,22 +229,14 @@ impl fmt::Display for Malformed {
     }
 }
 
-/// Names the action and the path of a failed system call.
+/// Adds the action and the path to the error of a system call, as in
+/// `storage.list(dir).during("list", dir)`.
 pub(crate) trait During<T> {
     fn during(self, action: &'static str, path: &Path) -> Result<T>;
 }
 
 impl<T> During<T> for io::Result<T> {
     fn during(self, action: &'static str, path: &Path) -> Result<T> {
-        self.map_err(|cause| match cause.kind() {
-            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
-                Error::Stopped(Stop::DiskFull(path.into()))
-            }
-            _ => Error::Io {
-                action,
-                path: path.into(),
-                cause,
-            },
-        })
+        self.map_err(|cause| Error::from_io(cause, action, path))
     }
 }

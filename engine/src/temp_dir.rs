@@ -1,11 +1,11 @@
-//! Directories for work that leaves nothing behind.
+//! Temporary directories, for work that should leave nothing behind.
 
 use crate::error::{During, Result};
 use std::io;
 use std::path::Path;
 use tempfile::TempDir;
 
-/// Makes a directory in `parent`, which is removed with all its content when the value is dropped.
+/// Makes a directory in `parent`. It is removed, with its content, when the value is dropped.
 pub(crate) fn temp_dir_in(parent: &Path) -> io::Result<TempDir> {
     tempfile::Builder::new()
         .prefix("puzgraph-")

@@ -1,4 +1,4 @@
-//! Starting threads. Each has a name, which shows in profilers and in the message of a panic.
+//! Starts threads. Each gets a name, which shows in profilers and in the message of a panic.
 
 use crate::error::{Error, Result};
 use std::io;
@@ -6,7 +6,7 @@ use std::thread::{Builder, JoinHandle, Scope};
 
 /// Starts a thread that may outlive its caller.
 pub(crate) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
-    start(name, |builder| builder.spawn(work))
+    named(name).spawn(work).map_err(failed_to_start)
 }
 
 /// Starts a thread that ends before `scope` does, and so may borrow from its caller.
@@ -15,10 +15,16 @@ pub(crate) fn spawn_scoped<'scope>(
     name: &str,
     work: impl FnOnce() + Send + 'scope,
 ) -> Result<()> {
-    start(name, |builder| builder.spawn_scoped(scope, work))?;
+    named(name)
+        .spawn_scoped(scope, work)
+        .map_err(failed_to_start)?;
     Ok(())
 }
 
-fn start<T>(name: &str, spawn: impl FnOnce(Builder) -> io::Result<T>) -> Result<T> {
-    spawn(Builder::new().name(name.into())).map_err(|error| Error::Thread(error.to_string()))
+fn named(name: &str) -> Builder {
+    Builder::new().name(name.into())
+}
+
+fn failed_to_start(error: io::Error) -> Error {
+    Error::Thread(error.to_string())
 }

@@ -1,117 +1,31 @@
-//! Taking charge of a run's directory. Whatever is refused is refused before anything is changed.
+//! Opens a run's directory for writing.
+//!
+//! That takes two steps, so that a request which is refused leaves the directory as it was. A
+//! [`LockedRun`] has been locked and read, but not changed. Once the caller is sure that it wants
+//! this run, it claims it and gets an [`OpenRun`].
 
 use super::claim::{CLAIM_PREFIX, Claim, Lock};
-use super::data_dir::{FOLDER_PREFIX, PackDirs, resolve};
-use super::manifest::{COPIES, Manifest};
+use super::data_dir::{FOLDER_PREFIX, resolve};
+use super::manifest::{MAIN_COPY, Manifest, SPARE_COPY};
 use super::options::Options;
+use super::pack_dirs::PackDirs;
 use super::peers::OpenPeers;
 use crate::error::{Advice, During, Error, Result};
-use crate::store::{Caching, Limits, Pack, Storage, Store, TEMP_PREFIX};
+use crate::store::{Caching, Digest, Disk, Limits, Pack, Storage, Store, TEMP_PREFIX};
 use std::collections::HashSet;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-/// Whether `dir` holds a run. If it holds anything else but `data_dirs`, that is an error.
-pub(crate) fn holds_run(storage: &dyn Storage, dir: &Path, data_dirs: &[PathBuf]) -> Result<bool> {
-    let mut names = match storage.list(dir) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
-        names => usable(names, "read", dir)?,
-    };
-    names.sort_unstable();
-    // Another program's manifest.json, alone or among its other files, is not a damaged run.
-    let ours = |name: &String| name == COPIES[1] || Pack::is_name(name);
-    let sound = || Manifest::read_copy(storage, &dir.join(COPIES[0]));
-    if names.iter().any(ours) || names.iter().any(|name| name == COPIES[0]) && !is_damage(sound())?
-    {
-        return Ok(true);
-    }
-    let leads_to_data = |name: &str| {
-        data_dirs
-            .iter()
-            .any(|data| resolve(data).starts_with(resolve(&dir.join(name))))
-    };
-    match names
-        .iter()
-        .find(|name| !is_litter(name) && *name != "lost+found" && !leads_to_data(name))
-    {
-        Some(name) => Err(Error::refused(
-            dir,
-            format_args!("it holds {name} and no run; choose an empty or new directory"),
-        )),
-        None => Ok(false),
-    }
-}
-
-fn is_damage<T>(result: Result<T>) -> Result<bool> {
-    match result {
-        Err(Error::Damaged { .. }) => Ok(true),
-        other => other.map(|_| false),
-    }
-}
-
-/// The error for a directory that should hold a run, and does not.
-pub(crate) fn require_run(storage: &dyn Storage, dir: &Path) -> Result<()> {
-    match holds_run(storage, dir, &[]) {
-        Ok(true) => Ok(()),
-        Err(Error::Refused { path, .. }) if path == dir => Err(no_run(dir)),
-        other => other.and(Err(no_run(dir))),
-    }
-}
-
-pub(crate) fn no_run(dir: &Path) -> Error {
-    Error::refused(
-        dir,
-        format_args!("there is no run here; {}", Advice::GiveRunDir),
-    )
-}
-
-/// What a writer that died before its first commit may have left.
-fn is_litter(name: &str) -> bool {
-    let is_id = |id: &str| id.len() == 16 && u64::from_str_radix(id, 16).is_ok();
-    [CLAIM_PREFIX, FOLDER_PREFIX]
-        .into_iter()
-        .any(|prefix| name.strip_prefix(prefix).is_some_and(is_id))
-        || name.starts_with(TEMP_PREFIX)
-}
-
-/// Tells a directory that the user should not have chosen from a failing disk.
-fn usable<T>(result: io::Result<T>, action: &'static str, dir: &Path) -> Result<T> {
-    use ErrorKind::{
-        InvalidFilename, InvalidInput, NotADirectory, NotFound, PermissionDenied,
-        ReadOnlyFilesystem,
-    };
-    match result.as_ref().map_err(|error| (error.kind(), error)) {
-        Err((
-            InvalidFilename | InvalidInput | NotADirectory | NotFound | PermissionDenied
-            | ReadOnlyFilesystem,
-            error,
-        )) => Err(Error::refused(
-            dir,
-            format_args!("cannot {action} this directory ({error}); choose another"),
-        )),
-        _ => result.during(action, dir),
-    }
-}
-
-/// Makes a directory, if need be, and tries writing in it.
-pub(crate) fn make_writable(storage: &dyn Storage, dir: &Path) -> Result<()> {
-    usable(storage.create_dirs(dir), "create", dir)?;
-    usable(
-        storage.create_temp(dir, Caching::Cached).map(drop),
-        "write in",
-        dir,
-    )
-}
-
-/// A run's directory that is locked and read, but not yet changed.
+/// A run's directory that has been locked and read, but not yet changed.
 pub(crate) struct LockedRun {
     lock: Lock,
     pub manifest: Manifest,
-    /// What is wrong with the manifest, if one of its copies is damaged.
+    /// What is wrong with one of the manifest's two copies, if anything.
     pub damage: Option<Error>,
 }
 
 impl LockedRun {
+    /// Locks and reads the run in `dir`. Returns `None` if the directory is free for a new run.
     pub fn open(options: &Options, dir: &Path) -> Result<Option<Self>> {
         let storage = &*options.storage;
         if !holds_run(storage, dir, &options.data_dirs)? {
@@ -126,14 +40,13 @@ impl LockedRun {
         }))
     }
 
-    /// Makes the directory of a new run.
+    /// Makes and locks the directory of a new run. The manifest is written by the first commit.
     pub fn create(options: &Options, dir: &Path, manifest: Manifest) -> Result<Self> {
         let storage = &*options.storage;
-        options
-            .data_dirs
-            .iter()
-            .try_for_each(|data_dir| make_writable(storage, data_dir))?;
-        usable(storage.create_dirs(dir), "create", dir)?;
+        for data_dir in &options.data_dirs {
+            make_writable(storage, data_dir)?;
+        }
+        create_dir(storage, dir)?;
         let lock = Lock::take(storage, dir)?;
         Ok(Self {
             lock,
@@ -142,87 +55,208 @@ impl LockedRun {
         })
     }
 
-    /// Claims the run and finds its packs. With `strict`, a pack that is missing or has the wrong size is an error.
+    /// Finds the run's packs and claims the run.
+    ///
+    /// With `require_packs`, it is an error if a pack is missing or has the wrong size. Only a
+    /// repair does without that.
     pub fn claim(
         self,
         options: &Options,
         dir: &Path,
         limits: Limits,
-        strict: bool,
+        require_packs: bool,
     ) -> Result<(OpenRun, Manifest)> {
-        let Self {
-            lock, mut manifest, ..
-        } = self;
-        let storage = &options.storage;
-        let places = PackDirs::of(options, dir, &manifest)?;
-        let store = Store::new(manifest.identity, places.disks, limits);
+        let mut manifest = self.manifest;
+        let storage = &*options.storage;
+        let pack_dirs = PackDirs::of(options, dir, &manifest)?;
+        let store = Store::new(manifest.identity, pack_dirs.disks, limits);
         for pack in manifest.packs() {
             store.adopt(pack);
-            if strict {
+            if require_packs {
                 store.check_present(pack)?;
             }
         }
-        make_writable(&**storage, dir)?;
-        let claim = Claim::stake(storage, dir, lock)?;
-        // Without locks, another writer may have come and gone since the directory was read.
-        let latest = holds_run(&**storage, dir, &options.data_dirs)?
-            .then(|| Manifest::read(&**storage, dir));
-        if latest.transpose()?.map_or(0, |(latest, _)| latest.sequence) != manifest.sequence {
+
+        make_writable(storage, dir)?;
+        let claim = Claim::take(&options.storage, dir, self.lock)?;
+        // On a file system without locks, another writer may have come and gone since we read the
+        // manifest.
+        if commits_on_disk(options, dir)? != manifest.sequence {
             return Err(Error::InUse {
                 path: dir.into(),
                 holder: "a process that began at the same moment".into(),
             });
         }
+
         let followers = match &options.peers {
-            Some(peers) => Some(peers.open(&manifest, places.folders, claim.path())?),
+            Some(peers) => Some(peers.open(&manifest, pack_dirs.folders, claim.path())?),
             None => None,
         };
-        let mut locks = Vec::new();
-        for disk in &store.disks()[1..] {
-            if disk.writable {
-                make_writable(&**storage, &disk.dir)?;
-            }
-            // A copy of the run's directory remembers the same data directories.
-            locks.push(Lock::take(&*disk.storage, &disk.dir)?);
-        }
-        manifest.data_dirs = places.data_dirs;
-        Ok((
-            OpenRun {
-                store,
-                followers,
-                warnings: places.warnings,
-                claim,
-                _locks: locks,
-            },
-            manifest,
-        ))
+        let folder_locks = lock_folders(storage, &store.disks()[1..])?;
+        manifest.data_dirs = pack_dirs.data_dirs;
+        let run = OpenRun {
+            store,
+            followers,
+            warnings: pack_dirs.warnings,
+            claim,
+            _folder_locks: folder_locks,
+        };
+        Ok((run, manifest))
     }
 }
 
-/// A run's directories, claimed.
+/// The number of commits that the run in `dir` has had, which is zero if there is no run yet.
+fn commits_on_disk(options: &Options, dir: &Path) -> Result<u64> {
+    if !holds_run(&*options.storage, dir, &options.data_dirs)? {
+        return Ok(0);
+    }
+    let (manifest, _) = Manifest::read(&*options.storage, dir)?;
+    Ok(manifest.sequence)
+}
+
+/// Locks the run's folders in its data directories, after making those that will take new packs.
+///
+/// The claim on the run's directory is not enough for them, because a copy of that directory
+/// remembers the same data directories.
+fn lock_folders(storage: &dyn Storage, folders: &[Disk]) -> Result<Vec<Lock>> {
+    let mut locks = Vec::new();
+    for folder in folders {
+        if folder.writable {
+            make_writable(storage, &folder.dir)?;
+        }
+        locks.push(Lock::take(&*folder.storage, &folder.dir)?);
+    }
+    Ok(locks)
+}
+
+/// A run that this process has claimed, and may write.
 pub(crate) struct OpenRun {
     pub store: Store,
-    /// The other ranks, if there are any. They let go of the run before the claim does.
+    /// The other processes of a cluster, if there are any. Fields are dropped in order, so these
+    /// close the run before the claim is given up.
     pub followers: Option<Box<dyn OpenPeers>>,
-    /// What the user should know of the directories.
+    /// What the user should know about the directories.
     pub warnings: Vec<String>,
     pub claim: Claim,
-    _locks: Vec<Lock>,
+    _folder_locks: Vec<Lock>,
 }
 
 impl OpenRun {
-    /// Deletes the temporary files and the packs that `manifest`, which must be durable, does not list.
-    pub fn tidy(&self, manifest: &Manifest) -> Result<()> {
+    /// Deletes what an interrupted call has left behind: temporary files, and packs that `manifest`
+    /// does not list. The manifest must be durable, or a crash could bring back one that does.
+    pub fn delete_leftovers(&self, manifest: &Manifest) -> Result<()> {
         let listed: HashSet<String> = manifest.packs().map(|pack| pack.name()).collect();
         for disk in self.store.disks() {
             for name in disk.storage.list(&disk.dir).during("list", &disk.dir)? {
-                if name.starts_with(TEMP_PREFIX) || Pack::is_name(&name) && !listed.contains(&name)
-                {
+                let is_unlisted_pack = Pack::is_name(&name) && !listed.contains(&name);
+                if is_unlisted_pack || name.starts_with(TEMP_PREFIX) {
                     let path = disk.dir.join(name);
                     disk.storage.discard(&path).during("delete", &path)?;
                 }
             }
         }
         Ok(())
+    }
+}
+
+/// Whether `dir` holds a run, as opposed to being free for a new one.
+///
+/// A directory that has no run but has other files is neither, and is refused. It may however
+/// contain any of `data_dirs`.
+fn holds_run(storage: &dyn Storage, dir: &Path, data_dirs: &[PathBuf]) -> Result<bool> {
+    let mut names = match storage.list(dir) {
+        Ok(names) => names,
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
+        Err(error) => return Err(directory_error(error, "read", dir)),
+    };
+    names.sort_unstable();
+
+    if names
+        .iter()
+        .any(|name| name == SPARE_COPY || Pack::is_name(name))
+    {
+        return Ok(true);
+    }
+    // Other programs have a manifest.json too. So without any other sign of a run, one that we
+    // cannot parse is taken for somebody else's file, and not for a damaged run.
+    if names.iter().any(|name| name == MAIN_COPY) {
+        match Manifest::read_copy(storage, &dir.join(MAIN_COPY)) {
+            Ok(_) => return Ok(true),
+            Err(Error::Damaged { .. }) => {}
+            Err(error) => return Err(error),
+        }
+    }
+
+    for name in &names {
+        let is_allowed = is_left_from_failed_start(name)
+            || name == "lost+found"
+            || contains_any(&dir.join(name), data_dirs);
+        if !is_allowed {
+            let cause = format!("it holds {name} and no run; choose an empty or new directory");
+            return Err(Error::refused(dir, cause));
+        }
+    }
+    Ok(false)
+}
+
+/// Whether a writer that died before its first commit may have left a file of this name.
+fn is_left_from_failed_start(name: &str) -> bool {
+    let is_id_after = |prefix| name.strip_prefix(prefix).is_some_and(Digest::is_text);
+    is_id_after(CLAIM_PREFIX) || is_id_after(FOLDER_PREFIX) || name.starts_with(TEMP_PREFIX)
+}
+
+/// Whether any of `paths` is `dir` or lies somewhere inside it.
+fn contains_any(dir: &Path, paths: &[PathBuf]) -> bool {
+    paths
+        .iter()
+        .any(|path| resolve(path).starts_with(resolve(dir)))
+}
+
+/// Fails unless `dir` holds a run.
+pub(crate) fn require_run(storage: &dyn Storage, dir: &Path) -> Result<()> {
+    match holds_run(storage, dir, &[]) {
+        Ok(true) => Ok(()),
+        Ok(false) => Err(no_run(dir)),
+        // Such a refusal advises choosing a new directory, which is no help to this caller.
+        Err(Error::Refused { path, .. }) if path == dir => Err(no_run(dir)),
+        Err(error) => Err(error),
+    }
+}
+
+/// The error for a directory that should hold a run, and does not.
+pub(crate) fn no_run(dir: &Path) -> Error {
+    Error::refused(dir, format!("there is no run here; {}", Advice::GiveRunDir))
+}
+
+/// Makes a directory if it is missing, and checks that files can be created in it.
+pub(crate) fn make_writable(storage: &dyn Storage, dir: &Path) -> Result<()> {
+    create_dir(storage, dir)?;
+    // The temporary file is removed again when it is dropped.
+    match storage.create_temp(dir, Caching::Cached) {
+        Ok(_) => Ok(()),
+        Err(error) => Err(directory_error(error, "write in", dir)),
+    }
+}
+
+fn create_dir(storage: &dyn Storage, dir: &Path) -> Result<()> {
+    storage
+        .create_dirs(dir)
+        .map_err(|error| directory_error(error, "create", dir))
+}
+
+/// The error for a failed call on a directory. It tells a directory that the user should not have
+/// chosen, which is refused, from a disk that is failing.
+fn directory_error(error: io::Error, action: &'static str, dir: &Path) -> Error {
+    match error.kind() {
+        ErrorKind::InvalidFilename
+        | ErrorKind::InvalidInput
+        | ErrorKind::NotADirectory
+        | ErrorKind::NotFound
+        | ErrorKind::PermissionDenied
+        | ErrorKind::ReadOnlyFilesystem => {
+            let cause = format!("cannot {action} this directory ({error}); choose another");
+            Error::refused(dir, cause)
+        }
+        _ => Error::from_io(error, action, dir),
     }
 }

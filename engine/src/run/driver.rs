@@ -1,4 +1,8 @@
-//! The loop of a search: plan, sweep, record, commit, layer after layer.
+//! The main loop of a search, which builds one layer after another.
+//!
+//! For each stage of a layer, the driver asks the engine for tasks and has the pipeline do them.
+//! Meanwhile it records the finished pieces in the journal, reports progress, and commits from time
+//! to time. When a layer is whole, its count is checked before the layer is accepted.
 
 use super::checks::Expectations;
 use super::events::Event;
@@ -7,96 +11,137 @@ use super::meter::Meter;
 use super::options::Options;
 use super::peers::OpenPeers;
 use crate::error::{Error, Result, Stop};
-use crate::puzzle::Position;
-use crate::store::{KeyRange, Stage, Store};
-use crate::sweep::{Budget, Engine, Piece, Pipeline, Step, Sweep};
+use crate::puzzle::{Board, Position};
+use crate::store::{KeySet, Stage, Store};
+use crate::sweep::{Budget, Engine, Piece, Pipeline, Step, Sweep, seed_layer};
 use crate::{Depth, Summary};
 use std::ops::ControlFlow;
 use std::time::Instant;
 
+/// A layer is built in memory only if it would fit there after growing by this factor, and if a
+/// disk has this many times the room that the memory has.
+const RESIDENT_MARGIN: u64 = 4;
+
+/// All that one call needs in order to search.
 pub(crate) struct Driver<'a> {
     pub engine: &'a dyn Engine,
     pub store: &'a Store,
     pub pipeline: &'a Pipeline,
-    /// The other ranks, if there are any.
+    /// The other processes of a cluster, if there are any.
     pub followers: Option<&'a dyn OpenPeers>,
     pub budget: Budget,
     pub options: &'a Options,
     pub expectations: &'a Expectations,
     pub journal: Journal<'a>,
-    pub emit: &'a mut dyn FnMut(&Event),
+    pub on_event: &'a mut dyn FnMut(&Event),
+    /// When the call's time limit passes, if it has one.
     pub deadline: Option<Instant>,
     pub meter: Meter,
 }
 
-impl Driver<'_> {
-    /// Whether the run has yet to reach the depth asked for.
-    pub fn has_work(&self) -> bool {
-        let manifest = &self.journal.manifest;
-        let found: u64 = manifest.counts.iter().map(|layer| layer.states).sum();
-        // With every state found, one more sweep, which must find none, completes the run.
-        let wanted = self
-            .options
-            .max_depth
-            .is_none_or(|depth| manifest.next_depth() <= depth);
-        !manifest.complete && (wanted || self.expectations.states_through(None) == Some(found))
+/// How a sweep ended. Its threads and the driver that watches them can fail independently.
+struct SweepOutcome {
+    threads: Result<()>,
+    watch: Result<()>,
+}
+
+impl SweepOutcome {
+    /// Whether the sweep ended for lack of disk space, and for no other reason.
+    fn ran_out_of_disk(&self) -> bool {
+        let is_full = matches!(
+            self.threads,
+            Err(Error::Stopped(Stop::DiskFull(_) | Stop::DiskLimit(_)))
+        );
+        is_full && self.watch.is_ok()
     }
 
-    /// Searches, and commits what was finished however that ends.
+    /// The error that matters most. The driver's comes first, unless it is merely a stop.
+    fn into_result(self) -> Result<()> {
+        match self.watch {
+            Err(Error::Stopped(_)) => self.threads.and(self.watch),
+            _ => self.watch.and(self.threads),
+        }
+    }
+}
+
+impl<'a> Driver<'a> {
+    /// Whether there is another layer for this call to build.
+    pub fn has_work(&self) -> bool {
+        let manifest = &self.journal.manifest;
+        if manifest.complete {
+            return false;
+        }
+        let max_depth = self.options.max_depth;
+        if max_depth.is_none_or(|depth| manifest.next_depth() <= depth) {
+            return true;
+        }
+        // The depth limit is reached. But if every state has been found, one more sweep will find
+        // an empty layer, and the run can then be reported as complete.
+        let found: u64 = manifest.counts.iter().map(|layer| layer.states).sum();
+        self.expectations.states_through(None) == Some(found)
+    }
+
+    /// Searches, and commits the finished work however the search ends.
     pub fn run(&mut self) -> Result<()> {
-        let mut outcome = Ok(());
-        while outcome.is_ok() && self.has_work() {
-            outcome = self.build_layer();
+        let outcome = self.build_layers();
+        if self.journal.commit_has_failed() {
+            return outcome;
         }
-        if !self.journal.is_broken() {
-            let committed = self.commit();
-            // A stop promises a commit, so a failed commit outranks it; any other error is the first cause.
-            if matches!(outcome, Ok(()) | Err(Error::Stopped(_))) {
-                committed?;
-            }
+        let committed = self.commit();
+        match outcome {
+            // Success and a stop both tell the caller that the work is saved, so a failed commit
+            // must be reported in their place.
+            Ok(()) | Err(Error::Stopped(_)) => committed.and(outcome),
+            // Any other error came first, and is likely to be why the commit failed too.
+            Err(_) => outcome,
         }
-        outcome
+    }
+
+    pub fn emit(&mut self, event: Event) {
+        (self.on_event)(&event);
     }
 
     fn commit(&mut self) -> Result<()> {
-        self.journal.account();
+        self.journal.update_provenance();
         self.journal.commit()
     }
 
-    fn build_layer(&mut self) -> Result<()> {
-        let depth = self.journal.manifest.next_depth();
-        if depth > Depth(0) {
-            self.engine
-                .stages()
-                .iter()
-                .try_for_each(|&stage| self.build_stage(stage))?;
-        } else if self.journal.manifest.building.layer.packs().is_empty() {
-            let mut draft = self.store.draft(depth, Stage::Layer);
-            self.engine.seed(&mut draft);
-            let pack = draft
-                .seal(KeyRange::ALL)
-                .map(|pack| self.store.add(pack, true))
-                .transpose()?;
-            self.journal.record(
-                Stage::Layer,
-                Piece {
-                    covers: KeyRange::ALL,
-                    pack,
-                },
-            )?;
+    fn build_layers(&mut self) -> Result<()> {
+        while self.has_work() {
+            self.build_layer()?;
+            self.accept_layer()?;
         }
-        // A count that fails a check never becomes a finished layer.
-        let tally = self.journal.manifest.building.layer.tally();
+        Ok(())
+    }
+
+    /// Builds whatever is missing of the next layer.
+    fn build_layer(&mut self) -> Result<()> {
+        let manifest = &self.journal.manifest;
+        if manifest.next_depth() > Depth(0) {
+            for &stage in self.engine.stages() {
+                self.build_stage(stage)?;
+            }
+        } else if manifest.building.layer.packs().is_empty() {
+            let piece = seed_layer(self.engine, self.store, true)?;
+            self.journal.record(Stage::Layer, piece)?;
+        }
+        Ok(())
+    }
+
+    /// Checks the count of the layer that has just been built, and only then makes it a finished
+    /// layer. An empty layer completes the run.
+    fn accept_layer(&mut self) -> Result<()> {
+        let manifest = &self.journal.manifest;
+        let depth = manifest.next_depth();
+        let tally = manifest.building.layer.tally();
         let count = tally.states;
-        let published = self
-            .expectations
-            .check_next(&self.journal.manifest.counts, tally)?;
+        let published = self.expectations.check_next(&manifest.counts, tally)?;
         if count == 0 {
-            self.keep_farthest()?;
+            self.journal.manifest.farthest = self.farthest_boards()?;
         }
         self.journal.finish_layer()?;
         if count > 0 {
-            (self.emit)(&Event::Layer {
+            self.emit(Event::Layer {
                 depth,
                 count,
                 published,
@@ -105,75 +150,103 @@ impl Driver<'_> {
         Ok(())
     }
 
+    /// Sweeps until no key of `stage` is left. That may take several rounds, because the engine
+    /// need not plan all keys at once, and because a round may run out of disk.
     fn build_stage(&mut self, stage: Stage) -> Result<()> {
         loop {
-            let manifest = &mut self.journal.manifest;
-            let open = manifest.building.stage(stage).0.complement();
+            let open = self.open_keys(stage);
             if open.ranges().is_empty() {
                 return Ok(());
             }
-            let step = Step {
-                store: self.store,
-                depth: manifest.next_depth(),
-                stage,
-                previous: manifest.layer_back(2),
-                current: manifest.layer_back(1),
-                spill: manifest.building.spill.clone(),
-                budget: self.budget,
-            };
+            let step = self.step(stage);
             self.poll()?;
-            let (pipeline, followers, sequence) = (
-                self.pipeline,
-                self.followers,
-                self.journal.manifest.sequence,
-            );
-            let tasks = pipeline.plan(self.engine, &step, &open)?;
-            let sweep = Sweep {
-                engine: self.engine,
-                step: &step,
-                tasks: &tasks,
-                resident: self.stays_resident(&step)?,
-            };
-            let mut verdict = Ok(());
-            let mut watch = |piece: Option<Piece>| {
-                let recorded = piece.map_or(Ok(()), |piece| self.journal.record(stage, piece));
-                if verdict.is_ok() {
-                    verdict = recorded.and_then(|()| self.poll());
-                }
-                if verdict.is_ok() {
-                    ControlFlow::Continue(())
-                } else {
-                    ControlFlow::Break(())
-                }
-            };
-            let swept = match followers {
-                Some(followers) => followers.run(pipeline, sweep, &mut watch),
-                None => pipeline.run(sweep, &mut watch),
-            };
-            let manifest = &mut self.journal.manifest;
-            let freed = manifest.sequence != sequence
-                && manifest.building.stage(stage).0.complement() != open;
-            match (swept, verdict) {
-                // Retired packs take up room until a commit, so the disk may not be full after all.
-                (Err(Error::Stopped(Stop::DiskFull(_) | Stop::DiskLimit(_))), Ok(()))
-                    if freed || self.journal.garbage_bytes() > 0 =>
-                {
-                    self.commit()?;
-                }
-                (swept, Err(Error::Stopped(stop))) => return swept.and(Err(Error::Stopped(stop))),
-                (swept, verdict) => verdict.and(swept)?,
+            let commits_before = self.journal.manifest.sequence;
+            let outcome = self.sweep(&step, &open)?;
+
+            // Packs that are retired keep their room until a commit, so a full disk need not end
+            // the search. It is worth another round if a commit would free some room, or if one
+            // during this round may have done so. In the second case the round must also have
+            // finished some keys, or the loop might never end.
+            let has_committed = self.journal.manifest.sequence != commits_before;
+            let may_have_freed_room = has_committed && self.open_keys(stage) != open;
+            if outcome.ran_out_of_disk()
+                && (may_have_freed_room || self.journal.retired_bytes() > 0)
+            {
+                self.commit()?;
+            } else {
+                outcome.into_result()?;
             }
         }
     }
 
-    /// Whether the layer will be small enough to stay in memory, and the disk sure to take it at a commit.
-    fn stays_resident(&self, step: &Step) -> Result<bool> {
-        let (room, size) = (self.store.resident_room(), step.current.bytes());
-        let free = self.store.free_space()?.into_iter().max().unwrap_or(0);
-        Ok(size.saturating_mul(4) < room && free / 4 > room)
+    /// The keys that `stage` has yet to sweep.
+    fn open_keys(&self, stage: Stage) -> KeySet {
+        self.journal.manifest.building.swept(stage).complement()
     }
 
-    /// What must be done every so often: report, commit, and see whether to stop.
+    fn step(&self, stage: Stage) -> Step<'a> {
+        let manifest = &self.journal.manifest;
+        Step {
+            store: self.store,
+            depth: manifest.next_depth(),
+            stage,
+            previous: manifest.layer_back(2),
+            current: manifest.layer_back(1),
+            spill: manifest.building.spill.clone(),
+            budget: self.budget,
+        }
+    }
+
+    /// Plans tasks for some or all keys of `open`, and does them. An error means that the sweep
+    /// could not begin.
+    fn sweep(&mut self, step: &Step, open: &KeySet) -> Result<SweepOutcome> {
+        let pipeline = self.pipeline;
+        let followers = self.followers;
+        let tasks = pipeline.plan(self.engine, step, open)?;
+        let sweep = Sweep {
+            engine: self.engine,
+            step,
+            tasks: &tasks,
+            resident: self.stays_resident(step)?,
+        };
+
+        let mut watch_result = Ok(());
+        let mut watch = |piece: Option<Piece>| {
+            // Pieces are recorded even after a stop, so that the last commit includes them.
+            let recorded = match piece {
+                Some(piece) => self.journal.record(step.stage, piece),
+                None => Ok(()),
+            };
+            if watch_result.is_ok() {
+                watch_result = recorded.and_then(|()| self.poll());
+            }
+            match watch_result {
+                Ok(()) => ControlFlow::Continue(()),
+                Err(_) => ControlFlow::Break(()),
+            }
+        };
+        let threads_result = match followers {
+            Some(followers) => followers.run(pipeline, sweep, &mut watch),
+            None => pipeline.run(sweep, &mut watch),
+        };
+        Ok(SweepOutcome {
+            threads: threads_result,
+            watch: watch_result,
+        })
+    }
+
+    /// Whether the new packs should stay in memory. The layer must be small enough for that, and
+    /// the disk must be sure to have room for it at the next commit.
+    fn stays_resident(&self, step: &Step) -> Result<bool> {
+        let memory_room = self.store.resident_room();
+        let disk_room = self.store.free_space()?.into_iter().max().unwrap_or(0);
+        let fits_memory = step.current.bytes().saturating_mul(RESIDENT_MARGIN) < memory_room;
+        let fits_disk = disk_room / RESIDENT_MARGIN > memory_room;
+        Ok(fits_memory && fits_disk)
+    }
+
+    /// Does what must be done every so often. It fails with a stop if the call should end, and
+    /// otherwise reports progress and commits, each if it is due.
     fn poll(&mut self) -> Result<()> {
         if self.options.cancel.is_cancelled() {
             return Err(Error::Stopped(Stop::Cancelled));
@@ -183,46 +256,47 @@ impl Driver<'_> {
             return Err(Error::Stopped(Stop::TimeLimit));
         }
         if self.meter.is_due(now) {
-            let mut progress = self.journal.manifest.progress(self.expectations);
-            if let Some(rate) = self.meter.read(now, progress.depth, progress.states) {
-                (
-                    progress.states_per_second,
-                    self.journal.manifest.pace.states_per_second,
-                ) = (rate, rate);
-            }
-            (self.emit)(&Event::Progress(progress));
+            self.report_progress(now);
         }
-        if self.journal.is_due(self.options.commit_interval) {
-            self.commit()
-        } else {
-            Ok(())
+        if self.journal.commit_is_due(self.options.commit_interval) {
+            self.commit()?;
         }
+        Ok(())
     }
 
-    fn keep_farthest(&mut self) -> Result<()> {
+    fn report_progress(&mut self, now: Instant) {
         let manifest = &mut self.journal.manifest;
+        let mut progress = manifest.progress(self.expectations);
+        if let Some(rate) = self.meter.measure(now, progress.depth, progress.states) {
+            progress.states_per_second = rate;
+            manifest.pace.states_per_second = rate;
+        }
+        self.emit(Event::Progress(progress));
+    }
+
+    /// Up to [`Summary::MAX_FARTHEST`] boards of the newest finished layer, sorted. Only a puzzle
+    /// has boards.
+    fn farthest_boards(&self) -> Result<Vec<Board>> {
+        let manifest = &self.journal.manifest;
         let mut boards = Vec::new();
-        for pack in manifest
-            .layer_back(1)
-            .packs()
-            .iter()
-            .filter(|_| manifest.subject.puzzle().is_some())
-        {
+        if manifest.subject.puzzle().is_none() {
+            return Ok(boards);
+        }
+        for pack in manifest.layer_back(1).packs() {
             self.store.scan(pack, |entry, bytes| {
                 if boards.len() >= Summary::MAX_FARTHEST {
                     return Ok(());
                 }
-                self.engine
-                    .visit(entry, bytes, &mut |position| match position {
-                        Position::Board(board) if boards.len() < Summary::MAX_FARTHEST => {
-                            boards.push(board)
-                        }
-                        _ => {}
-                    })
+                self.engine.visit(entry, bytes, &mut |position| {
+                    if let Position::Board(board) = position
+                        && boards.len() < Summary::MAX_FARTHEST
+                    {
+                        boards.push(board);
+                    }
+                })
             })?;
         }
         boards.sort_unstable();
-        manifest.farthest = boards;
-        Ok(())
+        Ok(boards)
     }
 }

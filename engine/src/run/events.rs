@@ -16,17 +16,17 @@ pub struct Progress {
     pub states: u64,
     /// The states that will have been found at the end of this call, if that is known.
     pub expected_states: Option<u64>,
-    /// The recent rate.
+    /// The rate at which states have recently been found.
     pub states_per_second: f64,
-    /// The size of the packs.
+    /// The size of the files that hold the run's layers.
     pub disk_bytes: u64,
 }
 
 impl Progress {
-    /// The states still to find, at the recent rate.
+    /// The time that the remaining states would take at the recent rate, if both are known.
     pub fn time_left(&self) -> Option<Duration> {
-        let left = self.expected_states?.saturating_sub(self.states);
-        Duration::try_from_secs_f64(left as f64 / self.states_per_second).ok()
+        let states_left = self.expected_states?.saturating_sub(self.states);
+        Duration::try_from_secs_f64(states_left as f64 / self.states_per_second).ok()
     }
 }
 
@@ -46,13 +46,14 @@ pub struct Start {
     pub memory_bytes: u64,
 }
 
-/// Something that happened. Events arrive on the thread that called [`Search::run`](crate::Search::run).
+/// Something that happened during a search. Events arrive on the thread that called
+/// [`Search::run`](crate::Search::run).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Event {
-    /// The directory is claimed and found in order, and there is work to do.
+    /// The run's directory has been opened and checked, and there is work to do.
     Started(Box<Start>),
-    /// Sent about ten times a second.
+    /// How far the run has come. This is sent about ten times a second.
     Progress(Progress),
     /// A layer is finished.
     #[non_exhaustive]
@@ -61,12 +62,12 @@ pub enum Event {
         depth: Depth,
         /// Its number of states.
         count: u64,
-        /// Whether a published count exists, which it then equals.
+        /// Whether a count has been published for this layer. If so, `count` equals it.
         published: bool,
     },
     /// The search has ended, and more of [its table](crate::Search::table) is written.
     TableWritten {
-        /// How much, from 0 to 1.
+        /// How much of the table is written, from 0 to 1.
         share: f64,
     },
     /// Something that the user should know, though the search goes on.

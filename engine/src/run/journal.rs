@@ -1,4 +1,7 @@
-//! The manifest as it grows, and the one routine that commits it.
+//! Keeps the manifest up to date during a call, and has the one routine that commits it.
+//!
+//! A pack is *retired* when the manifest in memory drops it. If the manifest on disk still lists
+//! it, a crash would bring it back into use, so its file is deleted only after the next commit.
 
 use super::directory::OpenRun;
 use super::manifest::Manifest;
@@ -12,57 +15,69 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-/// Retired packs are worth a commit once they take this much, and this share of the disk in use.
-const MIN_GARBAGE_BYTES: u64 = 32 << 20;
-const GARBAGE_SHARE: u64 = 32;
+/// Retired packs bring a commit forward only if they take at least this many bytes.
+const MIN_RETIRED_BYTES: u64 = 32 << 20;
+/// They must also take at least one part in this many of the size of all packs.
+const RETIRED_SHARE_DIVISOR: u64 = 32;
+/// The time between commits at the start of a call.
 const FIRST_INTERVAL: Duration = Duration::from_secs(1);
 
+/// A run's manifest in memory, and what is needed to commit it.
 pub(crate) struct Journal<'a> {
-    home: &'a OpenRun,
+    run: &'a OpenRun,
     pub manifest: Manifest,
     /// The packs that a manifest on disk lists, or may list.
-    listed: HashSet<Digest>,
-    /// Packs that the next commit will drop.
-    garbage: Vec<Arc<Pack>>,
+    committed_packs: HashSet<Digest>,
+    /// The retired packs that wait for the next commit to be deleted.
+    retired: Vec<Arc<Pack>>,
     last_commit: Instant,
-    /// After a failed commit nothing is known of the disk, so nothing more is written or deleted.
-    broken: bool,
-    /// The provenance and the clocks when this call began.
-    earlier: (Provenance, Instant, Duration),
+    /// After a failed commit we cannot tell what is on disk, so nothing more is committed or
+    /// deleted.
+    commit_failed: bool,
+    call_start: CallStart,
+}
+
+/// How things stood when this call began.
+struct CallStart {
+    provenance: Provenance,
+    time: Instant,
+    cpu_time: Duration,
 }
 
 impl<'a> Journal<'a> {
-    pub fn new(home: &'a OpenRun, manifest: Manifest) -> Self {
+    pub fn new(run: &'a OpenRun, manifest: Manifest) -> Self {
         Self {
-            home,
-            listed: manifest.packs().map(|pack| pack.checksum).collect(),
-            garbage: Vec::new(),
+            run,
+            committed_packs: manifest.pack_checksums(),
+            retired: Vec::new(),
             last_commit: Instant::now(),
-            broken: false,
-            earlier: (
-                manifest.provenance.clone(),
-                Instant::now(),
-                machine::cpu_time(),
-            ),
+            commit_failed: false,
+            call_start: CallStart {
+                provenance: manifest.provenance.clone(),
+                time: Instant::now(),
+                cpu_time: machine::cpu_time(),
+            },
             manifest,
         }
     }
 
-    /// Takes in a finished part of the layer being built, and retires the packs that only that part needed.
-    pub fn record(&mut self, stage: Stage, Piece { covers, pack }: Piece) -> Result<()> {
+    /// Records a finished piece of the layer being built, and retires the packs that were still
+    /// needed only for that piece.
+    pub fn record(&mut self, stage: Stage, piece: Piece) -> Result<()> {
         let (swept, packs) = self.manifest.building.stage(stage);
-        assert!(!swept.overlaps(covers), "a range was swept twice");
-        swept.insert(covers);
-        pack.into_iter().for_each(|pack| packs.insert(pack));
-        self.retire_spent()
+        assert!(!swept.overlaps(piece.covers), "a range was swept twice");
+        swept.insert(piece.covers);
+        if let Some(pack) = piece.pack {
+            packs.insert(pack);
+        }
+        self.retire_unneeded()
     }
 
-    /// Closes the layer being built, whose sweeps are all done. An empty layer ends the run.
+    /// Makes a finished layer of the one being built, whose sweeps must all be done. An empty layer
+    /// completes the run.
     pub fn finish_layer(&mut self) -> Result<()> {
-        let (depth, building) = (
-            self.manifest.next_depth(),
-            std::mem::take(&mut self.manifest.building),
-        );
+        let depth = self.manifest.next_depth();
+        let building = std::mem::take(&mut self.manifest.building);
         let tally = building.layer.tally();
         if tally.states == 0 {
             self.manifest.complete = true;
@@ -71,106 +86,129 @@ impl<'a> Journal<'a> {
             self.manifest.layers.insert(depth, building.layer);
         }
         self.retire(building.spill.packs().to_vec())?;
-        self.retire_spent()
+        self.retire_unneeded()
     }
 
-    fn retire_spent(&mut self) -> Result<()> {
-        let next = self.manifest.next_depth();
-        let Manifest {
-            layers,
-            building,
-            keep,
-            ..
-        } = &mut self.manifest;
-        let swept = |pack: &Pack| building.done.holds(pack.first, pack.last);
-        let mut spent = building.spill.remove(swept);
-        for (&depth, layer) in layers
-            .iter_mut()
-            .filter(|(depth, _)| !keep.keeps(**depth, next))
-        {
-            // The layer two back is read only for the keys being built, and older ones not at all.
-            spent.extend(layer.remove(|pack| next.back(2) != Some(depth) || swept(pack)));
+    /// Retires the packs that the search will not read again, unless their layer is to be kept.
+    fn retire_unneeded(&mut self) -> Result<()> {
+        let manifest = &mut self.manifest;
+        let next_depth = manifest.next_depth();
+        let done = &manifest.building.done;
+        let is_passed = |pack: &Pack| done.holds(pack.first, pack.last);
+
+        // The spill and the layer two back are read only for the keys that are being built, so a
+        // pack of theirs can go once the sweep has passed it. Older layers are not read at all.
+        let mut unneeded = manifest.building.spill.remove(is_passed);
+        for (&depth, layer) in &mut manifest.layers {
+            if manifest.keep.keeps(depth, next_depth) {
+                continue;
+            }
+            if next_depth.back(2) == Some(depth) {
+                unneeded.extend(layer.remove(is_passed));
+            } else {
+                unneeded.extend(layer.remove(|_| true));
+            }
         }
-        layers.retain(|_, layer| !layer.packs().is_empty());
-        self.retire(spent)
+        manifest.drop_empty_layers();
+        self.retire(unneeded)
     }
 
-    /// Lets go of packs that the manifest has lost: at once if no commit ever listed them, or else after the next.
+    /// Retires packs that have been taken out of the manifest. Those that were never committed are
+    /// deleted at once, and the others after the next commit.
     pub fn retire(&mut self, packs: Vec<Arc<Pack>>) -> Result<()> {
-        let (listed, unlisted): (Vec<_>, Vec<_>) = packs
-            .into_iter()
-            .partition(|p| self.listed.contains(&p.checksum));
-        self.garbage.extend(listed);
-        unlisted
-            .iter()
-            .filter(|_| !self.broken)
-            .try_for_each(|pack| self.home.store.delete(pack))
+        let mut never_committed = Vec::new();
+        for pack in packs {
+            if self.committed_packs.contains(&pack.checksum) {
+                self.retired.push(pack);
+            } else {
+                never_committed.push(pack);
+            }
+        }
+        if self.commit_failed {
+            // The failed commit may have left a manifest on disk that lists them after all.
+            return Ok(());
+        }
+        self.run.store.delete_all(&never_committed)
     }
 
     /// The bytes that a commit would free.
-    pub fn garbage_bytes(&self) -> u64 {
-        self.garbage.iter().map(|pack| pack.bytes).sum()
+    pub fn retired_bytes(&self) -> u64 {
+        self.retired.iter().map(|pack| pack.bytes).sum()
     }
 
-    pub fn is_due(&self, interval: Duration) -> bool {
-        let held = self.home.store.traffic.held.load(Relaxed);
-        // A young call commits sooner, so that even one that is killed again and again gets on.
-        let interval = interval.min((self.last_commit - self.earlier.1).max(FIRST_INTERVAL));
-        self.last_commit.elapsed() >= interval
-            || self.garbage_bytes() >= MIN_GARBAGE_BYTES.max(held / GARBAGE_SHARE)
+    /// Whether enough time has passed for a commit, or a commit would free enough of the disk.
+    pub fn commit_is_due(&self, max_interval: Duration) -> bool {
+        // The interval starts short and grows with the age of the call. That way a search makes
+        // progress even if each of its calls is killed after a few seconds.
+        let age_at_last_commit = self.last_commit - self.call_start.time;
+        let interval = age_at_last_commit.max(FIRST_INTERVAL).min(max_interval);
+
+        let held = self.run.store.traffic.held.load(Relaxed);
+        let worth_freeing = MIN_RETIRED_BYTES.max(held / RETIRED_SHARE_DIVISOR);
+        self.last_commit.elapsed() >= interval || self.retired_bytes() >= worth_freeing
     }
 
-    pub fn is_broken(&self) -> bool {
-        self.broken
+    pub fn commit_has_failed(&self) -> bool {
+        self.commit_failed
     }
 
-    /// Adds this call's time and traffic to the provenance.
-    pub fn account(&mut self) {
-        let ((earlier, began, cpu), traffic) = (&self.earlier, &self.home.store.traffic);
-        let provenance = &mut self.manifest.provenance;
-        provenance.committed_unix = machine::now_unix();
-        provenance.wall_seconds = earlier.wall_seconds + began.elapsed().as_secs_f64();
-        let cpu = machine::cpu_time().saturating_sub(*cpu)
-            + Duration::from_micros(traffic.lent_micros.load(Relaxed));
-        provenance.cpu_seconds = earlier.cpu_seconds + cpu.as_secs_f64();
-        provenance.peak_disk_bytes = earlier.peak_disk_bytes.max(traffic.peak.load(Relaxed));
-        provenance.bytes_read = earlier
-            .bytes_read
-            .saturating_add(traffic.read.load(Relaxed));
-        provenance.bytes_sent = earlier
-            .bytes_sent
-            .saturating_add(traffic.sent.load(Relaxed));
-        provenance.bytes_written = earlier
-            .bytes_written
-            .saturating_add(traffic.written.load(Relaxed));
+    /// Sets the manifest's totals of time and traffic to those of earlier calls plus this one's.
+    pub fn update_provenance(&mut self) {
+        let start = &self.call_start;
+        let traffic = &self.run.store.traffic;
+        let own_cpu_time = machine::cpu_time().saturating_sub(start.cpu_time);
+        let others_cpu_time = Duration::from_micros(traffic.lent_micros.load(Relaxed));
+        let read = traffic.read.load(Relaxed);
+        let sent = traffic.sent.load(Relaxed);
+        let written = traffic.written.load(Relaxed);
+
+        let earlier = &start.provenance;
+        let total = &mut self.manifest.provenance;
+        total.committed_unix = machine::now_unix();
+        total.wall_seconds = earlier.wall_seconds + start.time.elapsed().as_secs_f64();
+        total.cpu_seconds = earlier.cpu_seconds + (own_cpu_time + others_cpu_time).as_secs_f64();
+        total.peak_disk_bytes = earlier.peak_disk_bytes.max(traffic.peak.load(Relaxed));
+        total.bytes_read = earlier.bytes_read.saturating_add(read);
+        total.bytes_sent = earlier.bytes_sent.saturating_add(sent);
+        total.bytes_written = earlier.bytes_written.saturating_add(written);
     }
 
-    /// Makes the manifest durable: first its packs' bytes and names, then itself, and only then is anything deleted.
+    /// Makes the manifest durable. The order of the steps is what keeps a run safe from a crash:
+    /// whichever manifest is then found on disk, every pack that it lists is there too.
     pub fn commit(&mut self) -> Result<()> {
         assert!(
-            !std::mem::replace(&mut self.broken, true),
+            !self.commit_failed,
             "a failed commit must not be tried again"
         );
-        let OpenRun { store, claim, .. } = self.home;
-        self.manifest
-            .packs()
-            .try_for_each(|pack| store.flush(pack))?;
-        store.sync()?;
-        claim.check()?;
-        self.manifest.sequence = self.manifest.sequence.wrapping_add(1);
-        let home = &store.disks()[0];
-        // The next commit needs room for a third copy, and all three may have grown.
-        store.reserve(2 * self.manifest.write(&*home.storage, &home.dir)?);
-        self.listed = self.manifest.packs().map(|pack| pack.checksum).collect();
-        // A pack that was made again has the name of the one that it replaces.
-        for pack in self
-            .garbage
-            .drain(..)
-            .filter(|pack| !self.listed.contains(&pack.checksum))
-        {
-            store.delete(&pack)?;
+        // This stays set if any step below returns early.
+        self.commit_failed = true;
+        let store = &self.run.store;
+
+        // First, the bytes and the names of all packs become durable.
+        for pack in self.manifest.packs() {
+            store.flush(pack)?;
         }
-        (self.last_commit, self.broken) = (Instant::now(), false);
+        store.sync()?;
+
+        // Second, the manifest is replaced, provided that the run is still ours.
+        self.run.claim.check()?;
+        self.manifest.sequence = self.manifest.sequence.wrapping_add(1);
+        let run_dir = &store.disks()[0];
+        let manifest_bytes = self.manifest.write(&*run_dir.storage, &run_dir.dir)?;
+        // The next commit needs room for a temporary third copy, and all three may have grown.
+        store.reserve_for_commit(2 * manifest_bytes);
+        self.committed_packs = self.manifest.pack_checksums();
+
+        // Third, the retired packs are deleted. One that has been built again since it was retired
+        // shares its file name with the new pack, so that file must stay.
+        for pack in self.retired.drain(..) {
+            if !self.committed_packs.contains(&pack.checksum) {
+                store.delete(&pack)?;
+            }
+        }
+
+        self.last_commit = Instant::now();
+        self.commit_failed = false;
         Ok(())
     }
 }

@@ -1,46 +1,76 @@
-//! The recent rate of a search.
+//! Measures how many states a search has recently been finding each second.
 
 use crate::Depth;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+/// The least time between two readings.
 const INTERVAL: Duration = Duration::from_millis(100);
-/// A steady search's rate is that of about this many readings.
-const READINGS: usize = 300;
+/// The rate of a steady search is taken over this many readings, which is about half a minute.
+const STEADY_READINGS: usize = 300;
+/// The rate of any other search is taken over the first readings of this many layers.
+const UNSTEADY_READINGS: usize = 2;
 
 pub(crate) struct Meter {
-    /// Whether states are found all the time. An engine that first spills finds none for half of each layer, so its rate
-    /// is taken from the start of the layer before.
+    /// Whether the search finds states all the time. An engine that writes a spill finds none
+    /// during half of each layer, so its rate is measured from the start of the layer before.
     steady: bool,
-    /// Earlier times, and the states found by then.
-    marks: VecDeque<(Instant, u64)>,
-    last: Option<(Instant, Depth)>,
+    /// The readings that the rate is measured over, oldest first.
+    window: VecDeque<Reading>,
+    latest: Option<Reading>,
+}
+
+#[derive(Clone, Copy)]
+struct Reading {
+    time: Instant,
+    /// The layer that was being built.
+    depth: Depth,
+    /// The states that had been found by then.
+    states: u64,
 }
 
 impl Meter {
     pub fn new(steady: bool) -> Self {
         Self {
             steady,
-            marks: VecDeque::new(),
-            last: None,
+            window: VecDeque::new(),
+            latest: None,
         }
     }
 
+    /// Whether it is time for another reading.
     pub fn is_due(&self, now: Instant) -> bool {
-        self.last.is_none_or(|(then, _)| now - then >= INTERVAL)
+        self.latest
+            .is_none_or(|latest| now - latest.time >= INTERVAL)
     }
 
-    /// Takes a reading, and gives the states a second, if any have been found since the meter was made.
-    pub fn read(&mut self, now: Instant, building: Depth, states: u64) -> Option<f64> {
-        let before = self.last.replace((now, building));
-        if self.steady || before.is_none_or(|(_, depth)| depth != building) {
-            self.marks.push_back((now, states));
+    /// Takes a reading while the layer at `depth` is being built, and returns the states found each
+    /// second. There is no rate if no state has been found since the oldest reading that is kept.
+    pub fn measure(&mut self, time: Instant, depth: Depth, states: u64) -> Option<f64> {
+        let reading = Reading {
+            time,
+            depth,
+            states,
+        };
+        let starts_layer = self.latest.is_none_or(|latest| latest.depth != depth);
+        self.latest = Some(reading);
+        if self.steady || starts_layer {
+            self.window.push_back(reading);
         }
-        if self.marks.len() > if self.steady { READINGS } else { 2 } {
-            self.marks.pop_front();
+        let max_readings = if self.steady {
+            STEADY_READINGS
+        } else {
+            UNSTEADY_READINGS
+        };
+        if self.window.len() > max_readings {
+            self.window.pop_front();
         }
-        let &(then, found) = self.marks.front()?;
-        (states > found).then(|| (states - found) as f64 / (now - then).as_secs_f64())
+
+        let oldest = self.window.front()?;
+        if states <= oldest.states {
+            return None;
+        }
+        Some((states - oldest.states) as f64 / (time - oldest.time).as_secs_f64())
     }
 }
 
@@ -48,33 +78,30 @@ impl Meter {
 mod tests {
     use super::*;
 
-    #[test]
-    fn a_steady_rate_forgets_the_past_and_an_unsteady_one_spans_a_spill() {
+    /// The rate that `meter` shows after `seconds` of a search in which each layer spills for
+    /// 1,000 seconds, and then finds ten states a second for another 1,000.
+    fn rate_after(seconds: u64, mut meter: Meter) -> Option<f64> {
         let start = Instant::now();
-        // Each layer spills for 1,000 s, and then finds ten states a second for as long.
-        let rate_at = |steady, end: u64| {
-            let mut meter = Meter::new(steady);
-            let states = |time: u64| 10 * (time / 2000 * 1000 + (time % 2000).saturating_sub(1000));
-            let read = |time| {
-                meter.read(
-                    start + Duration::from_secs(time),
-                    Depth((time / 2000) as u32),
-                    states(time),
-                )
-            };
-            (0..=end).map(read).collect::<Vec<_>>()[end as usize]
-        };
-        assert_eq!(
-            [rate_at(true, 500), rate_at(true, 5900)],
-            [None, Some(10.0)]
-        );
-        assert_eq!(
-            [
-                rate_at(false, 500),
-                rate_at(false, 4500),
-                rate_at(false, 6000)
-            ],
-            [None, Some(4.0), Some(5.0)]
-        );
+        let mut rate = None;
+        for second in 0..=seconds {
+            let finished_layers = second / 2000;
+            let seconds_finding = finished_layers * 1000 + (second % 2000).saturating_sub(1000);
+            let time = start + Duration::from_secs(second);
+            rate = meter.measure(time, Depth(finished_layers as u32), 10 * seconds_finding);
+        }
+        rate
+    }
+
+    #[test]
+    fn a_steady_rate_is_that_of_the_latest_readings() {
+        assert_eq!(rate_after(500, Meter::new(true)), None);
+        assert_eq!(rate_after(5900, Meter::new(true)), Some(10.0));
+    }
+
+    #[test]
+    fn an_unsteady_rate_includes_the_time_spent_spilling() {
+        assert_eq!(rate_after(500, Meter::new(false)), None);
+        assert_eq!(rate_after(4500, Meter::new(false)), Some(4.0));
+        assert_eq!(rate_after(6000, Meter::new(false)), Some(5.0));
     }
 }

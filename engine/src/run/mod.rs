@@ -1,7 +1,20 @@
-//! A run: one search in one directory, over any number of calls.
+//! A *run* is one search in one directory. It may take any number of *calls*, each of which goes on
+//! where the last one stopped.
 //!
-//! `directory` and `claim` give one process the right to write a run. `driver` then builds layer after layer, and
-//! `journal` commits each step to the `manifest`. `reader` opens a run without changing it.
+//! All that a run has achieved is recorded in its `manifest`. To *commit* is to replace the
+//! manifest on disk, in such a way that a crash at any moment leaves either the old or the new one,
+//! with all the packs that it lists.
+//!
+//! A call goes through these modules in order:
+//!
+//! - `options` holds its settings, and `subject` says what is searched and by which engine.
+//! - `directory` opens the run. It uses `claim` to shut out other writers, and `pack_dirs` and
+//!   `data_dir` to find the packs.
+//! - `driver` builds one layer after another. It has `checks` compare each count with what is
+//!   known, and `journal` record and commit the work.
+//! - `events` and `summary` define what the caller is told during the call and after it.
+//!
+//! `reader` opens a run without changing it.
 
 pub(crate) mod checks;
 pub(crate) mod claim;
@@ -13,6 +26,7 @@ pub(crate) mod journal;
 pub(crate) mod manifest;
 mod meter;
 pub(crate) mod options;
+mod pack_dirs;
 mod peers;
 pub(crate) mod published;
 mod reader;
@@ -22,13 +36,14 @@ mod workbench;
 
 pub(crate) use checks::Expectations;
 pub(crate) use claim::Lock;
-pub(crate) use data_dir::{DataDir, Folder, PackDirs, folder, names_in, rank_dir, rank_dirs};
+pub(crate) use data_dir::{DataDir, folder, names_in, rank_dir, rank_dirs};
 pub(crate) use directory::make_writable;
 pub(crate) use driver::Driver;
 pub(crate) use journal::Journal;
 pub(crate) use manifest::Manifest;
 pub(crate) use meter::Meter;
 pub(crate) use options::{Options, Resources};
+pub(crate) use pack_dirs::{Folder, PackDirs};
 pub(crate) use peers::{OpenPeers, Peers};
 pub(crate) use subject::{Method, Subject};
 

@@ -1,4 +1,4 @@
-//! The settings of one call, and how they share out the machine.
+//! The settings of one call, and the way in which its threads and memory are divided up.
 
 use super::peers::Peers;
 use super::subject::EngineChoice;
@@ -13,11 +13,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// The program, its stacks and its tables.
+/// The memory that is set aside for the program, its stacks and its constant tables.
 const FIXED_BYTES: u64 = 12 << 20;
 /// Layers larger than this gain little by staying in memory.
 const MAX_RESIDENT_BYTES: u64 = 96 << 20;
-const MAX_RANKS: usize = 1 << 16;
+/// The sweep gets this many eighths of the rest of the memory. One more eighth is for cached
+/// indexes, and the last is for resident packs and a margin.
+const SWEEP_EIGHTHS: u64 = 6;
+const MAX_PROCESSES: usize = 1 << 16;
 const MAX_THREADS: usize = 1024;
 
 /// How many finished layers stay whole on disk.
@@ -25,11 +28,13 @@ const MAX_THREADS: usize = 1024;
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Keep {
-    /// The newest so many. With 1, the default, each pack of the layer before goes as soon as it has served.
+    /// So many of the newest layers. With 1, which is the default, each file of the layer before is
+    /// deleted as soon as the search has no more use for it.
     Newest(u32),
     /// Every layer.
     All,
-    /// The newest, and each whose depth is no multiple of 3: all that [a table](crate::Search::table) is made from.
+    /// The newest layer, and each one whose depth is not a multiple of 3. That is all that [a
+    /// table](crate::Search::table) is made from.
     ForTable,
 }
 
@@ -50,6 +55,8 @@ impl Keep {
     }
 }
 
+/// The settings of one call. Most are set, and documented, by the methods of
+/// [`Search`](crate::Search).
 #[derive(Clone)]
 pub(crate) struct Options {
     pub dir: Option<PathBuf>,
@@ -72,8 +79,9 @@ pub(crate) struct Options {
     pub resident: bool,
     /// See [`Budget::task_weight`].
     pub task_weight: Option<u64>,
-    /// The way to the other ranks, if there are any.
+    /// The other processes of a cluster, if there are any.
     pub peers: Option<Arc<dyn Peers>>,
+    /// The number of processes that a plan is made for.
     pub planned_ranks: usize,
 }
 
@@ -106,36 +114,40 @@ impl Default for Options {
     }
 }
 
-/// The machine, shared out.
+/// The threads and memory of a call, divided between its sweeps and its store.
 #[derive(Clone, Copy)]
 pub(crate) struct Resources {
     /// All the memory that the call may use.
     pub memory: u64,
+    /// The sweeps' part.
     pub budget: Budget,
+    /// The store's part.
     pub limits: Limits,
-    /// The threads that were wanted, which the memory may not allow.
+    /// The number of threads that was wanted. The budget has fewer if the memory is too small.
     pub wanted_threads: usize,
 }
 
-/// The memory for a call whose threads need `working` bytes between them.
-pub(crate) fn least_memory(working: u64) -> u64 {
-    FIXED_BYTES + working.div_ceil(3) * 4
+/// The least memory for a call whose threads need `sweep_bytes` between them.
+pub(crate) fn least_memory(sweep_bytes: u64) -> u64 {
+    // The sweep gets three quarters of what is not fixed: see `SWEEP_EIGHTHS`.
+    FIXED_BYTES + sweep_bytes.div_ceil(3) * 4
 }
 
 impl Options {
-    /// The processes that take part in this call.
+    /// The number of processes that take part in this call.
     pub fn processes(&self) -> usize {
         self.peers.as_ref().map_or(1, |peers| peers.processes())
     }
 
-    /// Refuses what so many processes cannot do, and chooses the engine for them.
-    pub fn fit_to_processes(&mut self, ranks: usize) -> Result<()> {
-        if !(1..=MAX_RANKS).contains(&ranks) {
+    /// Checks that so many processes can do what is asked. If there are several, it selects the
+    /// block engine, since only that one can share its sweeps.
+    pub fn fit_to_processes(&mut self, processes: usize) -> Result<()> {
+        if !(1..=MAX_PROCESSES).contains(&processes) {
             return Err(Error::Unsupported(format!(
-                "{ranks} ranks cannot be; give 1 to {MAX_RANKS}"
+                "{processes} ranks cannot be; give 1 to {MAX_PROCESSES}"
             )));
         }
-        if ranks == 1 {
+        if processes == 1 {
             return Ok(());
         }
         if self.engine == EngineChoice::General {
@@ -147,27 +159,14 @@ impl Options {
         Ok(())
     }
 
-    /// Resources out the machine for an engine that needs `per_thread` bytes for each thread.
-    pub fn resources(&self, per_thread: u64) -> Result<Resources> {
-        let wanted_threads = self.threads.unwrap_or_else(machine::threads);
-        if !(1..=MAX_THREADS).contains(&wanted_threads) {
-            return Err(Error::Unsupported(format!(
-                "{wanted_threads} threads cannot be; give 1 to {MAX_THREADS}"
-            )));
-        }
-        // The other half is for the system, whose cache counts against a cgroup's limit too.
-        let least = least_memory(per_thread);
-        let memory = self
-            .memory
-            .unwrap_or_else(|| (machine::memory() / 2).max(least));
-        if memory < least {
-            let needed = least.div_ceil(1 << 20);
-            return Err(Error::Unsupported(format!(
-                "{memory} bytes of memory is too little; allow {needed}MiB or more"
-            )));
-        }
+    /// Divides up the machine for an engine that needs `memory_per_thread` bytes for each thread.
+    pub fn resources(&self, memory_per_thread: u64) -> Result<Resources> {
+        let wanted_threads = self.wanted_threads()?;
+        let memory = self.allowed_memory(least_memory(memory_per_thread))?;
+
         let eighth = (memory - FIXED_BYTES) / 8;
-        let threads = wanted_threads.min((6 * eighth / per_thread).max(1) as usize);
+        let sweep_bytes = SWEEP_EIGHTHS * eighth;
+        let threads_that_fit = (sweep_bytes / memory_per_thread).max(1) as usize;
         let resident_bytes = if self.resident {
             (eighth / 2).min(MAX_RESIDENT_BYTES)
         } else {
@@ -176,8 +175,8 @@ impl Options {
         Ok(Resources {
             memory,
             budget: Budget {
-                threads,
-                memory: 6 * eighth,
+                threads: wanted_threads.min(threads_that_fit),
+                memory: sweep_bytes,
                 processes: self.processes(),
                 task_weight: self.task_weight,
             },
@@ -189,5 +188,30 @@ impl Options {
             },
             wanted_threads,
         })
+    }
+
+    fn wanted_threads(&self) -> Result<usize> {
+        let threads = self.threads.unwrap_or_else(machine::threads);
+        if !(1..=MAX_THREADS).contains(&threads) {
+            return Err(Error::Unsupported(format!(
+                "{threads} threads cannot be; give 1 to {MAX_THREADS}"
+            )));
+        }
+        Ok(threads)
+    }
+
+    /// The memory that the call may use. It is an error if that was set to less than `least`.
+    fn allowed_memory(&self, least: u64) -> Result<u64> {
+        let Some(memory) = self.memory else {
+            // Half is left to the system, whose page cache also counts against a cgroup's limit.
+            return Ok((machine::memory() / 2).max(least));
+        };
+        if memory < least {
+            let mebibytes = least.div_ceil(1 << 20);
+            return Err(Error::Unsupported(format!(
+                "{memory} bytes of memory is too little; allow {mebibytes}MiB or more"
+            )));
+        }
+        Ok(memory)
     }
 }

@@ -1,8 +1,11 @@
-//! What a run needs of the other processes of a cluster. The module `cluster` implements these traits.
+//! What a run needs from the other processes of a cluster.
+//!
+//! The module `cluster` implements these traits. They are defined here so that `run` does not
+//! depend on it.
 
-use super::data_dir::{Folder, PackDirs};
 use super::manifest::Manifest;
 use super::options::Options;
+use super::pack_dirs::{Folder, PackDirs};
 use crate::error::Result;
 use crate::sweep::{Budget, Pipeline, Sweep, Watch};
 use std::path::Path;
@@ -20,8 +23,10 @@ pub(crate) trait Peers: Send + Sync {
         manifest: &Manifest,
     ) -> Result<PackDirs>;
 
-    /// Has the other processes open the run, and lock the `folders` that they keep. `claim` is this process's claim
-    /// file, which shows them whether they share its directory.
+    /// Makes the other processes open the run and lock the `folders` that they keep.
+    ///
+    /// `claim` is the path of this process's claim file. By looking for it, the others can tell
+    /// whether they see the same directory.
     fn open(
         &self,
         manifest: &Manifest,
@@ -30,12 +35,12 @@ pub(crate) trait Peers: Send + Sync {
     ) -> Result<Box<dyn OpenPeers>>;
 }
 
-/// The other processes, ready to work on a run. They let go of it when this is dropped.
+/// The other processes, ready to work on a run. They close the run when this is dropped.
 pub(crate) trait OpenPeers {
-    /// This process's budget, cut down so that the tasks planned with it fit every process.
+    /// Reduces this process's budget so that the tasks planned with it fit every process.
     fn fit(&self, budget: Budget) -> Budget;
 
-    /// Does what [`Pipeline::run`] does, on all processes. Unless one is lost, none is still reading or writing when
-    /// this returns.
+    /// Does what [`Pipeline::run`] does, on all processes. When this returns, none of them is still
+    /// reading or writing, unless contact with it has been lost.
     fn run(&self, pipeline: &Pipeline, sweep: Sweep, watch: &mut Watch) -> Result<()>;
 }

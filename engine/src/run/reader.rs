@@ -1,10 +1,10 @@
-//! Looking at a run without changing it.
+//! Reads a run without changing it.
 
 use super::checks::Expectations;
-use super::data_dir::PackDirs;
 use super::events::Progress;
 use super::manifest::Manifest;
 use super::options::Options;
+use super::pack_dirs::PackDirs;
 use super::{claim, directory};
 use crate::error::{Error, Result};
 use crate::puzzle::Position;
@@ -12,7 +12,8 @@ use crate::store::{Layer, Store};
 use crate::{Depth, State, Summary};
 use std::path::{Path, PathBuf};
 
-/// A run as of one commit. Opening it is safe beside a live writer, and never shows a half-built layer.
+/// A run as it was at one commit. It is safe to open while another process writes the run, and it
+/// never shows a half-built layer.
 pub struct Run {
     pub(crate) dir: PathBuf,
     pub(crate) options: Options,
@@ -29,7 +30,9 @@ impl Run {
 
     pub(crate) fn open_with(dir: &Path, options: Options) -> Result<Self> {
         directory::require_run(&*options.storage, dir)?;
-        // In this order a writer that ends meanwhile leaves its last commit to be read.
+        // The writer is looked for first. In the other order, a writer that finished the run in
+        // between would leave us with an older manifest and no writer, and the run would look
+        // stopped.
         let writer = claim::writer(&*options.storage, dir)?;
         let (manifest, _) = Manifest::read(&*options.storage, dir)?;
         Ok(Self {
@@ -43,10 +46,12 @@ impl Run {
 
     /// Whether the run was being worked on when it was opened.
     pub fn state(&self) -> State {
-        match (self.manifest.complete, &self.writer) {
-            (true, _) => State::Finished,
-            (false, Some(_)) => State::Running,
-            (false, None) => State::Stopped,
+        if self.manifest.complete {
+            State::Finished
+        } else if self.writer.is_some() {
+            State::Running
+        } else {
+            State::Stopped
         }
     }
 
@@ -55,7 +60,8 @@ impl Run {
         self.writer.as_deref()
     }
 
-    /// The finished layers. Their counts are compared afresh with all that is known, which may fail.
+    /// The finished layers. Their counts are compared again with all that is known, and it is an
+    /// error if they disagree.
     pub fn summary(&self) -> Result<Summary> {
         self.manifest.summary(&self.expectations, None)
     }
@@ -85,33 +91,33 @@ impl Run {
         let layer = self.layer(depth)?;
         let engine = self.manifest.engine(self.options.kernel, &self.dir)?;
         let store = self.store(engine.memory_per_thread())?;
-        let mut packs = layer.packs().iter();
-        let read = packs.try_for_each(|pack| {
-            store.scan(pack, |entry, bytes| engine.visit(entry, bytes, &mut visit))
-        });
-        // A live writer may have let the layer go meanwhile, which is no damage.
-        read.or_else(|error| {
-            Self::open_with(&self.dir, self.options.clone())?
-                .layer(depth)
-                .and(Err(error))
-        })
+        for pack in layer.packs() {
+            let scanned = store.scan(pack, |entry, bytes| engine.visit(entry, bytes, &mut visit));
+            if let Err(error) = scanned {
+                // A live writer may have deleted the layer since the run was opened. That is no
+                // damage, so the error should then say that the layer is not kept.
+                let latest = Self::open_with(&self.dir, self.options.clone())?;
+                latest.layer(depth)?;
+                return Err(error);
+            }
+        }
+        Ok(())
     }
 
+    /// The layer at `depth`. It is an error if that is not whole on disk.
     pub(crate) fn layer(&self, depth: Depth) -> Result<&Layer> {
-        let cause =
-            || format!("layer {depth} is not on disk; search to that depth, or keep more layers");
-        self.manifest
-            .whole_layer(depth)
-            .ok_or_else(|| Error::refused(&self.dir, cause()))
+        let Some(layer) = self.manifest.whole_layer(depth) else {
+            let cause =
+                format!("layer {depth} is not on disk; search to that depth, or keep more layers");
+            return Err(Error::refused(&self.dir, cause));
+        };
+        Ok(layer)
     }
 
-    /// A store for reading the run's packs, with threads that each need `per_thread` bytes.
-    pub(crate) fn store(&self, per_thread: u64) -> Result<Store> {
-        let places = PackDirs::of(&self.options, &self.dir, &self.manifest)?;
-        Ok(Store::new(
-            self.manifest.identity,
-            places.disks,
-            self.options.resources(per_thread)?.limits,
-        ))
+    /// A store for reading the run's packs. It leaves `memory_per_thread` bytes for each thread.
+    pub(crate) fn store(&self, memory_per_thread: u64) -> Result<Store> {
+        let disks = PackDirs::of(&self.options, &self.dir, &self.manifest)?.disks;
+        let limits = self.options.resources(memory_per_thread)?.limits;
+        Ok(Store::new(self.manifest.identity, disks, limits))
     }
 }

@@ -1,4 +1,5 @@
-//! What a run searches, and by which method.
+//! What a run searches, which is its [`Subject`], and the [`Method`] by which it does so. Both are
+//! fixed when the run begins, and are stored in its manifest.
 
 use crate::block::{
     self, BlockEngine, Layout, LayoutOptions, PerfectHash, Processor, Rules, StateKind,
@@ -15,15 +16,18 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum EngineChoice {
-    /// That of the run being resumed, or else the faster.
+    /// The engine of the run that is being resumed. For a new run, whichever should be faster.
     #[default]
     Auto,
-    /// Bitmaps moved a word at a time: for up to 20 cells, and tiles that do not turn.
+    /// Keeps states as bitmaps, and moves a word of them at a time. It takes puzzles of up to 20
+    /// cells whose tiles do not turn.
     Block,
-    /// One state at a time: for any puzzle whose boards can be numbered in 192 bits, and any [`Space`](crate::Space).
+    /// Moves one state at a time. It takes any puzzle whose boards can be numbered in 192 bits, and
+    /// any [`Space`](crate::Space).
     General,
 }
 
+/// What a run searches.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Subject {
@@ -32,7 +36,8 @@ pub(crate) enum Subject {
     Space(SpaceRecord),
 }
 
-/// All that fixes the meaning of a run's packs, beside its subject.
+/// The engine and its settings. Together with the subject, this fixes what the bytes of a run's
+/// packs mean.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Method {
@@ -42,44 +47,49 @@ pub(crate) enum Method {
 
 impl Subject {
     pub fn puzzle(&self) -> Option<&Puzzle> {
-        if let Self::Puzzle(puzzle) = self {
-            Some(puzzle)
-        } else {
-            None
+        match self {
+            Self::Puzzle(puzzle) => Some(puzzle),
+            _ => None,
         }
     }
 
     pub fn space(&self) -> Option<&SpaceRecord> {
-        if let Self::Space(space) = self {
-            Some(space)
-        } else {
-            None
+        match self {
+            Self::Space(space) => Some(space),
+            _ => None,
         }
     }
 
-    /// The first field in which `wanted` differs.
+    /// Names the first thing in which `wanted` differs from this subject, for an error's message.
     pub fn difference(&self, wanted: &Self) -> Option<&'static str> {
-        match (self.puzzle(), wanted.puzzle()) {
-            _ if self == wanted => None,
-            (Some(held), Some(wanted)) if held.sides() != wanted.sides() => Some("number of sides"),
-            (Some(held), Some(wanted)) if held.shape() != wanted.shape() => Some("puzzle"),
-            (Some(held), Some(wanted)) if held.home() != wanted.home() => {
-                Some("home for the blank")
-            }
-            (Some(_), Some(_)) => Some("metric"),
-            _ => Some("space"),
+        if self == wanted {
+            return None;
+        }
+        let (Self::Puzzle(stored), Self::Puzzle(wanted)) = (self, wanted) else {
+            return Some("space");
+        };
+        if stored.sides() != wanted.sides() {
+            Some("number of sides")
+        } else if stored.shape() != wanted.shape() {
+            Some("puzzle")
+        } else if stored.home() != wanted.home() {
+            Some("home for the blank")
+        } else {
+            Some("metric")
         }
     }
 
-    fn rules(&self) -> Option<(Rules, StateKind)> {
+    /// The subject in the block engine's terms, if that engine can search it.
+    fn block_rules(&self) -> Option<(Rules, StateKind)> {
         match self {
             Self::Puzzle(puzzle) => {
-                Some((Rules::of_puzzle(puzzle)?, StateKind::Tiles(puzzle.goal())))
+                let rules = Rules::of_puzzle(puzzle)?;
+                Some((rules, StateKind::Tiles(puzzle.goal())))
             }
-            Self::Permutations(space) => Some((
-                Rules::of_permutations(space),
-                StateKind::Items(space.places()),
-            )),
+            Self::Permutations(space) => {
+                let rules = Rules::of_permutations(space);
+                Some((rules, StateKind::Items(space.places())))
+            }
             Self::Space(_) => None,
         }
     }
@@ -96,37 +106,43 @@ impl fmt::Display for Subject {
 }
 
 impl Method {
-    /// The method for a new run, whose first call goes to `depth` or to the end.
+    /// Chooses the method for a new run. `max_depth` is the depth limit of its first call.
     pub fn choose(
         subject: &Subject,
         choice: EngineChoice,
         layout_options: LayoutOptions,
-        depth: Option<Depth>,
+        max_depth: Option<Depth>,
     ) -> Result<Self> {
-        let sparse = || {
-            subject
-                .puzzle()
-                .zip(depth)
-                .is_some_and(|(puzzle, depth)| general::is_sparse(puzzle, depth))
-        };
-        match (choice, subject.rules(), subject) {
-            (EngineChoice::General, _, Subject::Permutations(_)) => {
-                Err(Error::Unsupported(format!(
-                    "{subject}: permutations run on the block engine; choose that, or describe them as a `Space`"
-                )))
+        if choice == EngineChoice::General {
+            if matches!(subject, Subject::Permutations(_)) {
+                return Err(Error::Unsupported(format!(
+                    "{subject}: permutations run on the block engine; choose that, or describe \
+                     them as a `Space`"
+                )));
             }
-            (EngineChoice::Block, None, _) => Err(Error::Unsupported(format!(
-                "{subject}: the block engine takes up to {} cells, and tiles that do not turn; choose the general one",
-                block::MAX_CELLS
-            ))),
-            (EngineChoice::General, ..) | (_, None, _) => Ok(Self::General),
-            (EngineChoice::Auto, ..) if sparse() => Ok(Self::General),
-            (_, Some((rules, _)), _) => Ok(Self::Block(Layout::choose(
-                &rules,
-                subject.puzzle(),
-                layout_options,
-            ))),
+            return Ok(Self::General);
         }
+        let Some((rules, _)) = subject.block_rules() else {
+            if choice == EngineChoice::Block {
+                return Err(Error::Unsupported(format!(
+                    "{subject}: the block engine takes up to {} cells, and tiles that do not \
+                     turn; choose the general one",
+                    block::MAX_CELLS
+                )));
+            }
+            return Ok(Self::General);
+        };
+        // A shallow search of a large puzzle leaves the block engine's bitmaps almost empty, and
+        // the general engine is then faster.
+        if choice == EngineChoice::Auto
+            && let Some(puzzle) = subject.puzzle()
+            && let Some(depth) = max_depth
+            && general::is_sparse(puzzle, depth)
+        {
+            return Ok(Self::General);
+        }
+        let layout = Layout::choose(&rules, subject.puzzle(), layout_options);
+        Ok(Self::Block(layout))
     }
 
     pub fn kind(&self) -> EngineChoice {
@@ -143,32 +159,33 @@ impl Method {
         }
     }
 
+    /// Whether only one of each pair of mirrored segments is stored.
     pub fn has_symmetry(&self) -> bool {
         matches!(self, Self::Block(layout) if layout.has_mirror())
     }
 
-    /// `Ok(None)` if the method, which may come from a file, does not suit the subject.
+    /// Makes the engine. It returns `Ok(None)` if the method does not suit the subject, which can
+    /// happen when both come from a file.
     pub fn engine(&self, subject: &Subject, kernel: Kernel) -> Result<Option<Box<dyn Engine>>> {
-        let cpu = Processor::new(kernel)?;
-        Ok(match (self, subject) {
-            (Self::General, Subject::Puzzle(puzzle)) => Some(general::for_puzzle(puzzle)?),
-            (Self::General, Subject::Space(space)) => Some(space.engine()),
-            _ => self
-                .block_engine(subject, cpu)
-                .map(|engine| Box::new(engine) as _),
-        })
+        let processor = Processor::new(kernel)?;
+        match (self, subject) {
+            (Self::General, Subject::Puzzle(puzzle)) => Ok(Some(general::for_puzzle(puzzle)?)),
+            (Self::General, Subject::Space(space)) => Ok(Some(space.engine())),
+            (Self::General, Subject::Permutations(_)) => Ok(None),
+            (Self::Block(_), _) => match self.block_engine(subject, processor) {
+                Some(engine) => Ok(Some(Box::new(engine))),
+                None => Ok(None),
+            },
+        }
     }
 
-    /// The block engine, if that is the method and it suits the subject.
-    pub fn block_engine(&self, subject: &Subject, cpu: Processor) -> Option<BlockEngine> {
+    /// Makes the block engine, if that is the method and it suits the subject.
+    pub fn block_engine(&self, subject: &Subject, processor: Processor) -> Option<BlockEngine> {
         let Self::Block(layout) = self else {
             return None;
         };
-        let (rules, pieces) = subject.rules()?;
-        Some(BlockEngine::new(
-            PerfectHash::new(&rules, layout)?,
-            pieces,
-            cpu,
-        ))
+        let (rules, state_kind) = subject.block_rules()?;
+        let hash = PerfectHash::new(&rules, layout)?;
+        Some(BlockEngine::new(hash, state_kind, processor))
     }
 }

@@ -1,4 +1,4 @@
-//! What a run has found, and how it came to be.
+//! The results of a run, the checks that they have passed, and a record of how they were made.
 
 use crate::Depth;
 use crate::puzzle::{Board, Puzzle};
@@ -33,17 +33,19 @@ pub enum Check {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Checks {
-    /// The deepest layer that was compared with a published count; `None` where no table is known.
+    /// The deepest layer that was compared with a published count, if any was.
     pub published_through: Option<Depth>,
-    /// Who published that table.
+    /// Who published those counts.
     pub published_by: Option<String>,
-    /// The total against the number of reachable states, which group theory gives without a search.
+    /// Whether the total equals the number of reachable states, which group theory gives without a
+    /// search.
     pub total: Check,
-    /// The total for each cell of the blank against the order of the puzzle's group.
+    /// Whether the total for each cell of the blank equals the order of the puzzle's group.
     pub blank_totals: Check,
 }
 
-/// Where, when and at what cost a run was made. Sums cover every call that worked on the run, up to its last commit.
+/// Where, when and at what cost a run was made. The sums cover every call that worked on the run,
+/// up to its last commit.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Provenance {
@@ -55,11 +57,11 @@ pub struct Provenance {
     pub symmetry: bool,
     /// The block engine's kernel in the last call.
     pub kernel: Option<String>,
-    /// Worker threads a process in the last call.
+    /// The number of worker threads in each process of the last call.
     pub threads: usize,
-    /// Processes in the last call.
+    /// The number of processes in the last call.
     pub ranks: usize,
-    /// Processor, cores, memory and system of the last call.
+    /// The processor, cores, memory and system of the last call.
     pub machine: String,
     /// When the run began, in seconds since 1970.
     pub started_unix: u64,
@@ -69,9 +71,9 @@ pub struct Provenance {
     pub wall_seconds: f64,
     /// Processor time spent searching.
     pub cpu_seconds: f64,
-    /// How often the run was taken up again.
+    /// How many times the run was resumed.
     pub resumes: u32,
-    /// The most bytes that the packs ever took.
+    /// The most bytes that the packs, which are the files that hold the layers, ever took.
     pub peak_disk_bytes: u64,
     /// Bytes of packs built.
     pub bytes_written: u64,
@@ -95,7 +97,8 @@ pub struct Summary {
     pub by_blank: Vec<Vec<u64>>,
     /// Whether `counts` covers every reachable state.
     pub complete: bool,
-    /// Up to [`Summary::MAX_FARTHEST`] boards of the last layer of a complete run of a puzzle, in order.
+    /// Up to [`Summary::MAX_FARTHEST`] boards of the last layer, sorted. It is empty unless the run
+    /// is complete and has a puzzle.
     pub farthest: Vec<Board>,
     /// The comparisons that the counts have passed.
     pub checks: Checks,
@@ -107,18 +110,17 @@ impl Summary {
     /// The most farthest boards that a run keeps.
     pub const MAX_FARTHEST: usize = 1000;
 
-    /// Bare counts, with no puzzle, checks or provenance.
+    /// A summary of counts alone, with no puzzle, checks or provenance.
     pub fn new(title: impl Into<String>, counts: Vec<u64>, complete: bool) -> Self {
-        let (by_blank, farthest, checks, provenance) = Default::default();
         Self {
             title: title.into(),
             puzzle: None,
             counts,
-            by_blank,
+            by_blank: Vec::new(),
             complete,
-            farthest,
-            checks,
-            provenance,
+            farthest: Vec::new(),
+            checks: Checks::default(),
+            provenance: Provenance::default(),
         }
     }
 
@@ -134,20 +136,23 @@ impl Summary {
 
     /// The mean depth of the states counted so far.
     pub fn mean(&self) -> f64 {
-        let moves: u128 = self
-            .counts
-            .iter()
-            .zip(0..)
-            .map(|(&count, depth)| u128::from(count) * depth)
-            .sum();
-        moves as f64 / self.total().max(1) as f64
+        let mut sum_of_depths = 0;
+        for (depth, &count) in self.counts.iter().enumerate() {
+            sum_of_depths += depth as u128 * u128::from(count);
+        }
+        sum_of_depths as f64 / self.total().max(1) as f64
     }
 
-    /// The first of the largest layers so far, and its count.
+    /// The depth and the count of the largest layer so far. Of equal layers it gives the first.
     pub fn widest(&self) -> (Depth, u64) {
-        let layers = (0..).map(Depth).zip(self.counts.iter().copied());
-        layers
-            .min_by_key(|&(_, count)| std::cmp::Reverse(count))
-            .unwrap_or_default()
+        let mut widest_depth = Depth(0);
+        let mut widest_count = 0;
+        for (depth, &count) in self.counts.iter().enumerate() {
+            if count > widest_count {
+                widest_depth = Depth(depth as u32);
+                widest_count = count;
+            }
+        }
+        (widest_depth, widest_count)
     }
 }

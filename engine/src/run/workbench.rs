@@ -1,28 +1,29 @@
-//! The block engine's kernel and codec on the data of a real run, for the benchmarks.
+//! Lets the benchmarks run the block engine's kernel and codec on the data of a real run.
 
 use super::Run;
 use crate::block::{Kernel, Processor, SegmentBench};
 use crate::error::{Error, Result};
 
-/// One segment of a run's next layer, and its sources. This is no part of the library's interface, and may change.
+/// One segment of a run's next layer, and the segments that it is built from. This is not part of
+/// the library's interface, and may change.
 pub struct Workbench(SegmentBench);
 
 impl Workbench {
     /// Sets up a neighbour of the fullest segment in the middle of the run's newest layer.
     pub fn new(run: &Run, kernel: Kernel) -> Result<Self> {
         let manifest = &run.manifest;
-        let Some(engine) = manifest
-            .method
-            .block_engine(&manifest.subject, Processor::new(kernel)?)
-        else {
+        let processor = Processor::new(kernel)?;
+        let Some(engine) = manifest.method.block_engine(&manifest.subject, processor) else {
             return Err(Error::Unsupported(
                 "a workbench needs a run of the block engine".into(),
             ));
         };
-        SegmentBench::new(engine, &run.store(1)?, &manifest.layer_back(1)).map(Self)
+        let store = run.store(1)?;
+        let newest_layer = manifest.layer_back(1);
+        Ok(Self(SegmentBench::new(engine, &store, &newest_layer)?))
     }
 
-    /// Moves the sources into the segment, and returns its number of states.
+    /// Builds the segment from its sources, and returns its number of states.
     pub fn merge(&mut self) -> u64 {
         self.0.merge()
     }

@@ -1,7 +1,9 @@
-//! The things that can be asked of a search: to run it, to plan it, and to verify or repair its directory.
+//! The things that can be asked of a search: to run it, to plan it, and to verify or repair its
+//! directory.
 //!
-//! Each starts from a [`Request`]. Callers fill one in through [`Search`](crate::Search), which is defined in
-//! `builder.rs` since it also offers tables and statistics, and those are built on this module.
+//! Each starts from a [`Request`], which callers fill in through [`Search`](crate::Search). That
+//! type is defined in `builder.rs` and not here, because it also offers tables and statistics, and
+//! those are built on this module.
 
 mod plan;
 mod request;

@@ -1,13 +1,13 @@
-//! What a caller has asked for, and the call that starts or resumes the search.
+//! What a caller has asked for, and the steps by which a call starts or resumes the search.
 
 use super::plan::disk_warning;
 use crate::block::Processor;
 use crate::error::{Error, Result};
 use crate::machine;
 use crate::puzzle::Puzzle;
-use crate::run::directory::{self, LockedRun};
+use crate::run::directory::{self, LockedRun, OpenRun};
 use crate::run::{
-    Driver, EngineChoice, Event, Expectations, Journal, Manifest, Meter, Method, Options,
+    Driver, EngineChoice, Event, Expectations, Journal, Manifest, Meter, Method, Options, Progress,
     Resources, Start, Subject, Summary,
 };
 use crate::sweep::{Engine, Pipeline};
@@ -17,15 +17,16 @@ use std::time::Instant;
 
 /// All that a [`Search`](crate::Search) has been told.
 pub(crate) struct Request<'a> {
-    /// What to search. `None` stands for whatever the directory holds.
+    /// What to search. `None` stands for whatever the run's directory holds.
     pub subject: Option<Subject>,
     pub options: Options,
-    /// The engine of a user's space, which no manifest can make.
+    /// The engine for a library user's space, or the reason why the space has none. The moves of
+    /// such a space are code, so its engine cannot be made from a manifest.
     pub own_engine: Option<Result<Box<dyn Engine + 'a>>>,
     pub on_event: Box<dyn FnMut(&Event) + 'a>,
 }
 
-impl Request<'_> {
+impl<'a> Request<'a> {
     /// A request with the default options, and no listener.
     pub fn new(subject: Option<Subject>) -> Self {
         Self {
@@ -36,7 +37,8 @@ impl Request<'_> {
         }
     }
 
-    /// The same request in `dir`, with the same listener, for work that takes more than one call.
+    /// A copy of this request that works in `dir` and reports to the same listener. It is for work
+    /// that takes more than one call.
     pub fn again_in(&mut self, dir: &Path) -> Request<'_> {
         Request {
             subject: self.subject.clone(),
@@ -51,161 +53,222 @@ impl Request<'_> {
 
     /// The puzzle, for work that makes no sense without one.
     pub fn puzzle(&self) -> Result<&Puzzle> {
-        let missing =
-            || Error::Unsupported("this takes a sliding puzzle; begin with `Search::new`".into());
-        self.subject
-            .as_ref()
-            .and_then(Subject::puzzle)
-            .ok_or_else(missing)
+        match &self.subject {
+            Some(Subject::Puzzle(puzzle)) => Ok(puzzle),
+            _ => Err(Error::Unsupported(
+                "this takes a sliding puzzle; begin with `Search::new`".into(),
+            )),
+        }
     }
 
-    /// Searches until every state is counted or the depth limit is reached.
+    /// Searches until every state is counted or the depth limit is reached. Without a directory of
+    /// its own, the search uses a temporary one.
     pub fn run(mut self) -> Result<Summary> {
         self.options.fit_to_processes(self.options.processes())?;
-        match self.options.dir.clone() {
-            Some(dir) => self.run_in(&dir),
-            None => self.run_in(temp_dir()?.path()),
+        if let Some(dir) = self.options.dir.clone() {
+            return self.run_in(&dir);
         }
+        let temporary = temp_dir()?;
+        self.run_in(temporary.path())
     }
 
     fn run_in(mut self, dir: &Path) -> Result<Summary> {
-        let deadline = self
-            .options
-            .time_limit
-            .and_then(|limit| Instant::now().checked_add(limit));
-        let options = &self.options;
-        if self.subject.is_none() {
-            directory::require_run(&*options.storage, dir)?;
-        }
-        let found = LockedRun::open(options, dir)?;
-        let fresh = match (&found, self.subject.clone()) {
-            (Some(found), _) => found
-                .manifest
-                .check_matches(self.subject.as_ref(), &self.options, dir)
-                .map(|()| found.manifest.clone())?,
-            (None, Some(subject)) => {
-                let method = Method::choose(
-                    &subject,
-                    options.engine,
-                    options.layout_options,
-                    options.max_depth,
-                )?;
-                Manifest::new(subject, method)
-            }
-            (None, None) => return Err(directory::no_run(dir)),
-        };
-        let engine = match (self.own_engine.take(), &fresh.subject) {
-            (Some(engine), _) => engine?,
-            (None, Subject::Space(space)) if !fresh.complete => return Err(space.lacks_moves()),
-            (None, _) => fresh.engine(options.kernel, dir)?,
-        };
-        let resources = options.resources(engine.memory_per_thread())?;
-        let (expectations, pipeline) = (
-            Expectations::of(&fresh.subject),
-            Pipeline::new(resources.budget.threads)?,
-        );
-        let resumed = found
-            .as_ref()
-            .map(|found| found.manifest.progress(&expectations));
-        let mut found = found.map_or_else(|| LockedRun::create(options, dir, fresh), Ok)?;
-        let damage = found.damage.take();
-        let (home, manifest) = found.claim(options, dir, resources.limits, true)?;
+        // A limit that is too far off for the clock is the same as none.
+        let time_limit = self.options.time_limit;
+        let deadline = time_limit.and_then(|limit| Instant::now().checked_add(limit));
 
-        let mut driver = Driver {
+        // Whatever can be wrong with the request is found before anything is changed on disk.
+        if self.subject.is_none() {
+            directory::require_run(&*self.options.storage, dir)?;
+        }
+        let existing = LockedRun::open(&self.options, dir)?;
+        let manifest = self.starting_manifest(existing.as_ref(), dir)?;
+        let engine = self.take_engine(&manifest, dir)?;
+        let options = &self.options;
+        let resources = options.resources(engine.memory_per_thread())?;
+        let expectations = Expectations::of(&manifest.subject);
+        let pipeline = Pipeline::new(resources.budget.threads)?;
+
+        let resumed = existing.is_some().then(|| manifest.progress(&expectations));
+        let mut locked = match existing {
+            Some(existing) => {
+                // This clone would keep the records of retired packs in memory for the whole call.
+                drop(manifest);
+                existing
+            }
+            None => LockedRun::create(options, dir, manifest)?,
+        };
+        let damaged_copy = locked.damage.take();
+        let (run, manifest) = locked.claim(options, dir, resources.limits, true)?;
+
+        let budget = match &run.followers {
+            Some(followers) => followers.fit(resources.budget),
+            None => resources.budget,
+        };
+        let driver = Driver {
             engine: &*engine,
-            store: &home.store,
+            store: &run.store,
             pipeline: &pipeline,
-            followers: home.followers.as_deref(),
-            budget: home
-                .followers
-                .as_ref()
-                .map_or(resources.budget, |followers| {
-                    followers.fit(resources.budget)
-                }),
+            followers: run.followers.as_deref(),
+            budget,
             options,
             expectations: &expectations,
-            journal: Journal::new(&home, manifest),
-            emit: &mut self.on_event,
+            journal: Journal::new(&run, manifest),
+            on_event: &mut self.on_event,
             deadline,
             meter: Meter::new(engine.stages().len() == 1),
         };
-        let has_work = driver.has_work();
-        if has_work {
-            describe_call(
-                &mut driver.journal.manifest,
-                options,
-                resources,
-                resumed.is_some(),
-            )?;
+        let call = Call {
+            driver,
+            run: &run,
+            dir,
+            resources,
+            resumed,
+            damaged_copy,
+        };
+        call.carry_out()
+    }
+
+    /// The manifest of the `existing` run, provided that it is the run asked for. If there is no
+    /// run, it is the manifest of a new one.
+    fn starting_manifest(&self, existing: Option<&LockedRun>, dir: &Path) -> Result<Manifest> {
+        let options = &self.options;
+        if let Some(LockedRun { manifest, .. }) = existing {
+            manifest.check_matches(self.subject.as_ref(), options, dir)?;
+            return Ok(manifest.clone());
         }
-        // The manifest that was read may never have become durable, so it is committed before anything is deleted.
-        driver.journal.commit()?;
-        home.tidy(&driver.journal.manifest)?;
-        if let Some(Error::Damaged { path, cause }) = damage {
-            (driver.emit)(&Event::Warning(format!(
-                "{} was restored from the other copy: {cause}",
-                path.display()
-            )));
+        let Some(subject) = &self.subject else {
+            return Err(directory::no_run(dir));
+        };
+        let method = Method::choose(
+            subject,
+            options.engine,
+            options.layout_options,
+            options.max_depth,
+        )?;
+        Ok(Manifest::new(subject.clone(), method))
+    }
+
+    /// The engine of the caller's own space, or else the one that `manifest` describes.
+    fn take_engine(&mut self, manifest: &Manifest, dir: &Path) -> Result<Box<dyn Engine + 'a>> {
+        if let Some(engine) = self.own_engine.take() {
+            return engine;
         }
-        home.warnings
-            .iter()
-            .for_each(|warning| (driver.emit)(&Event::Warning(warning.clone())));
-        if has_work {
-            let Manifest {
-                subject,
-                provenance,
-                ..
-            } = &driver.journal.manifest;
-            let (title, provenance) = (subject.to_string(), provenance.clone());
-            let start = Start {
-                title,
-                dir: dir.into(),
-                resumed,
-                provenance,
-                memory_bytes: resources.memory,
-            };
-            (driver.emit)(&Event::Started(Box::new(start)));
-            if resources.budget.threads < resources.wanted_threads {
-                let (threads, wanted) = (resources.budget.threads, resources.wanted_threads);
-                (driver.emit)(&Event::Warning(format!(
-                    "the memory is enough for only {threads} of {wanted} threads"
-                )));
-            }
-            let manifest = &driver.journal.manifest;
-            if let Some(warning) = disk_warning(
-                &*engine,
-                manifest,
-                &expectations,
-                &home.store,
-                options,
-                resources,
-            )? {
-                (driver.emit)(&Event::Warning(warning));
-            }
-            driver.run()?;
+        if let Subject::Space(space) = &manifest.subject
+            && !manifest.complete
+        {
+            return Err(space.lacks_moves());
         }
-        driver
-            .journal
-            .manifest
-            .summary(&expectations, options.max_depth)
+        manifest.engine(self.options.kernel, dir)
     }
 }
 
-/// Records in the manifest how this call works on the run.
-fn describe_call(
-    manifest: &mut Manifest,
-    options: &Options,
+/// A call that has claimed its run, and is ready to search.
+struct Call<'a> {
+    driver: Driver<'a>,
+    run: &'a OpenRun,
+    dir: &'a Path,
     resources: Resources,
-    resumed: bool,
-) -> Result<()> {
-    let provenance = &mut manifest.provenance;
-    provenance.version = env!("CARGO_PKG_VERSION").into();
-    let kernel = Processor::new(options.kernel)?.kernel();
-    provenance.kernel = (manifest.method.kind() == EngineChoice::Block).then(|| kernel.to_string());
-    (provenance.threads, provenance.ranks) = (resources.budget.threads, resources.budget.processes);
-    (provenance.machine, provenance.committed_unix) = (machine::description(), machine::now_unix());
-    provenance.resumes = provenance.resumes.saturating_add(resumed.into());
-    manifest.pace.max_depth = options.max_depth;
-    manifest.keep = options.keep.unwrap_or(manifest.keep);
-    Ok(())
+    /// Where an earlier call left off, if there was one.
+    resumed: Option<Progress>,
+    /// What was wrong with one copy of the manifest, if anything.
+    damaged_copy: Option<Error>,
+}
+
+impl Call<'_> {
+    fn carry_out(mut self) -> Result<Summary> {
+        let has_work = self.driver.has_work();
+        if has_work {
+            self.record_settings()?;
+        }
+        // The last writer may have died before the manifest that we read became durable. So it is
+        // committed again before anything is deleted on its word. That also restores a damaged
+        // copy.
+        self.driver.journal.commit()?;
+        self.run.delete_leftovers(&self.driver.journal.manifest)?;
+        self.warn_about_directories();
+
+        if has_work {
+            self.announce_start();
+            self.warn_about_resources()?;
+            self.driver.run()?;
+        }
+        let driver = &self.driver;
+        let manifest = &driver.journal.manifest;
+        manifest.summary(driver.expectations, driver.options.max_depth)
+    }
+
+    /// Records in the manifest how this call works on the run.
+    fn record_settings(&mut self) -> Result<()> {
+        let options = self.driver.options;
+        let kernel = Processor::new(options.kernel)?.kernel();
+        let manifest = &mut self.driver.journal.manifest;
+        let has_kernel = manifest.method.kind() == EngineChoice::Block;
+
+        let provenance = &mut manifest.provenance;
+        provenance.version = env!("CARGO_PKG_VERSION").into();
+        provenance.kernel = has_kernel.then(|| kernel.to_string());
+        provenance.threads = self.resources.budget.threads;
+        provenance.ranks = self.resources.budget.processes;
+        provenance.machine = machine::description();
+        provenance.committed_unix = machine::now_unix();
+        if self.resumed.is_some() {
+            provenance.resumes = provenance.resumes.saturating_add(1);
+        }
+        manifest.pace.max_depth = options.max_depth;
+        if let Some(keep) = options.keep {
+            manifest.keep = keep;
+        }
+        Ok(())
+    }
+
+    fn warn_about_directories(&mut self) {
+        if let Some(Error::Damaged { path, cause }) = &self.damaged_copy {
+            let path = path.display();
+            self.warn(format!("{path} was restored from the other copy: {cause}"));
+        }
+        for warning in &self.run.warnings {
+            self.warn(warning.clone());
+        }
+    }
+
+    fn announce_start(&mut self) {
+        let manifest = &self.driver.journal.manifest;
+        let start = Start {
+            title: manifest.subject.to_string(),
+            dir: self.dir.into(),
+            resumed: self.resumed,
+            provenance: manifest.provenance.clone(),
+            memory_bytes: self.resources.memory,
+        };
+        self.driver.emit(Event::Started(Box::new(start)));
+    }
+
+    /// Warns if the memory is too small for the threads, or the disk looks too small for the run.
+    fn warn_about_resources(&mut self) -> Result<()> {
+        let threads = self.resources.budget.threads;
+        let wanted = self.resources.wanted_threads;
+        if threads < wanted {
+            self.warn(format!(
+                "the memory is enough for only {threads} of {wanted} threads"
+            ));
+        }
+        let driver = &self.driver;
+        let warning = disk_warning(
+            driver.engine,
+            &driver.journal.manifest,
+            driver.expectations,
+            driver.store,
+            driver.options,
+            self.resources,
+        )?;
+        if let Some(warning) = warning {
+            self.warn(warning);
+        }
+        Ok(())
+    }
+
+    fn warn(&mut self, warning: String) {
+        self.driver.emit(Event::Warning(warning));
+    }
 }

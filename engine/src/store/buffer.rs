@@ -1,57 +1,57 @@
-//! Page-aligned buffers that are used again and again: fresh pages cost more to fault in than to fill.
+//! Byte buffers that start on a page boundary, as direct I/O demands.
+//!
+//! Their memory is pooled and used again, because having the system map a fresh page costs more
+//! than filling it.
 
 use memmap2::MmapMut;
 use std::alloc::{Layout, handle_alloc_error};
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex};
 
-/// From this size on, a buffer is worth huge pages.
-const HUGE: usize = 4 << 20;
+const MIN_CAPACITY: usize = 1 << 20;
+/// A buffer of this length or more asks for huge pages.
+const HUGE_PAGES_FROM: usize = 4 << 20;
 
-/// Lends buffers, which come back when dropped.
+/// The memory of dropped buffers, kept for new ones. Clones share it.
 #[derive(Clone, Default)]
 pub(crate) struct Pool(Arc<Mutex<Vec<MmapMut>>>);
 
 impl Pool {
-    /// A buffer of `len` bytes, whose content is left over from earlier use.
+    /// A buffer of `len` bytes. They are not zeroed, and may be left over from an earlier use.
     pub fn take(&self, len: usize) -> Buffer {
-        let map = self
-            .0
-            .lock()
-            .expect("the pool's lock guards no code that panics")
-            .pop();
         let mut buffer = Buffer {
-            map,
+            memory: self.pop(),
             len: 0,
             pool: self.clone(),
         };
         buffer.resize(len);
         buffer
     }
+
+    fn pop(&self) -> Option<MmapMut> {
+        self.0
+            .lock()
+            .expect("the pool's lock guards no code that panics")
+            .pop()
+    }
 }
 
+/// A growable array of bytes, whose memory goes back to its pool when it is dropped.
 #[derive(Default)]
 pub(crate) struct Buffer {
-    map: Option<MmapMut>,
+    memory: Option<MmapMut>,
     len: usize,
     pool: Pool,
 }
 
 impl Buffer {
-    /// Changes the length. The old bytes stay, and any new ones are left over from earlier use.
+    /// Changes the length. The old bytes stay, and new ones may be left over from an earlier use.
     pub fn resize(&mut self, len: usize) {
-        if len > self.map.as_ref().map_or(0, |map| map.len()) {
-            // Room that is never touched takes no memory.
-            let room = (2 * len).next_power_of_two().max(1 << 20);
-            let mut map = MmapMut::map_anon(room)
-                .unwrap_or_else(|_| handle_alloc_error(Layout::for_value(&room)));
-            #[cfg(target_os = "linux")]
-            if len >= HUGE {
-                // Only a hint: small pages work as well, a little more slowly.
-                let _ = map.advise(memmap2::Advice::HugePage);
-            }
-            map[..self.len].copy_from_slice(self);
-            self.map = Some(map);
+        let capacity = self.memory.as_ref().map_or(0, |memory| memory.len());
+        if len > capacity {
+            let mut larger = map_memory_for(len);
+            larger[..self.len].copy_from_slice(self);
+            self.memory = Some(larger);
         }
         self.len = len;
     }
@@ -63,26 +63,46 @@ impl Buffer {
     }
 }
 
+/// Maps memory for `len` bytes, with room to grow. Pages that are never touched cost nothing.
+fn map_memory_for(len: usize) -> MmapMut {
+    let capacity = (2 * len).next_power_of_two().max(MIN_CAPACITY);
+    let Ok(memory) = MmapMut::map_anon(capacity) else {
+        handle_alloc_error(Layout::for_value(&capacity));
+    };
+    #[cfg(target_os = "linux")]
+    if len >= HUGE_PAGES_FROM {
+        // This is only a hint. Small pages work too, a little more slowly.
+        let _ = memory.advise(memmap2::Advice::HugePage);
+    }
+    memory
+}
+
 impl Deref for Buffer {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
-        self.map.as_ref().map_or(&[], |map| &map[..self.len])
+        match &self.memory {
+            Some(memory) => &memory[..self.len],
+            None => &[],
+        }
     }
 }
 
 impl DerefMut for Buffer {
     fn deref_mut(&mut self) -> &mut [u8] {
-        self.map
-            .as_mut()
-            .map_or(&mut [], |map| &mut map[..self.len])
+        match &mut self.memory {
+            Some(memory) => &mut memory[..self.len],
+            None => &mut [],
+        }
     }
 }
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        if let Ok(mut free) = self.pool.0.lock() {
-            free.extend(self.map.take());
+        if let Ok(mut unused) = self.pool.0.lock()
+            && let Some(memory) = self.memory.take()
+        {
+            unused.push(memory);
         }
     }
 }

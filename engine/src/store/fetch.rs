@@ -1,13 +1,19 @@
-//! Reading many entries with few calls.
+//! Reads many entries with few system calls.
+//!
+//! Entries that lie close together in a file are read with one call, along with whatever lies
+//! between them. Each read starts on a page boundary, both in the file and in memory, because
+//! direct I/O demands that.
 
 use super::buffer::Buffer;
 use super::storage::PAGE;
 use super::{Entry, Pack, Store, checksum};
 use crate::error::{Error, Malformed, Result};
+use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// Reading through a gap of this size costs less than another call.
-const MAX_GAP: u64 = 64 << 10;
+/// Reading through a gap of up to this size costs less than making another call.
+const MAX_GAP_BYTES: u64 = 64 << 10;
+/// [`Store::scan`] reads about this much at a time.
 const SCAN_BYTES: u64 = 4 << 20;
 
 /// An entry, and the pack that holds it.
@@ -17,147 +23,172 @@ pub(crate) struct Extent<'a> {
     pub entry: Entry,
 }
 
-/// One call: `len` bytes from `offset`, which is on a page, to `at` in the buffer.
-struct Read<'a> {
-    pack: &'a Pack,
-    offset: u64,
-    len: usize,
-    at: usize,
-}
-
-/// The bytes of some entries.
+/// The bytes of some entries. They are checked only when they are [parsed](Fetched::parse).
 pub(crate) struct Fetched<'a> {
     store: &'a Store,
     extents: Vec<Extent<'a>>,
-    /// Where each entry of a pack that is not resident lies in `buffer`.
-    places: Vec<usize>,
+    /// For each extent, where its bytes start in `buffer`. Those of a resident pack are not there.
+    entry_starts: Vec<usize>,
     buffer: Buffer,
 }
 
 impl Store {
-    /// Reads `extents`, in the order of the files, into at most about one and a half times their size.
+    /// Reads the entries of `extents`, going through each file in order. They take at most about
+    /// one and a half times their size in memory.
     pub fn fetch<'a>(&'a self, extents: Vec<Extent<'a>>) -> Result<Fetched<'a>> {
-        let (reads, places) = coalesce(&extents);
-        let mut buffer = self.inputs.take(
-            reads
-                .last()
-                .map_or(0, |read| read.at + read.len.next_multiple_of(PAGE)),
-        );
-        for reads in reads.chunk_by(|a, b| std::ptr::eq(a.pack, b.pack)) {
-            self.with_file(reads[0].pack, self.limits.caching, |file| {
-                reads.iter().try_for_each(
-                    |&Read {
-                         offset, len, at, ..
-                     }| {
-                        file.fill_at(
-                            offset,
-                            &mut buffer[at..at + len.next_multiple_of(PAGE)],
-                            len,
-                        )
-                    },
-                )
+        let plan = ReadPlan::new(&extents);
+        let mut buffer = self.read_buffers.take(plan.buffer_len());
+        for reads in plan.reads.chunk_by(|a, b| ptr::eq(a.pack, b.pack)) {
+            self.with_file(reads[0].pack, self.limits().caching, |file| {
+                for read in reads {
+                    let target = &mut buffer[read.buffer_start..read.buffer_end()];
+                    file.fill_at(read.file_start, target, read.len)?;
+                }
+                Ok(())
             })?;
         }
-        self.traffic
-            .read
-            .fetch_add(reads.iter().map(|read| read.len as u64).sum(), Relaxed);
+        let bytes_read = plan.reads.iter().map(|read| read.len as u64).sum();
+        self.traffic.read.fetch_add(bytes_read, Relaxed);
         Ok(Fetched {
             store: self,
             extents,
-            places,
+            entry_starts: plan.entry_starts,
             buffer,
         })
     }
 
-    /// Hands each entry of a pack to `parse`, checked and in order, reading a few megabytes at a time.
+    /// Checks each entry of a pack and passes it to `parse`, in the order of the keys. Only a few
+    /// megabytes of the pack are in memory at a time.
     pub fn scan(
         &self,
         pack: &Pack,
         mut parse: impl FnMut(&Entry, &[u8]) -> Result<(), Malformed>,
     ) -> Result<()> {
-        for batch in self
-            .index(pack)?
-            .chunk_by(|a, b| a.offset / SCAN_BYTES == b.offset / SCAN_BYTES)
-        {
-            let fetched =
-                self.fetch(batch.iter().map(|&entry| Extent { pack, entry }).collect())?;
-            (0..batch.len()).try_for_each(|i| fetched.parse(i, &mut parse))?;
+        let index = self.index(pack)?;
+        for batch in index.chunk_by(|a, b| a.offset / SCAN_BYTES == b.offset / SCAN_BYTES) {
+            let extents = batch.iter().map(|&entry| Extent { pack, entry }).collect();
+            let fetched = self.fetch(extents)?;
+            for i in 0..batch.len() {
+                fetched.parse(i, &mut parse)?;
+            }
         }
         Ok(())
     }
 }
 
-fn coalesce<'a>(extents: &[Extent<'a>]) -> (Vec<Read<'a>>, Vec<usize>) {
-    let mut order: Vec<usize> = (0..extents.len())
-        .filter(|&i| extents[i].pack.resident.is_none())
-        .collect();
-    order.sort_unstable_by_key(|&i| (std::ptr::from_ref(extents[i].pack), extents[i].entry.offset));
-    let mut spare: u64 = order
-        .iter()
-        .map(|&i| u64::from(extents[i].entry.len))
-        .sum::<u64>()
-        / 2;
-    let (mut reads, mut places) = (Vec::<Read>::new(), vec![0; extents.len()]);
-    for i in order {
-        let Extent { pack, entry } = extents[i];
-        let offset = entry.offset / PAGE as u64 * PAGE as u64;
-        let open = reads.last().filter(|read| std::ptr::eq(read.pack, pack));
-        let gap = open.map(|read| {
-            offset.saturating_sub(read.offset + read.len.next_multiple_of(PAGE) as u64)
-        });
-        match gap.filter(|&gap| gap <= MAX_GAP.min(spare)) {
-            Some(gap) => spare -= gap,
-            None => {
-                let at = reads
-                    .last()
-                    .map_or(0, |read| read.at + read.len.next_multiple_of(PAGE));
-                reads.push(Read {
-                    pack,
-                    offset,
-                    len: 0,
-                    at,
-                });
-            }
-        }
-        let read = reads
-            .last_mut()
-            .expect("a read was open, or has just been added");
-        let start = (entry.offset - read.offset) as usize;
-        read.len = read.len.max(start + entry.len as usize);
-        places[i] = read.at + start;
-    }
-    (reads, places)
-}
-
 impl<'a> Fetched<'a> {
-    /// What was asked for, in the order of asking.
+    /// The extents that were fetched, in the order in which they were asked for.
     pub fn extents(&self) -> &[Extent<'a>] {
         &self.extents
     }
 
-    /// Checks the bytes of the `i`th extent and hands them to `parse`. A failure names the file.
+    /// Checks the bytes of the `i`th extent and passes them to `parse`. An error names the file.
     pub fn parse<T>(
         &self,
         i: usize,
         parse: impl FnOnce(&Entry, &[u8]) -> Result<T, Malformed>,
     ) -> Result<T> {
         let Extent { pack, entry } = &self.extents[i];
-        let bytes = match &pack.resident {
+        let from_start = match &pack.resident {
             Some(bytes) => &bytes[entry.offset as usize..],
-            None => &self.buffer[self.places[i]..],
+            None => &self.buffer[self.entry_starts[i]..],
         };
-        let bytes = &bytes[..entry.len as usize];
-        let sound = checksum(bytes) == entry.checksum;
-        let parsed = if sound {
-            parse(entry, bytes)
-        } else {
-            Err(Malformed("its checksum is wrong"))
+        let bytes = &from_start[..entry.len as usize];
+        let damaged = |cause: Malformed| {
+            let cause = format!("in the entry at byte {}, {cause}", entry.offset);
+            Error::damaged(self.store.path(pack), cause)
         };
-        parsed.map_err(|cause| {
-            Error::damaged(
-                self.store.path(pack),
-                format_args!("in the entry at byte {}, {cause}", entry.offset),
-            )
-        })
+        if checksum(bytes) != entry.checksum {
+            return Err(damaged(Malformed("its checksum is wrong")));
+        }
+        parse(entry, bytes).map_err(damaged)
+    }
+}
+
+/// One read from a pack's file into the buffer. Both of its starts are multiples of a page.
+struct Read<'a> {
+    pack: &'a Pack,
+    file_start: u64,
+    buffer_start: usize,
+    /// The number of bytes that are needed. Direct I/O goes on to the end of their last page.
+    len: usize,
+}
+
+impl Read<'_> {
+    fn file_end(&self) -> u64 {
+        self.file_start + self.len.next_multiple_of(PAGE) as u64
+    }
+
+    fn buffer_end(&self) -> usize {
+        self.buffer_start + self.len.next_multiple_of(PAGE)
+    }
+}
+
+/// The reads that bring some extents into one buffer.
+struct ReadPlan<'a> {
+    /// The reads of each pack are next to each other, in the order of its file.
+    reads: Vec<Read<'a>>,
+    /// For each extent, where its bytes will start in the buffer.
+    entry_starts: Vec<usize>,
+    /// How many more bytes of gaps may be read. This bounds the size of the buffer.
+    gap_allowance: u64,
+}
+
+impl<'a> ReadPlan<'a> {
+    fn new(extents: &[Extent<'a>]) -> Self {
+        let mut on_disk: Vec<usize> = (0..extents.len())
+            .filter(|&i| extents[i].pack.resident.is_none())
+            .collect();
+        on_disk
+            .sort_unstable_by_key(|&i| (ptr::from_ref(extents[i].pack), extents[i].entry.offset));
+        let needed_bytes: u64 = on_disk
+            .iter()
+            .map(|&i| u64::from(extents[i].entry.len))
+            .sum();
+
+        let mut plan = Self {
+            reads: Vec::new(),
+            entry_starts: vec![0; extents.len()],
+            gap_allowance: needed_bytes / 2,
+        };
+        for i in on_disk {
+            plan.entry_starts[i] = plan.add(extents[i]);
+        }
+        plan
+    }
+
+    /// Lengthens the last read to take in `extent`, or starts a new read for it. Returns where the
+    /// extent will start in the buffer.
+    fn add(&mut self, Extent { pack, entry }: Extent<'a>) -> usize {
+        let page_start = entry.offset - entry.offset % PAGE as u64;
+        match self.gap_before(pack, page_start) {
+            Some(gap) if gap <= MAX_GAP_BYTES.min(self.gap_allowance) => self.gap_allowance -= gap,
+            _ => self.reads.push(Read {
+                pack,
+                file_start: page_start,
+                buffer_start: self.buffer_len(),
+                len: 0,
+            }),
+        }
+        let read = self
+            .reads
+            .last_mut()
+            .expect("there was a read to lengthen, or one has just been added");
+        let start_in_read = (entry.offset - read.file_start) as usize;
+        read.len = read.len.max(start_in_read + entry.len as usize);
+        read.buffer_start + start_in_read
+    }
+
+    /// The distance from the end of the last read to `offset`, if that read is of the same pack.
+    fn gap_before(&self, pack: &Pack, offset: u64) -> Option<u64> {
+        let last = self.reads.last()?;
+        if !ptr::eq(last.pack, pack) {
+            return None;
+        }
+        Some(offset.saturating_sub(last.file_end()))
+    }
+
+    fn buffer_len(&self) -> usize {
+        self.reads.last().map_or(0, Read::buffer_end)
     }
 }

@@ -1,8 +1,11 @@
-//! The real file system.
+//! [`Storage`] on the real file system.
+//!
+//! Direct I/O is only ever an attempt. Wherever the file system refuses it, the same bytes go
+//! through the page cache instead.
 
-use super::storage::{Caching, Locking, PAGE, Sink, Source, Storage, TEMP_PREFIX};
+use super::storage::{Caching, Locking, PAGE, Sink, Source, Storage, TEMP_PREFIX, ignore_errors};
 use std::fs::{self, File, Permissions, TryLockError};
-use std::io::{self, Write};
+use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::path::Path;
 use tempfile::NamedTempFile;
@@ -15,9 +18,11 @@ impl Storage for FileSystem {
     }
 
     fn list(&self, dir: &Path) -> io::Result<Vec<String>> {
-        fs::read_dir(dir)?
-            .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
-            .collect()
+        let mut names = Vec::new();
+        for entry in fs::read_dir(dir)? {
+            names.push(entry?.file_name().to_string_lossy().into_owned());
+        }
+        Ok(names)
     }
 
     fn open(&self, path: &Path, caching: Caching) -> io::Result<Box<dyn Source>> {
@@ -29,7 +34,8 @@ impl Storage for FileSystem {
     }
 
     fn create_temp(&self, dir: &Path, caching: Caching) -> io::Result<Box<dyn Sink>> {
-        // The user's umask decides who may read a run, as for any other file.
+        // A temporary file is private by default. With these permissions the user's umask decides
+        // who may read a run, as it does for any other file.
         let permissions = Permissions::from_mode(0o666);
         let file = tempfile::Builder::new()
             .prefix(TEMP_PREFIX)
@@ -40,18 +46,10 @@ impl Storage for FileSystem {
     }
 
     fn sync_dir(&self, dir: &Path) -> io::Result<()> {
-        match File::open(dir)?.sync_all() {
-            // Some network and user-space file systems have no such call: their names are as durable as they will be.
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported
-                ) =>
-            {
-                Ok(())
-            }
-            synced => synced,
-        }
+        let synced = File::open(dir)?.sync_all();
+        // Some network and user-space file systems cannot sync a directory. There is then nothing
+        // more that we can do to make its names durable.
+        ignore_errors(synced, &[ErrorKind::InvalidInput, ErrorKind::Unsupported])
     }
 
     fn remove(&self, path: &Path) -> io::Result<()> {
@@ -60,16 +58,16 @@ impl Storage for FileSystem {
 
     fn free_space(&self, dir: &Path) -> io::Result<u64> {
         let stat = rustix::fs::statvfs(dir)?;
-        // Some network and user-space file systems report no size at all.
-        Ok(if stat.f_blocks == 0 {
-            u64::MAX
-        } else {
-            stat.f_bavail.saturating_mul(stat.f_frsize)
-        })
+        if stat.f_blocks == 0 {
+            // Some network and user-space file systems report no size at all. They are not full.
+            return Ok(u64::MAX);
+        }
+        Ok(stat.f_bavail.saturating_mul(stat.f_frsize))
     }
 
     fn lock(&self, dir: &Path) -> io::Result<Locking> {
-        // The directory itself is locked: a lock file could be deleted and made again under its holder.
+        // The directory itself is locked. A lock file could be deleted and made again while it is
+        // held, and two processes would then each hold a lock.
         let dir = File::open(dir)?;
         Ok(match dir.try_lock() {
             Ok(()) => Locking::Held(Box::new(dir)),
@@ -83,15 +81,12 @@ impl Storage for FileSystem {
 #[cfg(target_os = "linux")]
 fn set_direct(file: &File, direct: bool) -> bool {
     use rustix::fs::OFlags;
-    rustix::fs::fcntl_setfl(
-        file,
-        if direct {
-            OFlags::DIRECT
-        } else {
-            OFlags::empty()
-        },
-    )
-    .is_ok()
+    let flags = if direct {
+        OFlags::DIRECT
+    } else {
+        OFlags::empty()
+    };
+    rustix::fs::fcntl_setfl(file, flags).is_ok()
 }
 
 #[cfg(not(target_os = "linux"))]
@@ -99,12 +94,10 @@ fn set_direct(_: &File, _: bool) -> bool {
     false
 }
 
-/// Repeats a call through the page cache if it was refused as direct I/O.
-fn or_cached<T>(file: &File, mut call: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+/// Makes a read or a write. If that is refused as direct I/O, it is repeated through the cache.
+fn retry_cached<T>(file: &File, mut call: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     match call() {
-        Err(error) if error.kind() == io::ErrorKind::InvalidInput && set_direct(file, false) => {
-            call()
-        }
+        Err(error) if error.kind() == ErrorKind::InvalidInput && set_direct(file, false) => call(),
         result => result,
     }
 }
@@ -115,25 +108,30 @@ impl Source for File {
     }
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
-        or_cached(self, || FileExt::read_at(self, buffer, offset))
+        retry_cached(self, || FileExt::read_at(self, buffer, offset))
     }
 }
 
 struct TempFile {
     file: NamedTempFile,
+    /// Whether direct I/O is turned on for the file.
     direct: bool,
 }
 
 impl Write for TempFile {
     fn write(&mut self, mut bytes: &[u8]) -> io::Result<usize> {
         let mut file = self.file.as_file();
-        // Whole pages go direct, and the last part of a page through the cache.
-        if self.direct && bytes.len() >= PAGE {
-            bytes = &bytes[..bytes.len() / PAGE * PAGE];
-        } else if self.direct {
-            self.direct = !set_direct(file, false);
+        // Direct I/O can write only whole pages. The caller comes back with the rest, which then
+        // goes through the cache.
+        if self.direct {
+            let whole_pages = bytes.len() / PAGE;
+            if whole_pages > 0 {
+                bytes = &bytes[..whole_pages * PAGE];
+            } else if set_direct(file, false) {
+                self.direct = false;
+            }
         }
-        or_cached(self.file.as_file(), || file.write(bytes))
+        retry_cached(self.file.as_file(), || file.write(bytes))
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -147,10 +145,10 @@ impl Sink for TempFile {
     }
 
     fn rename(self: Box<Self>, path: &Path) -> io::Result<()> {
-        self.file
-            .persist(path)
-            .map(drop)
-            .map_err(|failure| failure.error)
+        match self.file.persist(path) {
+            Ok(_) => Ok(()),
+            Err(failure) => Err(failure.error),
+        }
     }
 }
 
@@ -160,11 +158,14 @@ mod tests {
 
     #[test]
     fn direct_io_falls_back_for_buffers_that_are_not_aligned() {
-        let (dir, storage): (_, &dyn Storage) = (tempfile::tempdir().unwrap(), &FileSystem);
+        let dir = tempfile::tempdir().unwrap();
+        let storage: &dyn Storage = &FileSystem;
         let bytes: Vec<u8> = (0..3 * PAGE + 8).map(|at| (at % 251) as u8).collect();
+        // Leaving out the first byte moves the rest off any page boundary.
         storage
             .put(dir.path(), "file", &bytes[1..], Caching::Direct)
             .unwrap();
+
         let mut read = vec![0; PAGE + 3];
         let file = storage
             .open(&dir.path().join("file"), Caching::Direct)

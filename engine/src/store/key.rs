@@ -1,9 +1,10 @@
-//! Keys, which order a layer's entries, and ranges and sets of them.
+//! Keys, by which a layer's entries are ordered and found, and ranges and sets of keys.
 
 use ruint::aliases::U192;
 use serde::{Deserialize, Serialize};
 
-/// Names an entry of a layer. Its meaning is the engine's; the store only orders it.
+/// Names an entry of a layer. Each engine gives keys its own meaning, and the store only compares
+/// them. In JSON a key is a string of hexadecimal digits.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
@@ -12,7 +13,7 @@ pub(crate) struct Key(pub U192);
 
 impl Key {
     pub const MIN: Self = Self(U192::ZERO);
-    /// Greater than the key of any entry.
+    /// A key that is greater than that of any entry.
     pub const END: Self = Self(U192::MAX);
 
     /// The low 64 bits.
@@ -58,13 +59,13 @@ impl KeyRange {
         self.start <= key && key < self.end
     }
 
-    /// Whether the range holds any key from `first` to `last`.
+    /// Whether the range holds any key from `first` to `last`, both included.
     pub fn meets(self, first: Key, last: Key) -> bool {
         first < self.end && self.start <= last
     }
 }
 
-/// Ranges in order, which neither overlap nor touch.
+/// A set of keys, kept as a sorted list of ranges that neither overlap nor touch.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "Vec<KeyRange>")]
 pub(crate) struct KeySet(Vec<KeyRange>);
@@ -78,55 +79,65 @@ impl KeySet {
         &self.0
     }
 
+    /// Adds the keys of `range`.
     pub fn insert(&mut self, mut range: KeyRange) {
         if range.start >= range.end {
             return;
         }
-        let from = self.0.partition_point(|held| held.end < range.start);
-        let to = self.0.partition_point(|held| held.start <= range.end);
+        // The ranges at `from..to` overlap or touch the new one, so they are merged into it.
+        let from = self.0.partition_point(|other| other.end < range.start);
+        let to = self.0.partition_point(|other| other.start <= range.end);
         if from < to {
-            range = KeyRange {
-                start: range.start.min(self.0[from].start),
-                end: range.end.max(self.0[to - 1].end),
-            };
+            range.start = range.start.min(self.0[from].start);
+            range.end = range.end.max(self.0[to - 1].end);
         }
         self.0.splice(from..to, [range]);
     }
 
-    /// Whether the set holds every key from `first` to `last`.
+    /// Whether the set holds every key from `first` to `last`, both included.
     pub fn holds(&self, first: Key, last: Key) -> bool {
-        let range = self.0.get(self.0.partition_point(|held| held.end <= first));
-        range.is_some_and(|range| range.start <= first && last < range.end)
+        self.first_ending_after(first)
+            .is_some_and(|range| range.start <= first && last < range.end)
     }
 
     /// Whether the set holds any key of `range`.
     pub fn overlaps(&self, range: KeyRange) -> bool {
-        let held = self
-            .0
-            .get(self.0.partition_point(|held| held.end <= range.start));
-        held.is_some_and(|held| held.start < range.end)
+        self.first_ending_after(range.start)
+            .is_some_and(|other| other.start < range.end)
+    }
+
+    /// The range that holds `key`, or else the next one above it.
+    fn first_ending_after(&self, key: Key) -> Option<&KeyRange> {
+        let position = self.0.partition_point(|range| range.end <= key);
+        self.0.get(position)
     }
 
     /// The keys that the set lacks.
     pub fn complement(&self) -> Self {
-        let starts = [Key::MIN]
-            .into_iter()
-            .chain(self.0.iter().map(|held| held.end));
-        let ends = self.0.iter().map(|held| held.start).chain([Key::END]);
-        Self(
-            starts
-                .zip(ends)
-                .filter(|(start, end)| start < end)
-                .map(|(start, end)| KeyRange { start, end })
-                .collect(),
-        )
+        let mut gaps = Vec::new();
+        let mut start = Key::MIN;
+        for range in &self.0 {
+            if start < range.start {
+                let end = range.start;
+                gaps.push(KeyRange { start, end });
+            }
+            start = range.end;
+        }
+        if start < Key::END {
+            let end = Key::END;
+            gaps.push(KeyRange { start, end });
+        }
+        Self(gaps)
     }
 }
 
+/// The ranges may come in any order and may overlap, so a set that is read from a file is valid.
 impl From<Vec<KeyRange>> for KeySet {
     fn from(ranges: Vec<KeyRange>) -> Self {
         let mut set = Self::default();
-        ranges.into_iter().for_each(|range| set.insert(range));
+        for range in ranges {
+            set.insert(range);
+        }
         set
     }
 }
@@ -135,43 +146,44 @@ impl From<Vec<KeyRange>> for KeySet {
 mod tests {
     use super::*;
 
+    const KEYS: usize = 40;
+
+    fn key(number: usize) -> Key {
+        Key::from(number as u64)
+    }
+
+    fn range(start: usize, end: usize) -> KeyRange {
+        KeyRange {
+            start: key(start),
+            end: key(end),
+        }
+    }
+
     #[test]
     fn a_set_agrees_with_a_list_of_flags() {
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..200 {
-            let (mut set, mut flags) = (KeySet::default(), [false; 40]);
+            let mut set = KeySet::default();
+            let mut flags = [false; KEYS];
             for _ in 0..rng.usize(..8) {
-                let start = rng.u64(..32);
-                let end = start + rng.u64(..8);
-                set.insert(KeyRange {
-                    start: start.into(),
-                    end: end.into(),
-                });
-                flags[start as usize..end as usize].fill(true);
+                let start = rng.usize(..32);
+                let end = start + rng.usize(..8);
+                set.insert(range(start, end));
+                flags[start..end].fill(true);
             }
-            assert!(
-                set.ranges()
-                    .windows(2)
-                    .all(|pair| pair[0].end < pair[1].start)
-            );
-            let rest = set.complement();
-            for (first, last) in
-                (0..40u64).flat_map(|first| (first..40).map(move |last| (first, last)))
-            {
-                let flags = &flags[first as usize..=last as usize];
-                assert_eq!(
-                    set.holds(first.into(), last.into()),
-                    !flags.contains(&false)
-                );
-                assert_eq!(
-                    rest.holds(first.into(), last.into()),
-                    !flags.contains(&true)
-                );
-                let range = KeyRange {
-                    start: first.into(),
-                    end: (last + 1).into(),
-                };
-                assert_eq!(set.overlaps(range), flags.contains(&true));
+            for pair in set.ranges().windows(2) {
+                assert!(pair[0].end < pair[1].start);
+            }
+
+            let complement = set.complement();
+            for first in 0..KEYS {
+                for last in first..KEYS {
+                    let has_all = !flags[first..=last].contains(&false);
+                    let has_any = flags[first..=last].contains(&true);
+                    assert_eq!(set.holds(key(first), key(last)), has_all);
+                    assert_eq!(complement.holds(key(first), key(last)), !has_any);
+                    assert_eq!(set.overlaps(range(first, last + 1)), has_any);
+                }
             }
         }
     }

@@ -1,11 +1,15 @@
-//! The packs of one depth, and finding entries in them.
+//! The packs of one depth, and the ways to find entries in them.
 
 use super::{Entry, Extent, Key, KeyRange, Pack, Store, Tally};
 use crate::error::Result;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-/// Packs in the order of their first keys. Those of a layer proper do not overlap; those of a spill do.
+/// The number of indexes that a [`Finder`] keeps for itself.
+const RECENT_INDEXES: usize = 16;
+
+/// The packs of a layer or of a spill, in the order of their first keys. The packs of a layer have
+/// no keys in common, but those of a spill may overlap.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Layer(Vec<Arc<Pack>>);
 
@@ -15,46 +19,51 @@ impl Layer {
     }
 
     pub fn insert(&mut self, pack: Arc<Pack>) {
-        self.0
-            .insert(self.0.partition_point(|held| held.first < pack.first), pack);
+        let position = self.0.partition_point(|other| other.first < pack.first);
+        self.0.insert(position, pack);
     }
 
-    /// Takes out the packs that `unwanted` picks.
+    /// Takes out the packs for which `unwanted` is true, and returns them.
     pub fn remove(&mut self, unwanted: impl Fn(&Pack) -> bool) -> Vec<Arc<Pack>> {
         self.0.extract_if(.., |pack| unwanted(pack)).collect()
     }
 
+    /// The size of all its packs.
     pub fn bytes(&self) -> u64 {
-        self.0
-            .iter()
-            .fold(0, |sum, pack| sum.saturating_add(pack.bytes))
+        let sizes = self.0.iter().map(|pack| pack.bytes);
+        sizes.fold(0, u64::saturating_add)
     }
 
+    /// The states of all its packs.
     pub fn tally(&self) -> Tally {
         let mut tally = Tally::default();
-        self.0.iter().for_each(|pack| tally.merge(&pack.tally));
+        for pack in &self.0 {
+            tally.merge(&pack.tally);
+        }
         tally
     }
 
-    /// Every entry that holds a key of `range`, pack by pack. No other pack is touched, so others may be gone.
+    /// Every entry whose keys meet `range`, pack by pack. Packs outside the range are not opened,
+    /// so it does no harm if they have been deleted.
     pub fn extents(&self, store: &Store, range: KeyRange) -> Result<Vec<Extent<'_>>> {
         let mut extents = Vec::new();
-        for pack in self
-            .0
-            .iter()
-            .filter(|pack| range.meets(pack.first, pack.last))
-        {
+        for pack in &self.0 {
+            if !range.meets(pack.first, pack.last) {
+                continue;
+            }
             let index = store.index(pack)?;
-            let from = index.partition_point(|entry| entry.last < range.start);
-            let entries = index[from..]
-                .iter()
-                .take_while(|entry| entry.key < range.end);
-            extents.extend(entries.map(|&entry| Extent { pack, entry }));
+            let start = index.partition_point(|entry| entry.last < range.start);
+            for &entry in &index[start..] {
+                if entry.key >= range.end {
+                    break;
+                }
+                extents.push(Extent { pack, entry });
+            }
         }
         Ok(extents)
     }
 
-    /// For looking up many keys in a layer proper.
+    /// Prepares to look up many keys. The packs must not overlap, so this is not for a spill.
     pub fn finder<'a>(&'a self, store: &'a Store) -> Finder<'a> {
         Finder {
             layer: self,
@@ -64,34 +73,49 @@ impl Layer {
     }
 }
 
-/// Keeps the last few indexes at hand, so that look-ups seldom meet the store's lock.
+/// Looks up entries of a layer by their keys. It keeps the last few indexes that it has loaded, so
+/// that it seldom has to wait for the lock on the store's cache.
 pub(crate) struct Finder<'a> {
     layer: &'a Layer,
     store: &'a Store,
-    recent: Vec<(usize, Arc<Vec<Entry>>)>,
+    /// The index that was loaded last comes last.
+    recent: Vec<RecentIndex>,
+}
+
+struct RecentIndex {
+    /// The position of the pack in the layer.
+    position: usize,
+    entries: Arc<Vec<Entry>>,
 }
 
 impl<'a> Finder<'a> {
-    const RECENT: usize = 16;
-
-    /// The entry whose key is `key`.
+    /// The entry whose key is `key`, if there is one.
     pub fn find(&mut self, key: Key) -> Result<Option<Extent<'a>>> {
-        let at = self.layer.0.partition_point(|pack| pack.last < key);
-        let Some(pack) = self.layer.0.get(at).filter(|pack| pack.first <= key) else {
+        let packs = self.layer.packs();
+        let position = packs.partition_point(|pack| pack.last < key);
+        let pack = match packs.get(position) {
+            Some(pack) if pack.first <= key => pack,
+            _ => return Ok(None),
+        };
+        let index = self.index(position)?;
+        let Ok(found) = index.binary_search_by(|entry| entry.key.cmp(&key)) else {
             return Ok(None);
         };
-        let held = self.recent.iter().rposition(|held| held.0 == at);
-        if held.is_none() {
-            if self.recent.len() == Self::RECENT {
-                self.recent.remove(0);
-            }
-            self.recent.push((at, self.store.index(pack)?));
+        let entry = index[found];
+        Ok(Some(Extent { pack, entry }))
+    }
+
+    /// The index of the pack at `position` in the layer.
+    fn index(&mut self, position: usize) -> Result<&[Entry]> {
+        let is_wanted = |index: &RecentIndex| index.position == position;
+        if let Some(slot) = self.recent.iter().rposition(is_wanted) {
+            return Ok(&self.recent[slot].entries);
         }
-        let index = &self.recent[held.unwrap_or(self.recent.len() - 1)].1;
-        let found = index.binary_search_by(|entry| entry.key.cmp(&key));
-        Ok(found.ok().map(|found| Extent {
-            pack,
-            entry: index[found],
-        }))
+        if self.recent.len() == RECENT_INDEXES {
+            self.recent.remove(0);
+        }
+        let entries = self.store.index(&self.layer.packs()[position])?;
+        self.recent.push(RecentIndex { position, entries });
+        Ok(&self.recent[self.recent.len() - 1].entries)
     }
 }

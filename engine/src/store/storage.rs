@@ -1,39 +1,47 @@
-//! The one door to the file system, so that tests can fail or forget any call.
+//! The interface through which a run uses the file system.
+//!
+//! Every call goes through [`Storage`], so a test can make any of them fail, or can simulate a
+//! power cut by forgetting whatever was not synced.
 
 use std::any::Any;
 use std::io;
 use std::path::Path;
 
-/// Names of files still being written start with this.
+/// The name of a file that is still being written starts with this.
 pub(crate) const TEMP_PREFIX: &str = ".puzgraph-tmp";
 
-/// Direct I/O wants buffers, offsets and lengths that are multiples of this.
+/// For direct I/O, addresses, offsets and lengths must be multiples of this.
 pub(crate) const PAGE: usize = 4096;
 
 /// Whether a file's bytes should pass through the system's page cache.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Caching {
     Cached,
-    /// Around the cache, where the file system allows it.
+    /// The cache is bypassed, where the file system allows that.
     Direct,
 }
 
 /// The answer to an attempt to lock a directory.
 pub(crate) enum Locking {
-    /// Locked until the value is dropped, or the process dies.
+    /// The lock is ours until the value is dropped or the process dies.
     Held(#[expect(dead_code, reason = "it is kept only to be dropped")] Box<dyn Any + Send>),
+    /// Someone else has the lock.
     Busy,
+    /// The file system has no locks.
     Unsupported,
 }
 
-/// A file system. Nothing is durable until it has been synced: neither a file's bytes, nor its name.
+/// A file system.
+///
+/// Something is *durable* once it would survive a power cut. A file's bytes are durable only after
+/// the file has been synced, and its name only after its directory has been.
 pub(crate) trait Storage: Send + Sync {
     /// Makes one directory, whose parent exists.
     fn create_dir(&self, dir: &Path) -> io::Result<()>;
     /// The names in a directory.
     fn list(&self, dir: &Path) -> io::Result<Vec<String>>;
     fn open(&self, path: &Path, caching: Caching) -> io::Result<Box<dyn Source>>;
-    /// A new file in `dir`, under a name that starts with [`TEMP_PREFIX`].
+    /// Creates a file in `dir`, under a new name that starts with [`TEMP_PREFIX`].
     fn create_temp(&self, dir: &Path, caching: Caching) -> io::Result<Box<dyn Sink>>;
     /// Makes the creations, renames and removals in a directory durable.
     fn sync_dir(&self, dir: &Path) -> io::Result<()>;
@@ -47,10 +55,12 @@ pub(crate) trait Storage: Send + Sync {
 /// A file open for reading.
 pub(crate) trait Source {
     fn len(&self) -> io::Result<u64>;
-    /// Reads some bytes: perhaps fewer than asked for, and none only at the end of the file.
+    /// Reads some bytes and returns their number. That may be less than was asked for, but it is
+    /// zero only at the end of the file.
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize>;
 
-    /// Reads until `buffer` holds at least `needed` bytes. Its excess is room for direct I/O to end on a page.
+    /// Reads at least `needed` bytes into `buffer`. The buffer may be longer than that, which lets
+    /// direct I/O read on to the end of a page.
     fn fill_at(&self, offset: u64, buffer: &mut [u8], needed: usize) -> io::Result<()> {
         let mut filled = 0;
         while filled < needed {
@@ -65,16 +75,18 @@ pub(crate) trait Source {
     }
 }
 
-/// A temporary file. Dropped before it is renamed, it is removed.
+/// A temporary file that is open for writing. If it is dropped before it is renamed, it is removed.
 pub(crate) trait Sink: io::Write {
-    /// Makes the bytes durable. A failure is final: a second attempt might succeed with the bytes lost.
+    /// Makes the bytes durable. After a failure this must not be tried again, because the system
+    /// may have dropped the bytes and would then report success.
     fn sync(&mut self) -> io::Result<()>;
-    /// Gives the file its name, in the same directory, in place of any file of that name.
+    /// Gives the file its final name in the same directory, replacing any file of that name.
     fn rename(self: Box<Self>, path: &Path) -> io::Result<()>;
 }
 
 impl dyn Storage + '_ {
-    /// Writes a file so that it appears whole or not at all. Its name is durable only once `dir` is synced.
+    /// Writes a file so that it appears whole or not at all. Its name is durable only once `dir`
+    /// has been synced.
     pub fn put(&self, dir: &Path, name: &str, bytes: &[u8], caching: Caching) -> io::Result<()> {
         let mut file = self.create_temp(dir, caching)?;
         file.write_all(bytes)?;
@@ -98,43 +110,43 @@ impl dyn Storage + '_ {
     pub fn create_dirs(&self, dir: &Path) -> io::Result<()> {
         use io::ErrorKind::{AlreadyExists, NotFound, PermissionDenied, ReadOnlyFilesystem};
         let dir = std::path::absolute(dir)?;
+
+        // Go up until a directory exists or can be made, and then make the rest on the way down.
         let mut missing = Vec::new();
-        for dir in dir.ancestors() {
-            match self.create_dir(dir) {
-                Err(error) if error.kind() == NotFound => missing.push(dir),
-                Err(error) if error.kind() != AlreadyExists => return Err(error),
-                _ => break,
+        for ancestor in dir.ancestors() {
+            match self.create_dir(ancestor) {
+                Ok(()) => break,
+                Err(error) if error.kind() == AlreadyExists => break,
+                Err(error) if error.kind() == NotFound => missing.push(ancestor),
+                Err(error) => return Err(error),
             }
         }
-        for dir in missing.into_iter().rev() {
-            self.create_dir(dir).or_else(|error| {
-                if error.kind() == AlreadyExists {
-                    Ok(())
-                } else {
-                    Err(error)
-                }
-            })?;
+        for ancestor in missing.into_iter().rev() {
+            ignore_errors(self.create_dir(ancestor), &[AlreadyExists])?;
         }
-        // Whoever made any directory on the way may have died before syncing its name.
-        dir.ancestors()
-            .skip(1)
-            .try_for_each(|parent| match self.sync_dir(parent) {
-                // A parent that we may only pass through is not ours.
-                Err(error) if matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem) => {
-                    Ok(())
-                }
-                synced => synced,
-            })
+
+        // Even a directory that was already there may have been made by a process that died before
+        // syncing its name, so every parent is synced. A parent that we may not read or write
+        // cannot be one that we changed, and is skipped.
+        for parent in dir.ancestors().skip(1) {
+            ignore_errors(
+                self.sync_dir(parent),
+                &[PermissionDenied, ReadOnlyFilesystem],
+            )?;
+        }
+        Ok(())
     }
 
     /// Removes a file, if it is there.
     pub fn discard(&self, path: &Path) -> io::Result<()> {
-        self.remove(path).or_else(|error| {
-            if error.kind() == io::ErrorKind::NotFound {
-                Ok(())
-            } else {
-                Err(error)
-            }
-        })
+        ignore_errors(self.remove(path), &[io::ErrorKind::NotFound])
+    }
+}
+
+/// Treats an error of one of the `harmless` kinds as success.
+pub(super) fn ignore_errors(result: io::Result<()>, harmless: &[io::ErrorKind]) -> io::Result<()> {
+    match result {
+        Err(error) if harmless.contains(&error.kind()) => Ok(()),
+        other => other,
     }
 }

@@ -1,11 +1,15 @@
-//! The file system without its syncs, for a run that nobody will resume.
+//! [`Storage`] that skips every sync, which is faster for a run that nobody will resume.
 
 use super::FileSystem;
 use super::storage::{Caching, Locking, Sink, Source, Storage};
 use std::io::{self, Write};
 use std::path::Path;
 
-/// After a power cut its files may hold anything, so they must be thrown away unread.
+/// The real file system, without syncs. After a power cut its files may hold anything, so they must
+/// be thrown away unread.
+///
+/// It also ignores requests for direct I/O. A file that stays in the page cache, and is deleted
+/// soon after it is read, need never reach the disk at all.
 pub(crate) struct Unsynced;
 
 impl Storage for Unsynced {
@@ -17,15 +21,13 @@ impl Storage for Unsynced {
         FileSystem.list(dir)
     }
 
-    // A file that is deleted soon after it is read need never reach the disk, so nothing goes round the cache.
     fn open(&self, path: &Path, _: Caching) -> io::Result<Box<dyn Source>> {
         FileSystem.open(path, Caching::Cached)
     }
 
     fn create_temp(&self, dir: &Path, _: Caching) -> io::Result<Box<dyn Sink>> {
-        Ok(Box::new(UnsyncedSink(
-            FileSystem.create_temp(dir, Caching::Cached)?,
-        )))
+        let file = FileSystem.create_temp(dir, Caching::Cached)?;
+        Ok(Box::new(UnsyncedSink(file)))
     }
 
     fn sync_dir(&self, _: &Path) -> io::Result<()> {

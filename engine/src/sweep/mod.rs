@@ -1,11 +1,18 @@
-//! One pass over a range of keys: what an engine must provide, and the threads that drive it.
+//! A *sweep* is one pass over a range of keys. This module says what an engine must provide for a
+//! sweep, and has the threads that carry it out.
 //!
-//! A layer is built by one sweep for each of its engine's [stages](Engine::stages). The block engine has one. The
-//! general engine first sweeps the keys of the current layer and writes their children as spill packs, whose own keys
-//! lie anywhere; it then sweeps the keys of the next layer, and finds those packs in [`Step::spill`].
+//! A layer is built by one sweep for each of its engine's [stages](Engine::stages). The block
+//! engine has a single stage. The general engine has two. It first sweeps the keys of the current
+//! layer and writes the children of those states as the *spill*, in packs whose own keys may lie
+//! anywhere. It then sweeps the keys of the next layer, and merges what the spill has for them.
 //!
-//! Either way a sweep is cut into [`Task`]s, each a range of keys. A task's work depends on nothing but its [`Step`],
-//! so it can be repeated, split at any key, or done by another process.
+//! The engine divides a sweep into [`Task`]s, each a range of keys. A task whose inputs have been
+//! read is a [`Job`]. A job writes entries to an [`Output`], which hands them on as [`Piece`]s:
+//! each is a finished range of keys with its pack. The [`Pipeline`] runs all this on several
+//! threads.
+//!
+//! The result of a task depends on nothing but its [`Step`]. A task can therefore be repeated after
+//! a crash, split at any key, or done by another process.
 
 mod output;
 mod pipeline;
@@ -25,12 +32,13 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Budget {
     pub threads: usize,
-    /// For all tasks together. Up to `threads` jobs are being built at once, about as many wait prepared, and about as
-    /// many finished packs wait to be written.
+    /// The bytes for all tasks together. Up to `threads` jobs are being built at once, about as
+    /// many have been read and wait for a worker, and about as many packs wait to be written.
     pub memory: u64,
-    /// The processes that share the sweep, each with this budget.
+    /// The number of processes that share the sweep. Each of them has this budget.
     pub processes: usize,
-    /// Overrides the engine's choice of a task's weight, so that small searches too can be cut into many packs.
+    /// Overrides the engine's choice of a task's weight, so that a test can divide even a small
+    /// search into many packs.
     pub task_weight: Option<u64>,
 }
 
@@ -40,12 +48,12 @@ pub(crate) struct Step<'a> {
     /// The depth being built.
     pub depth: Depth,
     pub stage: Stage,
-    /// Two moves nearer than `depth`. A task of the last stage may read only packs that meet its own range: the
-    /// others are deleted as the sweep passes them.
+    /// The layer at `depth - 2`. A task of the last stage may read only those of its packs that
+    /// meet the task's own range, because the others are deleted as the sweep passes them.
     pub previous: Layer,
-    /// One move nearer than `depth`.
+    /// The layer at `depth - 1`.
     pub current: Layer,
-    /// What the spill stage wrote, under the same rule as `previous`.
+    /// What the spill stage wrote. Its packs are deleted in the same way as those of `previous`.
     pub spill: Layer,
     pub budget: Budget,
 }
@@ -56,7 +64,8 @@ pub(crate) struct Task {
     pub range: KeyRange,
     /// Its share of the work, in the engine's own unit.
     pub weight: u64,
-    /// Whatever the engine found out while planning, and need not find out again.
+    /// For the block engine, the segment groups in the range that have work to do. It finds them
+    /// while planning, and keeps them here so that it need not find them again.
     pub groups: Vec<u64>,
 }
 
@@ -68,14 +77,16 @@ pub(crate) trait Engine: Send + Sync {
     /// The least memory with which one thread can work.
     fn memory_per_thread(&self) -> u64;
 
-    /// Writes and tallies the layer of depth 0.
+    /// Writes the layer of depth 0 into `draft`, and adds its states to the draft's tally.
     fn seed(&self, draft: &mut Draft);
 
-    /// Cuts the keys of `open` into tasks, in order. It may stop early to bound its memory, as it is asked again for
-    /// what is left, but it must cover something. It runs in the workers' rayon pool.
+    /// Divides the keys of `open`, which have yet to be swept, into tasks in ascending order.
+    ///
+    /// To bound its memory it may plan only some of the keys, as it will be asked again for the
+    /// rest, but it must plan at least one task. It is called in the workers' rayon pool.
     fn plan(&self, step: &Step, open: &KeySet) -> Result<Vec<Task>>;
 
-    /// Reads what a task needs. This runs ahead of the workers, on another thread.
+    /// Reads what a task needs. This usually runs on another thread, ahead of the workers.
     fn prepare<'a>(&'a self, step: &'a Step, task: &'a Task) -> Result<Box<dyn Job + 'a>>;
 
     /// Decodes an entry of a layer, and adds the states that it stands for to `tally`.
@@ -90,9 +101,18 @@ pub(crate) trait Engine: Send + Sync {
     ) -> Result<(), Malformed>;
 }
 
-/// A task whose inputs are at hand.
+/// A task whose inputs have been read.
 pub(crate) trait Job: Send {
-    /// Does the work, calling [`Output::checkpoint`] at least every second or so. Unless that says to stop, the task's
-    /// whole range is done on return.
+    /// Does the work, and calls [`Output::checkpoint`] at least every second or so. Unless that
+    /// says to stop, the task's whole range must be done when this returns.
     fn build(self: Box<Self>, output: &mut Output) -> Result<()>;
+}
+
+/// Builds the layer of depth 0, which needs no sweep, and adds its pack to `store`.
+pub(crate) fn seed_layer(engine: &dyn Engine, store: &Store, resident: bool) -> Result<Piece> {
+    let covers = KeyRange::ALL;
+    let mut draft = store.draft(Depth(0), Stage::Layer);
+    engine.seed(&mut draft);
+    let pack = draft.seal(covers);
+    Piece { covers, pack }.add_to(store, resident)
 }

@@ -1,34 +1,54 @@
-//! Where a job puts its entries.
+//! Gathers the entries that a job makes into packs.
+//!
+//! To *cut* a pack is to finish it at some key and start the next. Only finished packs can be
+//! committed, so a long job cuts several.
 
 use super::Step;
 use crate::error::Result;
-use crate::store::{Draft, Key, KeyRange, Pack, SealedPack};
+use crate::store::{Draft, Key, KeyRange, Pack, SealedPack, Store};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-/// A pack is cut at this age, which bounds the work that an interruption can cost.
+/// A pack is cut at this age, which bounds the work that a crash can cost.
 const MAX_AGE: Duration = Duration::from_secs(15);
 /// A pack is cut at this many entries, which keeps its index quick to load.
 const MAX_ENTRIES: usize = 1 << 14;
+/// A pack is cut when this many of its size would fill one thread's share of the memory.
+const PACKS_PER_THREAD: u64 = 8;
 
-/// A range of a sweep that is done, and the pack that came of it, if any.
+/// A finished range of a sweep, and the pack that came of it. A range without states has no pack.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Piece<P = Arc<Pack>> {
     pub covers: KeyRange,
     pub pack: Option<P>,
 }
 
-/// Gathers a job's entries into packs, and passes these on.
+impl Piece<SealedPack> {
+    /// Adds the pack, if there is one, to `store`. See [`Store::add`] for `resident`.
+    pub(super) fn add_to(self, store: &Store, resident: bool) -> Result<Piece> {
+        let covers = self.covers;
+        let pack = match self.pack {
+            Some(sealed) => Some(store.add(sealed, resident)?),
+            None => None,
+        };
+        Ok(Piece { covers, pack })
+    }
+}
+
+/// Where a job puts its entries.
 pub(crate) struct Output<'a> {
     step: &'a Step<'a>,
     draft: Draft,
+    draft_began: Instant,
     /// The part of the task that no piece covers yet.
-    open: KeyRange,
-    began: Instant,
+    remaining: KeyRange,
+    /// This is raised when the sweep should end early.
     stop: &'a AtomicBool,
+    /// Whether the job has been told to stop.
     stopped: bool,
+    /// Takes each finished piece.
     send: &'a dyn Fn(Piece<SealedPack>) -> Result<()>,
 }
 
@@ -39,44 +59,48 @@ impl<'a> Output<'a> {
         stop: &'a AtomicBool,
         send: &'a dyn Fn(Piece<SealedPack>) -> Result<()>,
     ) -> Self {
-        let draft = step.store.draft(step.depth, step.stage);
         Self {
             step,
-            draft,
-            open: range,
-            began: Instant::now(),
+            draft: step.store.draft(step.depth, step.stage),
+            draft_began: Instant::now(),
+            remaining: range,
             stop,
             stopped: false,
             send,
         }
     }
 
-    /// The pack being filled.
+    /// The pack that is being filled.
     pub fn draft(&mut self) -> &mut Draft {
         &mut self.draft
     }
 
-    /// Declares that all that comes of the task's keys below `key`, and nothing else, has been pushed. The pack may
-    /// be cut here. On `false` the job must return at once.
+    /// Declares that the job has pushed every entry that comes of the task's keys below `key`, and
+    /// no other. The pack may be cut here.
+    ///
+    /// Returns whether to go on. On `false` the job must return at once.
     pub fn checkpoint(&mut self, key: Key) -> Result<bool> {
         self.stopped = self.stop.load(Relaxed);
-        let budget = self.step.budget;
-        let full = self.draft.bytes() as u64 >= budget.memory / (8 * budget.threads as u64);
-        if self.stopped
-            || full
-            || self.draft.entries() >= MAX_ENTRIES
-            || self.began.elapsed() >= MAX_AGE
-        {
+        if self.stopped || self.cut_is_due() {
             self.cut(key)?;
         }
         Ok(!self.stopped)
     }
 
-    /// Like [`Output::checkpoint`], but always cuts the pack, so that the next entry may have any key.
+    fn cut_is_due(&self) -> bool {
+        let budget = self.step.budget;
+        let max_bytes = budget.memory / (PACKS_PER_THREAD * budget.threads as u64);
+        self.draft.bytes() as u64 >= max_bytes
+            || self.draft.entries() >= MAX_ENTRIES
+            || self.draft_began.elapsed() >= MAX_AGE
+    }
+
+    /// Declares the same as [`Output::checkpoint`], but always cuts the pack. Keys must ascend only
+    /// within a pack, so the next entry may have any key.
     pub fn cut(&mut self, key: Key) -> Result<()> {
         let covers = KeyRange {
-            start: self.open.start,
-            end: key.clamp(self.open.start, self.open.end),
+            start: self.remaining.start,
+            end: key.clamp(self.remaining.start, self.remaining.end),
         };
         if covers.start == covers.end {
             assert!(
@@ -85,22 +109,20 @@ impl<'a> Output<'a> {
             );
             return Ok(());
         }
-        let draft = std::mem::replace(
-            &mut self.draft,
-            self.step.store.draft(self.step.depth, self.step.stage),
-        );
-        (self.open.start, self.began) = (covers.end, Instant::now());
-        (self.send)(Piece {
-            covers,
-            pack: draft.seal(covers),
-        })
+        let next_draft = self.step.store.draft(self.step.depth, self.step.stage);
+        let finished = std::mem::replace(&mut self.draft, next_draft);
+        self.draft_began = Instant::now();
+        self.remaining.start = covers.end;
+        let pack = finished.seal(covers);
+        (self.send)(Piece { covers, pack })
     }
 
+    /// Sends the last piece, once the job has returned. A job that was told to stop has not done
+    /// the rest of its range, and has already sent what it did.
     pub(super) fn finish(mut self) -> Result<()> {
         if self.stopped {
-            Ok(())
-        } else {
-            self.cut(self.open.end)
+            return Ok(());
         }
+        self.cut(self.remaining.end)
     }
 }

@@ -1,167 +1,184 @@
-//! The threads of a sweep: readers run ahead, workers build, writers follow, and the caller commits.
+//! The threads of a sweep.
+//!
+//! ```text
+//! tasks --> readers --jobs--> workers --sealed packs--> writers --pieces--> the caller's `watch`
+//! ```
+//!
+//! The readers and writers let I/O overlap with the workers' computing. The channels on both sides
+//! of the workers have no capacity, so each thread holds at most one job or pack that is waiting,
+//! and the memory stays bounded. Where overlapping would not pay, there are no readers or writers,
+//! and each worker does its own I/O.
 
 use super::{Engine, Job, Output, Piece, Step, Task};
 use crate::error::{Error, Result};
 use crate::store::{KeySet, SealedPack};
 use crate::threads;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded, unbounded};
+use std::any::Any;
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::thread::Scope;
 use std::time::Duration;
 
-/// How long the caller's thread goes without a turn when no piece arrives.
-const TICK: Duration = Duration::from_millis(100);
-/// With the store's own bound on files being read, this keeps a run within `ulimit -n 64`.
+/// The caller's `watch` is called at least this often, even when no piece arrives.
+const WATCH_INTERVAL: Duration = Duration::from_millis(100);
+const MIN_READERS: usize = 2;
+/// Together with the store's limit on files open for reading, this keeps a run within
+/// `ulimit -n 64`.
 const MAX_WRITERS: usize = 12;
+/// I/O is overlapped only if each worker has this many times the least memory that it needs, since
+/// a waiting job and a waiting pack need room beside the job that is being built.
+const OVERLAP_MEMORY_FACTOR: u64 = 3;
 
-/// Tasks to be done.
+/// Some tasks, and all that is needed to do them.
 #[derive(Clone, Copy)]
 pub(crate) struct Sweep<'a> {
     pub engine: &'a dyn Engine,
     pub step: &'a Step<'a>,
     pub tasks: &'a [Task],
-    /// Whether the new packs stay in memory.
+    /// Whether the new packs stay in memory while the store has room for them.
     pub resident: bool,
 }
 
 impl Sweep<'_> {
-    /// Whether there is I/O to overlap, and memory for the jobs and packs that would wait. If not, the workers do
-    /// everything.
-    fn overlaps(&self) -> bool {
+    /// Whether to use readers and writers. That takes I/O to overlap, and enough memory.
+    fn overlaps_io(&self) -> bool {
         let budget = self.step.budget;
+        let memory_per_worker = budget.memory / budget.threads as u64;
         !self.resident
-            && budget.memory / budget.threads as u64 >= 3 * self.engine.memory_per_thread()
+            && memory_per_worker >= OVERLAP_MEMORY_FACTOR * self.engine.memory_per_thread()
+    }
+
+    /// The number of reader threads to start beside so many workers.
+    fn readers(&self, workers: usize) -> usize {
+        if !self.overlaps_io() {
+            return 0;
+        }
+        let disks = self.step.store.disks();
+        let writable_disks = disks.iter().filter(|disk| disk.writable).count();
+        workers.div_ceil(2).max(MIN_READERS).max(writable_disks)
     }
 }
 
-/// The workers, kept from sweep to sweep.
+/// The caller's part in a sweep. It gets each finished piece, or `None` when none has come for a
+/// moment, and says whether the sweep should go on.
+pub(crate) type Watch<'a> = dyn FnMut(Option<Piece>) -> ControlFlow<()> + 'a;
+
+/// Gives the next task to whichever thread calls it, and `None` when there are no more.
+type TaskSource<'a> = dyn Fn() -> Result<Option<&'a Task>> + Sync + 'a;
+
+/// The worker threads, which are kept from one sweep to the next.
 pub(crate) struct Pipeline {
     pool: rayon::ThreadPool,
 }
 
-/// What the threads of one sweep share.
-struct Shared<'a> {
-    sweep: Sweep<'a>,
-    feed: &'a Feed<'a>,
-    stop: AtomicBool,
-    error: OnceLock<Error>,
-}
-
-/// Hands out each task once.
-type Feed<'a> = dyn Fn() -> Result<Option<&'a Task>> + Sync + 'a;
-type Prepared<'a> = (&'a Task, Box<dyn Job + 'a>);
-
 impl Pipeline {
     pub fn new(threads: usize) -> Result<Self> {
-        let builder = rayon::ThreadPoolBuilder::new()
+        let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(threads)
-            .thread_name(|i| format!("worker-{i}"));
-        Ok(Self {
-            pool: builder
-                .build()
-                .map_err(|error| Error::Thread(error.to_string()))?,
-        })
+            .thread_name(|i| format!("worker-{i}"))
+            .build()
+            .map_err(|error| Error::Thread(error.to_string()))?;
+        Ok(Self { pool })
     }
 
-    /// Runs `work` in the workers' pool.
+    /// Runs `work` in the workers' pool, so that its parallel iterators use those threads.
     pub fn install<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-        catching(|| self.pool.install(work))
+        catch_panic(|| self.pool.install(work))
     }
 
-    /// The engine's next tasks for the keys of `open`.
+    /// Asks the engine for its next tasks among the keys of `open`.
     pub fn plan(&self, engine: &dyn Engine, step: &Step, open: &KeySet) -> Result<Vec<Task>> {
         self.install(|| engine.plan(step, open))
     }
 
-    /// Does the tasks. `watch` gets each piece on the calling thread, and `None` when there is a lull.
+    /// Does the sweep's tasks, and calls `watch` on the calling thread.
     ///
-    /// Once `watch` breaks or anything fails, the jobs end at their next key, and `watch` still gets what they finished.
+    /// Once `watch` breaks or anything fails, the jobs end at their next checkpoint. `watch` still
+    /// gets the pieces that they finished.
     pub fn run(&self, sweep: Sweep, watch: &mut Watch) -> Result<()> {
-        let next = AtomicUsize::new(0);
-        self.run_fed(
-            sweep,
-            &|| Ok(sweep.tasks.get(next.fetch_add(1, Relaxed))),
-            watch,
-        )
+        let tasks_taken = AtomicUsize::new(0);
+        let next_task = || Ok(sweep.tasks.get(tasks_taken.fetch_add(1, Relaxed)));
+        self.run_fed(sweep, &next_task, watch)
     }
 
-    /// Like [`Pipeline::run`], but does whichever tasks `feed` hands out, as when processes share a sweep.
+    /// Like [`Pipeline::run`], but does only the tasks that `next_task` gives. This is how several
+    /// processes share a sweep.
     pub fn run_fed<'a>(
         &self,
         sweep: Sweep<'a>,
-        feed: &'a Feed<'a>,
+        next_task: &'a TaskSource<'a>,
         watch: &mut Watch,
     ) -> Result<()> {
         let shared = Shared {
             sweep,
-            feed,
-            stop: false.into(),
-            error: OnceLock::new(),
+            next_task,
+            stop: AtomicBool::new(false),
+            first_error: OnceLock::new(),
         };
-        let threads = self.pool.current_num_threads();
-        let disks = sweep
-            .step
-            .store
-            .disks()
-            .iter()
-            .filter(|disk| disk.writable)
-            .count();
-        let assistants = if sweep.overlaps() {
-            threads.div_ceil(2).max(2).max(disks)
-        } else {
-            0
-        };
-        // Every thread owns its ends of the channels, so when one side is gone the other cannot block on it.
-        let (job_in, job_out) = bounded::<Prepared>(0);
-        let (pack_in, pack_out) = bounded::<Piece<SealedPack>>(0);
-        let (done_in, done_out) = unbounded::<Piece>();
-        std::thread::scope(|scope| {
-            let shared = &shared;
-            let spawn = |name: &str, work: Box<dyn FnOnce() -> Result<()> + Send>| {
-                if let Err(error) = threads::spawn_scoped(scope, name, move || shared.guard(work)) {
-                    shared.fail(error);
-                }
+        std::thread::scope(|scope| self.run_threads(scope, &shared, watch));
+        match shared.first_error.into_inner() {
+            Some(error) => Err(error),
+            None => Ok(()),
+        }
+    }
+
+    /// Starts the readers, writers and workers, and calls `watch` until they have no more pieces.
+    ///
+    /// Each thread owns its ends of the channels, and this function drops the originals. So when
+    /// all threads of one kind have ended, for whatever reason, no other thread waits for them.
+    fn run_threads<'scope>(
+        &self,
+        scope: &'scope Scope<'scope, '_>,
+        shared: &'scope Shared,
+        watch: &mut Watch,
+    ) {
+        let workers = self.pool.current_num_threads();
+        let readers = shared.sweep.readers(workers);
+        let writers = readers.min(MAX_WRITERS);
+        let (job_sender, job_receiver) = bounded(0);
+        let (pack_sender, pack_receiver) = bounded(0);
+        let (piece_sender, piece_receiver) = unbounded();
+
+        for _ in 0..readers {
+            let jobs = job_sender.clone();
+            shared.spawn(scope, "reader", move || shared.run_reader(&jobs));
+        }
+        drop(job_sender);
+
+        for _ in 0..writers {
+            let packs = pack_receiver.clone();
+            let pieces = piece_sender.clone();
+            shared.spawn(scope, "writer", move || shared.run_writer(&packs, &pieces));
+        }
+        drop(pack_receiver);
+
+        self.pool.in_place_scope(|pool| {
+            let channels = WorkerChannels {
+                jobs: job_receiver,
+                packs: pack_sender,
+                pieces: piece_sender,
             };
-            for jobs in std::iter::repeat_n(job_in, assistants) {
-                spawn("reader", Box::new(move || shared.read(&jobs)));
+            for _ in 0..workers {
+                let channels = channels.clone();
+                pool.spawn(move |_| shared.record_failure(|| shared.run_worker(&channels)));
             }
-            for packs in std::iter::repeat_n(pack_out, assistants.min(MAX_WRITERS)) {
-                let done = done_in.clone();
-                spawn(
-                    "writer",
-                    Box::new(move || {
-                        packs
-                            .iter()
-                            .try_for_each(|piece| shared.store(piece, &done))
-                    }),
-                );
-            }
-            self.pool.in_place_scope(|pool| {
-                for (jobs, packs, done) in std::iter::repeat_n((job_out, pack_in, done_in), threads)
-                {
-                    pool.spawn(move |_| {
-                        shared.guard(|| shared.work(&mut jobs.iter(), &packs, &done))
-                    });
-                }
-                // Should `watch` panic, the scopes wait for the workers, which must then not carry on for hours.
-                let _stop = StopOnDrop(&shared.stop);
-                feed_watch(&done_out, watch, &shared.stop);
-            });
+            drop(channels);
+
+            // If `watch` panics, the scopes wait for the workers, which must not go on for hours.
+            let _stop_on_panic = StopOnDrop(&shared.stop);
+            feed_watch(&piece_receiver, watch, &shared.stop);
         });
-        shared.error.into_inner().map_or(Ok(()), Err)
     }
 }
 
-/// The caller's part in a sweep. It gets each finished range, or `None` when none has come for a moment, and says
-/// whether the sweep should go on.
-pub(crate) type Watch<'a> = dyn FnMut(Option<Piece>) -> ControlFlow<()> + 'a;
-
-/// Passes all that arrives on `finished` to `watch`, until the last sender is gone. Raises `stop` if `watch` breaks.
+/// Passes each piece that arrives on `finished` to `watch`, until the last sender is gone. It
+/// raises `stop` if `watch` breaks.
 pub(crate) fn feed_watch(finished: &Receiver<Piece>, watch: &mut Watch, stop: &AtomicBool) {
     loop {
-        let piece = match finished.recv_timeout(TICK) {
+        let piece = match finished.recv_timeout(WATCH_INTERVAL) {
             Ok(piece) => Some(piece),
             Err(RecvTimeoutError::Timeout) => None,
             Err(RecvTimeoutError::Disconnected) => return,
@@ -172,6 +189,7 @@ pub(crate) fn feed_watch(finished: &Receiver<Piece>, watch: &mut Watch, stop: &A
     }
 }
 
+/// Raises a flag when it is dropped.
 struct StopOnDrop<'a>(&'a AtomicBool);
 
 impl Drop for StopOnDrop<'_> {
@@ -180,83 +198,147 @@ impl Drop for StopOnDrop<'_> {
     }
 }
 
-impl<'a> Shared<'a> {
-    fn fail(&self, error: Error) {
-        self.error.get_or_init(|| error);
-        self.stop.store(true, Relaxed);
-    }
+/// A job, and the task that it was prepared for.
+struct PreparedTask<'a> {
+    task: &'a Task,
+    job: Box<dyn Job + 'a>,
+}
 
-    fn guard(&self, work: impl FnOnce() -> Result<()>) {
-        if let Err(error) = catching(work) {
+/// A worker's ends of the channels. It uses `jobs` and `packs` when there are readers and writers,
+/// and `pieces` when there are none.
+#[derive(Clone)]
+struct WorkerChannels<'a> {
+    jobs: Receiver<PreparedTask<'a>>,
+    packs: Sender<Piece<SealedPack>>,
+    pieces: Sender<Piece>,
+}
+
+/// What the threads of one sweep share.
+struct Shared<'a> {
+    sweep: Sweep<'a>,
+    next_task: &'a TaskSource<'a>,
+    /// This is raised when the sweep should end early.
+    stop: AtomicBool,
+    first_error: OnceLock<Error>,
+}
+
+impl<'a> Shared<'a> {
+    /// Starts a thread. The sweep fails if the thread cannot start, or if `work` fails.
+    fn spawn<'scope>(
+        &'scope self,
+        scope: &'scope Scope<'scope, '_>,
+        name: &str,
+        work: impl FnOnce() -> Result<()> + Send + 'scope,
+    ) {
+        if let Err(error) = threads::spawn_scoped(scope, name, move || self.record_failure(work)) {
             self.fail(error);
         }
     }
 
-    fn prepare_next(&self) -> Result<Option<Prepared<'a>>> {
-        let Sweep { engine, step, .. } = self.sweep;
-        let task = (self.feed)()?.filter(|_| !self.stop.load(Relaxed));
-        task.map(|task| Ok((task, engine.prepare(step, task)?)))
-            .transpose()
+    /// Runs `work`, and fails the sweep if that returns an error or panics.
+    fn record_failure(&self, work: impl FnOnce() -> Result<()>) {
+        if let Err(error) = catch_panic(work) {
+            self.fail(error);
+        }
     }
 
-    fn read(&self, jobs: &Sender<Prepared<'a>>) -> Result<()> {
-        while let Some(job) = self.prepare_next()? {
-            if jobs.send(job).is_err() {
+    fn fail(&self, error: Error) {
+        self.first_error.get_or_init(|| error);
+        self.stop.store(true, Relaxed);
+    }
+
+    fn run_reader(&self, jobs: &Sender<PreparedTask<'a>>) -> Result<()> {
+        while let Some(prepared) = self.prepare_next()? {
+            if jobs.send(prepared).is_err() {
+                // Every worker has ended.
                 break;
             }
         }
         Ok(())
     }
 
-    fn work(
-        &self,
-        jobs: &mut dyn Iterator<Item = Prepared<'a>>,
-        packs: &Sender<Piece<SealedPack>>,
-        done: &Sender<Piece>,
-    ) -> Result<()> {
-        let alone = !self.sweep.overlaps();
-        let send = |piece| {
-            if alone {
-                return self.store(piece, done);
+    fn run_worker(&self, channels: &WorkerChannels<'a>) -> Result<()> {
+        if self.sweep.overlaps_io() {
+            let send_to_writer = |piece| {
+                // This fails only if every writer has ended early. They do that only after
+                // recording an error, so the sweep has failed and the piece can be dropped.
+                let _ = channels.packs.send(piece);
+                Ok(())
+            };
+            for prepared in &channels.jobs {
+                self.build(prepared, &send_to_writer)?;
             }
-            // The writers go early only after recording an error, so a piece that finds none is rightly dropped.
-            let _ = packs.send(piece);
-            Ok(())
-        };
-        while let Some((task, job)) = if alone {
-            self.prepare_next()?
         } else {
-            jobs.next()
-        } {
-            let mut output = Output::new(self.sweep.step, task.range, &self.stop, &send);
-            if output.checkpoint(task.range.start)? {
-                job.build(&mut output)?;
+            let write_here = |piece| self.write(piece, &channels.pieces);
+            while let Some(prepared) = self.prepare_next()? {
+                self.build(prepared, &write_here)?;
             }
-            output.finish()?;
         }
         Ok(())
     }
 
-    fn store(&self, Piece { covers, pack }: Piece<SealedPack>, done: &Sender<Piece>) -> Result<()> {
-        let pack = pack
-            .map(|pack| self.sweep.step.store.add(pack, self.sweep.resident))
-            .transpose()?;
-        // The receiver outlives every sender unless the caller has panicked.
-        let _ = done.send(Piece { covers, pack });
+    fn run_writer(
+        &self,
+        packs: &Receiver<Piece<SealedPack>>,
+        pieces: &Sender<Piece>,
+    ) -> Result<()> {
+        for piece in packs {
+            self.write(piece, pieces)?;
+        }
+        Ok(())
+    }
+
+    /// Takes the next task and reads its inputs, unless there is none or the sweep is stopping.
+    fn prepare_next(&self) -> Result<Option<PreparedTask<'a>>> {
+        let Some(task) = (self.next_task)()? else {
+            return Ok(None);
+        };
+        if self.stop.load(Relaxed) {
+            return Ok(None);
+        }
+        let job = self.sweep.engine.prepare(self.sweep.step, task)?;
+        Ok(Some(PreparedTask { task, job }))
+    }
+
+    /// Does a job, and passes each of its pieces to `send`.
+    fn build(
+        &self,
+        PreparedTask { task, job }: PreparedTask<'a>,
+        send: &dyn Fn(Piece<SealedPack>) -> Result<()>,
+    ) -> Result<()> {
+        let mut output = Output::new(self.sweep.step, task.range, &self.stop, send);
+        if output.checkpoint(task.range.start)? {
+            job.build(&mut output)?;
+        }
+        output.finish()
+    }
+
+    /// Adds a piece's pack to the store, and sends the piece on to the caller's `watch`.
+    fn write(&self, piece: Piece<SealedPack>, pieces: &Sender<Piece>) -> Result<()> {
+        let stored = piece.add_to(self.sweep.step.store, self.sweep.resident)?;
+        // This fails only if the caller has panicked, since it receives until all senders are gone.
+        let _ = pieces.send(stored);
         Ok(())
     }
 }
 
-/// Turns a panic into an error. Nothing that the work leaves half done is ever committed.
-fn catching<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let text = panic
-            .downcast_ref::<String>()
-            .map(String::as_str)
-            .or(panic.downcast_ref::<&str>().copied());
-        Err(Error::Thread(format!(
-            "it panicked: {}",
-            text.unwrap_or("no message")
-        )))
-    })
+/// Turns a panic into an error. That is safe because nothing half done is ever committed.
+fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    match catch_unwind(AssertUnwindSafe(work)) {
+        Ok(result) => result,
+        Err(payload) => {
+            let message = panic_message(&*payload);
+            Err(Error::Thread(format!("it panicked: {message}")))
+        }
+    }
+}
+
+fn panic_message(payload: &(dyn Any + Send)) -> &str {
+    if let Some(message) = payload.downcast_ref::<String>() {
+        message
+    } else if let Some(message) = payload.downcast_ref::<&str>() {
+        message
+    } else {
+        "no message"
+    }
 }

@@ -1,11 +1,13 @@
-//! Building a layer, or a part of one, outside any manifest: for checks, repairs and plans.
+//! Builds a layer, or a part of one, without recording it in a manifest. Checks, repairs and plans
+//! do that; a search itself uses the driver in `run`.
 
+use super::{Budget, Engine, Piece, Pipeline, Step, Sweep, seed_layer};
 use crate::error::{Error, Result, Stop};
-use crate::store::{KeyRange, KeySet, Layer, Stage, Store};
-use crate::sweep::{Budget, Engine, Piece, Pipeline, Step, Sweep};
+use crate::store::{KeySet, Layer, Stage, Store};
 use crate::{Cancel, Depth};
 use std::ops::ControlFlow;
 
+/// All that is needed to build layers.
 pub(crate) struct Rebuilder<'a> {
     pub engine: &'a dyn Engine,
     pub store: &'a Store,
@@ -16,64 +18,47 @@ pub(crate) struct Rebuilder<'a> {
     pub resident: bool,
 }
 
-/// The two layers before the one being built, the nearer last. Before the start they are empty.
+/// The layers at `depth - 2` and `depth - 1`, from which the one at `depth` is built. A layer whose
+/// depth would be below zero is empty.
 pub(crate) type Sources = [Layer; 2];
 
 impl Rebuilder<'_> {
-    /// The keys of `wanted` in the layer at `depth`.
+    /// Builds the part of the layer at `depth` that has the keys of `wanted`.
     pub fn layer(&self, depth: Depth, sources: Sources, wanted: &KeySet) -> Result<Layer> {
         let mut layer = Layer::default();
-        self.pieces(depth, sources, wanted, &mut |piece| {
-            piece.pack.into_iter().for_each(|pack| layer.insert(pack));
-            Ok(())
-        })?;
+        self.pieces(depth, sources, wanted, &mut collect_into(&mut layer))?;
         Ok(layer)
     }
 
-    /// Like [`Rebuilder::layer`], but hands each piece to `take` as it is finished.
+    /// Like [`Rebuilder::layer`], but passes each piece to `on_piece` as soon as it is finished.
     pub fn pieces(
         &self,
         depth: Depth,
         [previous, current]: Sources,
         wanted: &KeySet,
-        take: &mut dyn FnMut(Piece) -> Result<()>,
+        on_piece: &mut dyn FnMut(Piece) -> Result<()>,
     ) -> Result<()> {
-        let Self { store, budget, .. } = *self;
         if depth == Depth(0) {
-            let mut draft = store.draft(depth, Stage::Layer);
-            self.engine.seed(&mut draft);
-            let pack = draft
-                .seal(KeyRange::ALL)
-                .map(|pack| store.add(pack, self.resident))
-                .transpose()?;
-            return take(Piece {
-                covers: KeyRange::ALL,
-                pack,
-            });
+            return on_piece(seed_layer(self.engine, self.store, self.resident)?);
         }
         let mut step = Step {
-            store,
+            store: self.store,
             depth,
             stage: Stage::Spill,
             previous,
             current,
             spill: Layer::default(),
-            budget,
+            budget: self.budget,
         };
         if self.engine.stages().contains(&Stage::Spill) {
+            // Any state may have a child among the wanted keys, so the whole spill is needed.
             let mut spill = Layer::default();
-            self.sweep(&step, KeySet::default(), &mut |piece| {
-                piece.pack.into_iter().for_each(|pack| spill.insert(pack));
-                Ok(())
-            })?;
+            self.sweep(&step, KeySet::default(), &mut collect_into(&mut spill))?;
             step.spill = spill;
         }
         step.stage = Stage::Layer;
-        self.sweep(&step, wanted.complement(), take)?;
-        step.spill
-            .packs()
-            .iter()
-            .try_for_each(|pack| store.delete(pack))
+        self.sweep(&step, wanted.complement(), on_piece)?;
+        self.store.delete_all(step.spill.packs())
     }
 
     /// Sweeps every key that is not in `done`.
@@ -81,34 +66,47 @@ impl Rebuilder<'_> {
         &self,
         step: &Step,
         mut done: KeySet,
-        take: &mut dyn FnMut(Piece) -> Result<()>,
+        on_piece: &mut dyn FnMut(Piece) -> Result<()>,
     ) -> Result<()> {
-        while let open = done.complement()
-            && !open.ranges().is_empty()
-        {
+        loop {
+            let open = done.complement();
+            if open.ranges().is_empty() {
+                return Ok(());
+            }
             let tasks = self.pipeline.plan(self.engine, step, &open)?;
-            let mut verdict = Ok(());
             let sweep = Sweep {
                 engine: self.engine,
                 step,
                 tasks: &tasks,
                 resident: self.resident,
             };
-            let swept = self.pipeline.run(sweep, &mut |piece| {
+            let mut watch_result = Ok(());
+            let sweep_result = self.pipeline.run(sweep, &mut |piece| {
                 if self.cancel.is_cancelled() {
-                    verdict = Err(Error::Stopped(Stop::Cancelled));
+                    watch_result = Err(Error::Stopped(Stop::Cancelled));
                 }
-                if let Some(piece) = piece.filter(|_| verdict.is_ok()) {
+                if watch_result.is_ok()
+                    && let Some(piece) = piece
+                {
                     done.insert(piece.covers);
-                    verdict = take(piece);
+                    watch_result = on_piece(piece);
                 }
-                if verdict.is_ok() {
-                    ControlFlow::Continue(())
-                } else {
-                    ControlFlow::Break(())
+                match watch_result {
+                    Ok(()) => ControlFlow::Continue(()),
+                    Err(_) => ControlFlow::Break(()),
                 }
             });
-            verdict.and(swept)?;
+            watch_result?;
+            sweep_result?;
+        }
+    }
+}
+
+/// A receiver of pieces that puts their packs into `layer`.
+fn collect_into(layer: &mut Layer) -> impl FnMut(Piece) -> Result<()> {
+    move |piece| {
+        if let Some(pack) = piece.pack {
+            layer.insert(pack);
         }
         Ok(())
     }

@@ -1,102 +1,29 @@
-//! Checking a run, and repairing it.
+//! Checks a run, and repairs it.
 //!
-//! `survey` asks whether the bytes are intact, `recompute` whether the values are right, and `repair` what can be done.
+//! `survey` finds out whether the stored bytes are intact, and `recompute` whether the states in
+//! them are right. `repair` decides what can be done about any damage, and does it. `verdict` has
+//! the types in which all this is reported.
 
 mod recompute;
 mod repair;
 mod survey;
+mod verdict;
+
+pub use verdict::{Damage, Remedy, Scrutiny, Verdict};
 
 use super::Request;
 use crate::error::{Error, Result};
 use crate::run::directory::{self, LockedRun};
 use crate::run::{Expectations, Journal, Manifest, Options, PackDirs, Resources};
-use crate::store::{Disk, FileSystem, Limits, Store};
-use crate::sweep::Rebuilder;
-use crate::sweep::{Engine, Pipeline};
+use crate::store::{Disk, FileSystem, KeySet, Limits, Store};
+use crate::sweep::{Engine, Pipeline, Rebuilder};
 use crate::temp_dir::temp_dir;
-use crate::{Depth, EngineChoice, Kernel, Summary};
-use recompute::Route;
+use crate::{Depth, EngineChoice, Event, Kernel};
+use recompute::Recomputation;
 use repair::Repair;
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
-use survey::DamagedPacks;
-
-/// How closely a run is checked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Scrutiny {
-    /// Every checksum, the states of every pack against the manifest, and the counts against all that is known.
-    Stored,
-    /// That, and the newest layer is built again, with another kernel unless one is [given](crate::Search::kernel). A large
-    /// run must have [kept](crate::Search::keep) three layers. What does not fit in memory goes to the temporary directory.
-    Deep,
-}
-
-/// A file that is missing, or is not what it should be.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub struct Damage {
-    /// The file, or for a layer with wrong states the run's directory.
-    pub path: PathBuf,
-    /// What is wrong with it.
-    pub cause: String,
-}
-
-impl Damage {
-    /// Tells damage from a failure to look.
-    fn from_error(error: Error) -> Result<Self> {
-        if let Error::Damaged { path, cause } = error {
-            Ok(Self { path, cause })
-        } else {
-            Err(error)
-        }
-    }
-}
-
-/// What a repair does for a damaged run.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Remedy {
-    /// The damaged files are made again, and no count is lost.
-    #[non_exhaustive]
-    Rebuild {
-        /// Layers that cannot be made whole, and that the search no longer needs. Their damaged packs are dropped.
-        dropped: Vec<Depth>,
-    },
-    /// The run returns to its newest sound pair of layers, and can be resumed from there.
-    #[non_exhaustive]
-    StepBack {
-        /// The newer of the two.
-        to: Depth,
-    },
-    /// Nothing can be done, and nothing is changed. The counts stand, but the search cannot go on.
-    #[non_exhaustive]
-    Lost {
-        /// The first layer that it needs, and that cannot be made whole.
-        depth: Depth,
-    },
-}
-
-/// What a check of a run found.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Verdict {
-    /// The run as it was checked, before any repair.
-    pub summary: Summary,
-    /// The packs that were checked.
-    pub packs: usize,
-    /// Their size.
-    pub bytes: u64,
-    /// The layer that was built again. It is not tried among damaged packs.
-    pub recomputed: Option<Depth>,
-    /// The kernel that was used, if the engine has kernels.
-    pub kernel: Option<Kernel>,
-    /// All that is wrong, in the order of the paths.
-    pub damage: Vec<Damage>,
-    /// What a repair does, or has done. `None` for a sound run.
-    pub remedy: Option<Remedy>,
-}
+use survey::Survey;
 
 /// Checks the run in the request's directory and, if `repairing`, carries out the remedy.
 pub(crate) fn examine(
@@ -104,181 +31,244 @@ pub(crate) fn examine(
     scrutiny: Scrutiny,
     repairing: bool,
 ) -> Result<Verdict> {
-    let dir = &request
-        .options
-        .dir
-        .clone()
-        .ok_or_else(|| directory::no_run("".as_ref()))?;
-    let storage = request.options.storage.clone();
-    directory::require_run(&*storage, dir)?;
-    let found = if repairing || scrutiny == Scrutiny::Deep {
-        LockedRun::open(&request.options, dir)?
+    let options = &request.options;
+    let Some(dir) = &options.dir else {
+        return Err(directory::no_run(Path::new("")));
+    };
+    directory::require_run(&*options.storage, dir)?;
+    // A plain check can run beside a writer. A repair or a deep check needs the run to stand still.
+    let locked = if repairing || scrutiny == Scrutiny::Deep {
+        LockedRun::open(options, dir)?
     } else {
         None
     };
-    // Read afresh, so that its packs have no place yet, whatever becomes of `found`.
-    let (manifest, bad_copy) = Manifest::read(&*storage, dir)?;
-    manifest.check_matches(request.subject.as_ref(), &request.options, dir)?;
+
+    // The check reads a manifest of its own even if `locked` has one. A pack can be assigned to a
+    // disk only once, and a repair has to do that again for its own store.
+    let (manifest, damaged_copy) = Manifest::read(&*options.storage, dir)?;
+    manifest.check_matches(request.subject.as_ref(), options, dir)?;
     let expectations = Expectations::of(&manifest.subject);
     let summary = manifest.summary(&expectations, None)?;
-    let route = if scrutiny == Scrutiny::Deep {
-        Route::to_newest(&manifest, dir)?
-    } else {
-        None
+    let recomputation = match scrutiny {
+        Scrutiny::Deep => Recomputation::of_newest_layer(&manifest, dir)?,
+        Scrutiny::Stored => None,
     };
-    let kernel = kernel(request.options.kernel, &manifest, scrutiny);
-    let engine = request
-        .own_engine
-        .take()
-        .unwrap_or_else(|| manifest.engine(kernel, dir))?;
-    let options = &request.options;
-    let resources = options.resources(engine.memory_per_thread())?;
-    let verifier = Verifier {
-        engine: &*engine,
-        pipeline: Pipeline::new(resources.budget.threads)?,
-        resources,
-        options,
+    let kernel = choose_kernel(options.kernel, &manifest, scrutiny);
+    let engine = match request.own_engine.take() {
+        Some(engine) => engine?,
+        None => manifest.engine(kernel, dir)?,
     };
 
-    let disks = PackDirs::of(options, dir, &manifest)?.disks;
-    let store = Store::new(manifest.identity, disks, resources.limits);
-    let mut hurt = survey::packs(
-        &verifier.tools(&store, false),
+    let verifier = Verifier::new(&*engine, options, dir)?;
+    let findings = verifier.check(
         &manifest,
+        &expectations,
+        recomputation,
         &mut request.on_event,
     )?;
-    let mut damage = Vec::from_iter(bad_copy.map(Damage::from_error).transpose()?);
-    // A writer deletes a pack only after committing a manifest without it.
-    let listed: HashSet<_> = Manifest::read(&*storage, dir)?
-        .0
-        .packs()
-        .map(|pack| pack.checksum)
-        .collect();
-    let retired = hurt
-        .extract_if(|pack, _| !listed.contains(pack))
-        .map(|(pack, _)| pack)
-        .collect::<HashSet<_>>();
-    let checked = manifest
-        .packs()
-        .filter(|pack| !retired.contains(&pack.checksum));
-    let (packs, bytes) = checked.fold((0, 0), |(packs, bytes), pack| {
-        (packs + 1, pack.bytes.saturating_add(bytes))
-    });
+    let damage = findings.list_damage(damaged_copy, dir)?;
+    let remedy = if damage.is_empty() {
+        None
+    } else {
+        Some(findings.plan_repair(&manifest).remedy)
+    };
 
-    let route = route.filter(|_| hurt.is_empty());
-    let recomputed = route.as_ref().map(|route| route.depth);
-    let agrees = route.map_or(Ok(true), |route| {
-        verifier.recompute(route, &store, &manifest)
-    })?;
-    let differs = recomputed
-        .filter(|_| !agrees)
-        .map(|at| (at, format!("layer {at} differs when built again")));
-    let (doubted, cause) = differs
-        .or_else(|| survey::rejected_layer(&manifest, &expectations))
-        .unzip();
-    damage.extend(hurt.values().cloned().chain(cause.map(|cause| Damage {
-        path: dir.clone(),
-        cause,
-    })));
-    damage.sort_unstable();
-
-    let remedy = (!damage.is_empty()).then(|| Repair::new(&manifest, &hurt, doubted).remedy);
-    if let Some(found) =
-        found.filter(|_| repairing && !matches!(remedy, None | Some(Remedy::Lost { .. })))
+    let can_repair = matches!(
+        remedy,
+        Some(Remedy::Rebuild { .. } | Remedy::StepBack { .. })
+    );
+    if repairing
+        && can_repair
+        && let Some(locked) = locked
     {
-        verifier.repair(found, dir, &hurt, doubted)?;
+        verifier.repair(locked, &findings)?;
     }
-    let kernel = (manifest.method.kind() == EngineChoice::Block).then_some(kernel);
+    let has_kernel = manifest.method.kind() == EngineChoice::Block;
     Ok(Verdict {
         summary,
-        packs,
-        bytes,
-        recomputed,
-        kernel,
+        packs: findings.survey.packs,
+        bytes: findings.survey.bytes,
+        recomputed: findings.recomputed,
+        kernel: has_kernel.then_some(kernel),
         damage,
         remedy,
     })
 }
 
-/// The kernel asked for, or else the fastest; for a deep check, the fastest that the run did not last use.
-fn kernel(asked: Kernel, manifest: &Manifest, scrutiny: Scrutiny) -> Kernel {
-    let used = manifest
-        .provenance
-        .kernel
-        .as_deref()
-        .filter(|_| scrutiny == Scrutiny::Deep);
-    let other = Kernel::available()
-        .into_iter()
-        .find(|kernel| Some(&*kernel.to_string()) != used);
-    if asked == Kernel::Auto {
-        other.unwrap_or(Kernel::Portable)
-    } else {
-        asked
+/// The kernel that was asked for, or else the fastest. A deep check avoids the kernel that the run
+/// last used, since a fault in that kernel would only be repeated.
+fn choose_kernel(asked: Kernel, manifest: &Manifest, scrutiny: Scrutiny) -> Kernel {
+    if asked != Kernel::Auto {
+        return asked;
+    }
+    for kernel in Kernel::available() {
+        let was_used = manifest.provenance.kernel == Some(kernel.to_string());
+        if scrutiny != Scrutiny::Deep || !was_used {
+            return kernel;
+        }
+    }
+    Kernel::Portable
+}
+
+/// What a check has found out about a run's packs and layers.
+struct Findings {
+    survey: Survey,
+    /// The layer that was built again, if any.
+    recomputed: Option<Depth>,
+    wrong_layer: Option<WrongLayer>,
+}
+
+/// A layer whose files may be intact, but whose states are wrong.
+struct WrongLayer {
+    depth: Depth,
+    cause: String,
+}
+
+impl Findings {
+    /// All that is wrong with the run in `dir`, in the order of the paths. `damaged_copy` is what
+    /// is wrong with a copy of its manifest.
+    fn list_damage(&self, damaged_copy: Option<Error>, dir: &Path) -> Result<Vec<Damage>> {
+        let mut damage: Vec<Damage> = self.survey.damaged.values().cloned().collect();
+        if let Some(error) = damaged_copy {
+            damage.push(Damage::from_error(error)?);
+        }
+        if let Some(layer) = &self.wrong_layer {
+            damage.push(Damage {
+                path: dir.into(),
+                cause: layer.cause.clone(),
+            });
+        }
+        damage.sort_unstable();
+        Ok(damage)
+    }
+
+    fn plan_repair(&self, manifest: &Manifest) -> Repair<'_> {
+        let wrong_depth = self.wrong_layer.as_ref().map(|layer| layer.depth);
+        Repair::plan(manifest, &self.survey.damaged, wrong_depth)
     }
 }
 
-/// What every part of a check works with.
+/// The engine, threads and settings that every part of a check works with.
 struct Verifier<'a> {
     engine: &'a dyn Engine,
     pipeline: Pipeline,
     resources: Resources,
     options: &'a Options,
+    dir: &'a Path,
 }
 
-impl Verifier<'_> {
-    fn tools<'a>(&'a self, store: &'a Store, resident: bool) -> Rebuilder<'a> {
-        let Self {
+impl<'a> Verifier<'a> {
+    fn new(engine: &'a dyn Engine, options: &'a Options, dir: &'a Path) -> Result<Self> {
+        let resources = options.resources(engine.memory_per_thread())?;
+        Ok(Self {
             engine,
-            pipeline,
+            pipeline: Pipeline::new(resources.budget.threads)?,
             resources,
             options,
-        } = self;
+            dir,
+        })
+    }
+
+    fn rebuilder<'s>(&'s self, store: &'s Store) -> Rebuilder<'s> {
         Rebuilder {
-            engine: *engine,
+            engine: self.engine,
             store,
-            pipeline,
-            budget: resources.budget,
-            cancel: &options.cancel,
-            resident,
+            pipeline: &self.pipeline,
+            budget: self.resources.budget,
+            cancel: &self.options.cancel,
+            resident: false,
         }
     }
 
-    /// New packs may have the names of the run's own, so they are kept away from its directories.
-    fn recompute(&self, route: Route, run: &Store, manifest: &Manifest) -> Result<bool> {
-        let scratch = temp_dir()?;
-        let read_only = run.disks().iter().map(|disk| Disk {
-            writable: false,
-            ..disk.clone()
-        });
-        let disks = read_only.chain([Disk {
-            storage: Arc::new(FileSystem),
-            dir: scratch.path().into(),
-            writable: true,
-        }]);
-        let store = Store::new(
-            manifest.identity,
-            disks.collect(),
-            Limits {
-                disk_bytes: None,
-                ..self.resources.limits
-            },
-        );
-        route.agrees(&self.tools(&store, true), manifest)
+    /// Reads every pack. If they are all intact, it then carries out `recomputation`.
+    fn check(
+        &self,
+        manifest: &Manifest,
+        expectations: &Expectations,
+        recomputation: Option<Recomputation>,
+        on_event: &mut dyn FnMut(&Event),
+    ) -> Result<Findings> {
+        let disks = PackDirs::of(self.options, self.dir, manifest)?.disks;
+        let store = Store::new(manifest.identity, disks, self.resources.limits);
+        let damaged = survey::find_damaged_packs(&self.rebuilder(&store), manifest, on_event)?;
+        let (latest, _) = Manifest::read(&*self.options.storage, self.dir)?;
+        let survey = Survey::new(manifest, damaged, &latest);
+
+        let mut recomputed = None;
+        let mut wrong_layer = None;
+        if let Some(recomputation) = recomputation
+            && survey.damaged.is_empty()
+        {
+            let depth = recomputation.depth;
+            recomputed = Some(depth);
+            if !self.recompute(recomputation, &store, manifest)? {
+                let cause = format!("layer {depth} differs when built again");
+                wrong_layer = Some(WrongLayer { depth, cause });
+            }
+        }
+        Ok(Findings {
+            survey,
+            recomputed,
+            wrong_layer: wrong_layer.or_else(|| rejected_layer(manifest, expectations)),
+        })
     }
 
-    fn repair(
+    /// Builds a layer again, and returns whether it agrees with the stored one.
+    fn recompute(
         &self,
-        found: LockedRun,
-        dir: &Path,
-        hurt: &DamagedPacks,
-        doubted: Option<Depth>,
-    ) -> Result<()> {
-        let (home, manifest) = found.claim(self.options, dir, self.resources.limits, false)?;
-        let (repair, mut journal) = (
-            Repair::new(&manifest, hurt, doubted),
-            Journal::new(&home, manifest),
-        );
-        repair.carry_out(&self.tools(&home.store, false), &mut journal)?;
-        home.tidy(&journal.manifest)
+        recomputation: Recomputation,
+        run_store: &Store,
+        manifest: &Manifest,
+    ) -> Result<bool> {
+        // A pack that is built again may get the name of the run's own, and is deleted afterwards.
+        // So new packs go to a temporary directory, and the run's directories are only read.
+        let temporary = temp_dir()?;
+        let mut disks = run_store.disks().to_vec();
+        for disk in &mut disks {
+            disk.writable = false;
+        }
+        disks.push(Disk {
+            storage: Arc::new(FileSystem),
+            dir: temporary.path().into(),
+            writable: true,
+        });
+        let limits = Limits {
+            disk_bytes: None,
+            ..self.resources.limits
+        };
+        let store = Store::new(manifest.identity, disks, limits);
+        let rebuilder = Rebuilder {
+            resident: true,
+            ..self.rebuilder(&store)
+        };
+        recomputation.agrees(&rebuilder, manifest)
+    }
+
+    fn repair(&self, locked: LockedRun, findings: &Findings) -> Result<()> {
+        let (run, manifest) = locked.claim(self.options, self.dir, self.resources.limits, false)?;
+        let repair = findings.plan_repair(&manifest);
+        let mut journal = Journal::new(&run, manifest);
+        repair.carry_out(&self.rebuilder(&run.store), &mut journal)?;
+        run.delete_leftovers(&journal.manifest)
+    }
+}
+
+/// The layer on which a search stopped because its count failed a check, if that happened. Such a
+/// layer is fully built but was never accepted, and a resumed search would stop on it again.
+fn rejected_layer(manifest: &Manifest, expectations: &Expectations) -> Option<WrongLayer> {
+    let building = &manifest.building;
+    if building.done != KeySet::all() {
+        return None;
+    }
+    match expectations.check_next(&manifest.counts, building.layer.tally()) {
+        Err(Error::Mismatch {
+            what,
+            expected,
+            found,
+        }) => Some(WrongLayer {
+            depth: manifest.next_depth(),
+            cause: format!("{what} is {found}, but should be {expected}"),
+        }),
+        _ => None,
     }
 }

@@ -1,99 +1,129 @@
-//! Reading every pack of a run: are the bytes intact, and do they hold the states that the manifest counts?
+//! Reads every pack of a run, to find out whether its bytes are intact and whether it holds as many
+//! states as the manifest says.
 
 use super::Damage;
 use crate::error::{Error, Result, Stop};
-use crate::run::checks::Expectations;
-use crate::run::manifest::Manifest;
-use crate::store::{Digest, KeySet, Pack, Stage, Tally};
+use crate::run::Manifest;
+use crate::store::{Digest, Pack, Stage, Tally};
 use crate::sweep::Rebuilder;
-use crate::{Depth, Event, Progress};
+use crate::{Event, Progress};
 use rayon::prelude::*;
 use std::collections::HashMap;
 use std::time::Instant;
 
-/// The damaged packs, by their checksums.
+/// Progress is reported after each batch of packs. A batch has this many for each thread.
+const BATCH_PACKS_PER_THREAD: usize = 8;
+
+/// What is wrong with each damaged pack, by the pack's checksum.
 pub(super) type DamagedPacks = HashMap<Digest, Damage>;
 
-pub(super) fn packs(
-    tools: &Rebuilder,
+/// The outcome of reading a run's packs.
+pub(super) struct Survey {
+    /// The number of packs that were checked.
+    pub packs: usize,
+    /// Their size.
+    pub bytes: u64,
+    pub damaged: DamagedPacks,
+}
+
+impl Survey {
+    /// Sums up a reading of the packs of `manifest`, in which those of `failed` were at fault.
+    ///
+    /// A live writer may have deleted some of them meanwhile, which is no damage. It deletes a pack
+    /// only after committing a manifest without it. So a failed pack that the `latest` manifest
+    /// does not list is left out, as if it had not been checked.
+    pub fn new(manifest: &Manifest, mut failed: DamagedPacks, latest: &Manifest) -> Self {
+        let still_listed = latest.pack_checksums();
+        let mut packs = 0;
+        let mut bytes = 0;
+        for pack in manifest.packs() {
+            let was_retired =
+                failed.contains_key(&pack.checksum) && !still_listed.contains(&pack.checksum);
+            if !was_retired {
+                packs += 1;
+                bytes = pack.bytes.saturating_add(bytes);
+            }
+        }
+        failed.retain(|checksum, _| still_listed.contains(checksum));
+        Self {
+            packs,
+            bytes,
+            damaged: failed,
+        }
+    }
+}
+
+/// Reads every pack of `manifest`. It builds nothing, and uses `rebuilder` only for its engine,
+/// store and threads.
+pub(super) fn find_damaged_packs(
+    rebuilder: &Rebuilder,
     manifest: &Manifest,
-    emit: &mut dyn FnMut(&Event),
+    on_event: &mut dyn FnMut(&Event),
 ) -> Result<DamagedPacks> {
     let packs: Vec<&Pack> = manifest.packs().map(|pack| &**pack).collect();
-    let states = |packs: &[&Pack]| {
-        packs
-            .iter()
-            .fold(0, |sum, pack| pack.tally.states.saturating_add(sum))
-    };
-    let (mut hurt, mut done, began) = (DamagedPacks::new(), 0, Instant::now());
-    for batch in packs.chunks(8 * tools.budget.threads) {
-        let found = tools.pipeline.install(|| {
-            batch
-                .par_iter()
-                .map(|pack| {
-                    recount(tools, pack)
-                        .err()
-                        .map(Damage::from_error)
-                        .transpose()
-                })
-                .collect::<Result<Vec<_>>>()
+    let began = Instant::now();
+    let mut damaged = DamagedPacks::new();
+    let mut packs_read = 0;
+    for batch in packs.chunks(BATCH_PACKS_PER_THREAD * rebuilder.budget.threads) {
+        let damage_by_pack: Vec<Option<Damage>> = rebuilder.pipeline.install(|| {
+            let outcomes = batch.par_iter().map(|pack| damage_of(rebuilder, pack));
+            outcomes.collect()
         })?;
-        hurt.extend(
-            batch
-                .iter()
-                .zip(found)
-                .filter_map(|(pack, damage)| Some((pack.checksum, damage?))),
-        );
-        done += batch.len();
-        let (depth, read) = (batch[batch.len() - 1].depth, states(&packs[..done]));
-        let of_depth =
-            |packs: &[&Pack]| packs.iter().filter(|pack| pack.depth == depth).count() as f64;
-        emit(&Event::Progress(Progress {
-            depth,
-            layer_share: of_depth(&packs[..done]) / of_depth(&packs),
-            states: read,
-            expected_states: Some(states(&packs)),
-            states_per_second: read as f64 / began.elapsed().as_secs_f64(),
-            disk_bytes: manifest.disk_bytes(),
-        }));
+        for (pack, damage) in batch.iter().zip(damage_by_pack) {
+            if let Some(damage) = damage {
+                damaged.insert(pack.checksum, damage);
+            }
+        }
+        packs_read += batch.len();
+        let progress = progress(&packs[..packs_read], &packs, began, manifest);
+        on_event(&Event::Progress(progress));
     }
-    Ok(hurt)
+    Ok(damaged)
 }
 
-/// The layer on which a search stopped because it failed a check, and why. A resume would only stop there again.
-pub(super) fn rejected_layer(
-    manifest: &Manifest,
-    expectations: &Expectations,
-) -> Option<(Depth, String)> {
-    let built =
-        (manifest.building.done == KeySet::all()).then(|| manifest.building.layer.tally())?;
-    match expectations.check_next(&manifest.counts, built) {
-        Err(Error::Mismatch {
-            what,
-            expected,
-            found,
-        }) => Some((
-            manifest.next_depth(),
-            format!("{what} is {found}, but should be {expected}"),
-        )),
-        _ => None,
+/// The progress of a survey that has `read` the first one or more of `all` packs.
+fn progress(read: &[&Pack], all: &[&Pack], began: Instant, manifest: &Manifest) -> Progress {
+    let depth = read[read.len() - 1].depth;
+    let count_at_depth = |packs: &[&Pack]| packs.iter().filter(|pack| pack.depth == depth).count();
+    let states = total_states(read);
+    Progress {
+        depth,
+        layer_share: count_at_depth(read) as f64 / count_at_depth(all) as f64,
+        states,
+        expected_states: Some(total_states(all)),
+        states_per_second: states as f64 / began.elapsed().as_secs_f64(),
+        disk_bytes: manifest.disk_bytes(),
     }
 }
 
-fn recount(tools: &Rebuilder, pack: &Pack) -> Result<()> {
-    if tools.cancel.is_cancelled() {
+fn total_states(packs: &[&Pack]) -> u64 {
+    let counts = packs.iter().map(|pack| pack.tally.states);
+    counts.fold(0, u64::saturating_add)
+}
+
+/// What is wrong with a pack, if anything. An error means that it could not be checked.
+fn damage_of(rebuilder: &Rebuilder, pack: &Pack) -> Result<Option<Damage>> {
+    match recount(rebuilder, pack) {
+        Ok(()) => Ok(None),
+        Err(error) => Ok(Some(Damage::from_error(error)?)),
+    }
+}
+
+/// Decodes every entry of a pack, and compares the number of states with the manifest's.
+fn recount(rebuilder: &Rebuilder, pack: &Pack) -> Result<()> {
+    if rebuilder.cancel.is_cancelled() {
         return Err(Error::Stopped(Stop::Cancelled));
     }
     let mut tally = Tally::default();
-    tools.store.scan(pack, |entry, bytes| {
-        tools.engine.count(entry, bytes, &mut tally)
+    rebuilder.store.scan(pack, |entry, bytes| {
+        rebuilder.engine.count(entry, bytes, &mut tally)
     })?;
+    // The manifest has no count for a pack of a spill.
     if pack.stage == Stage::Spill || tally == pack.tally {
         return Ok(());
     }
-    let (found, listed) = (tally.states, pack.tally.states);
-    Err(Error::damaged(
-        tools.store.path(pack),
-        format_args!("its {found} states are not the manifest's {listed}"),
-    ))
+    let found = tally.states;
+    let listed = pack.tally.states;
+    let cause = format!("its {found} states are not the manifest's {listed}");
+    Err(Error::damaged(rebuilder.store.path(pack), cause))
 }
