@@ -1,35 +1,48 @@
-//! Files that are built on first use and kept.
+//! The directory in which the solver keeps tables and pattern databases.
+//!
+//! A file is built when it is first needed, and built again if it turns out to be damaged. Several
+//! processes may share the directory: one that builds holds a lock on it, and a file gets its name
+//! only when it is whole, so reading needs no lock.
 
-use super::Event;
+use super::{Event, Method};
 use crate::error::During;
 use crate::machine;
-use crate::puzzle::{Metric, Puzzle, Shape};
+use crate::puzzle::{Graph, Metric, Puzzle, Shape};
 use crate::store::{FileSystem, Locking, Storage};
 use crate::table::TableError;
+use crate::temp_dir::temp_dir;
 use crate::{Cancel, Error, Stop};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use twox_hash::XxHash3_64;
 
-/// A file that can be made again at any time.
+/// The start of the name of a directory in which a file is being built. It differs from that of
+/// other temporary directories, because those that are found with it are deleted.
+const SCRATCH_PREFIX: &str = ".puzgraph-building-";
+const LOCK_RETRY_INTERVAL: Duration = Duration::from_millis(20);
+/// Progress is scaled to stay at or below this, so that a share of 1 means that the file is whole.
+const MAX_UNFINISHED_SHARE: f64 = 0.99;
+
+/// A kind of file that the cache can build again at any time.
 pub(super) trait Cached: Sized {
-    /// The end of the file's name. It changes with the format, so that releases can share a directory.
+    /// The end of the file's name. It changes with the format, so that different releases can share
+    /// a directory.
     const EXTENSION: &str;
 
-    /// Reads the file of `puzzle`, and checks all of it.
+    /// Opens the file of `puzzle` at `path`, and checks all of it.
     fn open(puzzle: &Puzzle, path: &Path) -> Result<Self, TableError>;
 
-    /// Writes the file of `puzzle`, with an empty directory `scratch` on the same disk to work in.
+    /// Writes the file of `puzzle` to `path`. `scratch` is an empty directory on the same disk.
     fn build(puzzle: &Puzzle, path: &Path, scratch: &Path, cache: &Cache)
     -> Result<(), TableError>;
 }
 
-/// Where files are kept, with how many threads they are made, and who follows their making.
+/// Where files are kept, and the settings with which they are built.
 pub(super) struct Cache {
     pub dir: Option<PathBuf>,
     pub threads: usize,
     pub cancel: Cancel,
-    pub report: Box<dyn Fn(Event) + Send + Sync>,
+    pub on_event: Box<dyn Fn(Event) + Send + Sync>,
 }
 
 impl Default for Cache {
@@ -38,97 +51,132 @@ impl Default for Cache {
             dir: None,
             threads: machine::threads(),
             cancel: Cancel::new(),
-            report: Box::new(|_| {}),
+            on_event: Box::new(|_| {}),
         }
     }
 }
 
 impl Cache {
-    /// The file of `puzzle`. Without a directory that can be written, it lasts only as long as the value.
+    /// Opens the file of `puzzle`, and builds it first if necessary.
+    ///
+    /// Without a directory that can be written, the file is built in a temporary one. That is
+    /// deleted at once, and the file lives on only as long as the returned value maps it.
     pub fn get<T: Cached>(&self, puzzle: &Puzzle) -> Result<T, TableError> {
         if let Some(dir) = &self.dir {
             match self.get_in(dir, puzzle) {
-                Err(TableError::Run(
-                    cause @ (Error::Io { .. } | Error::Stopped(Stop::DiskFull(_))),
-                )) => {
-                    (self.report)(Event::NotKept(&cause));
+                Err(TableError::Run(cause)) if is_disk_failure(&cause) => {
+                    self.report(Event::NotKept(&cause));
                 }
                 result => return result,
             }
         }
-        self.get_in(crate::temp_dir::temp_dir()?.path(), puzzle)
+        let temporary = temp_dir()?;
+        self.get_in(temporary.path(), puzzle)
+    }
+
+    pub fn report(&self, event: Event) {
+        (self.on_event)(event);
+    }
+
+    /// Reports that `share` of the work on the unfinished file at `path` is done.
+    pub fn report_progress(&self, method: Method, path: &Path, share: f64) {
+        let done = MAX_UNFINISHED_SHARE * share;
+        self.report(Event::Building { method, path, done });
+    }
+
+    /// Reports that the file at `path` is whole.
+    pub fn report_built(&self, method: Method, path: &Path) {
+        let done = 1.0;
+        self.report(Event::Building { method, path, done });
     }
 
     fn get_in<T: Cached>(&self, dir: &Path, puzzle: &Puzzle) -> Result<T, TableError> {
-        let path = dir.join(name::<T>(puzzle));
+        let path = dir.join(file_name(puzzle, T::EXTENSION));
         if let Ok(file) = T::open(puzzle, &path) {
             return Ok(file);
         }
-        (&FileSystem as &dyn Storage)
-            .create_dirs(dir)
-            .during("create", dir)?;
-        let lock = self.wait_for_turn(dir)?;
+
+        let storage: &dyn Storage = &FileSystem;
+        storage.create_dirs(dir).during("create", dir)?;
+        let lock = self.wait_for_lock(dir)?;
+        // Another process may have built the file while this one was waiting.
         match T::open(puzzle, &path) {
             Ok(file) => return Ok(file),
-            Err(cause) if path.exists() => (self.report)(Event::Damaged(&cause)),
+            Err(cause) if path.exists() => self.report(Event::Damaged(&cause)),
             Err(_) => {}
         }
-        const SCRATCH: &str = ".puzgraph-building-";
-        if let Locking::Held(_) = lock {
-            // Nobody else is building, so these were left by a process that was killed.
-            let names = FileSystem.list(dir).during("list", dir)?;
-            for name in names.iter().filter(|name| name.starts_with(SCRATCH)) {
-                std::fs::remove_dir_all(dir.join(name)).during("remove", &dir.join(name))?;
-            }
+
+        // On a file system without locks, a scratch directory may belong to a live process.
+        if matches!(lock, Locking::Held(_)) {
+            remove_abandoned_scratch(dir)?;
         }
         let scratch = tempfile::Builder::new()
-            .prefix(SCRATCH)
+            .prefix(SCRATCH_PREFIX)
             .tempdir_in(dir)
             .during("write in", dir)?;
         T::build(puzzle, &path, scratch.path(), self)?;
         T::open(puzzle, &path)
     }
 
-    /// Waits until no other process is building in `dir`: it may be building the same file.
-    fn wait_for_turn(&self, dir: &Path) -> Result<Locking, Error> {
-        let mut announced = false;
+    /// Waits until no other process is building in `dir`, since it may be building the same file.
+    fn wait_for_lock(&self, dir: &Path) -> Result<Locking, Error> {
+        let mut reported = false;
         while !self.cancel.is_cancelled() {
-            match FileSystem.lock(dir).during("lock", dir)? {
-                Locking::Busy if !std::mem::replace(&mut announced, true) => {
-                    (self.report)(Event::Waiting(dir))
-                }
-                Locking::Busy => std::thread::sleep(Duration::from_millis(20)),
-                lock => return Ok(lock),
+            let lock = FileSystem.lock(dir).during("lock", dir)?;
+            if !matches!(lock, Locking::Busy) {
+                return Ok(lock);
+            }
+            if reported {
+                std::thread::sleep(LOCK_RETRY_INTERVAL);
+            } else {
+                self.report(Event::Waiting(dir));
+                reported = true;
             }
         }
         Err(Error::Stopped(Stop::Cancelled))
     }
 }
 
-fn name<T: Cached>(puzzle: &Puzzle) -> String {
+/// Whether the same work might succeed in another directory.
+fn is_disk_failure(error: &Error) -> bool {
+    matches!(error, Error::Io { .. } | Error::Stopped(Stop::DiskFull(_)))
+}
+
+/// Deletes the scratch directories that killed processes have left. The caller must hold the lock.
+fn remove_abandoned_scratch(dir: &Path) -> Result<(), Error> {
+    for name in FileSystem.list(dir).during("list", dir)? {
+        if name.starts_with(SCRATCH_PREFIX) {
+            let abandoned = dir.join(name);
+            std::fs::remove_dir_all(&abandoned).during("remove", &abandoned)?;
+        }
+    }
+    Ok(())
+}
+
+/// A name such as `tray-3x3-home8-single.v1.table`.
+fn file_name(puzzle: &Puzzle, extension: &str) -> String {
     let shape = match puzzle.shape() {
         Shape::Tray(grid) => format!("tray-{}x{}", grid.rows(), grid.cols()),
         Shape::Torus(grid) => format!("torus-{}x{}", grid.rows(), grid.cols()),
-        Shape::Graph(graph) => {
-            let edges = graph
-                .edges()
-                .iter()
-                .flat_map(|edge| [edge.from.0, edge.to.0, edge.twist]);
-            let bytes: Vec<u8> = edges
-                .chain([graph.sides()])
-                .flat_map(u32::to_le_bytes)
-                .collect();
-            format!(
-                "graph-{}-{:016x}",
-                puzzle.cells(),
-                XxHash3_64::oneshot(&bytes)
-            )
-        }
+        Shape::Graph(graph) => format!("graph-{}-{:016x}", puzzle.cells(), hash_graph(graph)),
     };
+    let home = puzzle.home().0;
     let metric = if puzzle.metric() == Metric::Multi {
         "multi"
     } else {
         "single"
     };
-    format!("{shape}-home{}-{metric}.{}", puzzle.home().0, T::EXTENSION)
+    format!("{shape}-home{home}-{metric}.{extension}")
+}
+
+/// A hash of a graph's edges and its number of sides. The names of the vertices play no part.
+fn hash_graph(graph: &Graph) -> u64 {
+    let mut bytes = Vec::new();
+    for edge in graph.edges() {
+        for number in [edge.from.0, edge.to.0, edge.twist] {
+            bytes.extend(number.to_le_bytes());
+        }
+    }
+    bytes.extend(graph.sides().to_le_bytes());
+    XxHash3_64::oneshot(&bytes)
 }

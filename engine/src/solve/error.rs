@@ -1,37 +1,60 @@
-//! Why a solvable board got no solution.
+//! The reasons why the solver can fail to give an answer.
 
 use crate::puzzle::Puzzle;
-use crate::table::TableError;
+use crate::table::{Table, TableError};
 
-/// A failure, with its cause and remedy in the message. An unsolvable board is an answer, not a failure.
+const GIGABYTE: u64 = 1_000_000_000;
+/// An error suggests building a table only if the table would be smaller than this.
+const MAX_SUGGESTED_TABLE_BYTES: u64 = 10_000 * GIGABYTE;
+
+/// A failure of the solver. The message gives the cause and the remedy.
+///
+/// An unsolvable board is not a failure: the solver answers it with `None`.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each variant's message says what it is")]
 pub enum SolveError {
+    /// A table or a pattern database could not be built or read.
     #[error(transparent)]
     Table(#[from] TableError),
+    /// The board or the goal has another number of cells than the puzzle.
     #[error(
         "a board of {found} cells does not fit a puzzle of {expected}; give one tile for each cell"
     )]
-    Misfit { found: usize, expected: usize },
+    Misfit {
+        /// The board's number of cells.
+        found: usize,
+        /// The puzzle's number of cells.
+        expected: usize,
+    },
+    /// The solver's [`Cancel`](crate::Cancel) flag was raised.
     #[error(
-        "stopped before a shortest solution was found; the board needs at least {at_least} moves; allow more time"
+        "stopped before a shortest solution was found; the board needs at least {at_least} moves; \
+         allow more time"
     )]
-    Cancelled { at_least: usize },
+    Cancelled {
+        /// The best lower bound on the distance that had been proved.
+        at_least: usize,
+    },
+    /// The board is too far from the goal for a short search, and no other method applies.
     #[error(
-        "this board is solvable, but cannot be solved optimally here: its {} distance is at least {at_least}, too far \
-         for a short search, and the {} is too large for {}", puzzle.metric(), puzzle.shape(), remedy(puzzle)
+        "this board is solvable, but cannot be solved optimally here: its {} distance is at least \
+         {at_least}, too far for a short search, and the {} is too large for {}",
+        puzzle.metric(),
+        puzzle.shape(),
+        table_advice(puzzle)
     )]
     OutOfReach {
+        /// The board's puzzle.
         puzzle: Box<Puzzle>,
+        /// The lower bound on the distance that the short search proved.
         at_least: usize,
     },
 }
 
-fn remedy(puzzle: &Puzzle) -> String {
-    const GIGABYTE: u64 = 1_000_000_000;
-    match crate::table::Table::estimate_bytes(puzzle) {
-        Some(bytes) if bytes < 10_000 * GIGABYTE => format!(
+/// The end of the message of [`SolveError::OutOfReach`], which says whether a table would help.
+fn table_advice(puzzle: &Puzzle) -> String {
+    match Table::estimate_bytes(puzzle) {
+        Some(bytes) if bytes < MAX_SUGGESTED_TABLE_BYTES => format!(
             "a table that is built on first use; build one of {} GB, and give it to the solver",
             bytes.div_ceil(GIGABYTE)
         ),

@@ -1,7 +1,11 @@
 //! The shortest solutions of one board.
+//!
+//! A board can have far more shortest solutions than could be listed, so they are held as a graph
+//! in which solutions share their common parts.
 
+use super::problem::{Problem, Wanted};
 use crate::puzzle::path::{Path, after};
-use crate::puzzle::{Board, Puzzle, Slide};
+use crate::puzzle::{Board, Slide};
 use num_bigint::BigUint;
 use std::collections::HashMap;
 
@@ -10,7 +14,7 @@ use std::collections::HashMap;
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Method {
-    /// By walking downhill in a table of distances.
+    /// By following a table of distances to the goal.
     Table,
     /// By IDA* with pattern databases.
     Patterns,
@@ -18,29 +22,44 @@ pub enum Method {
     Search,
 }
 
-/// Shortest solutions of a board: the first one or all, as they were asked for.
+/// Shortest solutions of a board: the first one or all of them, whichever was asked for.
 ///
-/// Solutions are ordered by the cells that the blank visits, so the first is the same by every [`Method`].
+/// Solutions are ordered move by move, and moves by the cells that the blank visits. The first
+/// solution is therefore the same whichever [`Method`] found it.
 #[derive(Clone, Debug)]
 pub struct Solutions {
-    ways: Ways,
+    graph: SolutionGraph,
     method: Method,
+    /// The puzzle's number of boards at each distance, if the solutions came from a table.
     counts: Option<Vec<u64>>,
 }
 
 impl Solutions {
-    pub(super) fn new(ways: Ways, method: Method, counts: Option<Vec<u64>>) -> Self {
+    pub(super) fn new(graph: SolutionGraph, method: Method) -> Self {
         Self {
-            ways,
+            graph,
             method,
-            counts,
+            counts: None,
+        }
+    }
+
+    pub(super) fn from_table(graph: SolutionGraph, counts: &[u64]) -> Self {
+        Self {
+            graph,
+            method: Method::Table,
+            counts: Some(counts.to_vec()),
         }
     }
 
     /// The number of moves in each solution.
     pub fn distance(&self) -> usize {
-        std::iter::successors(Some(0), |&node| self.ways.0[node].first().map(|way| way.to)).count()
-            - 1
+        let mut distance = 0;
+        let mut node = START;
+        while let Some(edge) = self.graph.edges[node].first() {
+            distance += 1;
+            node = edge.to;
+        }
+        distance
     }
 
     /// The first solution.
@@ -48,40 +67,26 @@ impl Solutions {
         self.iter().next().unwrap_or_default()
     }
 
-    /// The number of solutions held, found without listing them.
+    /// The number of solutions held, which is found without listing them.
     pub fn count(&self) -> BigUint {
-        let mut counts = vec![BigUint::from(1u8); self.ways.0.len()];
-        for (node, ways) in self
-            .ways
-            .0
-            .iter()
-            .enumerate()
-            .rev()
-            .filter(|(_, ways)| !ways.is_empty())
-        {
-            counts[node] = ways.iter().map(|way| &counts[way.to]).sum();
+        // The goal has one path to itself, and any other node has those of its successors. Edges
+        // lead to higher numbers, so going backwards counts the successors first.
+        let mut paths_from = vec![BigUint::from(1u8); self.graph.edges.len()];
+        for (node, edges) in self.graph.edges.iter().enumerate().rev() {
+            if !edges.is_empty() {
+                paths_from[node] = edges.iter().map(|edge| &paths_from[edge.to]).sum();
+            }
         }
-        counts.swap_remove(0)
+        paths_from.swap_remove(START)
     }
 
     /// The solutions held, in order.
     pub fn iter(&self) -> impl Iterator<Item = Path> {
-        // The ways still open at each step of the current solution; the first of each is the one taken.
-        let mut open: Option<Vec<&[Way]>> = Some(Vec::new());
-        std::iter::from_fn(move || {
-            let mut steps = open.take()?;
-            while let ways @ [_, ..] = &self.ways.0[steps.last().map_or(0, |ways| ways[0].to)][..] {
-                steps.push(ways);
-            }
-            let mut path = Path::default();
-            steps.iter().for_each(|ways| path.push(&ways[0].slides));
-            if let Some(fork) = steps.iter().rposition(|ways| ways.len() > 1) {
-                steps.truncate(fork + 1);
-                steps[fork] = &steps[fork][1..];
-                open = Some(steps);
-            }
-            Some(path)
-        })
+        Paths {
+            graph: &self.graph,
+            choices: Vec::new(),
+            finished: false,
+        }
     }
 
     /// How the solutions were found.
@@ -89,81 +94,159 @@ impl Solutions {
         self.method
     }
 
-    /// How many solvable boards lie farther from the goal, and how many there are in all. Only a table knows.
+    /// How many solvable boards lie farther from the goal, and how many there are in all. This is
+    /// known only if the board was solved from a table.
     pub fn harder(&self) -> Option<(u64, u64)> {
         let counts = self.counts.as_ref()?;
-        Some((
-            counts.iter().skip(self.distance() + 1).sum(),
-            counts.iter().sum(),
-        ))
+        let farther = counts.iter().skip(self.distance() + 1).sum();
+        let total = counts.iter().sum();
+        Some((farther, total))
     }
 }
 
+/// The node of the board that is being solved.
+const START: usize = 0;
+
+/// A directed graph whose paths from [`START`] to a node without edges are the solutions.
+///
+/// A node stands for a board on a solution, and an edge for a move that leads nearer to the goal.
+/// Every edge leads to a node with a higher number.
 #[derive(Clone, Debug)]
-struct Way {
+pub(super) struct SolutionGraph {
+    /// The edges that leave each node, in the order of their moves.
+    edges: Vec<Vec<Edge>>,
+}
+
+#[derive(Clone, Debug)]
+struct Edge {
     slides: Vec<Slide>,
     to: usize,
 }
 
-/// The moves that lead nearer to the goal from each board on a solution. The start is 0, and every move leads to a
-/// higher number.
-#[derive(Clone, Debug)]
-pub(super) struct Ways(Vec<Vec<Way>>);
-
-impl Ways {
-    /// Joins paths of one length, which are in order.
-    pub fn of_paths(paths: impl IntoIterator<Item = Path>) -> Self {
-        let mut nodes: Vec<Vec<Way>> = vec![Vec::new()];
-        for path in paths {
-            let mut node = 0;
-            for slides in path.moves() {
-                if nodes[node].last().is_none_or(|way| way.slides != slides) {
-                    let to = nodes.len();
-                    nodes[node].push(Way {
-                        slides: slides.to_vec(),
-                        to,
-                    });
-                    nodes.push(Vec::new());
-                }
-                node = nodes[node].last().map_or(node, |way| way.to);
-            }
+impl SolutionGraph {
+    fn with_start_only() -> Self {
+        Self {
+            edges: vec![Vec::new()],
         }
-        Self(nodes)
     }
 
-    /// Walks from `start` to `goal` by the moves that `is_nearer(board, moves made)` accepts: all, or only the first.
+    fn add_node(&mut self) -> usize {
+        self.edges.push(Vec::new());
+        self.edges.len() - 1
+    }
+
+    /// Joins sorted paths of one length into a tree.
+    pub fn from_paths(paths: &[Path]) -> Self {
+        let mut graph = Self::with_start_only();
+        for path in paths {
+            let mut node = START;
+            for slides in path.moves() {
+                // The paths are sorted, so only a node's newest edge can have the same move.
+                node = match graph.edges[node].last() {
+                    Some(edge) if edge.slides == slides => edge.to,
+                    _ => {
+                        let to = graph.add_node();
+                        let slides = slides.to_vec();
+                        graph.edges[node].push(Edge { slides, to });
+                        to
+                    }
+                };
+            }
+        }
+        graph
+    }
+
+    /// Walks from the problem's board to its goal, a layer of boards at a time.
     ///
-    /// Returns `None` if the walk gets stuck, or is not over after `limit` moves.
-    pub fn downhill<E>(
-        puzzle: &Puzzle,
-        (start, goal): (&Board, &Board),
-        (all, limit): (bool, usize),
+    /// `is_nearer(board, moves_made)` says whether a board that is reached by that many moves is
+    /// nearer to the goal than the board before it. The result is `None` if some board has no
+    /// nearer neighbour, or if the walk has not ended at the goal after `max_moves` moves.
+    pub fn from_walk<E>(
+        problem: Problem,
+        max_moves: usize,
         mut is_nearer: impl FnMut(&Board, usize) -> Result<bool, E>,
     ) -> Result<Option<Self>, E> {
-        let mut nodes: Vec<Vec<Way>> = vec![Vec::new()];
-        let mut layer = HashMap::from([(start.clone(), 0)]);
-        for made in 1..=limit {
-            if layer.contains_key(goal) {
+        let mut graph = Self::with_start_only();
+        // The boards that the walk has reached, each with its node.
+        let mut layer = HashMap::from([(problem.board.clone(), START)]);
+        for moves_made in 1..=max_moves {
+            if layer.contains_key(problem.goal) {
                 break;
             }
-            let mut next = HashMap::new();
+            let mut next_layer = HashMap::new();
             for (board, node) in layer {
-                for slides in puzzle.moves(board.blank()) {
-                    let child = after(puzzle, &board, &slides);
-                    if (all || nodes[node].is_empty()) && is_nearer(&child, made)? {
-                        let to = *next.entry(child).or_insert_with(|| {
-                            nodes.push(Vec::new());
-                            nodes.len() - 1
-                        });
-                        nodes[node].push(Way { slides, to });
+                for slides in problem.puzzle.moves(board.blank()) {
+                    let child = after(problem.puzzle, &board, &slides);
+                    if !is_nearer(&child, moves_made)? {
+                        continue;
+                    }
+                    let to = *next_layer.entry(child).or_insert_with(|| graph.add_node());
+                    graph.edges[node].push(Edge { slides, to });
+                    if problem.wanted == Wanted::First {
+                        break;
                     }
                 }
-                if nodes[node].is_empty() {
+                if graph.edges[node].is_empty() {
                     return Ok(None);
                 }
             }
-            layer = next;
+            layer = next_layer;
         }
-        Ok((layer.len() == 1 && layer.contains_key(goal)).then_some(Self(nodes)))
+        if layer.len() == 1 && layer.contains_key(problem.goal) {
+            Ok(Some(graph))
+        } else {
+            Ok(None)
+        }
+    }
+}
+
+/// Lists the paths of a [`SolutionGraph`] in order, by a depth-first search.
+struct Paths<'a> {
+    graph: &'a SolutionGraph,
+    /// For each of the first moves of the next path, the edges that are still to be tried there.
+    /// The path takes the first edge of each.
+    choices: Vec<&'a [Edge]>,
+    finished: bool,
+}
+
+impl Paths<'_> {
+    /// Extends the choices to the goal, by the first edge of each node.
+    fn extend_to_goal(&mut self) {
+        let mut node = match self.choices.last() {
+            Some(edges) => edges[0].to,
+            None => START,
+        };
+        while let Some(edge) = self.graph.edges[node].first() {
+            self.choices.push(&self.graph.edges[node]);
+            node = edge.to;
+        }
+    }
+
+    /// Goes back to the last move that has another edge to try, and chooses that edge.
+    fn backtrack(&mut self) {
+        while let Some(edges) = self.choices.pop() {
+            if edges.len() > 1 {
+                self.choices.push(&edges[1..]);
+                return;
+            }
+        }
+        self.finished = true;
+    }
+}
+
+impl Iterator for Paths<'_> {
+    type Item = Path;
+
+    fn next(&mut self) -> Option<Path> {
+        if self.finished {
+            return None;
+        }
+        self.extend_to_goal();
+        let mut path = Path::default();
+        for edges in &self.choices {
+            path.push(&edges[0].slides);
+        }
+        self.backtrack();
+        Some(path)
     }
 }

@@ -1,68 +1,78 @@
-//! Chooses how each board is solved, and keeps the files that this takes.
+//! [`Solver`], which chooses the algorithm for each board and keeps the files that it needs open.
 
 use super::cache::{Cache, Cached};
-use super::patterns::{self, Hunt, Patterns};
-use super::solutions::Ways;
-use super::taxicab_search;
-use super::{Method, Parity, Solutions, SolveError, meet};
-use crate::puzzle::frame::{Frame, standard};
+use super::patterns::{self, IdaStar, PatternDatabases};
+use super::problem::{GaveUp, Problem, Wanted};
+use super::solutions::SolutionGraph;
+use super::{Method, Parity, Solutions, SolveError, bidirectional, table_walk, taxicab_search};
+use crate::puzzle::frame::standard;
 use crate::puzzle::group::Group;
 use crate::puzzle::{Board, Grid, Metric, Puzzle, Shape};
-use crate::run::Subject;
-use crate::search::Request;
-use crate::table::{SMALL_BYTES, Table, TableError};
+use crate::table::{SMALL_TABLE_BYTES, Table, TableError};
 use crate::{Cancel, Error, Stop};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
 
-/// The steps of the taxicab search that are tried before pattern databases are built or read.
+/// The steps that the taxicab search may take before pattern databases are built or read. An easy
+/// board is solved within them, and so does not wait for a large file.
 const STEPS_BEFORE_PATTERNS: usize = 2_000_000;
-/// The steps of the taxicab search where nothing else can help.
-const LAST_STEPS: usize = 50_000_000;
-/// The cells of all boards that a search from both ends may meet.
-const MEETING_CELLS: usize = 16_000_000;
-/// A twist graph has no table. With up to so many boards it gets a longer search, which is then likely to succeed.
-const SMALL_TWISTS: u64 = 1_000_000_000;
+/// The steps that the taxicab search may take when there is no other algorithm to turn to.
+const STEPS_WITHOUT_PATTERNS: usize = 50_000_000;
+/// The budget of the bidirectional search: the cells of all the boards that it may generate.
+const BIDIRECTIONAL_CELLS: usize = 16_000_000;
+/// A puzzle whose tiles turn has no table, however small it is. If it has at most this many
+/// boards, it gets the larger budget below, with which the search is likely to succeed.
+const SMALL_TWIST_GRAPH_BOARDS: u64 = 1_000_000_000;
+const SMALL_TWIST_GRAPH_CELLS: usize = 8 * BIDIRECTIONAL_CELLS;
 
-/// News of a solve that takes a while.
+/// A report from a solve that takes a while.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Event<'a> {
     /// A file is being built.
     Building {
-        /// What it is for.
+        /// The method that needs the file.
         method: Method,
-        /// Where it will be.
+        /// Where the file will be.
         path: &'a Path,
-        /// The share of the work that is done. The last event has 1.
+        /// The share of the work that is done. It is 1 in the last event for a file.
         done: f64,
     },
-    /// Another process is building in this cache directory.
+    /// The solver is waiting, because another process is building in this cache directory.
     Waiting(&'a Path),
-    /// A kept file is unfit, and will be built again.
+    /// A file in the cache cannot be used, and will be built again.
     Damaged(&'a TableError),
     /// The cache directory cannot be written, so a file will be built for this solver alone.
     NotKept(&'a Error),
-    /// IDA* has shown that the board needs at least so many moves.
+    /// IDA* has shown that the board needs at least this many moves.
     Bound(usize),
 }
 
 /// Finds shortest solutions.
 ///
-/// Puzzles of up to 12 cells are solved from a [`Table`], and single-tile trays of up to 16 by IDA* with pattern
-/// databases; both are built on first use. Any other board gets a short search, and is refused if that
-/// does not reach the goal.
+/// Puzzles of up to 12 cells are solved from a [`Table`], and single-tile trays of up to 16 cells
+/// by IDA* with pattern databases. Both kinds of file are built on first use. Any other board gets
+/// a short search, and is refused if that search does not reach the goal.
 pub struct Solver {
     cache: Cache,
-    given: Option<Table>,
-    builds_patterns: bool,
-    /// The threads that build and search the patterns, once they are needed.
+    /// The table that the caller gave, which then solves every board.
+    given_table: Option<Table>,
+    uses_patterns: bool,
+    /// The threads that build and search pattern databases. They are started on first use.
     pool: Option<ThreadPool>,
-    group: Option<(Shape, Group)>,
+    /// The group of the last shape that needed one, since boards tend to come in batches.
+    last_group: Option<ShapeGroup>,
+    /// The open tables, by the [`standard`] form of their puzzle.
     tables: HashMap<Puzzle, Table>,
-    patterns: HashMap<Puzzle, Patterns>,
+    /// The open pattern databases, by the [`standard`] form of their puzzle.
+    databases: HashMap<Puzzle, PatternDatabases>,
+}
+
+struct ShapeGroup {
+    shape: Shape,
+    group: Group,
 }
 
 impl Default for Solver {
@@ -74,43 +84,42 @@ impl Default for Solver {
 impl Solver {
     /// A solver that leaves no file behind.
     pub fn new() -> Self {
-        let (cache, given, pool, group, tables, patterns) = Default::default();
         Self {
-            cache,
-            given,
-            builds_patterns: true,
-            pool,
-            group,
-            tables,
-            patterns,
+            cache: Cache::default(),
+            given_table: None,
+            uses_patterns: true,
+            pool: None,
+            last_group: None,
+            tables: HashMap::new(),
+            databases: HashMap::new(),
         }
     }
 
-    /// Keeps tables and pattern databases in `dir`, and uses those that are there. Processes may share it.
+    /// Keeps tables and pattern databases in `dir`, and uses those that are already there. Several
+    /// processes may share the directory.
     pub fn cache(mut self, dir: impl Into<PathBuf>) -> Self {
         self.cache.dir = Some(dir.into());
         self
     }
 
-    /// Solves every board from `table`, which also serves its puzzle's mirror images.
-    pub fn table(self, table: Table) -> Self {
-        Self {
-            given: Some(table),
-            ..self
-        }
+    /// Solves every board from `table`, which also serves the mirror images of its puzzle.
+    pub fn table(mut self, table: Table) -> Self {
+        self.given_table = Some(table);
+        self
     }
 
     /// Does without pattern databases, so that no answer takes more than a few seconds.
-    pub fn without_patterns(self) -> Self {
-        Self {
-            builds_patterns: false,
-            ..self
-        }
+    pub fn without_patterns(mut self) -> Self {
+        self.uses_patterns = false;
+        self
     }
 
-    /// The number of workers; by default, as many as the machine, the cgroup and Slurm allow.
+    /// Sets the number of threads. The default is as many as the machine, the cgroup and Slurm
+    /// allow.
     pub fn threads(mut self, threads: usize) -> Self {
-        (self.cache.threads, self.pool) = (threads.max(1), None);
+        self.cache.threads = threads.max(1);
+        // A pool that has already been started has the old number of threads.
+        self.pool = None;
         self
     }
 
@@ -120,22 +129,18 @@ impl Solver {
         self
     }
 
-    /// Tells `report` how long work is going.
+    /// Calls `report` with an [`Event`] whenever long work makes progress.
     pub fn on_event(mut self, report: impl Fn(Event) + Send + Sync + 'static) -> Self {
-        self.cache.report = Box::new(report);
+        self.cache.on_event = Box::new(report);
         self
     }
 
     /// Whether slides lead from `board` to `goal`. This needs no search and no file.
     pub fn is_solvable(&mut self, puzzle: &Puzzle, board: &Board, goal: &Board) -> bool {
-        if let Some(parity) = Parity::of(puzzle, board, goal) {
-            return parity.is_solvable();
+        match Parity::of(puzzle, board, goal) {
+            Some(parity) => parity.is_solvable(),
+            None => self.group(puzzle).connects(board, goal),
         }
-        self.group.take_if(|(shape, _)| shape != puzzle.shape());
-        self.group
-            .get_or_insert_with(|| (puzzle.shape().clone(), Group::of(puzzle)))
-            .1
-            .connects(board, goal)
     }
 
     /// The first shortest solution from `board` to `goal`, or `None` if there is no solution.
@@ -147,7 +152,7 @@ impl Solver {
         board: &Board,
         goal: &Board,
     ) -> Result<Option<Solutions>, SolveError> {
-        self.answer(puzzle, board, goal, false)
+        self.solve_if_solvable(puzzle, board, goal, Wanted::First)
     }
 
     /// All shortest solutions from `board` to `goal`, or `None` if there is no solution.
@@ -157,259 +162,209 @@ impl Solver {
         board: &Board,
         goal: &Board,
     ) -> Result<Option<Solutions>, SolveError> {
-        self.answer(puzzle, board, goal, true)
+        self.solve_if_solvable(puzzle, board, goal, Wanted::All)
     }
 
-    fn answer(
+    fn solve_if_solvable(
         &mut self,
         puzzle: &Puzzle,
         board: &Board,
         goal: &Board,
-        all: bool,
+        wanted: Wanted,
     ) -> Result<Option<Solutions>, SolveError> {
-        let (board, goal) = (&fitted(puzzle, board)?, &fitted(puzzle, goal)?);
-        if !self.is_solvable(puzzle, board, goal) {
+        let board = fit_to_puzzle(puzzle, board)?;
+        let goal = fit_to_puzzle(puzzle, goal)?;
+        if !self.is_solvable(puzzle, &board, &goal) {
             return Ok(None);
         }
-        let puzzle = &puzzle
+        let puzzle = puzzle
             .clone()
             .with_home(goal.blank())
             .expect("the goal fits the puzzle");
-        let task = Task {
-            puzzle,
-            board,
-            goal,
-            all,
+        let problem = Problem {
+            puzzle: &puzzle,
+            board: &board,
+            goal: &goal,
+            wanted,
         };
-        if let Some(table) = &self.given {
-            return task.walk(table).map(Some);
-        }
-        let solutions = match *puzzle.shape() {
-            _ if has_small_table(puzzle) => {
-                task.walk(load(&mut self.tables, &self.cache, standard(puzzle), 0)?)
-            }
-            Shape::Tray(grid) if puzzle.metric() == Metric::Single => self.deepen(task, grid),
-            _ => {
-                let is_small = |(_, group): &(_, Group)| {
-                    puzzle.sides() > 1 && group.reachable() <= SMALL_TWISTS.into()
-                };
-                let budget = MEETING_CELLS
-                    * if self.group.as_ref().is_some_and(is_small) {
-                        8
-                    } else {
-                        1
-                    };
-                self.bounded(
-                    puzzle,
-                    meet::search(puzzle, (board, goal), all, budget, &self.cache.cancel),
-                )
-            }
-        };
-        solutions.map(Some)
+        self.solve_by_best_method(problem).map(Some)
     }
 
-    /// IDA* on a single-tile tray: by the taxicab sum while that is quick, and then by pattern databases.
-    fn deepen(
+    fn solve_by_best_method(&mut self, problem: Problem) -> Result<Solutions, SolveError> {
+        let puzzle = problem.puzzle;
+        if let Some(table) = &self.given_table {
+            return Ok(table_walk::solve(problem, table)?);
+        }
+        if has_small_table(puzzle) {
+            let table = load(&mut self.tables, &self.cache, standard(puzzle), 0)?;
+            return Ok(table_walk::solve(problem, table)?);
+        }
+        match *puzzle.shape() {
+            Shape::Tray(grid) if puzzle.metric() == Metric::Single => {
+                self.solve_single_tile_tray(problem, grid)
+            }
+            _ => self.solve_from_both_ends(problem),
+        }
+    }
+
+    /// Runs IDA* with the taxicab sum while that is quick, and then with pattern databases.
+    fn solve_single_tile_tray(
         &mut self,
-        Task {
-            puzzle,
-            board,
-            goal,
-            all,
-        }: Task,
+        problem: Problem,
         grid: Grid,
     ) -> Result<Solutions, SolveError> {
-        let by_taxicab =
-            |budget| taxicab_search::search(grid, board, goal, all, budget).map(Ways::of_paths);
-        if !self.builds_patterns
-            || grid.cells() > patterns::MAX_CELLS
-            || grid.rows().min(grid.cols()) == 1
-        {
-            return self.bounded(puzzle, by_taxicab(LAST_STEPS));
+        let can_use_patterns =
+            self.uses_patterns && grid.cells() <= patterns::MAX_CELLS && !is_line(grid);
+        if !can_use_patterns {
+            let outcome = taxicab_search::search(problem, grid, STEPS_WITHOUT_PATTERNS);
+            return self.finish_short_search(problem.puzzle, outcome);
         }
-        let standard = standard(puzzle);
-        let at_least = match by_taxicab(if self.patterns.contains_key(&standard) {
+
+        // Databases that are already open are faster than the taxicab search on any board.
+        let standard_puzzle = standard(problem.puzzle);
+        let budget = if self.databases.contains_key(&standard_puzzle) {
             0
         } else {
             STEPS_BEFORE_PATTERNS
-        }) {
-            Ok(ways) => return Ok(Solutions::new(ways, Method::Search, None)),
-            Err(at_least) => at_least,
         };
+        match taxicab_search::search(problem, grid, budget) {
+            Ok(graph) => Ok(Solutions::new(graph, Method::Search)),
+            Err(GaveUp { at_least }) => self.solve_by_patterns(problem, standard_puzzle, at_least),
+        }
+    }
+
+    /// Runs IDA* with the databases of `standard_puzzle`, on a board that is known to need
+    /// `at_least` moves.
+    fn solve_by_patterns(
+        &mut self,
+        problem: Problem,
+        standard_puzzle: Puzzle,
+        at_least: usize,
+    ) -> Result<Solutions, SolveError> {
+        let cache = &self.cache;
         let pool = match &mut self.pool {
             Some(pool) => pool,
-            idle => {
-                let pool = ThreadPoolBuilder::new()
-                    .num_threads(self.cache.threads)
-                    .build();
-                idle.insert(
-                    pool.map_err(|error| TableError::Run(Error::Thread(error.to_string())))?,
-                )
-            }
+            None => self.pool.insert(start_pool(cache.threads)?),
         };
         let databases =
-            pool.install(|| load(&mut self.patterns, &self.cache, standard, at_least))?;
-        let hunt = Hunt::new(databases, puzzle, board, goal);
-        let mut bound = hunt.estimate().max(at_least);
+            pool.install(|| load(&mut self.databases, cache, standard_puzzle, at_least))?;
+        let search = IdaStar::new(databases, problem.puzzle, problem.board, problem.goal);
+
+        let mut bound = search.lower_bound().max(at_least);
         loop {
-            (self.cache.report)(Event::Bound(bound));
-            let paths = pool.install(|| hunt.solutions(bound, all, &self.cache.cancel));
-            let paths = paths.ok_or(SolveError::Cancelled { at_least: bound })?;
+            cache.report(Event::Bound(bound));
+            let outcome = pool.install(|| search.solutions(bound, problem.wanted, &cache.cancel));
+            let Some(paths) = outcome else {
+                return Err(SolveError::Cancelled { at_least: bound });
+            };
             if !paths.is_empty() {
-                return Ok(Solutions::new(
-                    Ways::of_paths(paths),
-                    Method::Patterns,
-                    None,
-                ));
+                let graph = SolutionGraph::from_paths(&paths);
+                return Ok(Solutions::new(graph, Method::Patterns));
             }
+            // On a tray, the lengths of all solutions of one board have the same parity.
             bound += 2;
         }
     }
 
-    /// The outcome of a search of bounded size, which fails with a lower bound on the distance.
-    fn bounded(
+    fn solve_from_both_ends(&mut self, problem: Problem) -> Result<Solutions, SolveError> {
+        let puzzle = problem.puzzle;
+        let is_small_twist_graph =
+            puzzle.sides() > 1 && self.group(puzzle).reachable() <= SMALL_TWIST_GRAPH_BOARDS.into();
+        let budget = if is_small_twist_graph {
+            SMALL_TWIST_GRAPH_CELLS
+        } else {
+            BIDIRECTIONAL_CELLS
+        };
+        let outcome = bidirectional::search(problem, budget, &self.cache.cancel);
+        self.finish_short_search(puzzle, outcome)
+    }
+
+    /// Turns the outcome of a search of bounded size into the solver's answer.
+    fn finish_short_search(
         &self,
         puzzle: &Puzzle,
-        outcome: Result<Ways, usize>,
+        outcome: Result<SolutionGraph, GaveUp>,
     ) -> Result<Solutions, SolveError> {
         match outcome {
-            Ok(ways) => Ok(Solutions::new(ways, Method::Search, None)),
-            Err(at_least) if self.cache.cancel.is_cancelled() => {
+            Ok(graph) => Ok(Solutions::new(graph, Method::Search)),
+            Err(GaveUp { at_least }) if self.cache.cancel.is_cancelled() => {
                 Err(SolveError::Cancelled { at_least })
             }
-            Err(at_least) => Err(SolveError::OutOfReach {
+            Err(GaveUp { at_least }) => Err(SolveError::OutOfReach {
                 puzzle: Box::new(puzzle.clone()),
                 at_least,
             }),
         }
     }
-}
 
-/// One solvable board. The puzzle's home is the cell of the goal's blank.
-#[derive(Clone, Copy)]
-struct Task<'a> {
-    puzzle: &'a Puzzle,
-    board: &'a Board,
-    goal: &'a Board,
-    all: bool,
-}
-
-impl Task<'_> {
-    /// A neighbour is one move nearer, as near, or one move farther, so its distance modulo 3 tells which.
-    fn walk(self, table: &Table) -> Result<Solutions, SolveError> {
-        let Self {
-            puzzle,
-            board,
-            goal,
-            all,
-        } = self;
-        let frame = Frame::all(puzzle, table.puzzle())
-            .pop()
-            .ok_or_else(|| table.is_not_of(puzzle))?;
-        let residue = |board: &Board| table.residue(&frame.board(table.puzzle(), board, goal));
-        let start = residue(board)?;
-        let is_nearer = |board: &Board, made| Ok((residue(board)? + made) % 3 == start);
-        let ways = Ways::downhill::<TableError>(
-            puzzle,
-            (board, goal),
-            (all, table.counts().len()),
-            is_nearer,
-        )?;
-        let ways = ways.ok_or_else(|| table.damaged("its distances do not lead to the goal"))?;
-        Ok(Solutions::new(
-            ways,
-            Method::Table,
-            Some(table.counts().to_vec()),
-        ))
+    /// The group of `puzzle`, which is computed again only if the shape has changed.
+    fn group(&mut self, puzzle: &Puzzle) -> &Group {
+        if let Some(last) = &self.last_group
+            && last.shape != *puzzle.shape()
+        {
+            self.last_group = None;
+        }
+        let last = self.last_group.get_or_insert_with(|| ShapeGroup {
+            shape: puzzle.shape().clone(),
+            group: Group::of(puzzle),
+        });
+        &last.group
     }
 }
 
-/// `board` with its turns reduced, if it has the puzzle's number of cells.
-fn fitted(puzzle: &Puzzle, board: &Board) -> Result<Board, SolveError> {
-    let misfit = || SolveError::Misfit {
-        found: board.tiles().len(),
-        expected: puzzle.cells(),
-    };
-    let turns = board
-        .turns()
-        .iter()
-        .map(|turn| turn % puzzle.sides())
-        .collect();
-    board
-        .clone()
-        .with_turns(turns)
-        .ok()
-        .filter(|board| board.tiles().len() == puzzle.cells())
-        .ok_or_else(misfit)
+fn start_pool(threads: usize) -> Result<ThreadPool, TableError> {
+    ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .build()
+        .map_err(|error| TableError::Run(Error::Thread(error.to_string())))
 }
 
-/// Tiles in a line keep their order, and a table of all orders would be nearly empty.
+/// Checks that `board` has the puzzle's number of cells, and reduces its turns modulo the number
+/// of sides, so that boards which look the same compare as equal.
+fn fit_to_puzzle(puzzle: &Puzzle, board: &Board) -> Result<Board, SolveError> {
+    if board.tiles().len() != puzzle.cells() {
+        return Err(SolveError::Misfit {
+            found: board.tiles().len(),
+            expected: puzzle.cells(),
+        });
+    }
+    let sides = puzzle.sides();
+    let turns = board.turns().iter().map(|turn| turn % sides).collect();
+    let reduced = board.clone().with_turns(turns);
+    Ok(reduced.expect("there is still one turn for each cell"))
+}
+
+fn is_line(grid: Grid) -> bool {
+    grid.rows() == 1 || grid.cols() == 1
+}
+
+/// Whether the puzzle's table is small enough to be built without being asked for.
 fn has_small_table(puzzle: &Puzzle) -> bool {
-    let is_line = puzzle
-        .grid()
-        .is_some_and(|grid| grid.rows().min(grid.cols()) == 1);
-    !is_line && Table::estimate_bytes(puzzle).is_some_and(|bytes| bytes <= SMALL_BYTES)
+    // Tiles in a line keep their order, so a table with room for all orders would be nearly empty.
+    if puzzle.grid().is_some_and(is_line) {
+        return false;
+    }
+    Table::estimate_bytes(puzzle).is_some_and(|bytes| bytes <= SMALL_TABLE_BYTES)
 }
 
-/// The file of `puzzle`, from those that are open or from the cache, for a board that needs `at_least` moves.
+/// The file of `puzzle` from `open_files`. If it is not there yet, it is added from the cache.
+///
+/// `at_least` is the lower bound on the board's distance to report if the work is cancelled.
 fn load<'a, T: Cached>(
-    open: &'a mut HashMap<Puzzle, T>,
+    open_files: &'a mut HashMap<Puzzle, T>,
     cache: &Cache,
     puzzle: Puzzle,
     at_least: usize,
 ) -> Result<&'a T, SolveError> {
-    match open.entry(puzzle) {
-        Entry::Occupied(entry) => Ok(entry.into_mut()),
-        Entry::Vacant(entry) => match cache.get(entry.key()) {
-            Ok(file) => Ok(entry.insert(file)),
-            Err(TableError::Run(Error::Stopped(Stop::Cancelled))) => {
-                Err(SolveError::Cancelled { at_least })
-            }
-            Err(error) => Err(error.into()),
-        },
-    }
-}
-
-impl Cached for Table {
-    const EXTENSION: &str = "v1.table";
-
-    fn open(puzzle: &Puzzle, path: &Path) -> Result<Self, TableError> {
-        let table = Table::open(path)?;
-        table.verify()?;
-        if Frame::all(puzzle, table.puzzle()).is_empty() {
-            Err(table.is_not_of(puzzle))
-        } else {
-            Ok(table)
+    let vacancy = match open_files.entry(puzzle) {
+        Entry::Occupied(open) => return Ok(open.into_mut()),
+        Entry::Vacant(vacancy) => vacancy,
+    };
+    match cache.get(vacancy.key()) {
+        Ok(file) => Ok(vacancy.insert(file)),
+        Err(TableError::Run(Error::Stopped(Stop::Cancelled))) => {
+            Err(SolveError::Cancelled { at_least })
         }
-    }
-
-    fn build(
-        puzzle: &Puzzle,
-        path: &Path,
-        scratch: &Path,
-        cache: &Cache,
-    ) -> Result<(), TableError> {
-        let report = |done| {
-            (cache.report)(Event::Building {
-                method: Method::Table,
-                path,
-                done,
-            })
-        };
-        let follow = |event: &crate::Event| {
-            if let crate::Event::Progress(progress) = event {
-                report(
-                    0.99 * progress.states as f64
-                        / progress.expected_states.unwrap_or(u64::MAX) as f64,
-                );
-            }
-        };
-        let mut request = Request::new(Some(Subject::Puzzle(puzzle.clone())));
-        request.options.threads = Some(cache.threads);
-        request.options.cancel = cache.cancel.clone();
-        request.on_event = Box::new(follow);
-        crate::table::build_in(request, path, scratch)?;
-        report(1.0);
-        Ok(())
+        Err(error) => Err(error.into()),
     }
 }

@@ -1,78 +1,176 @@
-//! A search of bounded size, guided by the taxicab sum, on a tray of any size.
+//! IDA* with the taxicab sum (or Manhattan distance), for single-tile trays of any size.
+//!
+//! The search needs no file, and gives up when it has used a budget of steps.
+//!
+//! Each slide takes one tile a cell nearer to its home or a cell farther from it. A slide of the
+//! second kind is called a *detour*, and makes a solution two moves longer than the taxicab sum:
+//! one move for the detour, and one to take the tile back. For example, a board whose sum is 10
+//! has a solution of 14 moves exactly when it has one with two detours. So the search tries all
+//! paths without a detour, then all with up to one, and so on. A path that reaches the length of
+//! the sum plus twice the allowed detours has brought the sum down to zero, and is a solution.
 
+use super::problem::{GaveUp, Problem, Wanted};
+use super::solutions::SolutionGraph;
 use crate::puzzle::taxicab::homes;
-use crate::puzzle::{Board, Cell, Grid, Path};
+use crate::puzzle::{Cell, Grid, Path};
 
-/// The first or all of the shortest single-tile solutions of a solvable board, by IDA*, in at most `budget` steps.
-///
-/// The error is a lower bound on the distance.
-pub(super) fn search(
+// The directions in which the blank can move. They are tried in this order, which is that of the
+// cells that they lead to, so the solutions are found in order.
+const UP: usize = 0;
+const LEFT: usize = 1;
+const RIGHT: usize = 2;
+const DOWN: usize = 3;
+const DIRECTIONS: usize = 4;
+
+/// Finds the wanted solutions of a problem on `grid`, in at most `budget` steps.
+pub(super) fn search(problem: Problem, grid: Grid, budget: usize) -> Result<SolutionGraph, GaveUp> {
+    let mut search = TaxicabSearch::new(problem, grid, budget);
+    let mut detours = 0;
+    loop {
+        let paths = search.solutions(detours)?;
+        if !paths.is_empty() {
+            return Ok(SolutionGraph::from_paths(&paths));
+        }
+        detours += 1;
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Coordinates {
+    row: usize,
+    col: usize,
+}
+
+impl Coordinates {
+    #[inline]
+    fn distance(self, other: Self) -> usize {
+        self.row.abs_diff(other.row) + self.col.abs_diff(other.col)
+    }
+}
+
+/// One board of the path that is being tried.
+#[derive(Clone, Copy)]
+struct StackEntry {
+    blank: usize,
+    next_direction: usize,
+    detours_left: usize,
+}
+
+struct TaxicabSearch {
     grid: Grid,
-    board: &Board,
-    goal: &Board,
-    all: bool,
-    mut budget: usize,
-) -> Result<Vec<Path>, usize> {
-    let position: Vec<_> = (0..grid.cells() as u32)
-        .map(|cell| grid.position(Cell(cell)))
-        .collect();
-    let mut homes: Vec<_> = homes(board, goal)
-        .into_iter()
-        .map(|home| position[home.index()])
-        .collect();
-    let steps = |cell: usize, home: (usize, usize)| {
-        position[cell].0.abs_diff(home.0) + position[cell].1.abs_diff(home.1)
-    };
-    let start = board.blank().index();
-    let sum: usize = (0..grid.cells())
-        .filter(|&cell| cell != start)
-        .map(|cell| steps(cell, homes[cell]))
-        .sum();
+    wanted: Wanted,
+    /// The row and column of each cell, which spare the inner loop a division.
+    coordinates: Vec<Coordinates>,
+    /// The current board, as the home of the tile on each cell.
+    homes: Vec<Coordinates>,
+    /// The blank's cell on the problem's board.
+    first_blank: usize,
+    /// The taxicab sum of the problem's board.
+    taxicab_sum: usize,
+    steps_left: usize,
+}
 
-    let mut paths = Vec::new();
-    // A slide away from a tile's home costs two moves more than the taxicab sum: itself, and one back.
-    for detours in 0.. {
-        let bound = sum + 2 * detours;
-        // The blank's cells so far, each with the next side to try and the detours left. Paths can be too long
-        // for recursion.
-        let mut stack = vec![(start, 0, detours)];
-        while let Some(&(blank, side, left)) = stack.last() {
-            let made = stack.len() - 1;
-            budget = budget
-                .checked_sub(if made == bound { bound + 1 } else { 1 })
-                .ok_or(bound)?;
-            if made == bound {
-                paths.push(Path::through(
-                    stack[1..].iter().map(|&(cell, ..)| Cell(cell as u32)),
-                ));
-                if !all {
-                    return Ok(paths);
-                }
-            }
-            let came_from = made.checked_sub(1).map(|before| stack[before].0);
-            if side == 4 || made == bound {
-                homes.swap(blank, came_from.unwrap_or(blank));
-                stack.pop();
-                continue;
-            }
-            stack[made].1 += 1;
-            let (row, col) = position[blank];
-            let from = match side {
-                0 if row > 0 => blank - grid.cols(),
-                1 if col > 0 => blank - 1,
-                2 if col + 1 < grid.cols() => blank + 1,
-                3 if row + 1 < grid.rows() => blank + grid.cols(),
-                _ => continue,
-            };
-            let detour = usize::from(steps(blank, homes[from]) > steps(from, homes[from]));
-            if Some(from) != came_from && detour <= left {
-                homes.swap(blank, from);
-                stack.push((from, 0, left - detour));
+impl TaxicabSearch {
+    fn new(problem: Problem, grid: Grid, budget: usize) -> Self {
+        let mut coordinates = Vec::with_capacity(grid.cells());
+        for row in 0..grid.rows() {
+            for col in 0..grid.cols() {
+                coordinates.push(Coordinates { row, col });
             }
         }
-        if !paths.is_empty() {
-            break;
+        let homes: Vec<Coordinates> = homes(problem.board, problem.goal)
+            .iter()
+            .map(|home| coordinates[home.index()])
+            .collect();
+        let first_blank = problem.board.blank().index();
+        let taxicab_sum = (0..grid.cells())
+            .filter(|&cell| cell != first_blank)
+            .map(|cell| coordinates[cell].distance(homes[cell]))
+            .sum();
+        Self {
+            grid,
+            wanted: problem.wanted,
+            coordinates,
+            homes,
+            first_blank,
+            taxicab_sum,
+            steps_left: budget,
         }
     }
-    Ok(paths)
+
+    /// The wanted solutions with this many detours, given that there is none with fewer.
+    ///
+    /// If there is no such solution, the board is left as it was found.
+    fn solutions(&mut self, detours: usize) -> Result<Vec<Path>, GaveUp> {
+        let length = self.taxicab_sum + 2 * detours;
+        let mut paths = Vec::new();
+        // On a large tray a path can be too long for recursion, so the stack is explicit.
+        let mut stack = vec![StackEntry {
+            blank: self.first_blank,
+            next_direction: UP,
+            detours_left: detours,
+        }];
+        while let Some(&top) = stack.last() {
+            let moves_made = stack.len() - 1;
+            let is_solved = moves_made == length;
+
+            // A solution is charged by its length, so that the budget also limits the memory.
+            let cost = if is_solved { length + 1 } else { 1 };
+            if cost > self.steps_left {
+                return Err(GaveUp { at_least: length });
+            }
+            self.steps_left -= cost;
+
+            if is_solved {
+                let cells = stack[1..].iter().map(|entry| Cell(entry.blank as u32));
+                paths.push(Path::through(cells));
+                if self.wanted == Wanted::First {
+                    break;
+                }
+            }
+            if is_solved || top.next_direction == DIRECTIONS {
+                stack.pop();
+                if let Some(parent) = stack.last() {
+                    self.homes.swap(top.blank, parent.blank);
+                }
+                continue;
+            }
+
+            stack[moves_made].next_direction += 1;
+            let Some(from) = self.neighbour(top.blank, top.next_direction) else {
+                continue;
+            };
+            let undoes_last_slide = moves_made > 0 && stack[moves_made - 1].blank == from;
+            let detours_needed = usize::from(self.is_detour(from, top.blank));
+            if !undoes_last_slide && detours_needed <= top.detours_left {
+                self.homes.swap(top.blank, from);
+                stack.push(StackEntry {
+                    blank: from,
+                    next_direction: UP,
+                    detours_left: top.detours_left - detours_needed,
+                });
+            }
+        }
+        Ok(paths)
+    }
+
+    /// The cell beside `cell` in a direction, unless the edge of the tray is there.
+    #[inline]
+    fn neighbour(&self, cell: usize, direction: usize) -> Option<usize> {
+        let Coordinates { row, col } = self.coordinates[cell];
+        match direction {
+            UP if row > 0 => Some(cell - self.grid.cols()),
+            LEFT if col > 0 => Some(cell - 1),
+            RIGHT if col + 1 < self.grid.cols() => Some(cell + 1),
+            DOWN if row + 1 < self.grid.rows() => Some(cell + self.grid.cols()),
+            _ => None,
+        }
+    }
+
+    /// Whether sliding the tile on `from` to `to` takes it farther from its home.
+    #[inline]
+    fn is_detour(&self, from: usize, to: usize) -> bool {
+        let home = self.homes[from];
+        self.coordinates[to].distance(home) > self.coordinates[from].distance(home)
+    }
 }

@@ -1,9 +1,15 @@
-//! From a search to a table: the directory to work in, the search, and the file.
+//! Builds a table: searches the puzzle in a work directory, and merges the layers into the file.
+//!
+//! The work directory holds the run under one of two names, which tell a later call what it may do
+//! with a run that it finds there. The search of a large table runs in [`RESUMABLE_DIR`]. The merge
+//! deletes packs as it goes, so before it begins the run is renamed to [`DISPOSABLE_DIR`]. The
+//! search of a small table is never synced, and so runs under the second name from the start.
 
-use super::checked_file::parent;
+use super::checked_file::parent_dir;
+use super::merge::Merge;
 use super::{
-    CheckedFileWriter, Description, Kind, SMALL_BYTES, Table, TableError, estimate_bytes,
-    fill::Fill, segment_bytes,
+    CheckedFileWriter, Description, FileKind, KEY_BYTES, SMALL_TABLE_BYTES, Table, TableError,
+    estimate_bytes, segment_bytes,
 };
 use crate::block::{MAX_CELLS, Processor};
 use crate::error::{Advice, During, Error, Result};
@@ -17,175 +23,320 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-/// The run, while it can be resumed.
-const SEARCH: &str = "search";
-/// The run, once it cannot be resumed: its packs are being used up, or were never synced.
-const SPENT: &str = "spent";
+/// The work directory's name is the table's with this added.
+const WORK_DIR_SUFFIX: &str = ".building";
+/// The name of a run that a later call resumes.
+const RESUMABLE_DIR: &str = "search";
+/// The name of a run that a later call deletes, because some of its packs may be missing.
+const DISPOSABLE_DIR: &str = "spent";
 
 /// Searches a puzzle to the end, and writes the table of its distances to `path`.
 pub(crate) fn build(request: Request, path: &Path) -> Result<Table, TableError> {
-    let path = &destination(path)?;
-    let mut work = path.clone();
-    work.as_mut_os_string().push(".building");
-    check_room(&request, path, &work)?;
-    let unwritable = |error| {
-        Error::refused(
-            path,
-            format_args!("cannot write beside it ({error}); choose another"),
-        )
-    };
-    (&FileSystem as &dyn Storage)
-        .create_dirs(&work)
-        .map_err(unwritable)?;
-    let lock = FileSystem.lock(&work).during("lock", &work)?;
-    if let Locking::Busy = lock {
-        return Err(Error::InUse {
-            path: work,
-            holder: "another process that builds this table".into(),
-        }
-        .into());
-    }
-    let table = build_in(request, path, &work);
-    // This fails, as it should, where a search is left to resume.
-    let _ = std::fs::remove_dir(&work);
+    let path = resolve_destination(path)?;
+    let mut work_dir = path.clone();
+    work_dir.as_mut_os_string().push(WORK_DIR_SUFFIX);
+    check_feasible(&request, &path, &work_dir)?;
+
+    let _lock = create_and_lock(&work_dir, &path)?;
+    let table = build_in(request, &path, &work_dir);
+    // Only an empty directory is removed, so this fails, as it should, if a run is left to resume.
+    let _ = std::fs::remove_dir(&work_dir);
     table
 }
 
-/// Builds the table in `work`, a directory on the disk of `path` that nobody else is using.
+/// Builds the table in `work_dir`, which is on the disk of `path` and which nobody else is using.
 pub(crate) fn build_in(
-    mut request: Request,
+    request: Request,
     path: &Path,
-    work: &Path,
+    work_dir: &Path,
 ) -> Result<Table, TableError> {
-    let puzzle = request.puzzle()?.clone();
-    let deadline = request
-        .options
-        .time_limit
-        .and_then(|limit| Instant::now().checked_add(limit));
-    let spent = work.join(SPENT);
-    discard(&spent, &request.options)?;
-    let written = search_into(&mut request, work, &puzzle)
-        .and_then(|counts| write_table(&mut request, path, &spent, (puzzle, counts), deadline));
-    let discarded = discard(&spent, &request.options);
-    written.and(discarded)?;
-    Table::map(path)
+    TableBuild::new(request, path, work_dir)?.run()
 }
 
-/// Leaves the finished run in [`SPENT`], and returns its counts.
-fn search_into(request: &mut Request, work: &Path, puzzle: &Puzzle) -> Result<Vec<u64>> {
-    let (search, spent) = (work.join(SEARCH), work.join(SPENT));
-    if Run::open(&search).is_ok_and(|run| run.manifest.subject.puzzle() != Some(puzzle)) {
-        let cause =
-            "it holds the unfinished table of another puzzle; delete it, or choose another file";
-        return Err(Error::refused(work, cause));
-    }
-    (request.options.max_depth, request.options.engine) = (None, EngineChoice::Block);
-    request.options.keep = Some(Keep::ForTable);
-    // A small search is over sooner than its packs could be made durable.
-    if estimate_bytes(puzzle, request.options.layout_options)
-        .is_some_and(|bytes| bytes <= SMALL_BYTES)
-    {
-        request.options.storage = Arc::new(Unsynced);
-        return Ok(request.again_in(&spent).run()?.counts);
-    }
-    let counts = request.again_in(&search).run()?.counts;
-    std::fs::rename(&search, &spent).during("rename", &search)?;
-    FileSystem.sync_dir(work).during("sync", work)?;
-    Ok(counts)
-}
-
-fn write_table(
-    request: &mut Request,
-    path: &Path,
-    dir: &Path,
-    (puzzle, counts): (Puzzle, Vec<u64>),
+/// One call's work on a table.
+struct TableBuild<'a> {
+    request: Request<'a>,
+    puzzle: Puzzle,
+    path: &'a Path,
+    work_dir: &'a Path,
+    /// When the time limit ends. It covers the search and the merge together.
     deadline: Option<Instant>,
-) -> Result<()> {
-    let run = Run::open_with(dir, request.options.clone())?;
-    let method = run.manifest.method.clone();
-    let engine = method.block_engine(
-        &run.manifest.subject,
-        Processor::new(request.options.kernel)?,
-    );
-    let engine = engine.expect("the block engine has just searched this run");
-    let fill = Fill::plan(&run, &engine, deadline)?;
-    let keys: Vec<u8> = fill
-        .keys()
-        .iter()
-        .flat_map(|key| key.low().to_le_bytes())
-        .collect();
-    let payload = keys.len() as u64 + fill.keys().len() as u64 * segment_bytes(&engine) as u64;
-    let description = Description {
-        puzzle,
-        method,
-        counts,
-        segments: fill.keys().len(),
-    };
-    let mut file = CheckedFileWriter::create((path, dir), Kind::Distances, &description, payload)?;
-    file.write(&keys)?;
-    fill.write(&mut file, &mut |share| {
-        (request.on_event)(&Event::TableWritten { share })
-    })?;
-    file.finish()
+    /// The largest table whose search is not made resumable. Only tests change it.
+    small_table_bytes: u64,
 }
 
-/// Refuses at once a table that cannot be, or cannot fit.
-fn check_room(request: &Request, path: &Path, work: &Path) -> Result<()> {
+impl<'a> TableBuild<'a> {
+    fn new(mut request: Request<'a>, path: &'a Path, work_dir: &'a Path) -> Result<Self> {
+        let puzzle = request.puzzle()?.clone();
+        let time_limit = request.options.time_limit;
+        request.options.max_depth = None;
+        request.options.engine = EngineChoice::Block;
+        request.options.keep = Some(Keep::ForTable);
+        Ok(Self {
+            request,
+            puzzle,
+            path,
+            work_dir,
+            deadline: time_limit.and_then(|limit| Instant::now().checked_add(limit)),
+            small_table_bytes: SMALL_TABLE_BYTES,
+        })
+    }
+
+    fn run(mut self) -> Result<Table, TableError> {
+        // A call that was killed may have left a run here.
+        remove_run(&self.disposable_dir(), &self.request.options)?;
+
+        let written = self.search().and_then(|counts| self.write_file(counts));
+        // The run is removed after a failure too, and then that failure is the one to report.
+        let removed = remove_run(&self.disposable_dir(), &self.request.options);
+        written?;
+        removed?;
+        Table::open_lazily(self.path)
+    }
+
+    fn disposable_dir(&self) -> PathBuf {
+        self.work_dir.join(DISPOSABLE_DIR)
+    }
+
+    /// Searches to the end, leaves the run in [`DISPOSABLE_DIR`], and returns its counts.
+    fn search(&mut self) -> Result<Vec<u64>> {
+        let resumable_dir = self.work_dir.join(RESUMABLE_DIR);
+        let disposable_dir = self.disposable_dir();
+        if let Ok(run) = Run::open(&resumable_dir)
+            && run.manifest.subject.puzzle() != Some(&self.puzzle)
+        {
+            return Err(Error::refused(
+                self.work_dir,
+                "it holds the unfinished table of another puzzle; delete it, or choose another \
+                 file",
+            ));
+        }
+
+        let bytes = estimate_bytes(&self.puzzle, self.request.options.layout_options);
+        if bytes.is_some_and(|bytes| bytes <= self.small_table_bytes) {
+            // A small search is over sooner than its packs could be made durable.
+            self.request.options.storage = Arc::new(Unsynced);
+            let summary = self.request.again_in(&disposable_dir).run()?;
+            return Ok(summary.counts);
+        }
+
+        let summary = self.request.again_in(&resumable_dir).run()?;
+        // The new name must be durable before the merge deletes the first pack.
+        std::fs::rename(&resumable_dir, &disposable_dir).during("rename", &resumable_dir)?;
+        FileSystem
+            .sync_dir(self.work_dir)
+            .during("sync", self.work_dir)?;
+        Ok(summary.counts)
+    }
+
+    /// Merges the finished run into the table's file.
+    fn write_file(&mut self, counts: Vec<u64>) -> Result<()> {
+        let run_dir = self.disposable_dir();
+        let run = Run::open_with(&run_dir, self.request.options.clone())?;
+        let method = run.manifest.method.clone();
+        let processor = Processor::new(self.request.options.kernel)?;
+        let engine = method
+            .block_engine(&run.manifest.subject, processor)
+            .expect("the block engine has just searched this run");
+        let merge = Merge::plan(&run, &engine, self.deadline)?;
+
+        let segments = merge.keys().len();
+        let description = Description {
+            puzzle: self.puzzle.clone(),
+            method,
+            counts,
+            segments,
+        };
+        let payload_bytes = segments as u64 * (KEY_BYTES + segment_bytes(&engine)) as u64;
+        let mut file = CheckedFileWriter::create(
+            self.path,
+            &run_dir,
+            FileKind::Distances,
+            &description,
+            payload_bytes,
+        )?;
+
+        let mut key_bytes = Vec::with_capacity(segments * KEY_BYTES);
+        for key in merge.keys() {
+            key_bytes.extend(key.low().to_le_bytes());
+        }
+        file.write(&key_bytes)?;
+        let on_event = &mut self.request.on_event;
+        merge.write(&mut file, &mut |share| {
+            on_event(&Event::TableWritten { share });
+        })?;
+        file.finish()
+    }
+}
+
+/// The file that writing to `path` should replace. A symbolic link is followed, and anything but a
+/// plain file is refused.
+fn resolve_destination(path: &Path) -> Result<PathBuf> {
+    let not_a_file = || {
+        Error::refused(
+            path,
+            "it is not a plain file; give the name of a file to write",
+        )
+    };
+    if let Ok(existing) = path.metadata() {
+        if !existing.is_file() {
+            return Err(not_a_file());
+        }
+        if path.is_symlink() {
+            return path.canonicalize().during("follow", path);
+        }
+        return Ok(path.into());
+    }
+    if !parent_dir(path).is_dir() {
+        return Err(Error::refused(
+            path,
+            "its directory does not exist; make it first",
+        ));
+    }
+    if !ends_in_file_name(path) {
+        return Err(not_a_file());
+    }
+    Ok(path.into())
+}
+
+/// Whether the text of `path` ends in a name. [`Path::file_name`] alone would accept `folder/`.
+fn ends_in_file_name(path: &Path) -> bool {
+    let Some(name) = path.file_name() else {
+        return false;
+    };
+    path.to_string_lossy().ends_with(&*name.to_string_lossy())
+}
+
+/// Refuses a puzzle that can have no table, or whose table cannot fit, before any work is done.
+fn check_feasible(request: &Request, path: &Path, work_dir: &Path) -> Result<()> {
     let puzzle = request.puzzle()?;
-    let bytes = estimate_bytes(puzzle, request.options.layout_options).ok_or_else(|| {
-        Error::Unsupported(format!(
+    let Some(table_bytes) = estimate_bytes(puzzle, request.options.layout_options) else {
+        return Err(Error::Unsupported(format!(
             "a table takes up to {MAX_CELLS} cells and tiles that do not turn, not a {}; {}",
             puzzle.shape(),
             Advice::SolveWithoutTable
-        ))
-    })?;
-    // A missing directory gets its own message later, and work under way already holds some of its room.
-    let free = FileSystem
-        .free_space(parent(path))
-        .ok()
-        .filter(|&free| free < bytes && !work.exists());
-    let Some(free) = free else { return Ok(()) };
-    let [bytes, free] = [bytes, free].map(|bytes| bytes as f64 / 1e9);
-    let cause = format_args!(
-        "the table takes about {bytes:.2} GB, and half as much again while it is built, but {free:.2} GB are free; \
-             make room, or choose another disk"
-    );
-    Err(Error::refused(path, cause))
+        )));
+    };
+    // Work that is under way already holds some of the room that it needs.
+    if work_dir.exists() {
+        return Ok(());
+    }
+    // If the directory cannot be examined, the attempt to write in it gives the better message.
+    let Ok(free_bytes) = FileSystem.free_space(parent_dir(path)) else {
+        return Ok(());
+    };
+    if free_bytes < table_bytes {
+        let table_gb = table_bytes as f64 / 1e9;
+        let free_gb = free_bytes as f64 / 1e9;
+        let cause = format!(
+            "the table takes about {table_gb:.2} GB, and half as much again while it is built, but \
+             {free_gb:.2} GB are free; make room, or choose another disk"
+        );
+        return Err(Error::refused(path, cause));
+    }
+    Ok(())
 }
 
-/// The file that writing to `path` should replace: a link is followed, and anything but a plain file is refused.
-fn destination(path: &Path) -> Result<PathBuf> {
-    let names_a_file = path
-        .file_name()
-        .is_some_and(|name| path.to_string_lossy().ends_with(&*name.to_string_lossy()));
-    match path.metadata() {
-        Ok(found) if found.is_file() && path.is_symlink() => {
-            path.canonicalize().during("follow", path)
-        }
-        Ok(found) if found.is_file() => Ok(path.into()),
-        Err(_) if !parent(path).is_dir() => Err(Error::refused(
-            path,
-            "its directory does not exist; make it first",
-        )),
-        Err(_) if names_a_file => Ok(path.into()),
-        _ => Err(Error::refused(
-            path,
-            "it is not a plain file; give the name of a file to write",
-        )),
+/// Makes the work directory of the table at `path`, and locks it until the result is dropped.
+fn create_and_lock(work_dir: &Path, path: &Path) -> Result<Locking> {
+    let storage: &dyn Storage = &FileSystem;
+    if let Err(error) = storage.create_dirs(work_dir) {
+        let cause = format!("cannot write beside it ({error}); choose another");
+        return Err(Error::refused(path, cause));
+    }
+    match storage.lock(work_dir).during("lock", work_dir)? {
+        Locking::Busy => Err(Error::InUse {
+            path: work_dir.into(),
+            holder: "another process that builds this table".into(),
+        }),
+        lock => Ok(lock),
     }
 }
 
-/// Removes a run, if it is there, with its folders in data directories.
-fn discard(dir: &Path, options: &Options) -> Result<()> {
-    let store = Run::open_with(dir, options.clone()).and_then(|run| run.store(1));
-    let folders = store
-        .iter()
-        .flat_map(|store| &store.disks()[1..])
-        .map(|disk| disk.dir.as_path());
-    folders
-        .chain([dir])
-        .try_for_each(|dir| match std::fs::remove_dir_all(dir) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-            removed => removed.during("remove", dir),
-        })
+/// Removes the run in `dir`, if there is one, together with its folders in data directories.
+fn remove_run(dir: &Path, options: &Options) -> Result<()> {
+    // Only the manifest knows the data directories, so they go first. If it cannot be read, the
+    // run's own directory is all that can be removed.
+    if let Ok(run) = Run::open_with(dir, options.clone())
+        && let Ok(store) = run.store(1)
+    {
+        // The first disk is the run's own directory.
+        for disk in &store.disks()[1..] {
+            remove_dir_if_present(&disk.dir)?;
+        }
+    }
+    remove_dir_if_present(dir)
+}
+
+fn remove_dir_if_present(dir: &Path) -> Result<()> {
+    match std::fs::remove_dir_all(dir) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        result => result.during("remove", dir),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::run::Subject;
+    use crate::{Cancel, Stop};
+    use std::fs;
+
+    fn request_for<'a>(puzzle: &Puzzle) -> Request<'a> {
+        Request::new(Some(Subject::Puzzle(puzzle.clone())))
+    }
+
+    /// Builds a table by the route of a large one, however small it is.
+    fn build_as_large(request: Request, path: &Path, work_dir: &Path) -> Result<Table, TableError> {
+        let mut build = TableBuild::new(request, path, work_dir)?;
+        build.small_table_bytes = 0;
+        build.run()
+    }
+
+    #[test]
+    fn the_route_of_a_large_table_resumes_and_gives_the_same_bytes() {
+        let puzzle = Puzzle::tray(2, 3).unwrap();
+        let dir = tempfile::tempdir().unwrap();
+        let small_path = dir.path().join("small");
+        let large_path = dir.path().join("large");
+        let work_dir = dir.path().join("work");
+        let data_dir = dir.path().join("data");
+        fs::create_dir(&work_dir).unwrap();
+        build(request_for(&puzzle), &small_path).unwrap();
+
+        let cancel = Cancel::new();
+        let mut request = request_for(&puzzle);
+        request.options.data_dirs.push(data_dir.clone());
+        request.options.cancel = cancel.clone();
+        request.on_event = Box::new(|event| {
+            if matches!(event, Event::Layer { depth, .. } if depth.0 == 10) {
+                cancel.cancel();
+            }
+        });
+        assert!(matches!(
+            build_as_large(request, &large_path, &work_dir),
+            Err(TableError::Run(Error::Stopped(Stop::Cancelled)))
+        ));
+        assert!(!large_path.exists());
+        assert_eq!(data_dir.read_dir().unwrap().count(), 1);
+
+        let mut resumed = false;
+        let mut merged = false;
+        let mut request = request_for(&puzzle);
+        request.on_event = Box::new(|event| match event {
+            Event::Started(start) => resumed = start.resumed.is_some(),
+            Event::TableWritten { .. } => {
+                // A kill at this point must not leave a run that looks as if it could be resumed.
+                assert!(!work_dir.join(RESUMABLE_DIR).exists());
+                merged = true;
+            }
+            _ => {}
+        });
+        build_as_large(request, &large_path, &work_dir).unwrap();
+        assert!(resumed);
+        assert!(merged);
+        assert!(fs::read(large_path).unwrap() == fs::read(small_path).unwrap());
+        assert_eq!(work_dir.read_dir().unwrap().count(), 0);
+        assert_eq!(data_dir.read_dir().unwrap().count(), 0);
+    }
 }

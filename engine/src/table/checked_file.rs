@@ -1,6 +1,8 @@
-//! The envelope of tables and pattern databases: a header, a payload, and a checksum for each chunk of it.
+//! The container that tables and pattern databases are stored in.
 //!
-//! `docs/tables.md` gives the bytes.
+//! A file has three parts: a header with a description in JSON, the payload, and a checksum for
+//! each 64 KiB chunk of the payload. With a checksum for each chunk, a reader of a huge table
+//! checks only the few chunks that it touches. `docs/tables.md` gives the exact bytes.
 
 use super::TableError;
 use crate::error::{During, Error, Result};
@@ -17,81 +19,96 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use twox_hash::XxHash3_64;
 
 const VERSION: u32 = 1;
-/// Magic, version, length of the description, length of the payload.
-const FIXED_BYTES: usize = 24;
-/// The header is padded so that the payload starts on a page.
-const ALIGNMENT: usize = 4096;
-const CHUNK: usize = 1 << 16;
-const SUM_BYTES: usize = 8;
+
+// Where the fields of the header start. The magic bytes come before them.
+const VERSION_OFFSET: usize = 8;
+const DESCRIPTION_LENGTH_OFFSET: usize = 12;
+const PAYLOAD_LENGTH_OFFSET: usize = 16;
+const DESCRIPTION_OFFSET: usize = 24;
+
+/// The header is padded to a multiple of this, so that the payload starts on a page.
+const HEADER_ALIGNMENT: usize = 4096;
+const CHUNK_BYTES: usize = 1 << 16;
+const CHECKSUM_BYTES: usize = 8;
+
+type Checksum = [u8; CHECKSUM_BYTES];
 
 /// What a file holds.
 #[derive(Clone, Copy)]
-pub(crate) enum Kind {
+pub(crate) enum FileKind {
     Distances,
     Patterns,
 }
 
-impl Kind {
+impl FileKind {
     fn magic(self) -> &'static [u8; 8] {
         match self {
             Self::Distances => b"PUZGDIST",
             Self::Patterns => b"PUZGPATT",
         }
     }
+
+    /// Whether `file` is meant to be of this kind. One wrong byte in the magic is taken for damage,
+    /// which the header's checksum then reports. More wrong bytes mean another kind of file.
+    fn matches(self, file: &[u8]) -> bool {
+        let pairs = file.iter().zip(self.magic());
+        let wrong_bytes = pairs.filter(|(found, expected)| found != expected).count();
+        wrong_bytes <= 1
+    }
 }
 
-fn header_bytes(description: usize) -> usize {
-    (FIXED_BYTES + description + SUM_BYTES).next_multiple_of(ALIGNMENT)
+/// The size of a header, with its padding and its checksum.
+fn header_bytes(description_bytes: usize) -> usize {
+    (DESCRIPTION_OFFSET + description_bytes + CHECKSUM_BYTES).next_multiple_of(HEADER_ALIGNMENT)
 }
 
-/// The seed ties a chunk to its file's header and to its place.
-fn chunk_sum(header_sum: u64, number: usize, chunk: &[u8]) -> [u8; SUM_BYTES] {
-    XxHash3_64::oneshot_with_seed(header_sum.wrapping_add(number as u64), chunk).to_le_bytes()
+/// The checksum of a chunk. Its seed makes a sound chunk fail in another place or another file.
+fn chunk_checksum(header_checksum: u64, chunk_number: usize, chunk: &[u8]) -> Checksum {
+    let seed = header_checksum.wrapping_add(chunk_number as u64);
+    XxHash3_64::oneshot_with_seed(seed, chunk).to_le_bytes()
 }
 
-/// The directory that holds `path`.
-pub(super) fn parent(path: &Path) -> &Path {
-    path.parent()
-        .filter(|parent| !parent.as_os_str().is_empty())
-        .unwrap_or(Path::new("."))
+/// The directory that holds `path`, which is `.` for a bare file name.
+pub(super) fn parent_dir(path: &Path) -> &Path {
+    match path.parent() {
+        Some(parent) if !parent.as_os_str().is_empty() => parent,
+        _ => Path::new("."),
+    }
 }
 
-/// Writes a file from start to end, under a temporary name until it is whole.
+/// Writes a file from start to end. The file has a temporary name until it is whole.
 pub(crate) struct CheckedFileWriter {
     path: PathBuf,
     file: Box<dyn Sink>,
-    header_sum: u64,
-    /// The part of the current chunk that has been written.
-    partial: Vec<u8>,
-    sums: Vec<[u8; SUM_BYTES]>,
+    header_checksum: u64,
+    /// A copy of what has been written of the current chunk.
+    current_chunk: Vec<u8>,
+    /// The checksums of the chunks before it.
+    checksums: Vec<Checksum>,
 }
 
 impl CheckedFileWriter {
-    /// Begins a file whose payload will be `payload` bytes long. Until then it lies in `scratch`, on the same disk.
+    /// Begins the file that will be at `path`. Until it is finished it lies in the directory
+    /// `scratch`, which must be on the same disk.
     pub fn create(
-        (path, scratch): (&Path, &Path),
-        kind: Kind,
+        path: &Path,
+        scratch: &Path,
+        kind: FileKind,
         description: &impl Serialize,
-        payload: u64,
+        payload_bytes: u64,
     ) -> Result<Self> {
         let description = serde_json::to_vec(description)
             .map_err(std::io::Error::from)
             .during("describe", path)?;
-        let (version, length) = (
-            VERSION.to_le_bytes(),
-            (description.len() as u32).to_le_bytes(),
-        );
-        let mut header = [
-            kind.magic(),
-            &version[..],
-            &length,
-            &payload.to_le_bytes(),
-            &description,
-        ]
-        .concat();
-        header.resize(header_bytes(description.len()) - SUM_BYTES, 0);
-        let header_sum = XxHash3_64::oneshot(&header);
-        header.extend(header_sum.to_le_bytes());
+        let mut header = kind.magic().to_vec();
+        header.extend(VERSION.to_le_bytes());
+        header.extend((description.len() as u32).to_le_bytes());
+        header.extend(payload_bytes.to_le_bytes());
+        header.extend(&description);
+        header.resize(header_bytes(description.len()) - CHECKSUM_BYTES, 0);
+        let header_checksum = XxHash3_64::oneshot(&header);
+        header.extend(header_checksum.to_le_bytes());
+
         let mut file = FileSystem
             .create_temp(scratch, Caching::Cached)
             .during("write in", scratch)?;
@@ -99,18 +116,20 @@ impl CheckedFileWriter {
         Ok(Self {
             path: path.into(),
             file,
-            header_sum,
-            partial: Vec::new(),
-            sums: Vec::new(),
+            header_checksum,
+            current_chunk: Vec::new(),
+            checksums: Vec::new(),
         })
     }
 
+    /// Appends to the payload.
     pub fn write(&mut self, mut bytes: &[u8]) -> Result<()> {
         self.file.write_all(bytes).during("write", &self.path)?;
         while !bytes.is_empty() {
-            let (part, rest) = bytes.split_at(bytes.len().min(CHUNK - self.partial.len()));
-            self.partial.extend_from_slice(part);
-            if self.partial.len() == CHUNK {
+            let room = CHUNK_BYTES - self.current_chunk.len();
+            let (part, rest) = bytes.split_at(bytes.len().min(room));
+            self.current_chunk.extend_from_slice(part);
+            if self.current_chunk.len() == CHUNK_BYTES {
                 self.end_chunk();
             }
             bytes = rest;
@@ -119,24 +138,75 @@ impl CheckedFileWriter {
     }
 
     fn end_chunk(&mut self) {
-        self.sums
-            .push(chunk_sum(self.header_sum, self.sums.len(), &self.partial));
-        self.partial.clear();
+        let chunk_number = self.checksums.len();
+        let checksum = chunk_checksum(self.header_checksum, chunk_number, &self.current_chunk);
+        self.checksums.push(checksum);
+        self.current_chunk.clear();
     }
 
-    /// Makes the file durable, and then its name.
+    /// Appends the checksums and gives the file its name. The content is made durable before the
+    /// name, so that a power cut cannot leave a part of the file under that name.
     pub fn finish(mut self) -> Result<()> {
-        if !self.partial.is_empty() {
+        if !self.current_chunk.is_empty() {
             self.end_chunk();
         }
-        self.file
-            .write_all(self.sums.as_flattened())
-            .and_then(|()| self.file.sync())
-            .during("write", &self.path)?;
+        let checksums = self.checksums.as_flattened();
+        self.file.write_all(checksums).during("write", &self.path)?;
+        self.file.sync().during("write", &self.path)?;
         self.file.rename(&self.path).during("create", &self.path)?;
-        FileSystem
-            .sync_dir(parent(&self.path))
-            .during("sync", parent(&self.path))
+        let dir = parent_dir(&self.path);
+        FileSystem.sync_dir(dir).during("sync", dir)
+    }
+}
+
+/// The fields of a header whose checksum is right.
+struct Header {
+    version: u32,
+    description_bytes: usize,
+    payload_bytes: u64,
+    checksum: u64,
+}
+
+impl Header {
+    /// Reads the header at the start of `file`. The error says how the file is damaged.
+    fn parse(file: &[u8]) -> Result<Self, &'static str> {
+        let version = u32::from_le_bytes(field(file, VERSION_OFFSET)?);
+        let description_bytes = u32::from_le_bytes(field(file, DESCRIPTION_LENGTH_OFFSET)?);
+        let description_bytes = description_bytes as usize;
+        let payload_bytes = u64::from_le_bytes(field(file, PAYLOAD_LENGTH_OFFSET)?);
+        let checksum_offset = header_bytes(description_bytes) - CHECKSUM_BYTES;
+        let checksum = u64::from_le_bytes(field(file, checksum_offset)?);
+        if XxHash3_64::oneshot(&file[..checksum_offset]) != checksum {
+            return Err("its header fails its checksum");
+        }
+        Ok(Self {
+            version,
+            description_bytes,
+            payload_bytes,
+            checksum,
+        })
+    }
+
+    fn payload_offset(&self) -> usize {
+        header_bytes(self.description_bytes)
+    }
+
+    fn chunks(&self) -> u64 {
+        self.payload_bytes.div_ceil(CHUNK_BYTES as u64)
+    }
+
+    /// The size that the whole file should have.
+    fn file_bytes(&self) -> u64 {
+        let overhead = self.payload_offset() as u64 + self.chunks() * CHECKSUM_BYTES as u64;
+        self.payload_bytes.saturating_add(overhead)
+    }
+}
+
+/// The `N` bytes of the header's field at `offset`.
+fn field<const N: usize>(file: &[u8], offset: usize) -> Result<[u8; N], &'static str> {
+    match file.get(offset..).and_then(|rest| rest.first_chunk()) {
+        Some(&bytes) => Ok(bytes),
+        None => Err("it ends inside its header"),
     }
 }
 
@@ -144,89 +214,48 @@ impl CheckedFileWriter {
 pub(crate) struct CheckedFile {
     path: PathBuf,
     map: Mmap,
-    start: usize,
-    len: usize,
-    header_sum: u64,
-    checked: Vec<AtomicBool>,
+    payload_offset: usize,
+    payload_bytes: usize,
+    header_checksum: u64,
+    /// For each chunk, whether it has passed its check.
+    chunk_is_checked: Vec<AtomicBool>,
 }
 
 impl CheckedFile {
-    /// Checks a file's header and length, and returns its description.
-    pub fn open<D: DeserializeOwned>(path: &Path, kind: Kind) -> Result<(Self, D), TableError> {
-        let damaged = |cause: String| TableError::Damaged {
-            path: path.into(),
-            cause,
-        };
-        let unreadable = |error| {
-            Error::refused(
-                path,
-                format_args!("{error}; give a table that you can read"),
-            )
-        };
-        // Opening a named pipe would wait for a writer.
-        if !path.metadata().map_err(unreadable)?.is_file() {
+    /// Checks a file's header and its length, and returns the file with its description.
+    pub fn open<D: DeserializeOwned>(path: &Path, kind: FileKind) -> Result<(Self, D), TableError> {
+        let map = map_plain_file(path)?;
+        if !kind.matches(&map) {
             return Err(TableError::NotATable { path: path.into() });
         }
-        let map = map(&File::open(path).map_err(unreadable)?).during("map", path)?;
-        // One wrong byte is damage, and more are another kind of file.
-        if map
-            .iter()
-            .zip(kind.magic())
-            .filter(|(found, magic)| found != magic)
-            .count()
-            > 1
-        {
-            return Err(TableError::NotATable { path: path.into() });
-        }
-        let number = |at: usize, bytes: usize| {
-            let field = map
-                .get(at..at + bytes)
-                .ok_or_else(|| damaged("it ends inside its header".into()))?;
-            Ok::<_, TableError>(
-                field
-                    .iter()
-                    .rev()
-                    .fold(0, |number, &byte| number << 8 | u64::from(byte)),
-            )
-        };
-        let (version, described, len) = (
-            number(8, 4)? as u32,
-            number(12, 4)? as usize,
-            number(16, 8)?,
-        );
-        let start = header_bytes(described);
-        let header_sum = number(start - SUM_BYTES, SUM_BYTES)?;
-        if XxHash3_64::oneshot(&map[..start - SUM_BYTES]) != header_sum {
-            return Err(damaged("its header fails its checksum".into()));
-        }
-        if version != VERSION {
+        let header = Header::parse(&map).map_err(|cause| damaged(path, cause))?;
+        if header.version != VERSION {
             return Err(TableError::Version {
                 path: path.into(),
-                found: version,
+                found: header.version,
             });
         }
-        let chunks = len.div_ceil(CHUNK as u64);
-        let expected = len.saturating_add(start as u64 + chunks * SUM_BYTES as u64);
-        if expected != map.len() as u64 {
-            return Err(damaged(format!(
-                "it has {} bytes, but should have {expected}",
-                map.len()
-            )));
+        let expected_bytes = header.file_bytes();
+        let found_bytes = map.len() as u64;
+        if found_bytes != expected_bytes {
+            let cause = format!("it has {found_bytes} bytes, but should have {expected_bytes}");
+            return Err(damaged(path, cause));
         }
-        let description = serde_json::from_slice(&map[FIXED_BYTES..][..described])
-            .map_err(|error| damaged(format!("its description cannot be read ({error})")))?;
-        let checked = (0..chunks).map(|_| AtomicBool::new(false)).collect();
-        Ok((
-            Self {
-                path: path.into(),
-                map,
-                start,
-                len: len as usize,
-                header_sum,
-                checked,
-            },
-            description,
-        ))
+        let json = &map[DESCRIPTION_OFFSET..][..header.description_bytes];
+        let description = serde_json::from_slice(json)
+            .map_err(|error| damaged(path, format!("its description cannot be read ({error})")))?;
+
+        let file = Self {
+            path: path.into(),
+            map,
+            payload_offset: header.payload_offset(),
+            payload_bytes: header.payload_bytes as usize,
+            header_checksum: header.checksum,
+            chunk_is_checked: (0..header.chunks())
+                .map(|_| AtomicBool::new(false))
+                .collect(),
+        };
+        Ok((file, description))
     }
 
     pub fn path(&self) -> &Path {
@@ -237,57 +266,73 @@ impl CheckedFile {
         self.map.len() as u64
     }
 
-    /// The length of the payload.
-    pub fn len(&self) -> usize {
-        self.len
+    pub fn payload_bytes(&self) -> usize {
+        self.payload_bytes
     }
 
-    pub fn damaged(&self, cause: impl Into<String>) -> TableError {
-        TableError::Damaged {
-            path: self.path.clone(),
-            cause: cause.into(),
+    /// The error which says that this file is damaged.
+    pub fn damaged_error(&self, cause: impl Into<String>) -> TableError {
+        damaged(&self.path, cause)
+    }
+
+    /// A part of the payload, after a check of the chunks that it lies in.
+    pub fn read(&self, range: Range<usize>) -> Result<&[u8], TableError> {
+        for chunk_number in range.start / CHUNK_BYTES..range.end.div_ceil(CHUNK_BYTES) {
+            self.check_chunk(chunk_number)?;
         }
+        Ok(&self.unchecked_payload()[range])
     }
 
-    /// A part of the payload.
-    pub fn bytes(&self, range: Range<usize>) -> Result<&[u8], TableError> {
-        (range.start / CHUNK..range.end.div_ceil(CHUNK))
-            .try_for_each(|number| self.check(number))?;
-        Ok(&self.unchecked()[range])
-    }
-
-    /// Checks every chunk.
+    /// Checks every chunk, on all threads.
     pub fn verify(&self) -> Result<(), TableError> {
-        (0..self.checked.len())
+        (0..self.chunk_is_checked.len())
             .into_par_iter()
-            .try_for_each(|number| self.check(number))
+            .try_for_each(|chunk_number| self.check_chunk(chunk_number))
     }
 
-    /// The payload, for a caller who has seen [`CheckedFile::verify`] succeed.
-    pub fn unchecked(&self) -> &[u8] {
-        &self.map[self.start..][..self.len]
+    /// The whole payload, for a caller who has seen [`CheckedFile::verify`] succeed.
+    pub fn unchecked_payload(&self) -> &[u8] {
+        &self.map[self.payload_offset..][..self.payload_bytes]
     }
 
-    fn check(&self, number: usize) -> Result<(), TableError> {
-        if !self.checked[number].load(Relaxed) {
-            let chunk = &self.unchecked()[number * CHUNK..self.len.min((number + 1) * CHUNK)];
-            let stored = &self.map[self.start + self.len + number * SUM_BYTES..][..SUM_BYTES];
-            if chunk_sum(self.header_sum, number, chunk) != stored {
-                let first = self.start + number * CHUNK;
-                return Err(self.damaged(format!(
-                    "bytes {first} to {} fail their checksum",
-                    first + chunk.len()
-                )));
-            }
-            self.checked[number].store(true, Relaxed);
+    fn check_chunk(&self, chunk_number: usize) -> Result<(), TableError> {
+        if self.chunk_is_checked[chunk_number].load(Relaxed) {
+            return Ok(());
         }
+        let payload_end = self.payload_offset + self.payload_bytes;
+        let start = self.payload_offset + chunk_number * CHUNK_BYTES;
+        let end = payload_end.min(start + CHUNK_BYTES);
+        let stored = &self.map[payload_end + chunk_number * CHECKSUM_BYTES..][..CHECKSUM_BYTES];
+        if chunk_checksum(self.header_checksum, chunk_number, &self.map[start..end]) != stored {
+            let cause = format!("bytes {start} to {end} fail their checksum");
+            return Err(self.damaged_error(cause));
+        }
+        self.chunk_is_checked[chunk_number].store(true, Relaxed);
         Ok(())
     }
 }
 
+fn damaged(path: &Path, cause: impl Into<String>) -> TableError {
+    TableError::Damaged {
+        path: path.into(),
+        cause: cause.into(),
+    }
+}
+
+fn map_plain_file(path: &Path) -> Result<Mmap, TableError> {
+    let unreadable =
+        |error| Error::refused(path, format!("{error}; give a table that you can read"));
+    // The kind of file is checked first, because opening a named pipe would wait for a writer.
+    if !path.metadata().map_err(unreadable)?.is_file() {
+        return Err(TableError::NotATable { path: path.into() });
+    }
+    let file = File::open(path).map_err(unreadable)?;
+    Ok(map(&file).during("map", path)?)
+}
+
 #[allow(unsafe_code)]
 fn map(file: &File) -> std::io::Result<Mmap> {
-    // SAFETY: the mapped bytes must not change. These files get their names only when whole, and are replaced by a
-    // rename, never written in place.
+    // SAFETY: The mapped bytes must not change. These files get their names only when they are
+    // whole, and are replaced by a rename, never written in place.
     unsafe { Mmap::map(file) }
 }

@@ -1,6 +1,7 @@
-//! Tables that give every solvable board's distance modulo 3, in two bits.
+//! Tables that give every solvable board's distance modulo 3, in two bits a board.
 //!
-//! That is enough to solve a board: of its neighbours, those whose value is one less are nearer to the goal.
+//! That is enough to solve a board. Its neighbours are at most one move nearer to the goal or
+//! farther from it, so those whose value is one less, modulo 3, are the nearer ones.
 //!
 //! ```
 //! use puzgraph_engine::Search;
@@ -16,13 +17,20 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// This file reads a table. `build` runs the search for one, `merge` turns the search's layers into
+// the payload, and `checked_file` is the container, which pattern databases use too.
+//
+// A board is found at its address under the block engine's perfect hash. The payload lists the keys
+// of the segments, and then holds their blocks. A block is two *planes*, each with one bit for each
+// board. The first plane marks the boards whose *residue*, the distance modulo 3, is 1. The second
+// marks those whose residue is 2.
 mod build;
 mod checked_file;
 mod error;
-mod fill;
+mod merge;
 
 pub(crate) use build::{build, build_in};
-pub(crate) use checked_file::{CheckedFile, CheckedFileWriter, Kind};
+pub(crate) use checked_file::{CheckedFile, CheckedFileWriter, FileKind};
 pub use error::TableError;
 
 use crate::Kernel;
@@ -34,22 +42,34 @@ use crate::run::{EngineChoice, Method, Subject};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
-/// One bit for each board of a block. A block has two planes, which mark the residues 1 and 2.
 const PLANE_BYTES: usize = WORDS * BITS / 8;
 const BLOCK_BYTES: usize = 2 * PLANE_BYTES;
 const KEY_BYTES: usize = size_of::<u64>();
-/// A table up to this size is checked whole when it is opened, which takes a few hundredths of a second.
-pub(crate) const SMALL_BYTES: u64 = 128 << 20;
+const BOARDS_PER_BYTE: u64 = 4;
 
-/// What the file says of itself.
+/// A table up to this size counts as small. It is checked whole when it is opened, which takes a
+/// few hundredths of a second, and it is built so quickly that its search is not made resumable.
+pub(crate) const SMALL_TABLE_BYTES: u64 = 128 << 20;
+
+/// The description in the file's header. The names of the fields are part of the format.
 #[derive(Serialize, Deserialize)]
 struct Description {
     puzzle: Puzzle,
-    /// Fixes the perfect_hash, whatever a later release would choose.
+    /// Fixes the perfect hash, so that the table stays readable if a release chooses another.
     method: Method,
+    /// The number of boards at each distance.
     counts: Vec<u64>,
-    /// The payload is the keys of so many segments, in order, and then their blocks.
+    /// The number of segments in the payload.
     segments: usize,
+}
+
+impl Description {
+    /// Whether the counts have a total that fits 64 bits, and the segments fill the payload.
+    fn is_consistent(&self, engine: &BlockEngine, payload_bytes: usize) -> bool {
+        let boards: u128 = self.counts.iter().map(|&count| u128::from(count)).sum();
+        let expected_bytes = self.segments.checked_mul(KEY_BYTES + segment_bytes(engine));
+        boards <= u64::MAX.into() && expected_bytes == Some(payload_bytes)
+    }
 }
 
 /// A finished table, mapped into memory. [`Search::table`](crate::Search::table) builds one.
@@ -57,49 +77,35 @@ pub struct Table {
     file: CheckedFile,
     description: Description,
     engine: BlockEngine,
+    /// The keys of the stored segments, in increasing order.
     keys: Vec<u64>,
 }
 
 impl Table {
-    /// Opens a table. Every byte is checked before it is used, and a small table is checked at once.
+    /// Opens a table. Every byte is checked before it is used, and a small table is checked whole
+    /// at once.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, TableError> {
-        let table = Self::map(path.as_ref())?;
-        if table.file.len() as u64 <= SMALL_BYTES {
+        let table = Self::open_lazily(path.as_ref())?;
+        if table.file.payload_bytes() as u64 <= SMALL_TABLE_BYTES {
             table.verify()?;
         }
         Ok(table)
     }
 
-    /// Opens a table, and reads no more than its header and keys.
-    fn map(path: &Path) -> Result<Self, TableError> {
-        let (file, description) = CheckedFile::open::<Description>(path, Kind::Distances)?;
-        let Description {
-            puzzle,
-            method,
-            counts,
-            segments,
-        } = &description;
-        let engine = method.block_engine(
-            &Subject::Puzzle(puzzle.clone()),
-            Processor::new(Kernel::Auto)?,
-        );
-        let engine = engine.ok_or_else(|| file.damaged("its layout does not suit its puzzle"))?;
-        let boards = counts
-            .iter()
-            .try_fold(0u64, |sum, &count| sum.checked_add(count));
-        if boards.is_none()
-            || segments.checked_mul(KEY_BYTES + segment_bytes(&engine)) != Some(file.len())
-        {
-            return Err(file.damaged("it contradicts its description"));
+    /// Opens a table, and reads no more than its header and its keys.
+    fn open_lazily(path: &Path) -> Result<Self, TableError> {
+        let (file, description) = CheckedFile::open::<Description>(path, FileKind::Distances)?;
+        let subject = Subject::Puzzle(description.puzzle.clone());
+        let processor = Processor::new(Kernel::Auto)?;
+        let Some(engine) = description.method.block_engine(&subject, processor) else {
+            return Err(file.damaged_error("its layout does not suit its puzzle"));
+        };
+        if !description.is_consistent(&engine, file.payload_bytes()) {
+            return Err(file.damaged_error("it contradicts its description"));
         }
-        let keys = file
-            .bytes(0..segments * KEY_BYTES)?
-            .as_chunks()
-            .0
-            .iter()
-            .copied()
-            .map(u64::from_le_bytes)
-            .collect();
+        let key_bytes = file.read(0..description.segments * KEY_BYTES)?;
+        let (keys, _) = key_bytes.as_chunks::<KEY_BYTES>();
+        let keys = keys.iter().map(|&key| u64::from_le_bytes(key)).collect();
         Ok(Self {
             file,
             description,
@@ -108,15 +114,14 @@ impl Table {
         })
     }
 
-    /// About the size of the table of `puzzle`. `None` if it can have none: past 20 cells, or with tiles that turn.
+    /// The approximate size of the table of `puzzle`. It is `None` if the puzzle can have no table,
+    /// because it has more than 20 cells or its tiles turn.
     pub fn estimate_bytes(puzzle: &Puzzle) -> Option<u64> {
-        estimate_bytes(
-            puzzle,
-            LayoutOptions {
-                symmetry: true,
-                transpose: true,
-            },
-        )
+        let layout_options = LayoutOptions {
+            symmetry: true,
+            transpose: true,
+        };
+        estimate_bytes(puzzle, layout_options)
     }
 
     /// The puzzle whose distances these are.
@@ -134,79 +139,88 @@ impl Table {
         self.file.file_bytes()
     }
 
-    /// Compares every byte with its checksum.
+    /// Checks every byte against its checksum.
     pub fn verify(&self) -> Result<(), TableError> {
         self.file.verify()
     }
 
     /// The distance modulo 3 of a solvable board of the table's puzzle.
     pub(crate) fn residue(&self, board: &Board) -> Result<usize, TableError> {
-        let perfect_hash = self.engine.perfect_hash();
-        let mut cell_of: Vec<u8> = (0..perfect_hash.cells() as u8).collect();
-        (0..)
-            .zip(homes(board, &self.puzzle().goal()))
-            .for_each(|(cell, home)| cell_of[home.index()] = cell);
-        let rank = perfect_hash.address(&cell_of);
-        let mirrored = perfect_hash.stored(rank.segment).1;
-        let Address {
-            segment,
-            block,
-            word,
-            bit,
-        } = if mirrored {
-            perfect_hash.address(&perfect_hash.reflect(&cell_of))
-        } else {
-            rank
-        };
-        // A segment is left out if it has no mark in either plane.
-        let Ok(number) = self.keys.binary_search(&segment.key().low()) else {
+        let address = self.stored_address(board);
+        let Ok(segment_index) = self.keys.binary_search(&address.segment.key().low()) else {
+            // A segment is left out of the file if neither plane marks any of its boards.
             return Ok(0);
         };
-        let start = self.keys.len() * KEY_BYTES
-            + number * segment_bytes(&self.engine)
-            + block * BLOCK_BYTES;
-        let (planes, at) = (
-            self.file.bytes(start..start + BLOCK_BYTES)?,
-            word * BITS + bit,
-        );
-        let mark = |plane: usize| usize::from(planes[plane * PLANE_BYTES + at / 8] >> (at % 8) & 1);
-        Ok(mark(0) + 2 * mark(1))
+        let block_start = self.keys.len() * KEY_BYTES
+            + segment_index * segment_bytes(&self.engine)
+            + address.block * BLOCK_BYTES;
+        let block = self.file.read(block_start..block_start + BLOCK_BYTES)?;
+        let (first_plane, second_plane) = block.split_at(PLANE_BYTES);
+
+        let bit = address.word * BITS + address.bit;
+        let mark = |plane: &[u8]| usize::from((plane[bit / 8] >> (bit % 8)) & 1);
+        Ok(mark(first_plane) + 2 * mark(second_plane))
     }
 
-    pub(crate) fn damaged(&self, cause: &str) -> TableError {
-        self.file.damaged(cause)
+    /// The address of `board`, or that of its mirror image if the table stores the image instead.
+    fn stored_address(&self, board: &Board) -> Address {
+        let perfect_hash = self.engine.perfect_hash();
+        // The perfect hash may have spare cells beyond the puzzle's, whose tiles stay at home.
+        let mut cell_of: Vec<u8> = (0..perfect_hash.cells() as u8).collect();
+        for (cell, home) in homes(board, &self.puzzle().goal()).iter().enumerate() {
+            cell_of[home.index()] = cell as u8;
+        }
+        let address = perfect_hash.address(&cell_of);
+        let (_, image_is_stored) = perfect_hash.stored(address.segment);
+        if image_is_stored {
+            perfect_hash.address(&perfect_hash.reflect(&cell_of))
+        } else {
+            address
+        }
     }
 
-    pub(crate) fn is_not_of(&self, wanted: &Puzzle) -> TableError {
-        let (holds, wanted) = (Box::new(self.puzzle().clone()), Box::new(wanted.clone()));
+    /// The error which says that this table is damaged.
+    pub(crate) fn damaged_error(&self, cause: &str) -> TableError {
+        self.file.damaged_error(cause)
+    }
+
+    /// The error which says that this is not the table of `wanted`.
+    pub(crate) fn other_puzzle_error(&self, wanted: &Puzzle) -> TableError {
         TableError::OtherPuzzle {
             path: self.file.path().into(),
-            holds,
-            wanted,
+            holds: Box::new(self.puzzle().clone()),
+            wanted: Box::new(wanted.clone()),
         }
     }
 }
 
+/// The bytes that the blocks of one segment take in a table.
 fn segment_bytes(engine: &BlockEngine) -> usize {
     engine.blocks() * BLOCK_BYTES
 }
 
-/// Close where half or all of the boards are solvable, and otherwise too high.
+/// The size of the table of `puzzle` under the layout that these options lead to.
+///
+/// The estimate is close if half or all of the boards are solvable, and too high otherwise.
 fn estimate_bytes(puzzle: &Puzzle, layout_options: LayoutOptions) -> Option<u64> {
     let subject = Subject::Puzzle(puzzle.clone());
     let method = Method::choose(&subject, EngineChoice::Block, layout_options, None).ok()?;
     let engine = method.block_engine(&subject, Processor::new(Kernel::Auto).ok()?)?;
-    let boards: u64 = (1..=engine.perfect_hash().cells() as u64).product();
-    let reachable = u64::try_from(Group::of(puzzle).reachable()).ok()?;
-    let whole = if 2 * reachable == boards {
-        reachable / 4
+    let all_boards: u64 = (1..=engine.perfect_hash().cells() as u64).product();
+    let solvable = u64::try_from(Group::of(puzzle).reachable()).ok()?;
+
+    // If exactly half of the boards are solvable, they fill half of the segments. In any other case
+    // they may be spread over all segments, but not over more segments than there are such boards.
+    let boards_stored = if 2 * solvable == all_boards {
+        solvable
     } else {
-        boards / 4
+        all_boards
     };
-    let bytes = whole.min(reachable.saturating_mul(segment_bytes(&engine) as u64));
-    Some(if method.has_symmetry() {
-        bytes / 2
+    let one_segment_each = solvable.saturating_mul(segment_bytes(&engine) as u64);
+    let bytes = (boards_stored / BOARDS_PER_BYTE).min(one_segment_each);
+    if method.has_symmetry() {
+        Some(bytes / 2)
     } else {
-        bytes
-    })
+        Some(bytes)
+    }
 }

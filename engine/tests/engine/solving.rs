@@ -1,30 +1,40 @@
-//! Solvability and shortest solutions, against a plain search.
+//! Tests solvability and shortest solutions against a plain search, and the solver's cache.
 
 use crate::naive;
 use fastrand::Rng;
 use puzgraph_engine::Cancel;
 use puzgraph_engine::notation::parse_board;
-use puzgraph_engine::puzzle::{Board, Builtin, Cell, Metric, Puzzle};
-use puzgraph_engine::solve::{Event, Method, Parity, Path, SolveError, Solver};
+use puzgraph_engine::puzzle::{Board, Builtin, Cell, Metric, Puzzle, Slide};
+use puzgraph_engine::solve::{Event, Method, Parity, Path, Solutions, SolveError, Solver};
 use std::collections::{HashMap, HashSet};
+use std::fs;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// The end of a path, each of whose moves must be one of the puzzle's.
-pub fn replay(puzzle: &Puzzle, start: &Board, path: &Path) -> Board {
-    let mut board = start.clone();
-    for slides in path.moves() {
-        assert!(
-            puzzle.moves(board.blank()).contains(&slides.to_vec()),
-            "{puzzle}: {slides:?} on {board:?}"
-        );
-        slides
-            .iter()
-            .for_each(|&slide| _ = board.slide(slide, puzzle.sides()));
+const NO_DEPTH_LIMIT: usize = usize::MAX;
+/// Of a board's solutions, at most this many are listed and replayed.
+const MAX_PATHS_CHECKED: usize = 100;
+
+fn after_move(puzzle: &Puzzle, board: &Board, slides: &[Slide]) -> Board {
+    let mut board = board.clone();
+    for &slide in slides {
+        board.slide(slide, puzzle.sides());
     }
     board
 }
 
+/// Checks that each move of a path is one of the puzzle's, and returns the board at its end.
+pub fn replay(puzzle: &Puzzle, start: &Board, path: &Path) -> Board {
+    let mut board = start.clone();
+    for slides in path.moves() {
+        let is_legal = puzzle.moves(board.blank()).contains(&slides.to_vec());
+        assert!(is_legal, "{puzzle}: {slides:?} on {board:?}");
+        board = after_move(puzzle, &board, slides);
+    }
+    board
+}
+
+/// A random board, which may be unsolvable.
 pub fn shuffled(rng: &mut Rng, puzzle: &Puzzle) -> Board {
     let mut tiles = puzzle.goal().tiles().to_vec();
     rng.shuffle(&mut tiles);
@@ -32,66 +42,106 @@ pub fn shuffled(rng: &mut Rng, puzzle: &Puzzle) -> Board {
     Board::new(tiles).unwrap().with_turns(turns).unwrap()
 }
 
-/// The solved board after some slides, none of which undoes the last.
+/// The solved board after some random slides, none of which undoes the one before.
 fn scrambled(rng: &mut Rng, puzzle: &Puzzle, slides: usize) -> Board {
-    let (mut board, mut last) = (puzzle.goal(), None);
+    let mut board = puzzle.goal();
+    let mut previous_blank = None;
     for _ in 0..slides {
-        let onward: Vec<_> = puzzle
-            .slides(board.blank())
-            .into_iter()
-            .filter(|it| Some(it.from) != last)
-            .collect();
-        last = Some(board.blank());
-        board.slide(rng.choice(onward).unwrap(), puzzle.sides());
+        let mut choices = puzzle.slides(board.blank());
+        choices.retain(|slide| Some(slide.from) != previous_blank);
+        previous_blank = Some(board.blank());
+        board.slide(rng.choice(choices).unwrap(), puzzle.sides());
     }
     board
 }
 
-fn every_order(tiles: &mut Vec<u32>, from: usize, visit: &mut dyn FnMut(Board)) {
-    if from == tiles.len() {
-        visit(Board::new(tiles.clone()).unwrap());
+/// Calls `visit` with every board that leaves the first `fixed` tiles where they are.
+fn for_each_order(tiles: &mut [u32], fixed: usize, visit: &mut dyn FnMut(Board)) {
+    if fixed == tiles.len() {
+        visit(Board::new(tiles.to_vec()).unwrap());
     }
-    for other in from..tiles.len() {
-        tiles.swap(from, other);
-        every_order(tiles, from + 1, visit);
-        tiles.swap(from, other);
+    for other in fixed..tiles.len() {
+        tiles.swap(fixed, other);
+        for_each_order(tiles, fixed + 1, visit);
+        tiles.swap(fixed, other);
     }
+}
+
+fn check_solvability_of_every_board(solver: &mut Solver, rows: usize, cols: usize) {
+    let puzzle = Puzzle::tray(rows, cols).unwrap();
+    let goal = puzzle.goal();
+    let layers = naive::layers(&puzzle, &goal, NO_DEPTH_LIMIT);
+    let reached: HashSet<Board> = layers.into_iter().flatten().collect();
+    for_each_order(&mut goal.tiles().to_vec(), 0, &mut |board| {
+        let expected = reached.contains(&board);
+        let found = solver.is_solvable(&puzzle, &board, &goal);
+        assert_eq!(found, expected, "{puzzle}: {board:?}");
+
+        if cols.is_multiple_of(2) && rows > 1 {
+            let parity = Parity::of(&puzzle, &board, &goal).unwrap();
+            let is_even = parity.separated.unwrap().swaps().is_multiple_of(2);
+            assert_eq!(is_even, expected, "{puzzle}: {board:?}");
+        }
+    });
 }
 
 #[test]
 fn the_rule_agrees_with_a_search_on_every_board_of_up_to_nine_cells() {
     let mut solver = Solver::new();
-    for (rows, cols) in (1..=9).flat_map(|rows| (1..=9 / rows).map(move |cols| (rows, cols))) {
-        let puzzle = Puzzle::tray(rows, cols).unwrap();
-        let goal = puzzle.goal();
-        let reached: HashSet<Board> = naive::layers(&puzzle, &goal, usize::MAX)
-            .into_iter()
-            .flatten()
-            .collect();
-        every_order(&mut goal.tiles().to_vec(), 0, &mut |board| {
-            let solvable = reached.contains(&board);
-            assert_eq!(
-                solver.is_solvable(&puzzle, &board, &goal),
-                solvable,
-                "{puzzle}: {board:?}"
-            );
-            if cols % 2 == 0 && rows > 1 {
-                let separated = Parity::of(&puzzle, &board, &goal)
-                    .unwrap()
-                    .separated
-                    .unwrap();
-                assert_eq!(
-                    separated.swaps().is_multiple_of(2),
-                    solvable,
-                    "{puzzle}: {board:?}"
-                );
-            }
-        });
+    for rows in 1..=9 {
+        for cols in 1..=9 / rows {
+            check_solvability_of_every_board(&mut solver, rows, cols);
+        }
     }
 }
 
-/// Solves boards of every distance to a random goal, and compares distance, number and order of the solutions.
-fn agrees_with_a_search(
+/// The number of shortest solutions of each board of `layer`, given those of the layer before.
+fn count_solutions(
+    puzzle: &Puzzle,
+    layer: &[Board],
+    nearer_counts: &HashMap<Board, u64>,
+) -> HashMap<Board, u64> {
+    let mut counts = HashMap::new();
+    for board in layer {
+        let mut count = 0;
+        for slides in puzzle.moves(board.blank()) {
+            let neighbour = after_move(puzzle, board, &slides);
+            count += nearer_counts.get(&neighbour).unwrap_or(&0);
+        }
+        counts.insert(board.clone(), count);
+    }
+    counts
+}
+
+/// Checks that the listed solutions are as many as expected, strictly increase when they are
+/// compared move by move, and all lead to the goal. Returns the first one.
+fn check_paths(
+    puzzle: &Puzzle,
+    board: &Board,
+    goal: &Board,
+    solutions: &Solutions,
+    expected_count: u64,
+) -> Path {
+    let paths: Vec<Path> = solutions.iter().take(MAX_PATHS_CHECKED).collect();
+    let expected_listed = expected_count.min(MAX_PATHS_CHECKED as u64);
+    assert_eq!(paths.len() as u64, expected_listed, "{puzzle}");
+    for pair in paths.windows(2) {
+        assert!(pair[0].moves().lt(pair[1].moves()), "{puzzle}: {pair:?}");
+    }
+    for path in &paths {
+        assert_eq!(path.len(), solutions.distance(), "{puzzle}");
+        assert_eq!(replay(puzzle, board, path), *goal, "{puzzle}");
+    }
+    paths[0].clone()
+}
+
+fn boards_in(layers: &[Vec<Board>]) -> u64 {
+    layers.iter().map(|layer| layer.len() as u64).sum()
+}
+
+/// Solves one board of each distance to a random goal, and compares the distance, the number and
+/// the order of its solutions with what a plain search gives.
+fn check_against_plain_search(
     rng: &mut Rng,
     solver: &mut Solver,
     puzzle: &Puzzle,
@@ -100,231 +150,212 @@ fn agrees_with_a_search(
 ) {
     let goal = shuffled(rng, puzzle);
     let layers = naive::layers(puzzle, &goal, max_depth);
-    let mut ways = HashMap::from([(goal.clone(), 1u64)]);
+    let mut counts = HashMap::from([(goal.clone(), 1)]);
     for (distance, layer) in layers.iter().enumerate() {
-        let through = |board: &Board| {
-            let after = |slides: Vec<_>| {
-                let mut child = board.clone();
-                slides
-                    .into_iter()
-                    .for_each(|slide| _ = child.slide(slide, puzzle.sides()));
-                ways.get(&child)
-            };
-            (
-                board.clone(),
-                puzzle
-                    .moves(board.blank())
-                    .into_iter()
-                    .filter_map(after)
-                    .sum::<u64>()
-                    .max(1),
-            )
-        };
-        ways = layer.iter().map(through).collect();
+        if distance > 0 {
+            counts = count_solutions(puzzle, layer, &counts);
+        }
         let board = rng.choice(layer).unwrap();
         let all = solver.solve_all(puzzle, board, &goal).unwrap().unwrap();
-        assert_eq!(
-            (all.distance(), all.count(), all.method()),
-            (distance, ways[board].into(), method),
-            "{puzzle}"
-        );
-        let paths: Vec<Path> = all.iter().take(100).collect();
-        assert!(
-            paths.len() as u64 == ways[board].min(100) && paths.is_sorted_by(|a, b| a != b),
-            "{puzzle}"
-        );
-        assert!(
-            paths
-                .iter()
-                .all(|path| path.len() == distance && replay(puzzle, board, path) == goal),
-            "{puzzle}"
-        );
-        assert_eq!(
-            solver.solve(puzzle, board, &goal).unwrap().unwrap().first(),
-            paths[0],
-            "{puzzle}"
-        );
-        let boards = |layers: &[Vec<Board>]| layers.iter().map(|layer| layer.len() as u64).sum();
-        let harder =
-            (method == Method::Table).then(|| (boards(&layers[distance + 1..]), boards(&layers)));
+        assert_eq!(all.distance(), distance, "{puzzle}");
+        assert_eq!(all.count(), counts[board].into(), "{puzzle}");
+        assert_eq!(all.method(), method, "{puzzle}");
+
+        let first_path = check_paths(puzzle, board, &goal, &all, counts[board]);
+        let only_first = solver.solve(puzzle, board, &goal).unwrap().unwrap();
+        assert_eq!(only_first.first(), first_path, "{puzzle}");
+
+        let harder = if method == Method::Table {
+            Some((boards_in(&layers[distance + 1..]), boards_in(&layers)))
+        } else {
+            None
+        };
         assert_eq!(all.harder(), harder, "{puzzle}");
     }
 }
 
+fn tray(rows: usize, cols: usize) -> Puzzle {
+    Puzzle::tray(rows, cols).unwrap()
+}
+
+fn torus(rows: usize, cols: usize) -> Puzzle {
+    Puzzle::torus(rows, cols).unwrap()
+}
+
+fn multi_tile(puzzle: Puzzle) -> Puzzle {
+    puzzle.with_metric(Metric::Multi).unwrap()
+}
+
 #[test]
 fn tables_solve_trays_tori_and_graphs_to_any_goal() {
-    let (rng, solver) = (&mut Rng::with_seed(1), &mut Solver::new());
-    let grids =
-        [(2, 2), (2, 3), (3, 2), (2, 4), (4, 2)].map(|(rows, cols)| Puzzle::tray(rows, cols));
-    for puzzle in grids
-        .into_iter()
-        .chain([Puzzle::torus(2, 3), Puzzle::torus(3, 2)])
-        .map(Result::unwrap)
-    {
-        for metric in [Metric::Single, Metric::Multi] {
-            agrees_with_a_search(
-                rng,
-                solver,
-                &puzzle.clone().with_metric(metric).unwrap(),
-                usize::MAX,
-                Method::Table,
-            );
-        }
+    let mut rng = Rng::with_seed(1);
+    let mut solver = Solver::new();
+    let mut check = |rng: &mut Rng, puzzle: &Puzzle| {
+        check_against_plain_search(rng, &mut solver, puzzle, NO_DEPTH_LIMIT, Method::Table);
+    };
+    for puzzle in [
+        tray(2, 2),
+        tray(2, 3),
+        tray(3, 2),
+        tray(2, 4),
+        tray(4, 2),
+        torus(2, 3),
+        torus(3, 2),
+    ] {
+        check(&mut rng, &puzzle);
+        check(&mut rng, &multi_tile(puzzle));
     }
     let theta0 = Builtin::ALL
         .iter()
         .find(|builtin| builtin.name() == "theta0")
-        .unwrap()
-        .puzzle();
-    agrees_with_a_search(rng, solver, &theta0, usize::MAX, Method::Table);
+        .unwrap();
+    check(&mut rng, &theta0.puzzle());
     for vertices in [2, 4, 5, 6, 6, 7] {
-        let graph = naive::random_graph(rng, vertices, 1);
-        agrees_with_a_search(rng, solver, &graph, usize::MAX, Method::Table);
+        let graph = naive::random_graph(&mut rng, vertices, 1);
+        check(&mut rng, &graph);
     }
 }
 
 #[test]
 fn short_searches_solve_twist_graphs_and_boards_near_the_goal() {
-    let (rng, solver) = (&mut Rng::with_seed(2), &mut Solver::new());
-    for (vertices, sides) in [(2, 5), (3, 4), (4, 3), (5, 2), (5, 3), (6, 2)] {
-        let graph = naive::random_graph(rng, vertices, sides);
-        agrees_with_a_search(rng, solver, &graph, usize::MAX, Method::Search);
-    }
-    let multi = |puzzle: Result<Puzzle, _>| {
-        puzzle.and_then(|puzzle: Puzzle| puzzle.with_metric(Metric::Multi))
+    let mut rng = Rng::with_seed(2);
+    let mut solver = Solver::new();
+    let mut check = |rng: &mut Rng, puzzle: &Puzzle, max_depth: usize| {
+        check_against_plain_search(rng, &mut solver, puzzle, max_depth, Method::Search);
     };
-    for (puzzle, depth) in [
-        (Puzzle::tray(1, 1), 1),
-        (Puzzle::tray(7, 1), 9),
-        (multi(Puzzle::tray(1, 30)), 2),
-        (Puzzle::tray(3, 5), 12),
-        (Puzzle::tray(6, 5), 9),
-        (multi(Puzzle::tray(4, 4)), 6),
-        (Puzzle::torus(4, 5), 7),
+    for (vertices, sides) in [(2, 5), (3, 4), (4, 3), (5, 2), (5, 3), (6, 2)] {
+        let graph = naive::random_graph(&mut rng, vertices, sides);
+        check(&mut rng, &graph, NO_DEPTH_LIMIT);
+    }
+    for (puzzle, max_depth) in [
+        (tray(1, 1), 1),
+        (tray(7, 1), 9),
+        (multi_tile(tray(1, 30)), 2),
+        (tray(3, 5), 12),
+        (tray(6, 5), 9),
+        (multi_tile(tray(4, 4)), 6),
+        (torus(4, 5), 7),
     ] {
-        agrees_with_a_search(rng, solver, &puzzle.unwrap(), depth, Method::Search);
+        check(&mut rng, &puzzle, max_depth);
     }
 }
 
+/// The databases take a while to build, so this one test makes all the checks that need them.
 #[test]
 fn one_file_of_patterns_serves_a_tall_tray_and_a_wide_one() {
-    let (dir, mut rng) = (tempfile::tempdir().unwrap(), Rng::with_seed(3));
-    let (mut solver, mut plain) = (
-        Solver::new().cache(dir.path()),
-        Solver::new().without_patterns(),
-    );
+    let dir = tempfile::tempdir().unwrap();
+    let mut rng = Rng::with_seed(3);
+    let mut solver = Solver::new().cache(dir.path());
+    let mut plain_solver = Solver::new().without_patterns();
+
+    // This board is too hard for the taxicab search, so the solver builds the databases.
     let (wide, hard) = parse_board("9 8 3 4 12 6 7/1 2 10 11 5 13 0", None).unwrap();
     let solutions = solver.solve(&wide, &hard, &wide.goal()).unwrap().unwrap();
-    assert_eq!(
-        (solutions.method(), replay(&wide, &hard, &solutions.first())),
-        (Method::Patterns, wide.goal())
-    );
-    for puzzle in [
-        wide,
-        Puzzle::tray(7, 2).unwrap().with_home(Cell(0)).unwrap(),
-    ] {
+    assert_eq!(solutions.method(), Method::Patterns);
+    assert_eq!(replay(&wide, &hard, &solutions.first()), wide.goal());
+
+    // Once they are open it uses them on easy boards too, where the taxicab search can check them.
+    let tall = tray(7, 2).with_home(Cell(0)).unwrap();
+    for puzzle in [wide, tall] {
+        let goal = puzzle.goal();
         for _ in 0..5 {
             let board = scrambled(&mut rng, &puzzle, 34);
-            let [found, expected] = [&mut solver, &mut plain].map(|it| {
-                it.solve_all(&puzzle, &board, &puzzle.goal())
-                    .unwrap()
-                    .unwrap()
-            });
-            assert_eq!(
-                (found.method(), expected.method()),
-                (Method::Patterns, Method::Search)
-            );
+            let solve = |solver: &mut Solver| solver.solve_all(&puzzle, &board, &goal).unwrap();
+            let found = solve(&mut solver).unwrap();
+            let expected = solve(&mut plain_solver).unwrap();
+            assert_eq!(found.method(), Method::Patterns);
+            assert_eq!(expected.method(), Method::Search);
             assert!(found.iter().eq(expected.iter()), "{puzzle}: {board:?}");
         }
     }
     assert_eq!(dir.path().read_dir().unwrap().count(), 1);
 
+    check_that_cancelling_gives_a_lower_bound(solver);
+}
+
+/// Cancels IDA* on the farthest board of 2x7, which needs 108 moves.
+fn check_that_cancelling_gives_a_lower_bound(solver: Solver) {
+    let (puzzle, farthest) = parse_board("7 6 12 4 3 9 1/0 13 5 11 10 2 8", None).unwrap();
     let cancel = Cancel::new();
-    let (wide, farthest) = parse_board("7 6 12 4 3 9 1/0 13 5 11 10 2 8", None).unwrap();
-    let stop = move |cancel: Cancel| {
-        move |event: Event| _ = matches!(event, Event::Bound(_)).then(|| cancel.cancel())
-    };
-    let stopped =
-        solver
-            .cancel(cancel.clone())
-            .on_event(stop(cancel))
-            .solve(&wide, &farthest, &wide.goal());
+    let mut solver = solver.cancel(cancel.clone()).on_event(move |event| {
+        if let Event::Bound(_) = event {
+            cancel.cancel();
+        }
+    });
+    let stopped = solver.solve(&puzzle, &farthest, &puzzle.goal());
     assert!(
         matches!(stopped, Err(SolveError::Cancelled { at_least: 50..=108 })),
         "{stopped:?}"
     );
 }
 
+/// Solves one board with a new solver, and adds the files that it builds to `builds`.
+fn solve_with_cache(cache_dir: &std::path::Path, builds: &Arc<AtomicUsize>) {
+    let (puzzle, board) = parse_board("4 6/2 5/0 1/7 3", None).unwrap();
+    let builds = Arc::clone(builds);
+    let mut solver = Solver::new().cache(cache_dir).on_event(move |event| {
+        if let Event::Building { done: 1.0, .. } = event {
+            builds.fetch_add(1, Relaxed);
+        }
+    });
+    let solutions = solver.solve(&puzzle, &board, &puzzle.goal()).unwrap();
+    assert_eq!(solutions.unwrap().distance(), 18);
+}
+
 #[test]
 fn a_cached_table_is_built_once_and_again_if_damaged() {
-    let (dir, builds) = (tempfile::tempdir().unwrap(), Arc::new(AtomicUsize::new(0)));
-    let (puzzle, board) = parse_board("4 6/2 5/0 1/7 3", None).unwrap();
-    let solve = |dir: &std::path::Path| {
-        let counter = builds.clone();
-        let count = move |event: Event| {
-            counter.fetch_add(
-                matches!(event, Event::Building { done: 1.0, .. }).into(),
-                Relaxed,
-            );
-        };
-        let solutions =
-            Solver::new()
-                .cache(dir)
-                .on_event(count)
-                .solve(&puzzle, &board, &puzzle.goal());
-        assert_eq!(solutions.unwrap().unwrap().distance(), 18);
-    };
-    std::thread::scope(|scope| (0..3).for_each(|_| _ = scope.spawn(|| solve(dir.path()))));
+    let dir = tempfile::tempdir().unwrap();
+    let builds = Arc::new(AtomicUsize::new(0));
+    std::thread::scope(|scope| {
+        for _ in 0..3 {
+            scope.spawn(|| solve_with_cache(dir.path(), &builds));
+        }
+    });
     assert_eq!(builds.load(Relaxed), 1);
-    let [file] = &dir
-        .path()
-        .read_dir()
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .collect::<Vec<_>>()[..]
-    else {
-        panic!("the cache should hold one file")
-    };
-    let sound = std::fs::read(file).unwrap();
-    let flipped = [&sound[..20_000], &[!sound[20_000]], &sound[20_001..]].concat();
-    for damaged in [
-        &flipped[..],
-        &sound[..sound.len() - 1],
-        b"",
-        b"something else",
-    ] {
-        std::fs::write(file, damaged).unwrap();
-        solve(dir.path());
-        assert!(std::fs::read(file).unwrap() == sound);
+    let files: Vec<_> = dir.path().read_dir().unwrap().map(Result::unwrap).collect();
+    assert_eq!(files.len(), 1);
+    let file = files[0].path();
+
+    let sound = fs::read(&file).unwrap();
+    let mut flipped = sound.clone();
+    flipped[20_000] ^= 0xff;
+    let truncated = &sound[..sound.len() - 1];
+    for damaged in [&flipped[..], truncated, b"", b"something else"] {
+        fs::write(&file, damaged).unwrap();
+        solve_with_cache(dir.path(), &builds);
+        assert!(fs::read(&file).unwrap() == sound);
     }
     assert_eq!(builds.load(Relaxed), 5);
-    // No directory can be made inside a file.
-    solve(&file.join("cache"));
+
+    // No directory can be made inside a file, so this solver has to do without its cache.
+    solve_with_cache(&file.join("cache"), &builds);
 }
 
 #[test]
 fn a_board_out_of_reach_is_refused_and_an_unsolvable_one_is_answered() {
-    let (puzzle, mut solver) = (Puzzle::tray(5, 5).unwrap(), Solver::new());
+    let puzzle = tray(5, 5);
+    let goal = puzzle.goal();
+    let mut solver = Solver::new();
     let board = scrambled(&mut Rng::with_seed(4), &puzzle, 1000);
-    let refused = solver.solve(&puzzle, &board, &puzzle.goal()).unwrap_err();
+    let refused = solver.solve(&puzzle, &board, &goal).unwrap_err();
     assert!(
         matches!(refused, SolveError::OutOfReach { at_least: 50.., .. }),
         "{refused}"
     );
-    let mut tiles: Vec<u32> = board.tiles().to_vec();
-    tiles
-        .iter_mut()
-        .filter(|tile| matches!(tile, 1 | 2))
-        .for_each(|tile| *tile = 3 - *tile);
-    assert!(
-        solver
-            .solve(&puzzle, &Board::new(tiles).unwrap(), &puzzle.goal())
-            .unwrap()
-            .is_none()
-    );
-    let misfit = solver.solve(&Puzzle::tray(2, 2).unwrap(), &board, &board);
+
+    let cell_of = |tile| board.tiles().iter().position(|&it| it == tile).unwrap();
+    let mut tiles = board.tiles().to_vec();
+    tiles.swap(cell_of(1), cell_of(2));
+    let unsolvable = Board::new(tiles).unwrap();
+    assert!(solver.solve(&puzzle, &unsolvable, &goal).unwrap().is_none());
+}
+
+#[test]
+fn a_board_of_another_size_is_refused() {
+    let board = tray(5, 5).goal();
+    let refused = Solver::new().solve(&tray(2, 2), &board, &board);
     assert!(matches!(
-        misfit,
+        refused,
         Err(SolveError::Misfit {
             found: 25,
             expected: 4

@@ -1,21 +1,25 @@
-//! Building tables of distances, and reading sound and damaged ones.
+//! Tests building tables of distances, and reading sound and damaged ones.
 
 use crate::naive;
 use crate::solving::{replay, shuffled};
 use puzgraph_engine::notation::parse_board;
-use puzgraph_engine::puzzle::{Cell, Metric, Puzzle};
+use puzgraph_engine::puzzle::{Board, Cell, Metric, Puzzle};
 use puzgraph_engine::solve::{SolveError, Solver};
 use puzgraph_engine::table::{Table, TableError};
 use puzgraph_engine::{Cancel, Error, Event, Kernel, Run, Search, Stop};
 use std::fs;
 use std::path::Path;
 
-fn names(dir: &Path) -> Vec<String> {
-    let mut names: Vec<_> = dir
-        .read_dir()
-        .unwrap()
-        .map(|it| it.unwrap().file_name().into_string().unwrap())
-        .collect();
+fn tray(rows: usize, cols: usize) -> Puzzle {
+    Puzzle::tray(rows, cols).unwrap()
+}
+
+/// The names in a directory, sorted.
+fn names_in(dir: &Path) -> Vec<String> {
+    let mut names = Vec::new();
+    for entry in dir.read_dir().unwrap() {
+        names.push(entry.unwrap().file_name().into_string().unwrap());
+    }
     names.sort();
     names
 }
@@ -23,29 +27,22 @@ fn names(dir: &Path) -> Vec<String> {
 #[test]
 fn the_stored_sample_gives_every_distance() {
     let dir = tempfile::tempdir().unwrap();
+    let path = dir.path().join("table");
     let sample = zstd::decode_all(&include_bytes!("samples/2x3.v1.table.zst")[..]).unwrap();
-    fs::write(dir.path().join("table"), sample).unwrap();
-    let (puzzle, mut solver) = (
-        Puzzle::tray(2, 3).unwrap(),
-        Solver::new().table(Table::open(dir.path().join("table")).unwrap()),
-    );
-    for (distance, layer) in naive::layers(&puzzle, &puzzle.goal(), usize::MAX)
-        .iter()
-        .enumerate()
-    {
+    fs::write(&path, sample).unwrap();
+    let mut solver = Solver::new().table(Table::open(&path).unwrap());
+
+    let puzzle = tray(2, 3);
+    let goal = puzzle.goal();
+    for (distance, layer) in naive::layers(&puzzle, &goal, usize::MAX).iter().enumerate() {
         for board in layer {
-            assert_eq!(
-                solver
-                    .solve(&puzzle, board, &puzzle.goal())
-                    .unwrap()
-                    .unwrap()
-                    .distance(),
-                distance
-            );
+            let solutions = solver.solve(&puzzle, board, &goal).unwrap().unwrap();
+            assert_eq!(solutions.distance(), distance);
         }
     }
-    let (other, board) = parse_board("1 2/0 3", None).unwrap();
-    let refused = solver.solve(&other, &board, &other.goal());
+
+    let (other_puzzle, board) = parse_board("1 2/0 3", None).unwrap();
+    let refused = solver.solve(&other_puzzle, &board, &other_puzzle.goal());
     assert!(matches!(
         refused,
         Err(SolveError::Table(TableError::OtherPuzzle { .. }))
@@ -54,63 +51,60 @@ fn the_stored_sample_gives_every_distance() {
 
 #[test]
 fn no_setting_changes_the_bytes_and_nothing_is_left_beside_them() {
-    let (dir, puzzle) = (
-        tempfile::tempdir().unwrap(),
-        Puzzle::tray(2, 5)
-            .unwrap()
-            .with_metric(Metric::Multi)
-            .unwrap(),
-    );
-    let [first, second, data] = ["a", "b", "data"].map(|name| dir.path().join(name));
-    fs::write(&second, "an older file").unwrap();
-    let table = Search::new(&puzzle).threads(1).table(&first).unwrap();
-    let other = Search::new(&puzzle)
+    let puzzle = tray(2, 5).with_metric(Metric::Multi).unwrap();
+    let dir = tempfile::tempdir().unwrap();
+    let first_path = dir.path().join("a");
+    let second_path = dir.path().join("b");
+    let data_dir = dir.path().join("data");
+    fs::write(&second_path, "an older file").unwrap();
+
+    let table = Search::new(&puzzle).threads(1).table(&first_path).unwrap();
+    Search::new(&puzzle)
         .threads(7)
         .memory(32 << 20)
         .kernel(Kernel::Portable)
-        .data_dir(&data)
-        .max_depth(3);
-    other.table(&second).unwrap();
-    assert!(fs::read(first).unwrap() == fs::read(second).unwrap());
-    assert_eq!(
-        (names(dir.path()), names(&data).len()),
-        (["a", "b", "data"].map(String::from).into(), 0)
-    );
+        .data_dir(&data_dir)
+        .max_depth(3)
+        .table(&second_path)
+        .unwrap();
+    assert!(fs::read(first_path).unwrap() == fs::read(second_path).unwrap());
+    assert_eq!(names_in(dir.path()), ["a", "b", "data"]);
+    assert!(names_in(&data_dir).is_empty());
     assert_eq!(table.counts(), Search::new(&puzzle).run().unwrap().counts);
-    assert_eq!(Table::estimate_bytes(&puzzle), Some(1_814_400 / 4));
-    assert!(table.bytes() - 1_814_400 / 4 < 6000);
+
+    // Each of the 10! / 2 solvable boards takes two bits. The header and the rest add little.
+    let board_bytes = 1_814_400 / 4;
+    assert_eq!(Table::estimate_bytes(&puzzle), Some(board_bytes));
+    assert!(table.bytes() - board_bytes < 6000);
 }
 
 #[test]
 fn a_mirror_halves_a_table_and_changes_no_solution() {
-    let (dir, puzzle) = (
-        tempfile::tempdir().unwrap(),
-        Puzzle::tray(3, 4).unwrap().with_home(Cell(4)).unwrap(),
-    );
-    let build = |name, symmetry| {
-        Search::new(&puzzle)
-            .symmetry(symmetry)
-            .table(dir.path().join(name))
-            .unwrap()
+    let puzzle = tray(3, 4).with_home(Cell(4)).unwrap();
+    let goal = puzzle.goal();
+    let dir = tempfile::tempdir().unwrap();
+    let build = |name: &str, symmetry: bool| {
+        let search = Search::new(&puzzle).symmetry(symmetry);
+        search.table(dir.path().join(name)).unwrap()
     };
-    let (half, whole) = (build("half", true), build("whole", false));
-    assert!(half.bytes() < whole.bytes() * 6 / 10);
-    let (mut solvers, mut rng) = (
-        [half, whole].map(|table| Solver::new().table(table)),
-        fastrand::Rng::with_seed(1),
-    );
-    for board in std::iter::repeat_with(|| shuffled(&mut rng, &puzzle)).take(200) {
-        let solve = |solver: &mut Solver| {
-            Some(
-                solver
-                    .solve(&puzzle, &board, &puzzle.goal())
-                    .unwrap()?
-                    .first(),
-            )
-        };
-        let [half, whole] = solvers.each_mut().map(solve);
-        assert_eq!(half, whole);
-        assert!(half.is_none_or(|path| replay(&puzzle, &board, &path) == puzzle.goal()));
+    let half_table = build("half", true);
+    let whole_table = build("whole", false);
+    assert!(half_table.bytes() < whole_table.bytes() * 6 / 10);
+
+    let first_solution = |solver: &mut Solver, board: &Board| {
+        let solutions = solver.solve(&puzzle, board, &goal).unwrap();
+        solutions.map(|solutions| solutions.first())
+    };
+    let mut half_solver = Solver::new().table(half_table);
+    let mut whole_solver = Solver::new().table(whole_table);
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..200 {
+        let board = shuffled(&mut rng, &puzzle);
+        let solution = first_solution(&mut half_solver, &board);
+        assert_eq!(solution, first_solution(&mut whole_solver, &board));
+        if let Some(path) = solution {
+            assert_eq!(replay(&puzzle, &board, &path), goal);
+        }
     }
 }
 
@@ -118,45 +112,51 @@ fn a_mirror_halves_a_table_and_changes_no_solution() {
 fn any_damage_is_found() {
     let dir = tempfile::tempdir().unwrap();
     let path = dir.path().join("table");
-    Search::new(&Puzzle::tray(2, 5).unwrap())
-        .table(&path)
-        .unwrap();
+    Search::new(&tray(2, 5)).table(&path).unwrap();
     let sound = fs::read(&path).unwrap();
-    let places = (0..40)
-        .chain((40..sound.len()).step_by(4099))
-        .chain(sound.len() - 8..sound.len());
-    let flipped =
-        places.map(|at| [&sound[..at], &[sound[at] ^ 1 << (at % 8)], &sound[at + 1..]].concat());
-    let cut = [0, 5, 30, 4096, sound.len() - 1].map(|len| sound[..len].to_vec());
-    for (case, bytes) in flipped
-        .chain(cut)
-        .chain([[&sound[..], &[0]].concat()])
-        .enumerate()
-    {
+    let assert_damaged = |bytes: &[u8], case: &str| {
         fs::write(&path, bytes).unwrap();
-        assert!(
-            matches!(Table::open(&path), Err(TableError::Damaged { .. })),
-            "case {case}"
-        );
+        let opened = Table::open(&path);
+        assert!(matches!(opened, Err(TableError::Damaged { .. })), "{case}");
+    };
+
+    let start_of_header = 0..40;
+    let spread_over_file = (40..sound.len()).step_by(4099);
+    let last_checksum = sound.len() - 8..sound.len();
+    for offset in start_of_header.chain(spread_over_file).chain(last_checksum) {
+        let mut flipped = sound.clone();
+        flipped[offset] ^= 1 << (offset % 8);
+        assert_damaged(&flipped, &format!("a flipped bit in byte {offset}"));
     }
-    fs::write(&path, "1 2 3\n4 5 6\n7 8 0\n").unwrap();
-    assert!(matches!(
-        Table::open(&path),
-        Err(TableError::NotATable { .. })
-    ));
-    assert!(matches!(
-        Table::open(dir.path()),
-        Err(TableError::NotATable { .. })
-    ));
+    for length in [0, 5, 30, 4096, sound.len() - 1] {
+        assert_damaged(&sound[..length], &format!("only {length} bytes"));
+    }
+    let mut extended = sound.clone();
+    extended.push(0);
+    assert_damaged(&extended, "one byte too many");
 }
 
-/// Builds the table of `puzzle` until `stops` accepts an event.
-fn stop_building(puzzle: &Puzzle, path: &Path, mut stops: impl FnMut(&Event) -> bool) {
+#[test]
+fn another_kind_of_file_is_not_taken_for_a_damaged_table() {
+    let dir = tempfile::tempdir().unwrap();
+    let text_file = dir.path().join("board");
+    fs::write(&text_file, "1 2 3\n4 5 6\n7 8 0\n").unwrap();
+    for path in [&text_file, dir.path()] {
+        let opened = Table::open(path);
+        assert!(matches!(opened, Err(TableError::NotATable { .. })));
+    }
+}
+
+/// Starts to build a table, and cancels at the first event that `should_stop` accepts.
+fn build_until(puzzle: &Puzzle, path: &Path, should_stop: impl Fn(&Event) -> bool) {
     let cancel = Cancel::new();
-    let watch = |event: &Event| _ = stops(event).then(|| cancel.cancel());
     let stopped = Search::new(puzzle)
         .cancel(&cancel)
-        .on_event(watch)
+        .on_event(|event| {
+            if should_stop(event) {
+                cancel.cancel();
+            }
+        })
         .table(path);
     assert!(matches!(
         stopped,
@@ -169,57 +169,46 @@ fn a_stop_leaves_the_old_file_and_a_long_search_to_resume() {
     let dir = tempfile::tempdir().unwrap();
     let path = dir.path().join("table");
     fs::write(&path, "old").unwrap();
-    stop_building(&Puzzle::tray(2, 5).unwrap(), &path, |event| {
-        matches!(event, Event::TableWritten { .. })
-    });
-    assert_eq!(names(dir.path()), ["table"]);
 
-    let large = naive::graph(14, (0..14).map(|vertex| (vertex, (vertex + 1) % 14, 0)), 1);
-    stop_building(
-        &large,
-        &path,
-        |event| matches!(event, Event::Layer { depth, .. } if depth.0 == 10),
-    );
-    let kept = Run::open(dir.path().join("table.building/search"))
-        .unwrap()
-        .kept_layers();
-    assert_eq!(
-        kept.iter().map(|depth| depth.0).collect::<Vec<_>>(),
-        [1, 2, 4, 5, 7, 8, 9, 10]
-    );
-    let other = Search::new(&Puzzle::tray(2, 2).unwrap()).table(&path);
+    // A small table leaves no work behind.
+    let is_merging = |event: &Event| matches!(event, Event::TableWritten { .. });
+    build_until(&tray(2, 5), &path, is_merging);
+    assert_eq!(names_in(dir.path()), ["table"]);
+
+    // The table of a ring of 14 cells is estimated to be large, though its layers are tiny.
+    let ring = naive::graph(14, (0..14).map(|vertex| (vertex, (vertex + 1) % 14, 0)), 1);
+    let is_at_depth_10 =
+        |event: &Event| matches!(event, Event::Layer { depth, .. } if depth.0 == 10);
+    build_until(&ring, &path, is_at_depth_10);
+    let run = Run::open(dir.path().join("table.building/search")).unwrap();
+    let kept_depths: Vec<u32> = run.kept_layers().iter().map(|depth| depth.0).collect();
+    assert_eq!(kept_depths, [1, 2, 4, 5, 7, 8, 9, 10]);
+
+    // That search is not overwritten by the table of another puzzle, and can be resumed.
+    let other = Search::new(&tray(2, 2)).table(&path);
     assert!(matches!(other, Err(TableError::Run(Error::Refused { .. }))));
-    stop_building(
-        &large,
-        &path,
-        |event| matches!(event, Event::Started(start) if start.resumed.is_some()),
-    );
+    let has_resumed =
+        |event: &Event| matches!(event, Event::Started(start) if start.resumed.is_some());
+    build_until(&ring, &path, has_resumed);
     assert_eq!(fs::read(&path).unwrap(), b"old");
 }
 
 #[test]
-fn a_table_that_cannot_be_is_refused_before_anything_is_touched() {
+fn an_impossible_table_is_refused_before_anything_is_touched() {
     let dir = tempfile::tempdir().unwrap();
-    let (small, twisted) = (
-        Puzzle::tray(2, 2).unwrap(),
-        naive::graph(3, [(0, 1, 1), (1, 2, 0), (2, 0, 0)], 2),
-    );
+    let twist_graph = naive::graph(3, [(0, 1, 1), (1, 2, 0), (2, 0, 0)], 2);
     for (puzzle, name, cause) in [
-        (&Puzzle::tray(4, 5).unwrap(), "table", "GB are free"),
-        (&Puzzle::tray(5, 5).unwrap(), "table", "up to 20 cells"),
-        (&twisted, "table", "tiles that do not turn"),
-        (&small, "missing/table", "its directory does not exist"),
-        (&small, "folder/", "not a plain file"),
-        (&small, ".", "not a plain file"),
+        (tray(4, 5), "table", "GB are free"),
+        (tray(5, 5), "table", "up to 20 cells"),
+        (twist_graph, "table", "tiles that do not turn"),
+        (tray(2, 2), "missing/table", "its directory does not exist"),
+        (tray(2, 2), "folder/", "not a plain file"),
+        (tray(2, 2), ".", "not a plain file"),
     ] {
-        let error = Search::new(puzzle)
-            .table(dir.path().join(name))
-            .map(drop)
-            .unwrap_err()
-            .to_string();
-        assert!(
-            error.contains(cause) && names(dir.path()).is_empty(),
-            "{name}: {error}"
-        );
+        let Err(error) = Search::new(&puzzle).table(dir.path().join(name)) else {
+            panic!("{name}: the table of {puzzle} was built");
+        };
+        assert!(error.to_string().contains(cause), "{name}: {error}");
+        assert!(names_in(dir.path()).is_empty(), "{name}: {error}");
     }
 }

@@ -1,314 +1,340 @@
-//! Builds a pattern database by a breadth-first search that moves 120 placements with each word.
+//! Builds a pattern's database by a breadth-first search that moves 120 placements at a time.
 //!
-//! Slides of the other tiles are free, so the blank is anywhere in a *region*: a connected part of the cells that
-//! the pattern leaves empty. Each region of each set of cells has a bitmap of the orders reached so far.
+//! Slides of the other tiles are free, so the blank's exact cell does not matter. What matters is
+//! its *region*: the connected part of the cells outside the pattern in which it lies. Here the
+//! tiles A, B and C leave two regions:
+//!
+//! ```text
+//! 1 A 2
+//! B C 2
+//! 2 2 2
+//! ```
+//!
+//! A state of the search is a set of cells, one of its regions, and an order of the tiles. Each
+//! region has a bitmap of the orders that have been reached with the blank in it. A slide makes the
+//! same [`Jump`] whichever tile is in which slot, so it can be applied to a whole bitmap, a word at
+//! a time. A placement's distance is the depth at which the first of its regions reaches it.
+//!
+//! Each slide moves one tile between the two colours of a chessboard, so the sets of cells fall
+//! into those at an even and those at an odd distance. Each depth reads the one kind and writes
+//! the other, and the threads need no locks.
 
-use super::order::Jump;
-use super::{Pattern, WORD_BYTES};
+use super::excess::{Row, Word};
+use super::order::{Jump, ORDERS_PER_WORD};
+use super::pattern::{CellSet, Pattern, Placement, cells_of, contains};
 use crate::Cancel;
+use rayon::iter::Either;
 use rayon::prelude::*;
 
-/// The orders of five tiles, a bit each.
-type Word = u128;
+/// Computes the database of `pattern`, or returns `None` if the work is cancelled.
+///
+/// `on_progress` is given the share of the placements that have been found.
+pub(super) fn database(
+    pattern: &Pattern,
+    cancel: &Cancel,
+    on_progress: &dyn Fn(f64),
+) -> Option<Vec<u8>> {
+    let mut database = vec![0; pattern.database_bytes()];
+    let (mut even_sets, mut odd_sets) = SetGraph::new(pattern).initial_states(&mut database);
+    let permuter = BitPermuter::new(pattern);
+    let placements = pattern.sets.len() * pattern.orders.words.len() * pattern.orders.bits.len();
+
+    let mut placements_found = 1;
+    for distance in 1usize.. {
+        let (targets, sources) = if distance.is_multiple_of(2) {
+            (&mut even_sets, &odd_sets)
+        } else {
+            (&mut odd_sets, &even_sets)
+        };
+        let advance = |set: &mut SetState| {
+            if cancel.is_cancelled() {
+                return None;
+            }
+            Some(set.advance(pattern, &permuter, sources, distance))
+        };
+        placements_found += targets.par_iter_mut().map(advance).sum::<Option<usize>>()?;
+        on_progress(placements_found as f64 / placements as f64);
+        if !targets.iter().any(SetState::grew) {
+            break;
+        }
+    }
+
+    let all_sets = even_sets.into_par_iter().chain(odd_sets);
+    all_sets.for_each(|set| set.row.subtract_taxicab_sums(pattern));
+    Some(database)
+}
 
 /// The search's state for one set of cells.
-struct Set<'a> {
-    cells: u16,
+struct SetState<'a> {
     regions: Vec<Region>,
-    /// The four lowest bits of half the distance of each order.
-    entries: &'a mut [u8],
-    /// The fifth bit.
-    carries: Vec<Word>,
+    row: Row<'a>,
 }
 
 struct Region {
     /// The slides that end with the blank in this region.
-    sources: Vec<Source>,
+    slides_in: Vec<SlideIn>,
+    /// The orders that have been reached, by word.
     reached: Vec<Word>,
-    /// Whether `reached` grew at its last turn.
+    /// Whether `reached` grew the last time that this region was written. If it did not, its
+    /// neighbours have already taken in all that it holds.
     grew: bool,
 }
 
-struct Source {
-    /// The set's position among those of its colour.
-    set: usize,
-    region: usize,
+/// A slide into a region, described by where it comes from.
+struct SlideIn {
+    /// The index of the set before the slide, among the sets of its parity.
+    source_set: usize,
+    /// The index of the blank's region before the slide, among those of that set.
+    source_region: usize,
     jump: Jump,
 }
 
-/// The database of `pattern`, unless the work is cancelled.
-pub(super) fn entries(
-    pattern: &Pattern,
-    cancel: &Cancel,
-    progress: &dyn Fn(f64),
-) -> Option<Vec<u8>> {
-    let mut entries = vec![0; pattern.bytes()];
-    let mut sets = start(pattern, &mut entries);
-    let shuffle = Shuffle::new(pattern);
-    let placements = pattern.sets.len() * pattern.orders.words.len() * pattern.orders.bits.len();
-    let mut found = 1;
-    // Each slide changes a set's colour, so one colour is read while the other is written.
-    for distance in 1usize.. {
-        let [even, odd] = &mut sets;
-        let (targets, sources) = if distance % 2 == 0 {
-            (even, &*odd)
-        } else {
-            (odd, &*even)
-        };
-        let half = (distance / 2 % 32) as u8;
-        let advance = |set: &mut Set| {
-            (!cancel.is_cancelled()).then(|| set.advance(pattern, &shuffle, sources, half))
-        };
-        found += targets.par_iter_mut().map(advance).sum::<Option<usize>>()?;
-        progress(found as f64 / placements as f64);
-        if !targets
-            .iter()
-            .flat_map(|set| &set.regions)
-            .any(|region| region.grew)
-        {
-            break;
-        }
+impl SetState<'_> {
+    fn grew(&self) -> bool {
+        self.regions.iter().any(|region| region.grew)
     }
-    sets.into_par_iter()
-        .flatten()
-        .for_each(|set| subtract_taxicab(pattern, set));
-    Some(entries)
-}
 
-/// The sets at an even and at an odd distance, with only the solved placement reached.
-fn start<'a>(pattern: &Pattern, entries: &'a mut [u8]) -> [Vec<Set<'a>>; 2] {
-    let solved = pattern.place(&pattern.tiles);
-    let colour = |set: u16| {
-        cells(set ^ solved.set)
-            .map(|cell| usize::from(pattern.steps(cell, 0)))
-            .sum::<usize>()
-            % 2
-    };
-    let beside: Vec<u16> = (0..pattern.grid.cells() as u8)
-        .map(|a| {
-            (0..pattern.grid.cells() as u8)
-                .filter(|&b| pattern.steps(a, b) == 1)
-                .map(|b| 1 << b)
-                .sum()
-        })
-        .collect();
-    let mut counts = [0; 2];
-    let number = |&set: &u16| {
-        counts[colour(set)] += 1;
-        (counts[colour(set)] - 1, regions(set, &beside))
-    };
-    let numbered: Vec<(usize, Vec<u16>)> = pattern.sets.iter().map(number).collect();
-
-    let region = |set: u16, empty: u16| {
-        let slides = cells(empty)
-            .flat_map(|from| cells(beside[usize::from(from)] & set).map(move |to| (from, to)));
-        let source = |(from, to): (u8, u8)| {
-            let before = set ^ 1 << from ^ 1 << to;
-            let (set, regions) = &numbered[usize::from(pattern.rank[usize::from(before)])];
-            let region = regions
-                .iter()
-                .take_while(|&region| region >> to & 1 == 0)
-                .count();
-            Source {
-                set: *set,
-                region,
-                jump: Jump::of_slide(before, from, to),
-            }
-        };
-        let mut reached = vec![0; pattern.orders.words.len()];
-        let grew = set == solved.set && empty >> pattern.home & 1 == 1;
-        reached[usize::from(solved.word)] = Word::from(grew) << solved.bit;
-        Region {
-            sources: slides.map(source).collect(),
-            reached,
-            grew,
-        }
-    };
-    let rows = entries
-        .par_chunks_mut(pattern.row_bytes())
-        .zip(&pattern.sets)
-        .zip(&numbered);
-    let (even, odd) = rows.partition_map(|((entries, &set), (_, empty))| {
-        let regions = empty.iter().map(|&empty| region(set, empty)).collect();
-        let state = Set {
-            cells: set,
-            regions,
-            entries,
-            carries: vec![0; pattern.orders.words.len()],
-        };
-        if colour(set) == 0 {
-            rayon::iter::Either::Left(state)
-        } else {
-            rayon::iter::Either::Right(state)
-        }
-    });
-    [even, odd]
-}
-
-fn cells(set: u16) -> impl Iterator<Item = u8> + Clone {
-    (0..16).filter(move |cell| set >> cell & 1 == 1)
-}
-
-/// The connected parts of the cells outside `set`.
-fn regions(set: u16, beside: &[u16]) -> Vec<u16> {
-    let mut regions: Vec<u16> = Vec::new();
-    for cell in cells(!set).take_while(|&cell| usize::from(cell) < beside.len()) {
-        let joined = regions
-            .extract_if(.., |region| *region & beside[usize::from(cell)] != 0)
-            .sum::<u16>();
-        regions.push(joined | 1 << cell);
-    }
-    regions
-}
-
-impl Set<'_> {
-    /// Takes in the neighbours of what `sources` have reached, and counts the orders that are new to every region.
+    /// Adds all that one slide reaches from `sources`, the sets of the other parity. Records
+    /// `distance` for the placements that no region had reached, and returns their number.
     fn advance(
         &mut self,
         pattern: &Pattern,
-        shuffle: &Shuffle,
-        sources: &[Set],
-        half: u8,
+        permuter: &BitPermuter,
+        sources: &[SetState],
+        distance: usize,
     ) -> usize {
-        let words = &pattern.orders.words;
-        let full = Word::MAX >> (Word::BITS as usize - pattern.orders.bits.len());
-        let mut found = 0;
-        let mut incoming = vec![0; words.len()];
-        for number in 0..self.regions.len() {
-            let region = &mut self.regions[number];
+        let source_of = |slide: &SlideIn| &sources[slide.source_set].regions[slide.source_region];
+        let mut placements_found = 0;
+        let mut reached = vec![0; pattern.orders.words.len()];
+        for index in 0..self.regions.len() {
+            let region = &mut self.regions[index];
             region.grew = false;
-            let fresh = region
-                .sources
-                .iter()
-                .map(|source| (source.jump, &sources[source.set].regions[source.region]));
-            let mut fresh = fresh.filter(|(_, source)| source.grew).peekable();
-            if fresh.peek().is_none() {
+            if !region.slides_in.iter().any(|slide| source_of(slide).grew) {
                 continue;
             }
-            incoming.copy_from_slice(&region.reached);
-            for (jump, source) in fresh {
-                if jump == Jump::NONE {
-                    incoming
-                        .iter_mut()
-                        .zip(&source.reached)
-                        .for_each(|(to, from)| *to |= from);
-                    continue;
+            reached.copy_from_slice(&region.reached);
+            for slide in &region.slides_in {
+                let source = source_of(slide);
+                if source.grew {
+                    add_after_jump(pattern, permuter, slide.jump, &source.reached, &mut reached);
                 }
-                for (&word, &(to, left)) in source.reached.iter().zip(words.steps(jump)) {
-                    let to = &mut incoming[usize::from(to)];
-                    if left == Jump::NONE || word == full {
-                        *to |= word;
-                    } else if word != 0 && *to != full {
-                        *to |= shuffle.apply(left, word);
+            }
+            placements_found += self.update_region(index, &reached, distance);
+        }
+        placements_found
+    }
+
+    /// Replaces a region's bitmap by `reached`, which includes it. Records `distance` for the
+    /// placements that no region had reached, and returns their number.
+    fn update_region(&mut self, index: usize, reached: &[Word], distance: usize) -> usize {
+        let mut placements_found = 0;
+        for (word, &orders) in reached.iter().enumerate() {
+            if orders == self.regions[index].reached[word] {
+                continue;
+            }
+            let mut new_orders = orders;
+            for region in &self.regions {
+                new_orders &= !region.reached[word];
+            }
+            self.row.record(word, new_orders, distance);
+            placements_found += new_orders.count_ones() as usize;
+            self.regions[index].reached[word] = orders;
+            self.regions[index].grew = true;
+        }
+        placements_found
+    }
+}
+
+/// Adds to the bitmap `target` what `jump` makes of each order in the bitmap `source`.
+fn add_after_jump(
+    pattern: &Pattern,
+    permuter: &BitPermuter,
+    jump: Jump,
+    source: &[Word],
+    target: &mut [Word],
+) {
+    if jump == Jump::NONE {
+        for (target_word, source_word) in target.iter_mut().zip(source) {
+            *target_word |= source_word;
+        }
+        return;
+    }
+    let full_word = Word::MAX >> (Word::BITS as usize - pattern.orders.bits.len());
+    for (&source_word, transition) in source.iter().zip(pattern.orders.words.transitions(jump)) {
+        let target_word = &mut target[usize::from(transition.to)];
+        // Permuting the bits is the costly step, so it is skipped wherever it can change nothing.
+        if transition.remaining == Jump::NONE || source_word == full_word {
+            *target_word |= source_word;
+        } else if source_word != 0 && *target_word != full_word {
+            *target_word |= permuter.apply(transition.remaining, source_word);
+        }
+    }
+}
+
+/// Applies a jump among the last five tiles to all orders of a word, which permutes its bits.
+struct BitPermuter {
+    /// By jump, by byte of the word, and by value of that byte: where the byte's bits go.
+    images: Vec<[[Word; 256]; ORDERS_PER_WORD / 8]>,
+}
+
+impl BitPermuter {
+    fn new(pattern: &Pattern) -> Self {
+        let mut images = Vec::new();
+        for jump in Jump::all() {
+            let mut by_byte = [[0; 256]; ORDERS_PER_WORD / 8];
+            for (bit, transition) in pattern.orders.bits.transitions(jump).iter().enumerate() {
+                for (value, image) in by_byte[bit / 8].iter_mut().enumerate() {
+                    if (value >> (bit % 8)) & 1 == 1 {
+                        *image |= 1 << transition.to;
                     }
                 }
             }
-            for (word, &now) in incoming.iter().enumerate() {
-                if now != self.regions[number].reached[word] {
-                    let new = self
-                        .regions
-                        .iter()
-                        .fold(now, |new, region| new & !region.reached[word]);
-                    record(
-                        &mut self.entries[word * WORD_BYTES..][..WORD_BYTES],
-                        new,
-                        half % 16,
-                    );
-                    self.carries[word] |= new * Word::from(half / 16);
-                    found += new.count_ones() as usize;
-                    self.regions[number].reached[word] = now;
-                    self.regions[number].grew = true;
-                }
-            }
+            images.push(by_byte);
         }
-        found
-    }
-}
-
-/// Writes `value` into the empty entries that `bits` names.
-fn record(entries: &mut [u8], bits: Word, value: u8) {
-    for (entries, byte) in entries.as_chunks_mut().0.iter_mut().zip(bits.to_le_bytes()) {
-        // Spreads eight bits to the lowest bits of eight entries.
-        let spread = (u32::from(byte) | u32::from(byte) << 12) & 0x000f_000f;
-        let spread = (spread | spread << 6) & 0x0303_0303;
-        let spread = (spread | spread << 3) & 0x1111_1111;
-        *entries = (u32::from_le_bytes(*entries) | (spread * u32::from(value))).to_le_bytes();
-    }
-}
-
-/// Permutes the bits of a word: by jump, the image of each value of each byte.
-struct Shuffle(Vec<[[Word; 256]; 15]>);
-
-impl Shuffle {
-    fn new(pattern: &Pattern) -> Self {
-        let table = |jump| {
-            let steps = pattern.orders.bits.steps(jump);
-            let image = |byte: usize, value: usize| {
-                let set = steps
-                    .iter()
-                    .skip(8 * byte)
-                    .take(8)
-                    .enumerate()
-                    .filter(|(bit, _)| value >> bit & 1 == 1);
-                set.fold(0, |image, (_, &(to, _))| image | 1 << to)
-            };
-            std::array::from_fn(|byte| std::array::from_fn(|value| image(byte, value)))
-        };
-        Self(Jump::all().map(table).collect())
+        Self { images }
     }
 
+    #[inline]
     fn apply(&self, jump: Jump, word: Word) -> Word {
-        let images = self.0[jump.index()].iter().zip(word.to_le_bytes());
-        images.fold(0, |image, (images, byte)| image | images[usize::from(byte)])
+        let mut permuted = 0;
+        for (by_value, byte) in self.images[jump.index()].iter().zip(word.to_le_bytes()) {
+            permuted |= by_value[usize::from(byte)];
+        }
+        permuted
     }
 }
 
-/// Turns half the distances on one set of cells into half their excess over the taxicab sum.
-///
-/// An excess above 30, which only trays of two columns have, is stored as 30. That leaves a lower bound.
-fn subtract_taxicab(pattern: &Pattern, set: Set) {
-    let cells: Vec<u8> = cells(set.cells).collect();
-    let steps: Vec<Vec<u8>> = pattern
-        .tiles
-        .iter()
-        .map(|&home| {
-            cells
-                .iter()
-                .map(|&cell| pattern.steps(cell, home))
-                .collect()
-        })
-        .collect();
-    // The last tiles' sums depend only on which slots the first ones take.
-    let mut last_sums: [Option<[u8; 2 * WORD_BYTES]>; 256] = [None; 256];
-    let words = set.entries.chunks_exact_mut(WORD_BYTES).zip(set.carries);
-    for (first, (entries, carries)) in pattern.orders.words.placements.iter().zip(words) {
-        let taken: usize = first.iter().map(|slot| 1 << slot).sum();
-        let sums = last_sums[taken].get_or_insert_with(|| {
-            let free: Vec<usize> = (0..cells.len())
-                .filter(|slot| taken >> slot & 1 == 0)
-                .collect();
-            let mut sums = [0; 2 * WORD_BYTES];
-            for (sum, last) in sums.iter_mut().zip(&pattern.orders.bits.placements) {
-                *sum = last
-                    .iter()
-                    .zip(&steps[first.len()..])
-                    .map(|(&slot, steps)| steps[free[usize::from(slot)]])
-                    .sum();
-            }
-            sums
-        });
-        let first_sum: u8 = first
-            .iter()
-            .zip(&steps)
-            .map(|(&slot, steps)| steps[usize::from(slot)])
-            .sum();
-        let mut fifth = [0; WORD_BYTES];
-        record(&mut fifth, carries, 1);
-        for ((pair, fifth), sums) in entries.iter_mut().zip(fifth).zip(sums.as_chunks::<2>().0) {
-            let excess =
-                |half: u8, sum: u8| (half.wrapping_sub((first_sum + sum) / 2) % 32).min(15);
-            *pair = excess(*pair & 15 | fifth << 4, sums[0])
-                | excess(*pair >> 4 | fifth & 16, sums[1]) << 4;
+/// The sets of cells with their regions, from which the slides between them are worked out.
+struct SetGraph<'a> {
+    pattern: &'a Pattern,
+    solved: Placement,
+    /// The cells beside each cell.
+    neighbours: Vec<CellSet>,
+    /// One for each row of the database.
+    sets: Vec<SetInfo>,
+}
+
+struct SetInfo {
+    cells: CellSet,
+    /// 0 if the set's placements are at an even distance, and 1 if they are at an odd one.
+    parity: usize,
+    /// The set's index among those of the same parity.
+    index: usize,
+    regions: Vec<CellSet>,
+}
+
+impl<'a> SetGraph<'a> {
+    fn new(pattern: &'a Pattern) -> Self {
+        let solved = pattern.placement(&pattern.tiles);
+        let neighbours = neighbours(pattern);
+        let mut sets = Vec::with_capacity(pattern.sets.len());
+        let mut sets_by_parity = [0; 2];
+        for &cells in &pattern.sets {
+            // A cell's colour on a chessboard is the parity of its distance from the corner.
+            let dark_cells_changed = cells_of(cells ^ solved.set)
+                .filter(|&cell| pattern.cell_distance(cell, 0) % 2 == 1)
+                .count();
+            let parity = dark_cells_changed % 2;
+            sets.push(SetInfo {
+                cells,
+                parity,
+                index: sets_by_parity[parity],
+                regions: regions_outside(cells, &neighbours),
+            });
+            sets_by_parity[parity] += 1;
+        }
+        Self {
+            pattern,
+            solved,
+            neighbours,
+            sets,
         }
     }
+
+    /// The states of the even sets and of the odd sets, in which only the solved placement has been
+    /// reached. Each state takes its row of `database`.
+    fn initial_states<'d>(self, database: &'d mut [u8]) -> (Vec<SetState<'d>>, Vec<SetState<'d>>) {
+        let rows = database.par_chunks_mut(self.pattern.row_bytes());
+        rows.zip(&self.sets).partition_map(|(bytes, set)| {
+            let regions = set
+                .regions
+                .iter()
+                .map(|&region| self.initial_region(set.cells, region))
+                .collect();
+            let row = Row::new(set.cells, bytes);
+            let state = SetState { regions, row };
+            if set.parity == 0 {
+                Either::Left(state)
+            } else {
+                Either::Right(state)
+            }
+        })
+    }
+
+    fn initial_region(&self, set: CellSet, region: CellSet) -> Region {
+        let mut reached = vec![0; self.pattern.orders.words.len()];
+        let is_solved = set == self.solved.set && contains(region, self.pattern.blank_home);
+        if is_solved {
+            reached[usize::from(self.solved.word)] = 1 << self.solved.bit;
+        }
+        Region {
+            slides_in: self.slides_into(set, region),
+            reached,
+            grew: is_solved,
+        }
+    }
+
+    /// The slides that leave the tiles on `set` and the blank in `region`.
+    fn slides_into(&self, set: CellSet, region: CellSet) -> Vec<SlideIn> {
+        let mut slides = Vec::new();
+        // A tile that slides from `from` to `to` takes the blank from `to` to `from`.
+        for from in cells_of(region) {
+            for to in cells_of(self.neighbours[usize::from(from)] & set) {
+                let set_before = set ^ (1 << from) ^ (1 << to);
+                let source = &self.sets[self.pattern.row(set_before)];
+                let source_region = source
+                    .regions
+                    .iter()
+                    .position(|&region| contains(region, to))
+                    .expect("every cell outside a set is in one of its regions");
+                slides.push(SlideIn {
+                    source_set: source.index,
+                    source_region,
+                    jump: Jump::of_slide(set_before, from, to),
+                });
+            }
+        }
+        slides
+    }
+}
+
+/// The cells beside each cell of the pattern's tray.
+fn neighbours(pattern: &Pattern) -> Vec<CellSet> {
+    let cells = pattern.grid.cells() as u8;
+    let mut neighbours = vec![0; cells.into()];
+    for cell in 0..cells {
+        for other in 0..cells {
+            if pattern.cell_distance(cell, other) == 1 {
+                neighbours[usize::from(cell)] |= 1 << other;
+            }
+        }
+    }
+    neighbours
+}
+
+/// The connected parts of the cells outside `set`.
+fn regions_outside(set: CellSet, neighbours: &[CellSet]) -> Vec<CellSet> {
+    let mut regions: Vec<CellSet> = Vec::new();
+    for (cell, &beside) in neighbours.iter().enumerate() {
+        if contains(set, cell as u8) {
+            continue;
+        }
+        // The cell joins all regions so far that it touches into one.
+        let mut joined = 1 << cell;
+        for touched in regions.extract_if(.., |region| *region & beside != 0) {
+            joined |= touched;
+        }
+        regions.push(joined);
+    }
+    regions
 }

@@ -1,22 +1,42 @@
-//! Ranks the orders of a pattern's tiles, so that a slide changes the rank by two look-ups.
+//! Numbers the orders of a pattern's tiles, so that a slide changes the number by two look-ups.
 //!
-//! The tiles are listed in reading order. A *word* fixes the slots of all but the last five tiles, and a *bit* of that
-//! word the order of those five. A slide makes one tile jump from one slot to another.
+//! The cells that a pattern's tiles lie on are its *slots*, and are numbered in reading order. A
+//! slide takes one tile out of its slot and inserts it at another, which is called a *jump*. Here
+//! tile C slides up, and so jumps from slot 2 to slot 1:
+//!
+//! ```text
+//! A . B      A C B
+//! . C .  ->  . . .      The order A B C becomes A C B.
+//! ```
+//!
+//! A horizontal slide passes no other tile, and leaves the order as it is.
+//!
+//! Eight tiles have 40,320 orders, and a table of what each jump makes of each order would not
+//! stay in the processor's caches. So an order is numbered on two levels. Its *word* gives the
+//! slots of all but the last five tiles, in one of 8 * 7 * 6 = 336 ways, and its *bit* gives the
+//! order of the last five, in one of 120. The first look-up yields the new word and the jump that
+//! remains among the last five tiles. The second applies that jump to the bit.
 
+use super::pattern::CellSet;
 use std::collections::HashMap;
 
-/// The most tiles of a pattern.
+/// The most tiles that a pattern can have.
 pub(super) const MAX_TILES: usize = 8;
+/// The number of tiles whose order is given by the bit.
 const BIT_TILES: usize = 5;
+/// The number of orders of [`BIT_TILES`] tiles.
+pub(super) const ORDERS_PER_WORD: usize = 120;
 
-/// The tile in one slot jumps to another.
+/// A tile leaves one slot and is inserted at another. The tiles in between shift by one slot.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Jump(u8);
 
 impl Jump {
     const COUNT: usize = MAX_TILES * MAX_TILES;
+    /// Stands for every jump from a slot to itself.
     pub const NONE: Self = Self(0);
 
+    #[inline]
     fn new(from: usize, to: usize) -> Self {
         if from == to {
             Self::NONE
@@ -25,10 +45,14 @@ impl Jump {
         }
     }
 
-    /// The jump of the tile that slides between two cells, among tiles on the cells of `set`.
+    /// The jump of a tile that slides between two cells, when the tiles lie on the cells of `set`.
     #[inline]
-    pub fn of_slide(set: u16, from: u8, to: u8) -> Self {
-        let slot = |cell: u8| (set & !(1 << from) & ((1 << cell) - 1)).count_ones() as usize;
+    pub fn of_slide(set: CellSet, from: u8, to: u8) -> Self {
+        let other_tiles = set & !(1 << from);
+        let slot = |cell: u8| {
+            let earlier_cells = (1 << cell) - 1;
+            (other_tiles & earlier_cells).count_ones() as usize
+        };
         Self::new(slot(from), slot(to))
     }
 
@@ -37,113 +61,158 @@ impl Jump {
         (0..Self::COUNT as u8).map(Self)
     }
 
+    #[inline]
     pub fn index(self) -> usize {
         self.0.into()
     }
 }
 
-/// The ways to put some named tiles into slots.
+/// What a jump makes of one arrangement of a [`Level`].
+#[derive(Clone, Copy, Default)]
+pub(super) struct Transition {
+    /// The number of the new arrangement.
+    pub to: u16,
+    /// The jump as it looks among the tiles of the next level alone.
+    pub remaining: Jump,
+}
+
+/// The *arrangements* of one level's tiles, which are the ways to give each of them a slot.
 pub(super) struct Level {
-    /// The slot of each named tile, in lexicographic order.
-    pub placements: Vec<Vec<u8>>,
-    /// By jump and placement: the new placement, and the jump that is left among the other tiles.
-    steps: Vec<(u16, Jump)>,
+    /// The slot of each tile in each arrangement. The arrangements are in lexicographic order.
+    pub arrangements: Vec<Vec<u8>>,
+    /// The transitions, by jump and then by arrangement.
+    transitions: Vec<Transition>,
 }
 
 impl Level {
-    fn new(slots: usize, named: usize) -> Self {
-        let mut placements = vec![Vec::new()];
-        for _ in 0..named {
-            let longer = |placement: &Vec<u8>| {
-                let free = (0..slots as u8).filter(|slot| !placement.contains(slot));
-                free.map(|slot| [placement, &[slot][..]].concat())
-                    .collect::<Vec<_>>()
-            };
-            placements = placements.iter().flat_map(longer).collect();
-        }
-        let rank: HashMap<&[u8], u16> = placements.iter().map(Vec::as_slice).zip(0..).collect();
-        let mut steps = vec![(0, Jump::NONE); Jump::COUNT * placements.len()];
-        for (from, to) in
-            (0..slots as u8).flat_map(|from| (0..slots as u8).map(move |to| (from, to)))
-        {
-            let row = Jump::new(from.into(), to.into()).index() * placements.len();
-            for (before, step) in placements.iter().zip(&mut steps[row..]) {
-                let closed = |slot: u8| slot - u8::from(slot > from);
-                let moved = |&slot: &u8| {
-                    if slot == from {
-                        to
-                    } else {
-                        closed(slot) + u8::from(closed(slot) >= to)
-                    }
-                };
-                let after: Vec<u8> = before.iter().map(moved).collect();
-                let left = Jump::new(among_others(before, from), among_others(&after, to));
-                *step = (
-                    rank[&after[..]],
-                    if before.contains(&from) {
+    fn new(slots: usize, tiles: usize) -> Self {
+        let arrangements = all_arrangements(slots, tiles);
+        let number_of: HashMap<&[u8], u16> =
+            arrangements.iter().map(Vec::as_slice).zip(0..).collect();
+
+        let mut transitions = vec![Transition::default(); Jump::COUNT * arrangements.len()];
+        for from in 0..slots as u8 {
+            for to in 0..slots as u8 {
+                let first = Jump::new(from.into(), to.into()).index() * arrangements.len();
+                for (number, before) in arrangements.iter().enumerate() {
+                    let after: Vec<u8> = before
+                        .iter()
+                        .map(|&slot| slot_after_jump(slot, from, to))
+                        .collect();
+                    // If the tile that jumps belongs to this level, the others keep their order.
+                    let remaining = if before.contains(&from) {
                         Jump::NONE
                     } else {
-                        left
-                    },
-                );
+                        Jump::new(index_among_free(before, from), index_among_free(&after, to))
+                    };
+                    transitions[first + number] = Transition {
+                        to: number_of[after.as_slice()],
+                        remaining,
+                    };
+                }
             }
         }
-        Self { placements, steps }
+        Self {
+            arrangements,
+            transitions,
+        }
     }
 
-    pub fn len(&self) -> usize {
-        self.placements.len()
-    }
-
-    /// What `jump` makes of each placement.
+    /// The number of arrangements.
     #[inline]
-    pub fn steps(&self, jump: Jump) -> &[(u16, Jump)] {
-        &self.steps[jump.index() * self.len()..][..self.len()]
+    pub fn len(&self) -> usize {
+        self.arrangements.len()
     }
 
-    fn rank(&self, placement: &[u8]) -> usize {
-        self.placements
-            .partition_point(|other| other.as_slice() < placement)
+    /// What `jump` makes of each arrangement.
+    #[inline]
+    pub fn transitions(&self, jump: Jump) -> &[Transition] {
+        &self.transitions[jump.index() * self.len()..][..self.len()]
+    }
+
+    #[inline]
+    fn transition(&self, jump: Jump, arrangement: usize) -> Transition {
+        self.transitions[jump.index() * self.len() + arrangement]
+    }
+
+    fn number_of(&self, arrangement: &[u8]) -> usize {
+        self.arrangements
+            .partition_point(|other| other.as_slice() < arrangement)
     }
 }
 
-/// The number of a slot among those that are not `taken`.
-fn among_others(taken: &[u8], slot: u8) -> usize {
-    usize::from(slot) - taken.iter().filter(|&&other| other < slot).count()
+/// Every way to give each of `tiles` tiles its own slot, in lexicographic order.
+fn all_arrangements(slots: usize, tiles: usize) -> Vec<Vec<u8>> {
+    let mut arrangements = vec![Vec::new()];
+    for _ in 0..tiles {
+        let mut with_next_tile = Vec::new();
+        for arrangement in &arrangements {
+            for slot in 0..slots as u8 {
+                if !arrangement.contains(&slot) {
+                    let mut longer = arrangement.clone();
+                    longer.push(slot);
+                    with_next_tile.push(longer);
+                }
+            }
+        }
+        arrangements = with_next_tile;
+    }
+    arrangements
 }
 
-/// The two levels for a number of tiles.
+/// The new slot of the tile in `slot`, after the tile in `from` has jumped to `to`.
+fn slot_after_jump(slot: u8, from: u8, to: u8) -> u8 {
+    if slot == from {
+        to
+    } else if from < slot && slot <= to {
+        slot - 1
+    } else if to <= slot && slot < from {
+        slot + 1
+    } else {
+        slot
+    }
+}
+
+/// The index of `slot` among the slots that are not `taken`.
+fn index_among_free(taken: &[u8], slot: u8) -> usize {
+    let taken_before = taken.iter().filter(|&&other| other < slot).count();
+    usize::from(slot) - taken_before
+}
+
+/// The two levels that number the orders of a pattern's tiles.
 pub(super) struct Orders {
+    /// The first tiles, among all slots. With five tiles or fewer there is a single word.
     pub words: Level,
+    /// The last five tiles, among the slots that the first tiles leave free.
     pub bits: Level,
 }
 
 impl Orders {
     pub fn new(tiles: usize) -> Self {
-        let last = tiles.min(BIT_TILES);
+        let bit_tiles = tiles.min(BIT_TILES);
         Self {
-            words: Level::new(tiles, tiles - last),
-            bits: Level::new(last, last),
+            words: Level::new(tiles, tiles - bit_tiles),
+            bits: Level::new(bit_tiles, bit_tiles),
         }
     }
 
-    /// The word and bit of an order, given the slot of each tile.
-    pub fn rank(&self, slots: &[u8]) -> (u16, u8) {
-        let (first, last) = slots.split_at(slots.len().saturating_sub(BIT_TILES));
-        let last: Vec<u8> = last
+    /// The word and the bit of an order, given the slot of each tile.
+    pub fn word_and_bit(&self, slots: &[u8]) -> (u16, u8) {
+        let (word_slots, bit_slots) = slots.split_at(slots.len().saturating_sub(BIT_TILES));
+        let bit_arrangement: Vec<u8> = bit_slots
             .iter()
-            .map(|&slot| among_others(first, slot) as u8)
+            .map(|&slot| index_among_free(word_slots, slot) as u8)
             .collect();
-        (self.words.rank(first) as u16, self.bits.rank(&last) as u8)
+        let word = self.words.number_of(word_slots);
+        let bit = self.bits.number_of(&bit_arrangement);
+        (word as u16, bit as u8)
     }
 
-    /// The word and bit after a jump.
+    /// The word and the bit after a jump.
     #[inline]
-    pub fn step(&self, (word, bit): (u16, u8), jump: Jump) -> (u16, u8) {
-        let (word, left) = self.words.steps[jump.index() * self.words.len() + usize::from(word)];
-        (
-            word,
-            self.bits.steps[left.index() * self.bits.len() + usize::from(bit)].0 as u8,
-        )
+    pub fn after_jump(&self, word: u16, bit: u8, jump: Jump) -> (u16, u8) {
+        let of_word = self.words.transition(jump, word.into());
+        let of_bit = self.bits.transition(of_word.remaining, bit.into());
+        (of_word.to, of_bit.to as u8)
     }
 }

@@ -1,54 +1,82 @@
-//! The databases against a plain search, and the hunt against the true distances.
+//! Tests the databases against a plain search, and IDA* against the true distances.
 
-use super::*;
-use crate::puzzle::Board;
+use super::pattern::{CellSet, Pattern, contains, value_at};
+use super::{IdaStar, PatternDatabases, build};
+use crate::Cancel;
 use crate::puzzle::frame::standard;
 use crate::puzzle::path::after;
+use crate::puzzle::{Board, Cell, Puzzle};
 use crate::solve::Solver;
-use crate::{Cancel, store::checksum};
+use crate::solve::cache::Cache;
+use crate::solve::problem::Wanted;
+use crate::store::checksum;
 use std::collections::{HashMap, VecDeque};
 
 fn tray(rows: usize, cols: usize, home: u32) -> Puzzle {
-    Puzzle::tray(rows, cols)
-        .unwrap()
-        .with_home(Cell(home))
-        .unwrap()
+    let puzzle = Puzzle::tray(rows, cols).unwrap();
+    puzzle.with_home(Cell(home)).unwrap()
 }
 
-fn databases(puzzle: &Puzzle) -> Patterns {
+fn databases(puzzle: &Puzzle) -> PatternDatabases {
     Cache::default().get(&standard(puzzle)).unwrap()
 }
 
 /// For each placement of `tiles` that can be reached, the fewest slides of those tiles.
-fn plain_distances(puzzle: &Puzzle, tiles: &[u8]) -> HashMap<Vec<u8>, u8> {
+///
+/// This is a breadth-first search in which the free slides go to the front of the queue.
+fn plain_pattern_distances(puzzle: &Puzzle, tiles: &[u8]) -> HashMap<Vec<u8>, u8> {
+    struct Seen {
+        distance: u8,
+        /// The cells on which the blank has been with this placement.
+        blanks: CellSet,
+    }
+
     let slides: Vec<_> = (0..puzzle.cells() as u32)
         .map(|cell| puzzle.slides(Cell(cell)))
         .collect();
-    // The cells where the blank has been, and the distance.
-    let mut seen: HashMap<Vec<u8>, (u16, u8)> = HashMap::new();
+    let mut placements: HashMap<Vec<u8>, Seen> = HashMap::new();
     let mut queue = VecDeque::from([(tiles.to_vec(), puzzle.home().0 as u8, 0)]);
     while let Some((cells, blank, distance)) = queue.pop_front() {
-        let blanks = &mut seen.entry(cells.clone()).or_insert((0, distance)).0;
-        if std::mem::replace(blanks, *blanks | 1 << blank) >> blank & 1 == 1 {
+        let seen = placements.entry(cells.clone()).or_insert(Seen {
+            distance,
+            blanks: 0,
+        });
+        if contains(seen.blanks, blank) {
             continue;
         }
-        for from in slides[usize::from(blank)]
-            .iter()
-            .map(|slide| slide.from.0 as u8)
-        {
-            let slid = cells
-                .iter()
-                .map(|&cell| if cell == from { blank } else { cell })
-                .collect();
-            match cells.contains(&from) {
-                true => queue.push_back((slid, from, distance + 1)),
-                false => queue.push_front((slid, from, distance)),
+        seen.blanks |= 1 << blank;
+        for slide in &slides[usize::from(blank)] {
+            let from = slide.from.0 as u8;
+            let mut next_cells = cells.clone();
+            if let Some(tile) = cells.iter().position(|&cell| cell == from) {
+                next_cells[tile] = blank;
+                queue.push_back((next_cells, from, distance + 1));
+            } else {
+                queue.push_front((next_cells, from, distance));
             }
         }
     }
-    seen.into_iter()
-        .map(|(cells, (_, distance))| (cells, distance))
+    placements
+        .into_iter()
+        .map(|(cells, seen)| (cells, seen.distance))
         .collect()
+}
+
+/// The distance of every solvable board.
+fn plain_board_distances(puzzle: &Puzzle) -> HashMap<Board, usize> {
+    let mut distances = HashMap::from([(puzzle.goal(), 0)]);
+    let mut queue = VecDeque::from([puzzle.goal()]);
+    while let Some(board) = queue.pop_front() {
+        let distance = distances[&board];
+        for slides in puzzle.moves(board.blank()) {
+            let child = after(puzzle, &board, &slides);
+            if !distances.contains_key(&child) {
+                distances.insert(child.clone(), distance + 1);
+                queue.push_back(child);
+            }
+        }
+    }
+    distances
 }
 
 #[test]
@@ -60,59 +88,44 @@ fn a_database_equals_a_plain_search() {
         (tray(4, 2, 5), &[0, 1, 2, 3, 4, 6, 7]),
     ] {
         let pattern = Pattern::new(puzzle.grid().unwrap(), puzzle.home(), tiles);
-        let entries = build::entries(&pattern, &Cancel::new(), &|_| {}).unwrap();
-        for (cells, distance) in plain_distances(&puzzle, tiles) {
-            let taxicab: u8 = cells
-                .iter()
-                .zip(tiles)
-                .map(|(&cell, &home)| pattern.steps(cell, home))
-                .sum();
-            let entry = pattern.entry(pattern.place(&cells));
-            let found = entries[entry / 2] >> (entry % 2 * 4) & 15;
-            assert_eq!(
-                found,
-                ((distance - taxicab) / 2).min(15),
-                "{puzzle}: {cells:?}"
-            );
+        let database = build::database(&pattern, &Cancel::new(), &|_| {}).unwrap();
+        for (cells, distance) in plain_pattern_distances(&puzzle, tiles) {
+            let mut taxicab_sum = 0;
+            for (&cell, &home) in cells.iter().zip(tiles) {
+                taxicab_sum += pattern.cell_distance(cell, home);
+            }
+            let expected = ((distance - taxicab_sum) / 2).min(15);
+            let found = value_at(&database, pattern.index(pattern.placement(&cells)));
+            assert_eq!(found, expected, "{puzzle}: {cells:?}");
         }
     }
 }
 
 #[test]
-fn the_estimate_is_never_above_the_true_distance() {
+fn the_lower_bound_is_never_above_the_true_distance() {
     for puzzle in [tray(3, 3, 0), tray(2, 4, 1), tray(4, 2, 7)] {
-        let (databases, goal) = (databases(&puzzle), puzzle.goal());
-        let (mut seen, mut layer) = (
-            HashMap::from([(goal.clone(), 0)]),
-            VecDeque::from([goal.clone()]),
-        );
+        let databases = databases(&puzzle);
+        let goal = puzzle.goal();
+        let distances = plain_board_distances(&puzzle);
         let mut exact = 0;
-        while let Some(board) = layer.pop_front() {
-            let (estimate, distance) = (
-                Hunt::new(&databases, &puzzle, &board, &goal).estimate(),
-                seen[&board],
-            );
-            assert!(
-                estimate <= distance && estimate % 2 == distance % 2,
-                "{puzzle}: {board:?}"
-            );
-            exact += usize::from(estimate == distance);
-            for slides in puzzle.moves(board.blank()) {
-                seen.entry(after(&puzzle, &board, &slides))
-                    .or_insert_with_key(|child| {
-                        layer.push_back(child.clone());
-                        distance + 1
-                    });
+        for (board, &distance) in &distances {
+            let bound = IdaStar::new(&databases, &puzzle, board, &goal).lower_bound();
+            assert!(bound <= distance, "{puzzle}: {board:?}");
+            assert_eq!(bound % 2, distance % 2, "{puzzle}: {board:?}");
+            if bound == distance {
+                exact += 1;
             }
         }
-        // The taxicab sum alone is exact for 1.3% of the 3x3 boards.
-        assert!(exact > seen.len() / 25, "{puzzle}: {exact}");
+        // The taxicab sum alone is exact for 1.3% of the 3x3 boards, so more than 4% shows that the
+        // databases add something.
+        assert!(exact > distances.len() / 25, "{puzzle}: {exact}");
     }
 }
 
 #[test]
-fn the_hunt_finds_what_a_table_gives() {
-    let (mut rng, mut solver) = (fastrand::Rng::with_seed(6), Solver::new());
+fn ida_star_finds_what_a_table_gives() {
+    let mut rng = fastrand::Rng::with_seed(6);
+    let mut table_solver = Solver::new();
     for puzzle in [
         tray(3, 3, 8),
         tray(3, 3, 1),
@@ -121,30 +134,30 @@ fn the_hunt_finds_what_a_table_gives() {
         tray(5, 2, 3),
     ] {
         let databases = databases(&puzzle);
+        let goal = puzzle.goal();
         for _ in 0..20 {
-            let mut tiles = puzzle.goal().tiles().to_vec();
+            let mut tiles = goal.tiles().to_vec();
             rng.shuffle(&mut tiles);
-            let (board, goal) = (Board::new(tiles).unwrap(), puzzle.goal());
-            let Some(expected) = solver.solve_all(&puzzle, &board, &goal).unwrap() else {
+            let board = Board::new(tiles).unwrap();
+            let Some(expected) = table_solver.solve_all(&puzzle, &board, &goal).unwrap() else {
                 continue;
             };
-            let hunt = Hunt::new(&databases, &puzzle, &board, &goal);
-            let found = |bound, all| hunt.solutions(bound, all, &Cancel::new()).unwrap();
-            assert_eq!(
-                found(expected.distance(), true),
-                expected.iter().collect::<Vec<_>>()
-            );
-            assert_eq!(found(expected.distance(), false), [expected.first()]);
-            assert_eq!(found(expected.distance() - 2, true), []);
+            let distance = expected.distance();
+            let all_paths: Vec<_> = expected.iter().collect();
+
+            let search = IdaStar::new(&databases, &puzzle, &board, &goal);
+            let find = |length, wanted| search.solutions(length, wanted, &Cancel::new()).unwrap();
+            assert_eq!(find(distance, Wanted::All), all_paths);
+            assert_eq!(find(distance, Wanted::First), [expected.first()]);
+            assert_eq!(find(distance - 2, Wanted::All), []);
         }
     }
 }
 
-/// Other releases read the cached files, so a change in these bytes needs a new [`Patterns::EXTENSION`].
+/// Other releases read the cached files, so a change in these bytes needs a new `EXTENSION`.
 #[test]
 fn the_stored_form_stays_the_same() {
-    assert_eq!(
-        checksum(databases(&tray(4, 3, 11)).file.unchecked()),
-        17_501_332_225_118_199_277
-    );
+    let databases = databases(&tray(4, 3, 11));
+    let payload = databases.file.unchecked_payload();
+    assert_eq!(checksum(payload), 17_501_332_225_118_199_277);
 }
