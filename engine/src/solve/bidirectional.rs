@@ -12,7 +12,7 @@ use super::problem::{GaveUp, Problem};
 use super::solutions::SolutionGraph;
 use crate::Cancel;
 use crate::puzzle::path::after;
-use crate::puzzle::{Board, Puzzle};
+use crate::puzzle::{Board, Metric, Puzzle};
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
@@ -58,12 +58,15 @@ pub(super) fn search(
     graph.ok_or(GaveUp { at_least: distance })
 }
 
-/// About the number of slides in the list of one board's moves. A line of `n` cells has multi-tile
+/// About the number of slides in the list of one board's multi-tile moves. A line of `n` cells has
 /// moves of up to `n` slides, so on a very long line even that list is over the budget.
 fn cost_of_listing_moves(puzzle: &Puzzle) -> usize {
     let Some(grid) = puzzle.grid() else {
         return 0;
     };
+    if puzzle.metric() == Metric::Single {
+        return 0;
+    }
     let longest_line = grid.rows().max(grid.cols());
     longest_line.saturating_mul(longest_line)
 }

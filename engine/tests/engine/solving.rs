@@ -240,6 +240,19 @@ fn short_searches_solve_twist_graphs_and_boards_near_the_goal() {
     }
 }
 
+#[test]
+fn a_very_long_torus_is_refused_only_in_the_multi_tile_metric() {
+    let puzzle = torus(2, 4001);
+    let goal = puzzle.goal();
+    let board = scrambled(&mut Rng::with_seed(5), &puzzle, 1);
+    let mut solver = Solver::new();
+    let solutions = solver.solve(&puzzle, &board, &goal).unwrap().unwrap();
+    assert_eq!(solutions.distance(), 1);
+
+    let refused = solver.solve(&multi_tile(puzzle), &board, &goal);
+    assert!(matches!(refused, Err(SolveError::OutOfReach { .. })));
+}
+
 /// The databases take a while to build, so this one test makes all the checks that need them.
 #[test]
 fn one_file_of_patterns_serves_a_tall_tray_and_a_wide_one() {
