@@ -1,29 +1,46 @@
-//! Rank 0's side of a sweep: it deals the tasks, does its share, and passes every rank's pieces to the driver.
+//! Rank 0's side of a cluster: it has the followers open a run, and shares each sweep with them.
+//!
+//! During a shared sweep rank 0 runs these threads:
+//!
+//! - One answers the followers' reports. It hands out tasks and takes in finished pieces.
+//! - One runs rank 0's own share of the tasks through the ordinary pipeline.
+//! - A few fetch the indexes of the followers' new packs.
+//! - The calling thread passes every rank's pieces to the search, which commits them. A slow commit
+//!   therefore never keeps a follower waiting for a task.
 
-use super::dealer::Dealer;
-use super::protocol::{Briefing, Fault, Opening, Order, Report};
-use super::rpc::{Desk, Post, encode};
+use super::message::{Queue, encode};
+use super::protocol::{Command, RemoteError, Report, RunSpec, SweepSpec};
+use super::rpc::Rpc;
+use super::scheduler::Scheduler;
 use crate::error::{Error, Result, Stop};
-use crate::run::Folder;
-use crate::run::{Manifest, OpenPeers, Options, PackDirs, Peers};
-use crate::store::{KeyRange, Pack, Store};
-use crate::sweep::{Budget, Piece, Pipeline, Step, Sweep, Watch, feed_watch};
+use crate::run::{Folder, Manifest, OpenPeers, Options, PackDirs, Peers};
+use crate::store::{KeyRange, Layer, Pack, Store};
+use crate::sweep::{Budget, Piece, Pipeline, Sweep, Watch, feed_watch};
 use crate::threads;
-use crossbeam_channel::{Sender, unbounded};
+use crossbeam_channel::{Receiver, Sender, unbounded};
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::thread::Scope;
 
-/// The threads that fetch the indexes of other ranks' new packs.
-const MAX_INDEXERS: usize = 16;
+/// The most threads that fetch the indexes of the followers' new packs.
+const MAX_INDEX_THREADS: usize = 16;
 
-/// Rank 0's link to the other ranks.
-pub(super) struct Leader(pub Arc<Post>);
+/// Rank 0's link to its followers, before they have opened a run.
+pub(super) struct Leader {
+    rpc: Arc<Rpc>,
+}
+
+impl Leader {
+    pub fn new(rpc: Arc<Rpc>) -> Self {
+        Self { rpc }
+    }
+}
 
 impl Peers for Leader {
     fn processes(&self) -> usize {
-        self.0.ranks()
+        self.rpc.ranks()
     }
 
     fn find_pack_dirs(
@@ -32,7 +49,7 @@ impl Peers for Leader {
         dir: &Path,
         manifest: &Manifest,
     ) -> Result<PackDirs> {
-        super::places::find(&self.0, options, dir, manifest)
+        super::discovery::find_pack_dirs(&self.rpc, options, dir, manifest)
     }
 
     fn open(
@@ -41,197 +58,207 @@ impl Peers for Leader {
         folders: Vec<Folder>,
         claim: &Path,
     ) -> Result<Box<dyn OpenPeers>> {
-        Ok(Box::new(Followers::open(
-            &self.0, manifest, folders, claim,
-        )?))
+        let followers = Followers::open(&self.rpc, manifest, folders, claim)?;
+        Ok(Box::new(followers))
     }
 }
 
-/// The other ranks, ready to work on a run. They let go of it when this is dropped.
-pub(crate) struct Followers {
-    post: Arc<Post>,
-    /// The least that any of them has for each thread.
-    thread_memory: u64,
-    /// The rank that keeps each disk, if one does.
-    keepers: Vec<Option<usize>>,
+/// The followers, ready to work on a run. They close the run when this is dropped.
+struct Followers {
+    rpc: Arc<Rpc>,
+    /// The least memory that any follower has for each of its threads.
+    memory_per_thread: u64,
+    /// The rank that owns each disk, or `None` for a disk that all ranks share.
+    disk_owners: Vec<Option<usize>>,
 }
 
 impl Followers {
-    /// Has the other ranks open the run, and lock the `folders` that they keep. `claim` is this rank's claim file.
-    pub fn open(
-        post: &Arc<Post>,
+    /// Has the followers open the run, and lock those of the `folders` that they own. `claim` is
+    /// rank 0's claim file.
+    fn open(
+        rpc: &Arc<Rpc>,
         manifest: &Manifest,
         folders: Vec<Folder>,
         claim: &Path,
     ) -> Result<Self> {
-        let keepers = folders.iter().map(|folder| folder.keeper).collect();
+        // This is made first so that, if one follower fails, dropping it closes the run on the rest.
         let mut followers = Self {
-            post: post.clone(),
-            thread_memory: u64::MAX,
-            keepers,
+            rpc: rpc.clone(),
+            memory_per_thread: u64::MAX,
+            disk_owners: folders.iter().map(|folder| folder.keeper).collect(),
         };
-        let opening = Opening {
+        let command = Command::Open(Box::new(RunSpec {
             manifest: manifest.clone(),
             folders,
             claim: super::absolute(claim),
-        };
-        for answer in post.ask_all::<Result<u64, Fault>>(&Order::Open(Box::new(opening)))? {
-            followers.thread_memory = followers.thread_memory.min(answer?);
+        }));
+        let replies: Vec<Result<u64, RemoteError>> = rpc.call_followers(&command)?;
+        for reply in replies {
+            followers.memory_per_thread = followers.memory_per_thread.min(reply?);
         }
         Ok(followers)
     }
 
-    fn dealer(&self, Sweep { step, tasks, .. }: Sweep) -> Dealer {
-        let packs = step.current.packs();
-        // The keeper of the middle one of the packs that have keys of the task.
-        let home = |task: usize| {
-            let KeyRange { start, end } = tasks[task].range;
-            let met = &packs[packs.partition_point(|pack| pack.last < start)..];
-            let middle = met.get(
-                met.partition_point(|pack| pack.first < end)
-                    .checked_sub(1)?
-                    / 2,
-            )?;
-            self.keepers[*middle.disk.get()?]
-        };
-        Dealer::new(
-            tasks.iter().map(|task| task.weight).collect(),
-            self.post.ranks(),
-            home,
-        )
+    fn scheduler(&self, sweep: Sweep) -> Scheduler {
+        let weights = sweep.tasks.iter().map(|task| task.weight).collect();
+        Scheduler::new(weights, self.rpc.ranks(), |task| {
+            self.owner_of_keys(&sweep.step.current, sweep.tasks[task].range)
+        })
+    }
+
+    /// The rank that stores the part of `layer` within `keys`. If that part is spread over several
+    /// packs, the middle one decides.
+    fn owner_of_keys(&self, layer: &Layer, keys: KeyRange) -> Option<usize> {
+        let packs = layer.packs();
+        let first = packs.partition_point(|pack| pack.last < keys.start);
+        let count = packs[first..].partition_point(|pack| pack.first < keys.end);
+        if count == 0 {
+            return None;
+        }
+        let middle = &packs[first + (count - 1) / 2];
+        let disk = *middle.disk.get()?;
+        self.disk_owners[disk]
     }
 }
 
 impl OpenPeers for Followers {
     fn fit(&self, budget: Budget) -> Budget {
+        let most = self.memory_per_thread.saturating_mul(budget.threads as u64);
         Budget {
-            memory: budget
-                .memory
-                .min(self.thread_memory.saturating_mul(budget.threads as u64)),
+            memory: budget.memory.min(most),
             ..budget
         }
     }
 
     fn run(&self, pipeline: &Pipeline, sweep: Sweep, watch: &mut Watch) -> Result<()> {
-        let store = sweep.step.store;
+        let traffic = &sweep.step.store.traffic;
+        // The followers report what they fetch from other ranks. What rank 0 fetches is added here.
         let mut watch = |piece| {
-            store
-                .traffic
+            traffic
                 .sent
-                .fetch_add(self.post.fetched.swap(0, Relaxed), Relaxed);
+                .fetch_add(self.rpc.take_fetched_bytes(), Relaxed);
             watch(piece)
         };
         if sweep.tasks.len() < 2 {
             return pipeline.run(sweep, &mut watch);
         }
-        let order = Order::Sweep(brief(sweep.step, sweep.tasks.len())?);
-        let dealer = Mutex::new(self.dealer(sweep));
-        // Other ranks will read the new packs, so these must have files.
-        let sweep = Sweep {
-            resident: false,
-            ..sweep
+        let command = Command::Sweep(publish(sweep)?);
+        let shared = SharedSweep {
+            rpc: &self.rpc,
+            // Other ranks will read the new packs, so the packs must be written to files.
+            sweep: Sweep {
+                resident: false,
+                ..sweep
+            },
+            scheduler: Mutex::new(self.scheduler(sweep)),
+            stop: AtomicBool::new(false),
+            error: Mutex::new(None),
         };
-        let shared = &Shared {
-            post: &self.post,
-            sweep,
-            dealer,
-            halted: false.into(),
-            error: Mutex::default(),
-        };
-        let ((pieces_in, pieces), (packs_in, packs)) = (unbounded(), unbounded::<Arc<Pack>>());
-        std::thread::scope(|scope| {
-            let spawn = |name: &str, work: Box<dyn FnOnce() -> Result<()> + Send>| {
-                threads::spawn_scoped(scope, name, move || self.post.guard(|| shared.note(work())))
-            };
-            // The next plan needs every new pack's index, and all ranks wait for that plan. An error can wait for it.
-            for packs in std::iter::repeat_n(packs, sweep.step.budget.threads.min(MAX_INDEXERS)) {
-                let load = move || {
-                    packs.iter().for_each(|pack| _ = store.index(&pack));
-                    Ok(())
-                };
-                shared.note(spawn("indexer", Box::new(load)));
-            }
-            let theirs = pieces_in.clone();
-            shared.note(
-                spawn(
-                    "dealer",
-                    Box::new(move || shared.hear(&order, &theirs, &packs_in)),
-                )
-                .and_then(|()| spawn("share", Box::new(move || shared.work(pipeline, &pieces_in)))),
-            );
-            self.post
-                .guard(|| feed_watch(&pieces, &mut watch, &shared.halted));
-        });
-        shared.error().take().map_or(Ok(()), Err)
+        shared.run(pipeline, &command, &mut watch)
     }
 }
 
 impl Drop for Followers {
     fn drop(&mut self) {
-        // A rank that cannot be told has lost the post, and lets go by itself.
-        let _ = self.post.ask_all::<()>(&Order::Close);
+        // A follower that cannot be reached has lost its connection, and closes the run by itself.
+        let _ = self.rpc.call_followers::<()>(&Command::Close);
     }
 }
 
-/// Describes a step to ranks that cannot see this one's memory.
-fn brief(step: &Step, tasks: usize) -> Result<Briefing> {
+/// Describes a sweep for the followers. They cannot see rank 0's memory, so any input pack that is
+/// held only there is first written to a file.
+fn publish(sweep: Sweep) -> Result<SweepSpec> {
+    let step = sweep.step;
     let mut disks = Vec::new();
     for pack in step.previous.packs().iter().chain(step.current.packs()) {
         step.store.flush(pack)?;
         disks.push(pack.disk.get().copied().unwrap_or(0));
     }
-    Ok(Briefing {
+    Ok(SweepSpec {
         depth: step.depth,
         previous: step.previous.clone(),
         current: step.current.clone(),
         disks,
-        tasks,
+        tasks: sweep.tasks.len(),
     })
 }
 
-/// What rank 0's threads share during one sweep.
-struct Shared<'a> {
-    post: &'a Post,
+/// The state that rank 0's threads have in common while all ranks work on one sweep.
+struct SharedSweep<'a> {
+    rpc: &'a Rpc,
     sweep: Sweep<'a>,
-    dealer: Mutex<Dealer>,
-    halted: AtomicBool,
+    scheduler: Mutex<Scheduler>,
+    /// Once this is set no more tasks are handed out, and each rank is told to stop.
+    stop: AtomicBool,
     error: Mutex<Option<Error>>,
 }
 
-impl Shared<'_> {
-    fn error(&self) -> MutexGuard<'_, Option<Error>> {
-        self.error
-            .lock()
-            .expect("the error's lock guards no code that panics")
-    }
-
-    /// Halts all ranks on an error. The first is kept, but a mere stop hides no failure.
-    fn note(&self, outcome: Result<()>) {
-        let Err(error) = outcome else { return };
-        self.halted.store(true, Relaxed);
-        let mut kept = self.error();
-        if kept.as_ref().is_none_or(|kept| {
-            matches!(kept, Error::Stopped(_)) && !matches!(error, Error::Stopped(_))
-        }) {
-            *kept = Some(error);
+impl SharedSweep<'_> {
+    /// Runs the sweep on all ranks, and returns when all have finished or stopped.
+    fn run(&self, pipeline: &Pipeline, command: &Command, watch: &mut Watch) -> Result<()> {
+        let (own_pieces, pieces) = unbounded();
+        let follower_pieces = own_pieces.clone();
+        let (new_packs, packs_to_index) = unbounded();
+        std::thread::scope(|scope| {
+            for _ in 0..self.sweep.step.budget.threads.min(MAX_INDEX_THREADS) {
+                let packs = packs_to_index.clone();
+                self.spawn(scope, "indexer", move || {
+                    self.prefetch_indexes(&packs);
+                    Ok(())
+                });
+            }
+            drop(packs_to_index);
+            let serve = move || self.serve_followers(command, &follower_pieces, &new_packs);
+            if self.spawn(scope, "scheduler", serve) {
+                self.spawn(scope, "share", move || {
+                    self.run_own_share(pipeline, &own_pieces)
+                });
+            } else {
+                drop(own_pieces);
+            }
+            // This returns when both senders of pieces have been dropped.
+            self.rpc
+                .abort_on_panic(|| feed_watch(&pieces, watch, &self.stop));
+        });
+        match self.error().take() {
+            Some(error) => Err(error),
+            None => Ok(()),
         }
     }
 
-    fn deal(&self, rank: usize) -> Option<usize> {
-        let mut dealer = self
-            .dealer
-            .lock()
-            .expect("the dealer's lock guards no code that panics");
-        dealer.next(rank).filter(|_| !self.halted.load(Relaxed))
+    /// Starts a thread, and returns whether it started. If it does not, or if `work` fails, the
+    /// sweep fails.
+    fn spawn<'scope>(
+        &'scope self,
+        scope: &'scope Scope<'scope, '_>,
+        name: &str,
+        work: impl FnOnce() -> Result<()> + Send + 'scope,
+    ) -> bool {
+        let spawned = threads::spawn_scoped(scope, name, move || {
+            self.rpc.abort_on_panic(|| self.stop_on_error(work()));
+        });
+        let started = spawned.is_ok();
+        self.stop_on_error(spawned);
+        started
     }
 
-    /// Does rank 0's own share.
-    fn work(&self, pipeline: &Pipeline, pieces: &Sender<Piece>) -> Result<()> {
-        let feed = || Ok(self.deal(0).map(|task| &self.sweep.tasks[task]));
+    /// Loads the index of each new pack into the store's cache. Planning the next sweep needs all
+    /// of them, and every rank would sit idle if they were fetched only then.
+    fn prefetch_indexes(&self, packs: &Receiver<Arc<Pack>>) {
+        for pack in packs {
+            // An error is ignored here, because the planner will meet it again and report it.
+            let _ = self.sweep.step.store.index(&pack);
+        }
+    }
+
+    fn run_own_share(&self, pipeline: &Pipeline, pieces: &Sender<Piece>) -> Result<()> {
+        let feed = || Ok(self.next_task(0).map(|task| &self.sweep.tasks[task]));
         pipeline.run_fed(self.sweep, &feed, &mut |piece| {
-            // The receiver outlives this thread.
-            let _ = piece.map(|piece| pieces.send(piece));
-            if self.halted.load(Relaxed) {
+            if let Some(piece) = piece {
+                // This cannot fail, because the receiver outlives this thread.
+                let _ = pieces.send(piece);
+            }
+            if self.is_stopping() {
                 ControlFlow::Break(())
             } else {
                 ControlFlow::Continue(())
@@ -239,60 +266,113 @@ impl Shared<'_> {
         })
     }
 
-    /// Sets the other ranks to work, and answers them until all are done. Commits never hold this thread up.
-    fn hear(&self, order: &Order, pieces: &Sender<Piece>, packs: &Sender<Arc<Pack>>) -> Result<()> {
+    /// Sends `command` to start the followers, and answers their reports until all are done.
+    fn serve_followers(
+        &self,
+        command: &Command,
+        pieces: &Sender<Piece>,
+        new_packs: &Sender<Arc<Pack>>,
+    ) -> Result<()> {
         let store = self.sweep.step.store;
-        let mut busy = self.post.ask_all::<()>(order)?.len();
-        while busy > 0 {
-            let question = self
-                .post
-                .next(Desk::Work)
-                .ok_or_else(|| self.post.failure())?;
-            let answer = match self.post.decode(question.from, &question.body)? {
-                Report::Hungry => encode(
-                    &self
-                        .deal(question.from)
-                        .map(|task| (task, &self.sweep.tasks[task])),
-                ),
-                Report::Progress(piece, usage) => {
-                    usage.charge(store);
-                    if let Some((piece, disk)) = piece {
-                        self.note(admit(store, &piece, disk).map(|()| {
-                            let _ = piece.pack.clone().map(|pack| packs.send(pack));
-                            let _ = pieces.send(piece);
-                        }));
+        let mut working = self.rpc.call_followers::<()>(command)?.len();
+        while working > 0 {
+            let Some(request) = self.rpc.next_request(Queue::Work) else {
+                return Err(self.rpc.closed_error());
+            };
+            let reply = match self.rpc.decode(request.from, &request.body)? {
+                Report::RequestTask => {
+                    let number = self.next_task(request.from);
+                    encode(&number.map(|number| (number, &self.sweep.tasks[number])))
+                }
+                Report::Progress(stored, usage) => {
+                    usage.add_to(store);
+                    if let Some((piece, disk)) = stored {
+                        self.stop_on_error(self.accept_piece(piece, disk, pieces, new_packs));
                     }
-                    encode(&!self.halted.load(Relaxed))
+                    let go_on = !self.is_stopping();
+                    encode(&go_on)
                 }
                 Report::Done(outcome, usage) => {
-                    usage.charge(store);
-                    self.note(outcome.map_err(Error::from));
-                    busy -= 1;
+                    usage.add_to(store);
+                    self.stop_on_error(outcome.map_err(Error::from));
+                    working -= 1;
                     encode(&())
                 }
             };
-            self.post.answer(&question, answer);
+            self.rpc.reply(&request, reply);
         }
         Ok(())
     }
+
+    /// Passes a follower's piece on to be committed, and its pack to be indexed.
+    fn accept_piece(
+        &self,
+        piece: Piece,
+        disk: Option<usize>,
+        pieces: &Sender<Piece>,
+        new_packs: &Sender<Arc<Pack>>,
+    ) -> Result<()> {
+        if let Some(pack) = &piece.pack {
+            if let Some(disk) = disk {
+                adopt_pack(self.sweep.step.store, pack, disk)?;
+            }
+            let _ = new_packs.send(pack.clone());
+        }
+        let _ = pieces.send(piece);
+        Ok(())
+    }
+
+    fn next_task(&self, rank: usize) -> Option<usize> {
+        let mut scheduler = self
+            .scheduler
+            .lock()
+            .expect("the scheduler's lock guards no code that panics");
+        if self.is_stopping() {
+            return None;
+        }
+        scheduler.next_task(rank)
+    }
+
+    fn is_stopping(&self) -> bool {
+        self.stop.load(Relaxed)
+    }
+
+    /// Stops all ranks if `outcome` is an error. The first error is the one reported, except that a
+    /// real failure replaces an [`Error::Stopped`], which would otherwise hide it.
+    fn stop_on_error(&self, outcome: Result<()>) {
+        let Err(error) = outcome else {
+            return;
+        };
+        self.stop.store(true, Relaxed);
+        let mut recorded = self.error();
+        let replaces = match *recorded {
+            None => true,
+            Some(Error::Stopped(_)) => !matches!(error, Error::Stopped(_)),
+            Some(_) => false,
+        };
+        if replaces {
+            *recorded = Some(error);
+        }
+    }
+
+    fn error(&self) -> MutexGuard<'_, Option<Error>> {
+        self.error
+            .lock()
+            .expect("the error's lock guards no code that panics")
+    }
 }
 
-/// Takes another rank's pack into this one's store, or deletes it if it passes the limit on the disk in use.
-fn admit(store: &Store, piece: &Piece, disk: Option<usize>) -> Result<()> {
-    let Some((pack, disk)) = piece.pack.as_ref().zip(disk) else {
-        return Ok(());
-    };
+/// Adds a follower's pack to rank 0's store. Only rank 0 knows how much disk the whole run uses, so
+/// the limit is enforced here: a pack that passes it is deleted again, and the search stops.
+fn adopt_pack(store: &Store, pack: &Arc<Pack>, disk: usize) -> Result<()> {
     pack.disk.get_or_init(|| disk);
     store.adopt(pack);
     store.traffic.written.fetch_add(pack.bytes, Relaxed);
-    match store
-        .limits()
-        .disk_bytes
-        .filter(|&limit| store.traffic.held.load(Relaxed) > limit)
+    if let Some(limit) = store.limits().disk_bytes
+        && store.traffic.held.load(Relaxed) > limit
     {
-        Some(limit) => store
-            .delete(pack)
-            .and(Err(Error::Stopped(Stop::DiskLimit(limit)))),
-        None => Ok(()),
+        store.delete(pack)?;
+        return Err(Error::Stopped(Stop::DiskLimit(limit)));
     }
+    Ok(())
 }

@@ -1,47 +1,60 @@
 //! One search on many machines.
 //!
-//! Rank 0 is an ordinary search: it holds the run's lock and manifest, plans, commits and deletes. Only its sweeps
-//! differ, whose tasks `leader` and `dealer` share with the other ranks; each is a `follower`, which runs the ordinary
-//! pipeline. Packs lie in a directory that all share, or else `places` finds who has which, and `remote` reads them.
-//! Beneath all that, `post` carries the `protocol` over a `transport`, which `world` makes of MPI. `network` says
-//! beforehand what all this will cost.
+//! The processes of a cluster are numbered from 0, and as in MPI each is called a *rank*. Rank 0
+//! runs an ordinary search: it holds the run's lock and manifest, plans the sweeps, commits, and
+//! deletes old packs. The one difference is that it shares the tasks of each sweep with the other
+//! ranks, its *followers*.
+//!
+//! The packs lie either in a directory that all ranks share, or in directories that each belong to
+//! one rank. That rank is the directory's *owner*, and reads from it on behalf of the others.
+//!
+//! A good order in which to read the files is from the network upwards:
+//!
+//! - [`transport`] says what a network must do, and `world` does it with MPI.
+//! - [`message`] and [`rpc`] build requests, replies and heartbeats on a transport.
+//! - [`remote`] lets a rank read another's files, and [`discovery`] finds which rank has each pack.
+//! - [`protocol`] lists what [`leader`] and [`follower`] say to each other about the work.
+//! - [`scheduler`] decides which rank does each task.
+//! - [`node_plan`] estimates the disk and traffic of each rank before a search starts.
 
-mod dealer;
+mod discovery;
 mod follower;
 mod leader;
-mod network;
-mod places;
+mod message;
+mod node_plan;
 mod protocol;
 mod remote;
 mod rpc;
+mod scheduler;
 pub(crate) mod transport;
 #[cfg(feature = "mpi")]
 mod world;
 
-pub use network::NodePlan;
+pub use node_plan::NodePlan;
 
-pub(crate) use network::Partition;
+pub(crate) use node_plan::Partition;
 
 use crate::error::{Advice, Error, Result};
 use crate::run::{Options, Peers, Subject};
 use crate::store::{FileSystem, Storage};
 use crate::threads::spawn;
-use rpc::Post;
+use leader::Leader;
+use rpc::Rpc;
 use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 use transport::Transport;
 
-/// The time between heartbeats.
-const PULSE: Duration = Duration::from_secs(1);
-/// The reads that a rank does for others at once.
-const SERVERS: usize = 4;
+const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
+/// The number of threads on each rank that read its files for other ranks.
+const FILE_SERVER_THREADS: usize = 4;
 
-/// This process's place among those that an MPI launcher started together.
+/// This process's membership of a group of processes that an MPI launcher started together.
 ///
-/// Rank 0 [leads](crate::Search::cluster) and the others [follow](crate::Search::follow), until rank 0 drops its `Cluster`. If any
-/// other rank drops its own before that, or one panics or falls silent for 30 s, all of them are ended at once.
+/// Rank 0 [leads](crate::Search::cluster) and the others [follow](crate::Search::follow), until
+/// rank 0 drops its `Cluster`. All ranks are ended at once if another rank drops its `Cluster`
+/// before that, or if any rank panics or is silent for 30 s.
 ///
 /// ```no_run
 /// use puzgraph_engine::{Cluster, Search, puzzle::Puzzle};
@@ -56,76 +69,89 @@ const SERVERS: usize = 4;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Cluster {
-    post: Arc<Post>,
+    rpc: Arc<Rpc>,
 }
 
 impl Cluster {
-    /// Starts MPI, which a process can do only once, and needs the crate's feature `mpi` for.
+    /// Starts MPI, which a process can do only once. This needs the crate's feature `mpi`.
     ///
-    /// Rank 0 refuses a world that has not `ranks` processes; the others then find that there is nothing to follow.
+    /// Rank 0 gets an error unless MPI started exactly `ranks` processes. The other ranks then find
+    /// that there is no search to follow, and return.
     pub fn join(ranks: usize) -> Result<Self> {
-        Self::over(connect()?, ranks, Arc::new(FileSystem), PULSE)
+        Self::with_transport(connect()?, ranks, Arc::new(FileSystem), HEARTBEAT_INTERVAL)
     }
 
-    /// `storage` is what the other ranks are served from.
-    pub(crate) fn over(
+    /// Joins a cluster over any transport, and serves the files of `storage` to the other ranks.
+    pub(crate) fn with_transport(
         transport: Box<dyn Transport>,
-        ranks: usize,
+        expected_ranks: usize,
         storage: Arc<dyn Storage>,
-        pulse: Duration,
+        heartbeat_interval: Duration,
     ) -> Result<Self> {
-        let post = Arc::new(Post::new(transport));
-        let sorter = post.clone();
-        spawn("post", move || sorter.guard(|| sorter.sort(pulse)))?;
-        let cluster = Self { post };
-        for (post, storage) in std::iter::repeat_n((cluster.post.clone(), storage), SERVERS) {
+        let rpc = Arc::new(Rpc::new(transport));
+        let dispatcher = rpc.clone();
+        spawn("rpc", move || {
+            dispatcher.abort_on_panic(|| dispatcher.run_dispatcher(heartbeat_interval));
+        })?;
+        // From here on an early return drops the cluster, which tells the other ranks.
+        let cluster = Self { rpc };
+        for _ in 0..FILE_SERVER_THREADS {
+            let rpc = cluster.rpc.clone();
+            let storage = storage.clone();
             spawn("server", move || {
-                post.guard(|| remote::serve(&post, &*storage))
+                rpc.abort_on_panic(|| remote::serve_files(&rpc, &*storage));
             })?;
         }
-        let found = cluster.post.ranks();
-        if cluster.rank() == 0 && found != ranks {
-            let hint = if found == 1 {
-                "; another MPI's launcher starts each process alone"
-            } else {
-                ""
-            };
-            return Err(Error::Unsupported(format!(
-                "{ranks} ranks were asked for, but MPI's world has {found}; {}{hint}",
-                Advice::MatchRanks
-            )));
+        if cluster.rank() == 0 {
+            check_rank_count(expected_ranks, cluster.rpc.ranks())?;
         }
         Ok(cluster)
     }
 
-    /// This process's number, from 0.
+    /// This process's number, counted from 0.
     pub fn rank(&self) -> usize {
-        self.post.rank()
+        self.rpc.rank()
     }
 
-    /// The way in which a run shares its work with the other ranks, if there are any.
+    /// The interface through which a run shares its work, or `None` if this is the only rank.
     pub(crate) fn peers(&self) -> Option<Arc<dyn Peers>> {
-        if self.post.ranks() == 1 {
+        if self.rpc.ranks() == 1 {
             return None;
         }
-        Some(Arc::new(leader::Leader(self.post.clone())))
+        Some(Arc::new(Leader::new(self.rpc.clone())))
     }
 
-    /// Works for rank 0 until that leaves the cluster. With a `subject`, a run of anything else is refused.
+    /// Works for rank 0 until rank 0 leaves the cluster. If a `subject` is given, this rank refuses
+    /// to work on a run of anything else.
     pub(crate) fn follow(&self, subject: Option<&Subject>, options: &Options) -> Result<()> {
         if self.rank() == 0 {
             return Err(Error::Unsupported(
                 "rank 0 has nobody to follow; it must run the search".into(),
             ));
         }
-        follower::follow(subject, options, &self.post)
+        follower::follow(subject, options, &self.rpc)
     }
 }
 
 impl Drop for Cluster {
     fn drop(&mut self) {
-        self.post.leave();
+        self.rpc.leave();
     }
+}
+
+fn check_rank_count(expected: usize, found: usize) -> Result<()> {
+    if found == expected {
+        return Ok(());
+    }
+    let hint = if found == 1 {
+        "; another MPI's launcher starts each process alone"
+    } else {
+        ""
+    };
+    Err(Error::Unsupported(format!(
+        "{expected} ranks were asked for, but MPI's world has {found}; {}{hint}",
+        Advice::MatchRanks
+    )))
 }
 
 #[cfg(feature = "mpi")]
@@ -141,9 +167,10 @@ fn connect() -> Result<Box<dyn Transport>> {
     )))
 }
 
-/// A path as other ranks, which may have other working directories, must be told it.
+/// Makes a path absolute so that it can be sent to ranks that have other working directories.
 fn absolute(path: &Path) -> OsString {
-    std::path::absolute(path)
-        .unwrap_or_else(|_| path.into())
-        .into()
+    match std::path::absolute(path) {
+        Ok(absolute) => absolute.into(),
+        Err(_) => path.into(),
+    }
 }

@@ -1,10 +1,13 @@
-//! What rank 0 and the others say to each other about the work. Paths travel as `OsString`, which need not be UTF-8.
+//! What rank 0 and its followers say to each other about the work.
+//!
+//! Rank 0 sends each [`Command`] to all followers. While a follower works on a sweep, it sends
+//! [`Report`]s to rank 0. Paths are sent as `OsString`, because they need not be UTF-8.
 
-use super::rpc::Post;
+use super::rpc::Rpc;
 use crate::Depth;
 use crate::error::{Error, Stop};
 use crate::machine;
-use crate::run::{Folder, Manifest};
+use crate::run::{Folder, Manifest, Options};
 use crate::store::{Layer, Store};
 use crate::sweep::Piece;
 use serde::{Deserialize, Serialize};
@@ -12,96 +15,122 @@ use std::ffi::OsString;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-/// From rank 0 to the others.
+/// A request from rank 0 to a follower.
 #[derive(Serialize, Deserialize)]
-pub(super) enum Order {
-    /// Answered by an [`Introduction`].
-    Introduce,
-    /// Get ready to work on a run. Answered by the memory for each thread, or a [`Fault`].
-    Open(Box<Opening>),
-    /// Answered at once. The rank then sends [`Report`]s, of which [`Report::Done`] is the last.
-    Sweep(Briefing),
-    /// Let go of the run.
+pub(super) enum Command {
+    /// Asks the follower for its [`RankInfo`].
+    #[serde(rename = "Introduce")]
+    Describe,
+    /// Has the follower get ready to work on a run. The reply is the memory that it has for each
+    /// thread, or a [`RemoteError`].
+    Open(Box<RunSpec>),
+    /// Starts a sweep. The follower replies at once and then sends [`Report`]s, of which
+    /// [`Report::Done`] is the last.
+    Sweep(SweepSpec),
+    /// Has the follower close the run and release its locks.
     Close,
 }
 
+/// What rank 0 must know of each rank before it opens a run.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Introduction {
+pub(super) struct RankInfo {
+    /// The version of this crate that the rank runs.
     pub version: String,
     pub host: String,
-    /// Those that this rank was given, absolute.
+    /// The data directories that the rank was given, as absolute paths.
     pub data_dirs: Vec<OsString>,
 }
 
+impl RankInfo {
+    pub fn of_this_rank(options: &Options) -> Self {
+        let data_dirs = options.data_dirs.iter().map(|dir| super::absolute(dir));
+        Self {
+            version: env!("CARGO_PKG_VERSION").into(),
+            host: machine::host_name(),
+            data_dirs: data_dirs.collect(),
+        }
+    }
+}
+
+/// What a follower needs in order to open a run.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Opening {
+pub(super) struct RunSpec {
     pub manifest: Manifest,
-    /// The disks of rank 0's store, in order, so that a disk has one number on all ranks.
+    /// The disks of rank 0's store, in order, so that a disk has the same number on all ranks. The
+    /// first is the run's directory.
     pub folders: Vec<Folder>,
-    /// Rank 0's claim, which only a rank that shares its directory can see.
+    /// The path of rank 0's claim file. A follower that can see it shares rank 0's directory.
     pub claim: OsString,
 }
 
-/// A [`Step`](crate::sweep::Step), less what each rank has of its own.
+/// What a follower needs in order to join a sweep. It is a [`Step`](crate::sweep::Step) without the
+/// store and the budget, since each rank has its own.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Briefing {
+pub(super) struct SweepSpec {
     pub depth: Depth,
     pub previous: Layer,
     pub current: Layer,
-    /// The disk of each pack of `previous`, then of `current`.
+    /// The number of the disk that holds each pack of `previous`, and then each pack of `current`.
     pub disks: Vec<usize>,
-    /// How many tasks there are for all ranks together.
+    /// The number of tasks for all ranks together.
     pub tasks: usize,
 }
 
-/// From the others to rank 0, during a sweep.
+/// A request from a follower to rank 0, during a sweep.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Report {
-    /// Answered by a task and its number, if any is left.
-    Hungry,
-    /// A piece whose pack is durable, name and all, and that pack's disk; or just a sign of life. Answered by whether
-    /// to go on.
-    Progress(Option<(Piece, Option<usize>)>, Usage),
-    /// The rank reads and writes no more packs in this sweep.
-    Done(Result<(), Fault>, Usage),
+    /// Asks for more work. The reply is the number of a task and the task, or `None` if there is no
+    /// more for this follower.
+    #[serde(rename = "Hungry")]
+    RequestTask,
+    /// Hands in a finished piece, if there is one. The reply says whether the follower is to go on.
+    Progress(Option<StoredPiece>, Usage),
+    /// Says that the follower will read and write no more packs in this sweep.
+    Done(Result<(), RemoteError>, Usage),
 }
 
-/// What a rank has used since it last said.
+/// A piece and, if it has a pack, the number of the disk that holds the pack. The pack's bytes and
+/// its name have both been synced, so rank 0 may commit it.
+pub(super) type StoredPiece = (Piece, Option<usize>);
+
+/// What a follower has used since its last report.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Usage {
+    /// The bytes of packs that it read.
     read: u64,
+    /// The bytes of packs that other ranks sent to it.
     fetched: u64,
     cpu: Duration,
 }
 
 impl Usage {
-    /// Empties a rank's meters. `clock` is its processor time when that was last done.
-    pub fn take(post: &Post, store: &Store, clock: &mut Duration) -> Self {
-        let before = std::mem::replace(clock, machine::cpu_time());
-        let (read, fetched) = (
-            store.traffic.read.swap(0, Relaxed),
-            post.fetched.swap(0, Relaxed),
-        );
+    /// Reads this rank's counters and resets them. `reported_cpu` is the processor time that has
+    /// been reported so far, and is brought up to date.
+    pub fn take(rpc: &Rpc, store: &Store, reported_cpu: &mut Duration) -> Self {
+        let total_cpu = machine::cpu_time();
+        let cpu = total_cpu.saturating_sub(*reported_cpu);
+        *reported_cpu = total_cpu;
         Self {
-            read,
-            fetched,
-            cpu: clock.saturating_sub(before),
+            read: store.traffic.read.swap(0, Relaxed),
+            fetched: rpc.take_fetched_bytes(),
+            cpu,
         }
     }
 
-    pub fn charge(self, store: &Store) {
-        store.traffic.read.fetch_add(self.read, Relaxed);
-        store.traffic.sent.fetch_add(self.fetched, Relaxed);
-        store
-            .traffic
-            .lent_micros
-            .fetch_add(self.cpu.as_micros() as u64, Relaxed);
+    /// Adds this to the totals that rank 0 keeps for the whole cluster.
+    pub fn add_to(self, store: &Store) {
+        let traffic = &store.traffic;
+        let cpu_micros = self.cpu.as_micros() as u64;
+        traffic.read.fetch_add(self.read, Relaxed);
+        traffic.sent.fetch_add(self.fetched, Relaxed);
+        traffic.lent_micros.fetch_add(cpu_micros, Relaxed);
     }
 }
 
-/// An [`Error`] on its way to rank 0, which reports it. It keeps its kind, and gains the name of its rank.
+/// A follower's [`Error`] in a form that can be sent to rank 0, which reports it. The variants are
+/// those of [`Error`] and [`Stop`], with a path first and then the text.
 #[derive(Serialize, Deserialize)]
-pub(super) enum Fault {
+pub(super) enum RemoteError {
     Cancelled,
     DiskFull(OsString),
     Unsupported(String),
@@ -111,7 +140,8 @@ pub(super) enum Fault {
     Other(String),
 }
 
-impl Fault {
+impl RemoteError {
+    /// Keeps the kind of `error`, and adds the rank and its host to the text.
     pub fn new(rank: usize, error: Error) -> Self {
         let node = format!("rank {rank} on {}", machine::host_name());
         match error {
@@ -132,19 +162,19 @@ impl Fault {
     }
 }
 
-impl From<Fault> for Error {
-    fn from(fault: Fault) -> Self {
-        match fault {
-            Fault::Cancelled => Self::Stopped(Stop::Cancelled),
-            Fault::DiskFull(path) => Self::Stopped(Stop::DiskFull(path.into())),
-            Fault::Unsupported(cause) => Self::Unsupported(cause),
-            Fault::Refused(path, cause) => Self::refused(path, cause),
-            Fault::InUse(path, holder) => Self::InUse {
+impl From<RemoteError> for Error {
+    fn from(error: RemoteError) -> Self {
+        match error {
+            RemoteError::Cancelled => Self::Stopped(Stop::Cancelled),
+            RemoteError::DiskFull(path) => Self::Stopped(Stop::DiskFull(path.into())),
+            RemoteError::Unsupported(cause) => Self::Unsupported(cause),
+            RemoteError::Refused(path, cause) => Self::refused(path, cause),
+            RemoteError::InUse(path, holder) => Self::InUse {
                 path: path.into(),
                 holder,
             },
-            Fault::Damaged(path, cause) => Self::damaged(path, cause),
-            Fault::Other(cause) => Self::Cluster(cause),
+            RemoteError::Damaged(path, cause) => Self::damaged(path, cause),
+            RemoteError::Other(cause) => Self::Cluster(cause),
         }
     }
 }

@@ -1,135 +1,90 @@
-//! Questions and answers between ranks, from any thread, and the heartbeat that finds a rank dead.
+//! Remote procedure calls: any thread may send a request to another rank and wait for the reply.
 //!
-//! A letter is its body, the number of its question, its [`Kind`], and a checksum of all that: tasks and tallies
-//! deserve the same care on a wire as on a disk.
+//! One thread on each rank, the *dispatcher*, receives every message. It puts a request in one of
+//! two [queues](Queue), and hands a reply to the thread that is waiting for it. It also sends
+//! heartbeats, and notices when those of another rank stop.
+//!
+//! The connection closes either cleanly, when rank 0 and its followers have said goodbye to each
+//! other, or because something failed. In both cases every waiting thread is woken.
 
-use super::transport::{Latch, Transport};
+use super::message::{Kind, Message, Queue, encode};
+use super::transport::{Latch, Received, Transport};
 use crate::error::{Error, Result};
-use crate::store::checksum;
 use crossbeam_channel::{Receiver, Sender, bounded, select, unbounded};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::collections::HashMap;
 use std::convert::Infallible;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
-/// A rank that misses this many heartbeats is dead. They are counted, not timed, so a suspended job survives.
-const MAX_MISSED_BEATS: u32 = 30;
-/// The bytes that [`seal`] adds.
-pub(super) const ENVELOPE_BYTES: usize = 17;
+/// A rank that misses more heartbeats than this is taken for dead. Silence is counted in this
+/// rank's own heartbeats and not in seconds, so that a cluster survives being suspended as a whole.
+const MAX_MISSED_HEARTBEATS: u32 = 30;
 
-/// Who at a rank takes a question.
-#[derive(Clone, Copy)]
-pub(super) enum Desk {
-    /// The threads that serve its directories.
-    Files = 0,
-    /// Whoever leads or follows.
-    Work = 1,
-}
+/// For each monitored rank that has not said goodbye, the heartbeats that it has missed in a row.
+type MissedHeartbeats = HashMap<usize, u32>;
 
-#[derive(Clone, Copy)]
-enum Kind {
-    Question(Desk),
-    Answer,
-    Beat,
-    /// The last letter from rank 0 to another, and the last one back.
-    Farewell,
-}
-
-impl Kind {
-    const ALL: [Self; 5] = [
-        Self::Question(Desk::Files),
-        Self::Question(Desk::Work),
-        Self::Answer,
-        Self::Beat,
-        Self::Farewell,
-    ];
-
-    fn code(self) -> u8 {
-        match self {
-            Self::Question(desk) => desk as u8,
-            Self::Answer => 2,
-            Self::Beat => 3,
-            Self::Farewell => 4,
-        }
-    }
-}
-
-fn seal(mut body: Vec<u8>, number: u64, kind: Kind) -> Vec<u8> {
-    body.extend(number.to_le_bytes());
-    body.push(kind.code());
-    body.extend(checksum(&body).to_le_bytes());
-    body
-}
-
-fn unseal(mut letter: Vec<u8>) -> Option<(Vec<u8>, u64, Kind)> {
-    let (sealed, _) = letter
-        .split_last_chunk()
-        .filter(|(sealed, sum)| checksum(sealed).to_le_bytes() == **sum)?;
-    let (code, rest) = sealed.split_last()?;
-    let (number, kind) = (
-        u64::from_le_bytes(*rest.last_chunk()?),
-        *Kind::ALL.get(usize::from(*code))?,
-    );
-    letter.truncate(letter.len() - ENVELOPE_BYTES);
-    Some((letter, number, kind))
-}
-
-pub(super) fn encode(message: &impl Serialize) -> Vec<u8> {
-    serde_json::to_vec(message).expect("messages are plain data")
-}
-
-/// A question that has arrived, and is owed an answer.
-pub(super) struct Question {
+/// A request that has arrived. Its sender waits until it is given a [reply](Rpc::reply).
+pub(super) struct Request {
     pub from: usize,
-    number: u64,
+    id: u64,
     pub body: Vec<u8>,
 }
 
-/// All that others wait on. Dropping it releases them.
-struct Open {
-    awaited: HashMap<u64, Sender<Vec<u8>>>,
-    desks: [Sender<Question>; 2],
-    /// Whether this rank has sent its farewell.
-    parting: bool,
-    _closing: Sender<Infallible>,
+/// The sending ends of all the channels on which threads wait. Dropping this closes the connection
+/// and wakes those threads.
+struct Connection {
+    /// Where to send the reply to each outstanding request, by its id.
+    pending: HashMap<u64, Sender<Vec<u8>>>,
+    file_requests: Sender<Request>,
+    work_requests: Sender<Request>,
+    /// Whether this rank has said goodbye, after which it must send no heartbeat.
+    said_goodbye: bool,
+    /// Opens [`Rpc::closed`] when it is dropped.
+    _closed: Sender<Infallible>,
 }
 
-pub(crate) struct Post {
+/// One rank's connection to all the others.
+pub(super) struct Rpc {
     transport: Box<dyn Transport>,
-    open: Mutex<Option<Open>>,
+    /// This is `None` once the connection has closed.
+    connection: Mutex<Option<Connection>>,
     closed: Latch,
-    /// Why the post closed, unless it did so in good order.
-    fault: OnceLock<String>,
-    desks: [Receiver<Question>; 2],
-    questions: AtomicU64,
-    /// Bytes of packs that came from other ranks, and have yet to be accounted for.
-    pub(super) fetched: AtomicU64,
+    /// The first thing that went wrong. Setting it makes the dispatcher close the connection.
+    failure: OnceLock<String>,
+    file_requests: Receiver<Request>,
+    work_requests: Receiver<Request>,
+    next_request_id: AtomicU64,
+    /// The bytes of packs read from other ranks that have not yet been added to the run's totals.
+    fetched_bytes: AtomicU64,
 }
 
-impl Post {
-    /// Nothing arrives until a thread calls [`Post::sort`].
-    pub(super) fn new(transport: Box<dyn Transport>) -> Self {
-        let ((files_in, files), (work_in, work), (closing, closed)) =
-            (unbounded(), unbounded(), bounded(0));
-        let open = Open {
-            awaited: HashMap::new(),
-            desks: [files_in, work_in],
-            parting: false,
-            _closing: closing,
+impl Rpc {
+    /// Nothing is received until a thread calls [`Rpc::run_dispatcher`].
+    pub fn new(transport: Box<dyn Transport>) -> Self {
+        let (file_sender, file_requests) = unbounded();
+        let (work_sender, work_requests) = unbounded();
+        let (closed_sender, closed) = bounded(0);
+        let connection = Connection {
+            pending: HashMap::new(),
+            file_requests: file_sender,
+            work_requests: work_sender,
+            said_goodbye: false,
+            _closed: closed_sender,
         };
-        let (fault, questions, fetched) = Default::default();
         Self {
             transport,
-            open: Mutex::new(Some(open)),
+            connection: Mutex::new(Some(connection)),
             closed,
-            fault,
-            desks: [files, work],
-            questions,
-            fetched,
+            failure: OnceLock::new(),
+            file_requests,
+            work_requests,
+            next_request_id: AtomicU64::new(0),
+            fetched_bytes: AtomicU64::new(0),
         }
     }
 
@@ -141,8 +96,203 @@ impl Post {
         self.transport.ranks()
     }
 
-    /// Rank 0 watches the others, and they watch it.
-    fn watched(&self) -> std::ops::Range<usize> {
+    /// Sends a request to one rank, and waits for the body of its reply.
+    pub fn call(&self, to: usize, queue: Queue, request: &impl Serialize) -> Result<Vec<u8>> {
+        let reply = self.send_request(to, queue, encode(request))?;
+        reply.recv().map_err(|_| self.closed_error())
+    }
+
+    /// Sends a request to all followers at once, and returns their replies in the order of ranks.
+    pub fn call_followers<T: DeserializeOwned>(&self, request: &impl Serialize) -> Result<Vec<T>> {
+        let body = encode(request);
+        let mut pending = Vec::new();
+        for follower in 1..self.ranks() {
+            let reply = self.send_request(follower, Queue::Work, body.clone())?;
+            pending.push((follower, reply));
+        }
+        let mut replies = Vec::new();
+        for (follower, reply) in pending {
+            let body = reply.recv().map_err(|_| self.closed_error())?;
+            replies.push(self.decode(follower, &body)?);
+        }
+        Ok(replies)
+    }
+
+    /// Waits for the next request in a queue. Returns `None` once the connection has closed.
+    pub fn next_request(&self, queue: Queue) -> Option<Request> {
+        match queue {
+            Queue::Files => self.file_requests.recv().ok(),
+            Queue::Work => self.work_requests.recv().ok(),
+        }
+    }
+
+    pub fn reply(&self, request: &Request, body: Vec<u8>) {
+        let message = Message {
+            kind: Kind::Reply,
+            request_id: request.id,
+            body,
+        };
+        self.send_and_wait(request.from, message);
+    }
+
+    /// Reads the body of a message from the rank `from`. A body that cannot be read closes the
+    /// connection, because its sender might otherwise wait for ever for a reply.
+    pub fn decode<T: DeserializeOwned>(&self, from: usize, body: &[u8]) -> Result<T> {
+        serde_json::from_slice(body).map_err(|error| {
+            self.fail(format!(
+                "a message from rank {from} makes no sense ({error}); \
+                 run the same build on all nodes"
+            ));
+            self.closed_error()
+        })
+    }
+
+    pub fn add_fetched_bytes(&self, bytes: u64) {
+        self.fetched_bytes.fetch_add(bytes, Relaxed);
+    }
+
+    /// The bytes of packs that were read from other ranks since this was last called.
+    pub fn take_fetched_bytes(&self) -> u64 {
+        self.fetched_bytes.swap(0, Relaxed)
+    }
+
+    /// The error for a thread that needs the connection after it has closed.
+    pub fn closed_error(&self) -> Error {
+        let cause = match self.failure.get() {
+            Some(cause) => cause,
+            None => "the ranks have parted; start them again",
+        };
+        Error::Cluster(format!(
+            "{cause}, and then resume the run from its last commit"
+        ))
+    }
+
+    pub fn closed_cleanly(&self) -> bool {
+        self.connection().is_none() && !self.has_failed()
+    }
+
+    /// Leaves the cluster. This is a clean shutdown if nothing has failed and rank 0 is the first
+    /// to leave. In any other case some rank may be waiting for this one, so all are ended.
+    pub fn leave(&self) {
+        let may_leave = if self.rank() == 0 {
+            !self.has_failed()
+        } else {
+            self.closed_cleanly()
+        };
+        if !may_leave || std::thread::panicking() {
+            self.abort();
+            return;
+        }
+        if let Some(connection) = self.connection().as_mut() {
+            connection.said_goodbye = true;
+        }
+        for rank in self.monitored_ranks() {
+            let goodbye = Message::empty(Kind::Goodbye);
+            self.transport.send(rank, goodbye.into_bytes());
+        }
+        // The dispatcher closes the connection once each of those ranks has said goodbye too.
+        let _ = self.closed.recv();
+        if self.closed_cleanly() {
+            self.transport.finish();
+        } else {
+            self.abort();
+        }
+    }
+
+    /// Does `work`, and ends every rank if it panics, because others may be waiting for it.
+    pub fn abort_on_panic<T>(&self, work: impl FnOnce() -> T) -> T {
+        match catch_unwind(AssertUnwindSafe(work)) {
+            Ok(value) => value,
+            Err(panic) => {
+                self.abort();
+                resume_unwind(panic)
+            }
+        }
+    }
+
+    /// Receives messages and sends heartbeats until every monitored rank has said goodbye or
+    /// something has failed. Then it closes the connection.
+    pub fn run_dispatcher(&self, heartbeat_interval: Duration) {
+        let mut missed: MissedHeartbeats = self.monitored_ranks().map(|rank| (rank, 0)).collect();
+        let mut next_heartbeat = Instant::now() + heartbeat_interval;
+        while !missed.is_empty() && !self.has_failed() {
+            let timeout = next_heartbeat.saturating_duration_since(Instant::now());
+            if let Some(received) = self.transport.receive(timeout) {
+                self.dispatch(received, &mut missed);
+            }
+            if Instant::now() >= next_heartbeat {
+                next_heartbeat = Instant::now() + heartbeat_interval;
+                self.heartbeat(&mut missed, heartbeat_interval);
+            }
+        }
+        *self.connection() = None;
+    }
+
+    /// Passes one message to the thread that it is for.
+    fn dispatch(&self, received: Received, missed: &mut MissedHeartbeats) {
+        let from = received.from;
+        // Any message shows that its sender is alive.
+        if let Some(count) = missed.get_mut(&from) {
+            *count = 0;
+        }
+        let Some(message) = Message::from_bytes(received.bytes) else {
+            self.fail(format!(
+                "a message from rank {from} was garbled; test the network"
+            ));
+            return;
+        };
+        let mut connection = self.connection();
+        let connection = connection
+            .as_mut()
+            .expect("only the dispatcher closes the connection, as it returns");
+        // A send below fails only if nobody is waiting for the message any more.
+        match message.kind {
+            Kind::Request(queue) => {
+                let request = Request {
+                    from,
+                    id: message.request_id,
+                    body: message.body,
+                };
+                let _ = match queue {
+                    Queue::Files => connection.file_requests.send(request),
+                    Queue::Work => connection.work_requests.send(request),
+                };
+            }
+            Kind::Reply => {
+                if let Some(caller) = connection.pending.remove(&message.request_id) {
+                    let _ = caller.send(message.body);
+                }
+            }
+            Kind::Heartbeat => {}
+            Kind::Goodbye => {
+                missed.remove(&from);
+            }
+        }
+    }
+
+    /// Sends a heartbeat to each monitored rank, and fails if one has been silent for too long.
+    fn heartbeat(&self, missed: &mut MissedHeartbeats, interval: Duration) {
+        // The lock is held throughout, so that no heartbeat can be sent after a goodbye.
+        let connection = self.connection();
+        let may_send = connection.as_ref().is_some_and(|open| !open.said_goodbye);
+        for (&rank, count) in missed {
+            *count += 1;
+            if *count > MAX_MISSED_HEARTBEATS {
+                let seconds = (interval * MAX_MISSED_HEARTBEATS).as_secs();
+                self.fail(format!(
+                    "rank {rank} has been silent for {seconds} s; see to its node"
+                ));
+            }
+            if may_send {
+                let heartbeat = Message::empty(Kind::Heartbeat);
+                self.transport.send(rank, heartbeat.into_bytes());
+            }
+        }
+    }
+
+    /// The ranks with which this one exchanges heartbeats and goodbyes. Rank 0 monitors all of its
+    /// followers, and each follower monitors rank 0.
+    fn monitored_ranks(&self) -> Range<usize> {
         if self.rank() == 0 {
             1..self.ranks()
         } else {
@@ -150,162 +300,46 @@ impl Post {
         }
     }
 
-    fn open(&self) -> MutexGuard<'_, Option<Open>> {
-        self.open
-            .lock()
-            .expect("the post's lock guards no code that panics")
-    }
-
-    /// The error of whoever needs the post after it has closed.
-    pub(super) fn failure(&self) -> Error {
-        let cause = self
-            .fault
-            .get()
-            .map_or("the ranks have parted; start them again", String::as_str);
-        Error::Cluster(format!(
-            "{cause}, and then resume the run from its last commit"
-        ))
-    }
-
-    /// Hands on the letters that arrive, and beats every `pulse`, until the post closes.
-    pub(super) fn sort(&self, pulse: Duration) {
-        let mut missed: HashMap<usize, u32> = self.watched().map(|rank| (rank, 0)).collect();
-        let mut next_beat = Instant::now() + pulse;
-        while !missed.is_empty() && self.fault.get().is_none() {
-            if let Some((from, letter)) = self
-                .transport
-                .receive(next_beat.saturating_duration_since(Instant::now()))
-            {
-                missed.entry(from).and_modify(|missed| *missed = 0);
-                match (unseal(letter), self.open().as_mut()) {
-                    (None, _) => self.fail(format!(
-                        "a letter from rank {from} was garbled; test the network"
-                    )),
-                    (Some((_, _, Kind::Farewell)), _) => _ = missed.remove(&from),
-                    (Some((body, number, Kind::Question(desk))), Some(open)) => {
-                        let _ = open.desks[desk as usize].send(Question { from, number, body });
-                    }
-                    (Some((body, number, Kind::Answer)), Some(open)) => {
-                        let _ = open.awaited.remove(&number).map(|asker| asker.send(body));
-                    }
-                    (Some(_), _) => {}
-                }
-            }
-            if Instant::now() >= next_beat {
-                next_beat = Instant::now() + pulse;
-                self.beat(&mut missed, pulse);
-            }
-        }
-        self.open().take();
-    }
-
-    fn beat(&self, missed: &mut HashMap<usize, u32>, pulse: Duration) {
-        let open = self.open();
-        for (&rank, missed) in missed {
-            *missed += 1;
-            if *missed > MAX_MISSED_BEATS {
-                let seconds = (pulse * MAX_MISSED_BEATS).as_secs();
-                self.fail(format!(
-                    "rank {rank} has been silent for {seconds} s; see to its node"
-                ));
-            }
-            if open.as_ref().is_some_and(|open| !open.parting) {
-                self.transport.send(rank, seal(Vec::new(), 0, Kind::Beat));
-            }
-        }
-    }
-
-    fn fail(&self, cause: String) {
-        self.fault.get_or_init(|| cause);
-    }
-
-    /// Waiting for each letter to leave bounds the memory that a busy rank spends on them.
-    fn send(&self, to: usize, letter: Vec<u8>) {
-        let sent = self.transport.send(to, letter);
-        select! { recv(sent) -> _ => {}, recv(self.closed) -> _ => {} }
-    }
-
-    fn pose(&self, to: usize, desk: Desk, body: Vec<u8>) -> Result<Receiver<Vec<u8>>> {
-        let (number, (asker, answer)) = (self.questions.fetch_add(1, Relaxed), bounded(1));
-        self.open()
-            .as_mut()
-            .ok_or_else(|| self.failure())?
-            .awaited
-            .insert(number, asker);
-        self.send(to, seal(body, number, Kind::Question(desk)));
-        Ok(answer)
-    }
-
-    /// A letter that makes no sense closes the post, as its sender may wait for ever for an answer.
-    pub(super) fn decode<T: DeserializeOwned>(&self, from: usize, body: &[u8]) -> Result<T> {
-        serde_json::from_slice(body).map_err(|error| {
-            self.fail(format!("a letter from rank {from} makes no sense ({error}); run the same build on all nodes"));
-            self.failure()
-        })
-    }
-
-    /// Asks one rank, and waits for the bytes of its answer.
-    pub(super) fn ask(&self, to: usize, desk: Desk, question: &impl Serialize) -> Result<Vec<u8>> {
-        self.pose(to, desk, encode(question))?
-            .recv()
-            .map_err(|_| self.failure())
-    }
-
-    /// Asks the work desks of all ranks but 0 at once, and waits for their answers, in order.
-    pub(super) fn ask_all<A: DeserializeOwned>(&self, question: &impl Serialize) -> Result<Vec<A>> {
-        let body = encode(question);
-        let posed = (1..self.ranks())
-            .map(|to| self.pose(to, Desk::Work, body.clone()))
-            .collect::<Result<Vec<_>>>()?;
-        (1..)
-            .zip(posed)
-            .map(|(from, answer)| self.decode(from, &answer.recv().map_err(|_| self.failure())?))
-            .collect()
-    }
-
-    /// The next question for a desk; `None` once the post has closed.
-    pub(super) fn next(&self, desk: Desk) -> Option<Question> {
-        self.desks[desk as usize].recv().ok()
-    }
-
-    pub(super) fn answer(&self, question: &Question, body: Vec<u8>) {
-        self.send(question.from, seal(body, question.number, Kind::Answer));
-    }
-
-    /// Whether the post has closed in good order.
-    pub(super) fn has_parted(&self) -> bool {
-        self.open().is_none() && self.fault.get().is_none()
-    }
-
-    /// Leaves in good order if rank 0 is the first to go and all is well. Anything else ends every rank.
-    pub(super) fn leave(&self) {
-        let expected = if self.rank() == 0 {
-            self.fault.get().is_none()
-        } else {
-            self.has_parted()
+    /// Sends a request, and returns the channel on which the body of its reply will arrive.
+    fn send_request(&self, to: usize, queue: Queue, body: Vec<u8>) -> Result<Receiver<Vec<u8>>> {
+        let request_id = self.next_request_id.fetch_add(1, Relaxed);
+        let (reply_sender, reply) = bounded(1);
+        match self.connection().as_mut() {
+            Some(connection) => connection.pending.insert(request_id, reply_sender),
+            None => return Err(self.closed_error()),
         };
-        if !expected || std::thread::panicking() {
-            return self.abort();
-        }
-        self.open().iter_mut().for_each(|open| open.parting = true);
-        for rank in self.watched() {
-            self.transport
-                .send(rank, seal(Vec::new(), 0, Kind::Farewell));
-        }
-        let _ = self.closed.recv();
-        if self.has_parted() {
-            self.transport.finish()
-        } else {
-            self.abort()
+        let message = Message {
+            kind: Kind::Request(queue),
+            request_id,
+            body,
+        };
+        self.send_and_wait(to, message);
+        Ok(reply)
+    }
+
+    /// Sends a message and waits until it has left or the connection has closed. Each thread then
+    /// has at most one message queued, which bounds the memory that a busy rank spends on them.
+    fn send_and_wait(&self, to: usize, message: Message) {
+        let sent = self.transport.send(to, message.into_bytes());
+        select! {
+            recv(sent) -> _ => {},
+            recv(self.closed) -> _ => {},
         }
     }
 
-    /// Does `work`, and ends every rank if it panics: others may be waiting for it.
-    pub(super) fn guard<T>(&self, work: impl FnOnce() -> T) -> T {
-        catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-            self.abort();
-            resume_unwind(panic)
-        })
+    fn connection(&self) -> MutexGuard<'_, Option<Connection>> {
+        self.connection
+            .lock()
+            .expect("the connection's lock guards no code that panics")
+    }
+
+    /// Records a failure, unless an earlier one has been recorded.
+    fn fail(&self, cause: String) {
+        self.failure.get_or_init(|| cause);
+    }
+
+    fn has_failed(&self) -> bool {
+        self.failure.get().is_some()
     }
 
     fn abort(&self) {

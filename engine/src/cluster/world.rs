@@ -1,12 +1,14 @@
-//! MPI as a transport.
+//! The [`Transport`] of a real cluster, which is MPI's world communicator.
 //!
-//! One thread makes every MPI call, so any library with "funnelled" threading will do. MPI's own waits spin on a
-//! core, which the workers need; so that thread only ever tests, and sleeps in between.
+//! One thread makes every MPI call, so any library with "funnelled" threading will do. Other
+//! threads talk to it through channels. MPI's blocking calls spin on a core that the workers need,
+//! so the thread only ever polls, and sleeps in between.
 
-use super::transport::{Latch, Transport};
+use super::transport::{Latch, Received, Transport};
 use crate::error::{Error, Result};
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use mpi::Threading;
+use mpi::point_to_point::{Message, Status};
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, Destination, Equivalence, Source};
 use std::convert::Infallible;
@@ -14,63 +16,79 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-/// The pause between two looks is half of the time since anything happened, within these bounds.
+/// The pause between two polls is half of the time since the last message, within these bounds. So
+/// a busy rank answers quickly, and an idle one uses little processor time.
 const MIN_PAUSE: Duration = Duration::from_micros(100);
 const MAX_PAUSE: Duration = Duration::from_millis(3);
-/// A letter under way may move only while both ends are looking.
-const MAX_PAUSE_IN_TRANSIT: Duration = Duration::from_micros(500);
-/// What the launcher reports after an abort: `EX_IOERR`.
+/// The pause is shorter during a transfer, which may advance only while both of its ends poll.
+const MAX_PAUSE_IN_TRANSFER: Duration = Duration::from_micros(500);
+/// The exit code that the launcher reports after an abort, which is `EX_IOERR`.
 const ABORT_CODE: i32 = 74;
 
-struct Outgoing {
-    to: usize,
-    letter: Vec<u8>,
-    _sent: Sender<Infallible>,
+/// What other threads ask of the MPI thread.
+enum Outgoing {
+    Message {
+        to: usize,
+        bytes: Vec<u8>,
+        /// Opens the sender's latch when it is dropped.
+        _sent: Sender<Infallible>,
+    },
+    /// Shuts MPI down once all earlier messages have been sent.
+    Finish,
 }
 
-/// This process's place in `MPI_COMM_WORLD`.
+/// This process's membership of `MPI_COMM_WORLD`.
 pub(super) struct World {
     rank: usize,
     ranks: usize,
-    /// `None` is the last thing sent.
-    outbox: Sender<Option<Outgoing>>,
-    inbox: Receiver<(usize, Vec<u8>)>,
-    aborted: Arc<AtomicBool>,
+    outgoing: Sender<Outgoing>,
+    incoming: Receiver<Received>,
+    abort_requested: Arc<AtomicBool>,
+    /// Opens when the MPI thread has ended.
     ended: Latch,
 }
 
 impl World {
+    /// Starts the MPI thread, and waits until it has initialised MPI.
     pub fn join() -> Result<Self> {
-        let ((outbox, outgoing), (incoming, inbox)) = (unbounded(), unbounded());
-        let ((placed, place), (running, ended)) = (bounded(1), bounded(0));
-        let aborted = Arc::new(AtomicBool::new(false));
-        let flag = aborted.clone();
+        let (outgoing, outgoing_receiver) = unbounded();
+        let (incoming_sender, incoming) = unbounded();
+        let (started_sender, started) = bounded(1);
+        let (ended_sender, ended) = bounded(0);
+        let abort_requested = Arc::new(AtomicBool::new(false));
+        let abort_flag = abort_requested.clone();
         crate::threads::spawn("mpi", move || {
-            let _running: Sender<Infallible> = running;
+            // This is declared first so that it is dropped last, after `universe` has finalised MPI.
+            let _ended: Sender<Infallible> = ended_sender;
             let Some((universe, threading)) = mpi::initialize_with_threading(Threading::Funneled)
             else {
                 return;
             };
-            if threading >= Threading::Funneled {
-                let mut pump = Pump {
-                    world: universe.world(),
-                    outgoing,
-                    incoming,
-                    aborted: flag,
-                    stirred: Instant::now(),
-                };
-                let _ = placed.send((pump.world.rank() as usize, pump.world.size() as usize));
-                pump.run();
+            if threading < Threading::Funneled {
+                return;
             }
+            let world = universe.world();
+            let _ = started_sender.send((world.rank() as usize, world.size() as usize));
+            let mut thread = MpiThread {
+                world,
+                outgoing: outgoing_receiver,
+                incoming: incoming_sender,
+                abort_requested: abort_flag,
+                last_activity: Instant::now(),
+            };
+            thread.run();
         })?;
-        let unfit = "MPI has been started before in this process, or does not allow threads; use Open MPI or MPICH, once";
-        let (rank, ranks) = place.recv().map_err(|_| Error::Unsupported(unfit.into()))?;
+        let Ok((rank, ranks)) = started.recv() else {
+            let cause = "MPI has been started before in this process, or does not allow threads; \
+                         use Open MPI or MPICH, once";
+            return Err(Error::Unsupported(cause.into()));
+        };
         Ok(Self {
             rank,
             ranks,
-            outbox,
-            inbox,
-            aborted,
+            outgoing,
+            incoming,
+            abort_requested,
             ended,
         })
     }
@@ -85,115 +103,129 @@ impl Transport for World {
         self.ranks
     }
 
-    fn send(&self, to: usize, letter: Vec<u8>) -> Latch {
+    fn send(&self, to: usize, bytes: Vec<u8>) -> Latch {
         let (sent, latch) = bounded(0);
-        // Once MPI has ended there is nobody to send to.
-        let _ = self.outbox.send(Some(Outgoing {
+        // This fails only after MPI has ended, when there is nobody to send to.
+        let _ = self.outgoing.send(Outgoing::Message {
             to,
-            letter,
+            bytes,
             _sent: sent,
-        }));
+        });
         latch
     }
 
-    fn receive(&self, patience: Duration) -> Option<(usize, Vec<u8>)> {
-        self.inbox.recv_timeout(patience).ok()
+    fn receive(&self, timeout: Duration) -> Option<Received> {
+        self.incoming.recv_timeout(timeout).ok()
     }
 
     fn finish(&self) {
-        let _ = self.outbox.send(None);
+        let _ = self.outgoing.send(Outgoing::Finish);
         let _ = self.ended.recv();
     }
 
     fn abort(&self) {
-        self.aborted.store(true, Relaxed);
+        self.abort_requested.store(true, Relaxed);
         let _ = self.ended.recv();
     }
 }
 
-/// The MPI thread's side of the channels.
-struct Pump {
+/// The state of the thread that makes the MPI calls.
+struct MpiThread {
     world: SimpleCommunicator,
-    outgoing: Receiver<Option<Outgoing>>,
-    incoming: Sender<(usize, Vec<u8>)>,
-    aborted: Arc<AtomicBool>,
-    stirred: Instant,
+    outgoing: Receiver<Outgoing>,
+    incoming: Sender<Received>,
+    abort_requested: Arc<AtomicBool>,
+    /// When a message last began to be sent or received.
+    last_activity: Instant,
 }
 
-impl Pump {
+impl MpiThread {
+    /// Sends and receives until it is asked to finish.
     fn run(&mut self) {
         loop {
-            self.collect();
-            let Ok(first) = self.outgoing.recv_timeout(self.pause()) else {
+            self.receive_all();
+            let Ok(first) = self.outgoing.recv_timeout(self.pause_or_abort()) else {
                 continue;
             };
-            let batch: Vec<_> = [first]
-                .into_iter()
-                .chain(self.outgoing.try_iter())
-                .collect();
-            self.deliver(&batch);
-            if batch.iter().any(Option::is_none) {
+            let mut batch = vec![first];
+            batch.extend(self.outgoing.try_iter());
+            self.send_all(&batch);
+            if batch.iter().any(|item| matches!(item, Outgoing::Finish)) {
                 return;
             }
         }
     }
 
-    /// How long to sleep before the next look. Every wait passes through here, so none outlasts an abort.
-    fn pause(&self) -> Duration {
-        if self.aborted.load(Relaxed) {
-            self.world.abort(ABORT_CODE);
-        }
-        (self.stirred.elapsed() / 2).clamp(MIN_PAUSE, MAX_PAUSE)
-    }
-
-    /// Sends a batch, and receives meanwhile: the other side may be waiting to send as well.
-    fn deliver(&mut self, batch: &[Option<Outgoing>]) {
-        self.stirred = Instant::now();
+    /// Sends a batch of messages. It goes on receiving meanwhile, because two ranks that each
+    /// waited for their own sends would wait for ever.
+    fn send_all(&mut self, batch: &[Outgoing]) {
+        self.last_activity = Instant::now();
         mpi::request::scope(|scope| {
-            let letters = batch.iter().flatten();
-            let mut sends: Vec<_> = letters
-                .map(|out| {
-                    self.world
-                        .process_at_rank(out.to as i32)
-                        .immediate_send(scope, &out.letter[..])
-                })
-                .collect();
+            let mut unfinished = Vec::new();
+            for item in batch {
+                if let Outgoing::Message { to, bytes, .. } = item {
+                    let destination = self.world.process_at_rank(*to as i32);
+                    unfinished.push(destination.immediate_send(scope, &bytes[..]));
+                }
+            }
             loop {
-                sends = sends
+                // Testing a send gives it back as the error if it has not finished.
+                unfinished = unfinished
                     .into_iter()
                     .filter_map(|send| send.test().err())
                     .collect();
-                if sends.is_empty() {
+                if unfinished.is_empty() {
                     break;
                 }
-                self.collect();
-                std::thread::sleep(self.pause().min(MAX_PAUSE_IN_TRANSIT));
+                self.receive_all();
+                self.sleep_during_transfer();
             }
         });
     }
 
-    /// Receives whatever is on its way.
-    fn collect(&mut self) {
-        // A probe that finds nothing makes the library look at the network, so only a second one is up to date.
-        let probe = |world: &SimpleCommunicator| world.any_process().immediate_matched_probe();
-        while let Some((message, status)) = probe(&self.world).or_else(|| probe(&self.world)) {
-            self.stirred = Instant::now();
-            let mut letter = vec![0u8; status.count(u8::equivalent_datatype()) as usize];
+    /// Receives every message that has begun to arrive.
+    fn receive_all(&mut self) {
+        while let Some((message, status)) = self.probe() {
+            self.last_activity = Instant::now();
+            let mut bytes = vec![0u8; status.count(u8::equivalent_datatype()) as usize];
             mpi::request::scope(|scope| {
-                let mut receive = message.immediate_matched_receive_into(scope, &mut letter[..]);
+                let mut receive = message.immediate_matched_receive_into(scope, &mut bytes[..]);
                 while let Err(unfinished) = receive.test() {
                     receive = unfinished;
-                    std::thread::sleep(self.pause().min(MAX_PAUSE_IN_TRANSIT));
+                    self.sleep_during_transfer();
                 }
             });
-            let _ = self.incoming.send((status.source_rank() as usize, letter));
+            let from = status.source_rank() as usize;
+            let _ = self.incoming.send(Received { from, bytes });
         }
+    }
+
+    /// Looks for a message from any rank. The library checks the network only after a probe has
+    /// found nothing, so it takes a second probe to get an answer that is up to date.
+    fn probe(&self) -> Option<(Message, Status)> {
+        let source = self.world.any_process();
+        source
+            .immediate_matched_probe()
+            .or_else(|| source.immediate_matched_probe())
+    }
+
+    fn sleep_during_transfer(&self) {
+        std::thread::sleep(self.pause_or_abort().min(MAX_PAUSE_IN_TRANSFER));
+    }
+
+    /// Returns how long to wait before the next poll, or ends all ranks if that has been requested.
+    /// Every wait calls this, so none can hold up an abort.
+    fn pause_or_abort(&self) -> Duration {
+        if self.abort_requested.load(Relaxed) {
+            self.world.abort(ABORT_CODE);
+        }
+        (self.last_activity.elapsed() / 2).clamp(MIN_PAUSE, MAX_PAUSE)
     }
 }
 
-impl Drop for Pump {
+impl Drop for MpiThread {
     fn drop(&mut self) {
-        // Next comes `MPI_Finalize`, which would wait for ever for ranks that know nothing of the panic.
+        // `MPI_Finalize` comes next, and would wait for ever for ranks that know nothing of a panic.
         if std::thread::panicking() {
             self.world.abort(ABORT_CODE);
         }

@@ -1,36 +1,49 @@
-//! Ranks, disks and networks that fail.
+//! Searches on a cluster in which a rank, a disk or the network fails.
 
-use super::lab::{Lab, Mishap};
-use super::searches::{begun, blank, packs};
+use super::harness::{
+    Layout, NetworkFault, TestCluster, disks_of_unfinished_run, empty_disks, pack_paths,
+};
 use crate::testing::image::Image;
 use crate::testing::model::{Fault, Model, Quirks};
 use crate::testing::scene::{DIR, Scene, manifest, on};
 use crate::{Cancel, Error, Event, Keep, Scrutiny, Search, Stop};
 use std::io::ErrorKind;
+use std::path::Path;
 use std::sync::Mutex;
 
-fn assert_resumes(scene: &Scene, local: bool, images: &[Image]) {
-    scene.assert_right(&Lab::new(local, images).run(scene).unwrap());
+/// Checks that a new cluster with these disks finishes the search with the right counts.
+fn assert_resumes(scene: &Scene, layout: Layout, images: &[Image]) {
+    let summary = TestCluster::new(layout, images).run(scene).unwrap();
+    scene.assert_right(&summary);
+}
+
+fn assert_names_as_damaged(error: &Error, expected: impl AsRef<Path>) {
+    let Error::Damaged { path, .. } = error else {
+        panic!("{error}");
+    };
+    assert_eq!(path, expected.as_ref(), "{error}");
 }
 
 #[test]
-fn a_power_cut_at_any_letter_leaves_a_run_that_resumes() {
+fn a_power_cut_at_any_message_leaves_a_run_that_resumes() {
     let scene = Scene::block(5);
-    for local in [false, true] {
-        for letter in 1.. {
-            let mut lab = Lab::new(local, &blank(2));
-            lab.mishap = Mishap::KillAt(letter);
-            let outcome = lab.run(&scene);
-            let Some(images) = lab.log.lock().unwrap().killed.take() else {
-                assert!(outcome.is_ok() && letter > 30);
+    for layout in [Layout::Shared, Layout::Local] {
+        for message in 1.. {
+            let mut cluster = TestCluster::new(layout, &empty_disks(2));
+            cluster.network_fault = Some(NetworkFault::KillAt(message));
+            let outcome = cluster.run(&scene);
+            let Some(images) = cluster.images_at_kill() else {
+                // The search ended before this message, so every message has been tried.
+                assert!(outcome.is_ok());
+                assert!(message > 30);
                 break;
             };
-            // Nothing survives but what was synced.
-            let images: Vec<_> = images
+            // The first power cut of an image is the one that keeps only what was synced.
+            let synced: Vec<Image> = images
                 .iter()
                 .map(|image| image.power_cuts().remove(0))
                 .collect();
-            assert_resumes(&scene, local, &images);
+            assert_resumes(&scene, layout, &synced);
         }
     }
 }
@@ -44,144 +57,122 @@ fn a_failure_of_any_call_on_a_follower_stops_all_ranks_and_names_it() {
         Fault::Panic,
     ] {
         for call in 0.. {
-            let mut lab = Lab::local(&blank(2));
-            lab.disks[1] = Model::new(
-                &Image::default(),
-                Quirks {
-                    fault: Some((fault, call)),
-                    ..Quirks::default()
-                },
-            );
-            let outcome = lab.run(&scene);
-            if !lab.disks[1].state().struck {
+            let quirks = Quirks {
+                fault: Some((fault, call)),
+                ..Quirks::default()
+            };
+            let mut cluster = TestCluster::local(&empty_disks(2));
+            cluster.disks[1] = Model::new(&Image::default(), quirks);
+            let outcome = cluster.run(&scene);
+            if !cluster.disks[1].state().struck {
+                // The search ended before this call, so every call has been tried.
                 assert!(call > 3);
                 break;
             }
             match outcome {
                 Ok(summary) => scene.assert_right(&summary),
-                Err(error) => assert!(
-                    error.to_string().replace('-', " ").contains("rank 1"),
-                    "{error}"
-                ),
+                Err(error) => {
+                    // The error names either the rank or its directory.
+                    let text = error.to_string();
+                    assert!(text.contains("rank 1") || text.contains("rank-1"), "{text}");
+                }
             }
-            assert!(!lab.log.lock().unwrap().aborted);
-            assert_resumes(&scene, true, &lab.images());
+            assert!(!cluster.aborted());
+            assert_resumes(&scene, Layout::Local, &cluster.images());
         }
     }
 }
 
 #[test]
-fn silence_or_a_garbled_letter_ends_every_rank() {
+fn silence_or_a_garbled_message_ends_every_rank() {
     let scene = Scene::block(8);
-    for (mishap, cause) in [
-        (Mishap::SilenceFrom(60), "silent"),
-        (Mishap::Garble(60), "garbled"),
+    for (fault, cause) in [
+        (NetworkFault::SilenceFrom(60), "silent"),
+        (NetworkFault::Garble(60), "garbled"),
     ] {
-        let mut lab = Lab::local(&blank(3));
-        lab.mishap = mishap;
-        let error = lab.run(&scene).unwrap_err().to_string();
-        assert!(
-            error.contains(cause) && lab.log.lock().unwrap().aborted,
-            "{error}"
-        );
-        assert_resumes(&scene, true, &lab.images());
+        let mut cluster = TestCluster::local(&empty_disks(3));
+        cluster.network_fault = Some(fault);
+        let error = cluster.run(&scene).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+        assert!(cluster.aborted(), "{error}");
+        assert_resumes(&scene, Layout::Local, &cluster.images());
     }
 }
 
 #[test]
 fn a_follower_that_leaves_early_ends_every_rank() {
-    let (lab, scene) = (Lab::shared(&Image::default(), 2), Scene::block(8));
-    let lead = |cluster| scene.slow(&lab.disks[0]).cluster(&cluster).run();
-    let outcomes = lab.launch(2, |rank, cluster| {
-        (rank == 0).then(|| lead(cluster.unwrap()))
+    let cluster = TestCluster::shared(&Image::default(), 2);
+    let scene = Scene::block(8);
+    let outcomes = cluster.launch(2, |rank, joined| {
+        if rank > 0 {
+            return None;
+        }
+        let joined = joined.unwrap();
+        Some(scene.slow(&cluster.disks[0]).cluster(&joined).run())
     });
-    assert!(matches!(outcomes[0], Some(Err(Error::Cluster(_)))) && lab.log.lock().unwrap().aborted);
+    assert!(matches!(outcomes[0], Some(Err(Error::Cluster(_)))));
+    assert!(cluster.aborted());
 }
 
 #[test]
 fn a_signal_to_a_follower_and_the_disk_limit_end_in_a_commit() {
-    let (scene, cancel) = (Scene::block(10), Cancel::new());
-    cancel.cancel();
-    let lab = Lab::local(&blank(2));
-    let signalled = |rank, search: Search<'static>| {
-        if rank == 1 {
-            search.cancel(&cancel)
-        } else {
-            search
-        }
-    };
-    assert!(matches!(
-        lab.conduct(&scene, signalled, |search| search.run()),
-        Err(Error::Stopped(Stop::Cancelled))
-    ));
+    let scene = Scene::block(10);
+    let cluster = TestCluster::local(&empty_disks(2));
 
-    let limit = Lab::local(&blank(2))
-        .run(&scene)
-        .unwrap()
-        .provenance
-        .peak_disk_bytes
-        / 3;
-    let stopped = lab.conduct(
-        &scene,
-        |_, search| search.max_disk(limit),
-        |search| search.run(),
-    );
+    let cancel = Cancel::new();
+    cancel.cancel();
+    let cancelled = cluster.run_with(&scene, |rank, search| match rank {
+        1 => search.cancel(&cancel),
+        _ => search,
+    });
+    assert!(matches!(cancelled, Err(Error::Stopped(Stop::Cancelled))));
+
+    let unlimited = TestCluster::local(&empty_disks(2)).run(&scene).unwrap();
+    let limit = unlimited.provenance.peak_disk_bytes / 3;
+    let stopped = cluster.run_with(&scene, |_, search| search.max_disk(limit));
     assert!(
         matches!(stopped, Err(Error::Stopped(Stop::DiskLimit(_)))),
         "{stopped:?}"
     );
-    let images = lab.images();
-    let used: usize = images
-        .iter()
-        .flat_map(|it| {
-            packs(it)
-                .into_iter()
-                .map(|pack| it.bytes(&pack).unwrap().len())
-        })
-        .sum();
-    assert!(used as u64 <= limit && manifest(&images[0]).unwrap().counts.len() > 5);
-    assert_resumes(&scene, true, &images);
+
+    let images = cluster.images();
+    let mut used = 0;
+    for image in &images {
+        for pack in pack_paths(image) {
+            used += image.bytes(&pack).unwrap().len() as u64;
+        }
+    }
+    assert!(used <= limit);
+    assert!(manifest(&images[0]).unwrap().counts.len() > 5);
+    assert_resumes(&scene, Layout::Local, &images);
 }
 
 #[test]
 fn a_missing_node_directory_is_named_and_nothing_is_changed() {
-    let (images, scene) = (begun(3, Keep::default()), Scene::block(10));
-    let emptied = Lab::local(&[images[0].clone(), Image::default(), images[2].clone()]);
-    let alone = on(
-        &Model::new(&images[0], Quirks::default()),
-        Search::resume(DIR),
-    )
-    .repair(Scrutiny::Stored);
-    for (error, dir) in [
-        (emptied.run(&scene).unwrap_err(), "/node/rank-1"),
-        (
-            Lab::local(&images[..2]).run(&scene).unwrap_err(),
-            "/node/rank-2",
-        ),
-        (alone.unwrap_err(), "/node/rank-1"),
-    ] {
-        assert!(
-            matches!(&error, Error::Damaged { path, .. } if path == dir),
-            "{error}"
-        );
+    let images = disks_of_unfinished_run(3, Keep::default());
+    let scene = Scene::block(10);
+
+    let one_emptied = TestCluster::local(&[images[0].clone(), Image::default(), images[2].clone()]);
+    assert_names_as_damaged(&one_emptied.run(&scene).unwrap_err(), "/node/rank-1");
+    for disk in &one_emptied.disks {
+        assert!(disk.state().history.is_empty());
     }
-    assert!(
-        emptied
-            .disks
-            .iter()
-            .all(|disk| disk.state().history.is_empty())
-    );
+
+    let one_absent = TestCluster::local(&images[..2]);
+    assert_names_as_damaged(&one_absent.run(&scene).unwrap_err(), "/node/rank-2");
+
+    let first_disk = Model::new(&images[0], Quirks::default());
+    let repaired_alone = on(&first_disk, Search::resume(DIR)).repair(Scrutiny::Stored);
+    assert_names_as_damaged(&repaired_alone.unwrap_err(), "/node/rank-1");
 }
 
 #[test]
 fn swapped_node_directories_are_named_and_do_no_harm() {
-    let (mut images, scene, warnings) = (
-        begun(3, Keep::default()),
-        Scene::block(11),
-        Mutex::new(String::new()),
-    );
+    let mut images = disks_of_unfinished_run(3, Keep::default());
     images.swap(1, 2);
-    let lead = |search: Search| {
+    let scene = Scene::block(11);
+    let warnings = Mutex::new(String::new());
+    let run_and_collect_warnings = |search: Search| {
         let mut listening = Search::resume(DIR).on_event(|event| {
             if let Event::Warning(warning) = event {
                 warnings.lock().unwrap().push_str(warning);
@@ -190,54 +181,41 @@ fn swapped_node_directories_are_named_and_do_no_harm() {
         listening.request.options = search.request.options;
         listening.run()
     };
-    scene.assert_right(
-        &Lab::local(&images)
-            .conduct(&scene, |_, search| search, lead)
-            .unwrap(),
-    );
+    let summary = TestCluster::local(&images).lead(&scene, run_and_collect_warnings);
+    scene.assert_right(&summary.unwrap());
+
     let warnings = warnings.into_inner().unwrap();
-    assert!(
-        warnings.contains("/node/rank-1 holds the packs of rank 1, but is now with rank 2"),
-        "{warnings}"
-    );
-    assert!(
-        warnings.contains("/node/rank-2 holds the packs of rank 2, but is now with rank 1"),
-        "{warnings}"
-    );
+    for expected in [
+        "/node/rank-1 holds the packs of rank 1, but is now with rank 2",
+        "/node/rank-2 holds the packs of rank 2, but is now with rank 1",
+    ] {
+        assert!(warnings.contains(expected), "{warnings}");
+    }
 }
 
 #[test]
 fn a_damaged_pack_on_another_node_is_named_and_repaired() {
-    let (mut images, scene) = (begun(2, Keep::Newest(4)), Scene::block(10));
-    let newest = packs(&images[1]).pop().unwrap();
+    let mut images = disks_of_unfinished_run(2, Keep::Newest(4));
+    let scene = Scene::block(10);
+    let newest = pack_paths(&images[1]).pop().unwrap();
     let mut bytes = images[1].bytes(&newest).unwrap().to_vec();
     bytes[42] ^= 1;
     images[1] = images[1].with(&newest, Some(&bytes));
 
-    let error = Lab::local(&images).run(&scene).unwrap_err();
-    assert!(
-        matches!(&error, Error::Damaged { path, .. } if *path == newest),
-        "{error}"
-    );
-    let lab = Lab::local(&images);
-    let verdict = lab
-        .conduct(
-            &scene,
-            |_, search| search,
-            |search| search.repair(Scrutiny::Stored),
-        )
+    let error = TestCluster::local(&images).run(&scene).unwrap_err();
+    assert_names_as_damaged(&error, &newest);
+
+    let cluster = TestCluster::local(&images);
+    let repaired = cluster
+        .lead(&scene, |search| search.repair(Scrutiny::Stored))
         .unwrap();
-    assert_eq!(
-        Vec::from_iter(verdict.damage.iter().map(|damage| &damage.path)),
-        [&newest]
-    );
-    let verdict = lab
-        .conduct(
-            &scene,
-            |_, search| search,
-            |search| search.verify(Scrutiny::Deep),
-        )
+    let damaged: Vec<_> = repaired.damage.iter().map(|damage| &damage.path).collect();
+    assert_eq!(damaged, [&newest]);
+
+    let verified = cluster
+        .lead(&scene, |search| search.verify(Scrutiny::Deep))
         .unwrap();
-    assert!(verdict.damage.is_empty() && verdict.recomputed.is_some());
-    assert_resumes(&scene, true, &lab.images());
+    assert!(verified.damage.is_empty());
+    assert!(verified.recomputed.is_some());
+    assert_resumes(&scene, Layout::Local, &cluster.images());
 }

@@ -1,5 +1,6 @@
-//! Everything but MPI itself, which `scripts/check-mpi` tries.
+//! Tests of a whole cluster inside one process. They cover everything but MPI itself, which
+//! `scripts/check-mpi` tests.
 
 mod faults;
-mod lab;
+mod harness;
 mod searches;
