@@ -1,11 +1,17 @@
-//! The Towers of Hanoi with four pegs, on the general engine: `hanoi N` prints the number of states at each depth.
+//! A search of a space of your own on the general engine: the Towers of Hanoi with four pegs.
+//!
+//! `hanoi N` starts with N discs on one peg, and prints the number of states at each depth.
 
 use puzgraph_engine::{Search, Space};
 use std::error::Error;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-/// A rank holds each disc's peg in two bits. Small discs move most often, so they take the low bits.
+/// The most discs whose bound fits in a `u64`.
+const MAX_DISCS: u32 = 31;
+
+/// A rank holds the peg of each disc in two bits. The small discs move most often, so they take the
+/// low bits, and most moves then lead to a nearby rank.
 struct Hanoi {
     discs: u32,
 }
@@ -26,42 +32,53 @@ impl Space for Hanoi {
     }
 
     fn neighbours(&self, rank: u64, mut visit: impl FnMut(u64)) {
-        // The pegs that hold no smaller disc: only from and to these can a disc move.
-        let mut open = [true; 4];
-        for shift in (0..self.discs).map(|disc| 2 * disc) {
-            let from = rank >> shift & 3;
-            if std::mem::take(&mut open[from as usize]) {
-                (0..4)
-                    .filter(|&to| open[to as usize])
-                    .for_each(|to| visit(rank ^ (from ^ to) << shift));
+        // The discs are taken from the smallest up. A disc can move only if there is no smaller one
+        // on its own peg, and only to a peg that has no smaller one either.
+        let mut has_smaller_disc = [false; 4];
+        for disc in 0..self.discs {
+            let shift = 2 * disc;
+            let from = (rank >> shift) & 3;
+            if has_smaller_disc[from as usize] {
+                continue;
+            }
+            has_smaller_disc[from as usize] = true;
+            let without_disc = rank & !(3 << shift);
+            for to in 0..4 {
+                if !has_smaller_disc[to as usize] {
+                    visit(without_disc | (to << shift));
+                }
             }
         }
     }
 }
 
-fn search() -> Result<(), Box<dyn Error>> {
-    let discs = std::env::args()
-        .nth(1)
-        .and_then(|discs| discs.parse().ok())
-        .filter(|&discs| discs < 32);
-    let summary = Search::space(Hanoi {
-        discs: discs.ok_or("usage: hanoi N, for up to 31 discs")?,
-    })
-    .run()?;
-    let lines: String = summary
-        .counts
-        .iter()
-        .enumerate()
-        .map(|(depth, count)| format!("{depth} {count}\n"))
-        .collect();
-    match io::stdout().write_all(lines.as_bytes()) {
+fn print_counts(counts: &[u64]) -> io::Result<()> {
+    let mut stdout = io::stdout().lock();
+    for (depth, count) in counts.iter().enumerate() {
+        writeln!(stdout, "{depth} {count}")?;
+    }
+    Ok(())
+}
+
+fn run() -> Result<(), Box<dyn Error>> {
+    let argument = std::env::args().nth(1).unwrap_or_default();
+    let Ok(discs @ ..=MAX_DISCS) = argument.parse::<u32>() else {
+        return Err(format!("usage: hanoi N, for up to {MAX_DISCS} discs").into());
+    };
+    let summary = Search::space(Hanoi { discs }).run()?;
+    match print_counts(&summary.counts) {
+        // A reader such as `head` may close the pipe early, which is not an error.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }
 }
 
 fn main() -> ExitCode {
-    search()
-        .inspect_err(|error| eprintln!("error: {error}"))
-        .map_or(ExitCode::from(2), |()| ExitCode::SUCCESS)
+    match run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::from(2)
+        }
+    }
 }

@@ -1,27 +1,34 @@
-//! `pancake N` counts the stacks of N pancakes by the number of flips that sort them, on the block engine.
+//! A search of permutations on the block engine.
+//!
+//! A flip turns over the top few pancakes of a stack. `pancake N` prints how many stacks of N
+//! pancakes need each number of flips to be sorted.
 
 use puzgraph_engine::{Permutations, Search};
 use std::error::Error;
 use std::io::{Write, stdout};
 
+/// The permutation that reverses the top `count` pancakes of a stack, and leaves the rest in place.
+fn flip(count: u8, pancakes: u8) -> Vec<u8> {
+    let mut permutation: Vec<u8> = (0..pancakes).collect();
+    permutation[..usize::from(count)].reverse();
+    permutation
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
-    let pancakes = std::env::args()
-        .nth(1)
-        .and_then(|text| text.parse::<u8>().ok());
-    let pancakes = pancakes
-        .filter(|&pancakes| pancakes > 0)
-        .ok_or("usage: pancake N, with N from 1")?;
-    let flip = |top: u8| (0..top).rev().chain(top..pancakes).collect();
-    let space = Permutations::new(
-        format!("{pancakes} pancakes"),
-        (pancakes.min(2)..=pancakes).map(flip).collect(),
-    )?;
-    for (depth, count) in Search::permutations(&space)
-        .run()?
-        .counts
-        .iter()
-        .enumerate()
-    {
+    let argument = std::env::args().nth(1).unwrap_or_default();
+    let Ok(pancakes @ 1..) = argument.parse::<u8>() else {
+        return Err("usage: pancake N, with N from 1".into());
+    };
+
+    // Flipping one pancake changes nothing, so it is a move only if there is no other.
+    let smallest_flip = pancakes.min(2);
+    let flips = (smallest_flip..=pancakes)
+        .map(|count| flip(count, pancakes))
+        .collect();
+    let space = Permutations::new(format!("{pancakes} pancakes"), flips)?;
+
+    let summary = Search::permutations(&space).run()?;
+    for (depth, count) in summary.counts.iter().enumerate() {
         writeln!(stdout(), "{depth} {count}")?;
     }
     Ok(())

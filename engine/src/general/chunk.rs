@@ -1,168 +1,237 @@
-//! Chunks: rising ranks as compressed gaps. `docs/general-engine.md` has the bytes.
+//! The stored form of a *chunk*, which is a list of ranks in ascending order.
+//!
+//! The pack's index holds the first rank, the last rank and their number. The chunk itself holds
+//! the *gaps*, each of which is the difference between two successive ranks, less one. Every gap
+//! has a byte called its *head*. A short gap is its own head. The head of a long gap gives the
+//! length of its *tail*, which is the gap's bytes, lowest first. All heads are written before all
+//! tails, and the whole is compressed with zstd.
+//!
+//! ```text
+//! ranks   10   11   20   1021
+//! gaps       0    8    1000
+//! heads      0    8     233      233 means a tail of 2 bytes
+//! tails               e8 03
+//! ```
+//!
+//! `docs/general-engine.md` specifies the format.
 
-use super::key;
-use super::{Rank, U192};
+use super::{Rank, U192, key, wrapping_add};
 use crate::error::Malformed;
 use crate::store::{Draft, Entry};
 use std::hint::select_unpredictable;
 use zstd::zstd_safe::{self, CCtx, CParameter, DCtx, ParamSwitch};
 
 /// The most ranks in a chunk.
-pub(super) const MAX_RANKS: usize = 1 << 14;
-/// A gap below this is its own head. A head from here on says that the gap takes 1 to 24 bytes of the tails.
-const LONG: u8 = 232;
-/// Gaps are taken so many at a time, by a faster loop if all are short.
-const STRETCH: usize = 32;
-/// zstd's search for repeats pays on long gaps. On short ones Huffman coding alone is as small, and much faster.
+pub(super) const MAX_CHUNK_LEN: usize = 1 << 14;
+/// A gap below this is short. The heads from this one up stand for tails of 1 to 24 bytes.
+const MIN_LONG_GAP: u8 = 232;
+/// Gaps are handled in batches of this many. A batch of short gaps takes a faster loop.
+const BATCH_LEN: usize = 32;
+/// zstd's search for repeats pays on long gaps. On short gaps Huffman coding alone compresses as
+/// well and is much faster, and a very low level all but turns the search off.
 const LEVEL_FOR_LONG_GAPS: i32 = 1;
 const LEVEL_FOR_SHORT_GAPS: i32 = -200;
 
-/// Writes and reads chunks, and keeps its buffers between them.
+const WRONG_RANKS: Malformed = Malformed("its ranks are not those that the index describes");
+
+/// What a head stands for. The gap is `short_gap + (tail & tail_mask)`, where `tail` is a whole
+/// rank's worth of bytes. One of the two terms is always zero, so decoding needs no branch.
+#[derive(Clone, Copy)]
+struct HeadMeaning<R> {
+    tail_mask: R,
+    short_gap: u8,
+}
+
+impl<R: Rank> HeadMeaning<R> {
+    fn of(head: u8) -> Self {
+        match tail_len(head) {
+            0 => Self {
+                tail_mask: R::small(0),
+                short_gap: head,
+            },
+            bytes => Self {
+                tail_mask: R::narrow(U192::MAX >> (192 - 8 * bytes)),
+                short_gap: 0,
+            },
+        }
+    }
+}
+
+/// Writes and reads chunks. It keeps its buffers from one chunk to the next.
 pub(super) struct Codec<R> {
     compressor: CCtx<'static>,
     decompressor: DCtx<'static>,
-    /// The heads and then the tails, with room to touch a whole rank's bytes at the last tail.
-    plain: Vec<u8>,
-    packed: Vec<u8>,
-    /// By a head: the bits of its tail, and the gap if it has none.
-    heads: Box<[(R, u8); 256]>,
+    /// The heads and then the tails.
+    uncompressed: Vec<u8>,
+    compressed: Vec<u8>,
+    /// Indexed by a head.
+    meanings: Box<[HeadMeaning<R>; 256]>,
+    /// The ranks that were last decoded.
     ranks: Vec<R>,
 }
 
 impl<R: Rank> Codec<R> {
     pub fn new() -> Self {
-        let heads = std::array::from_fn(|head| match tail_bytes(head as u8) {
-            0 => (R::small(0), head as u8),
-            bytes => (R::narrow(U192::MAX >> (192 - 8 * bytes)), 0),
-        });
-        let (plain, packed, ranks) = Default::default();
         Self {
             compressor: CCtx::create(),
             decompressor: DCtx::create(),
-            plain,
-            packed,
-            heads: Box::new(heads),
-            ranks,
+            uncompressed: Vec::new(),
+            compressed: Vec::new(),
+            meanings: Box::new(std::array::from_fn(|head| HeadMeaning::of(head as u8))),
+            ranks: Vec::new(),
         }
     }
 
-    /// Adds from 1 to [`MAX_RANKS`] rising ranks to a pack as one entry.
+    /// Adds a chunk of 1 to [`MAX_CHUNK_LEN`] ascending ranks to a pack, as one entry.
     pub fn push(&mut self, ranks: &[R], draft: &mut Draft) {
+        let first = key(ranks[0]);
+        let last = key(ranks[ranks.len() - 1]);
         let bytes = self.encode(ranks);
-        draft.push(
-            key(ranks[0]),
-            key(ranks[ranks.len() - 1]),
-            ranks.len() as u64,
-            |pack| pack.extend_from_slice(bytes),
-        );
+        draft.push(first, last, ranks.len() as u64, |pack| {
+            pack.extend_from_slice(bytes)
+        });
     }
 
     fn encode(&mut self, ranks: &[R]) -> &[u8] {
         let gaps = ranks.len() - 1;
-        let (heads, tails) = room::<R>(&mut self.plain, gaps).split_at_mut(gaps);
-        let mut used = 0;
-        for (heads, first) in heads.chunks_mut(STRETCH).zip((0..).step_by(STRETCH)) {
+        let (heads, tails) = room_for_gaps::<R>(&mut self.uncompressed, gaps).split_at_mut(gaps);
+        let mut tails_len = 0;
+        for (batch, heads) in heads.chunks_mut(BATCH_LEN).enumerate() {
+            let first = batch * BATCH_LEN;
             let ranks = &ranks[first..=first + heads.len()];
-            let gaps = ranks
-                .iter()
-                .zip(&ranks[1..])
-                .map(|(&rank, &next)| next.minus(rank).minus(R::small(1)));
-            if ranks[heads.len()] - ranks[0] <= R::small(STRETCH as u64 * u64::from(LONG)) {
-                let mut longest = 0;
-                for (head, gap) in heads.iter_mut().zip(gaps.clone()) {
-                    (*head, longest) = (gap.low() as u8, longest.max(gap.low() as i16));
-                }
-                if longest < LONG.into() {
-                    continue;
-                }
-            }
-            for (head, gap) in heads.iter_mut().zip(gaps) {
-                let (short, bytes) = (gap < R::small(LONG.into()), gap.bits().div_ceil(8));
-                *head = select_unpredictable(short, gap.low() as u8, LONG - 1 + bytes as u8);
-                gap.put(&mut tails[used..]);
-                used += select_unpredictable(short, 0, bytes);
+            if !try_write_short_gaps(ranks, heads) {
+                tails_len = write_gaps(ranks, heads, tails, tails_len);
             }
         }
-        let level = if used > gaps / 2 {
+        let level = if tails_len > gaps / 2 {
             LEVEL_FOR_LONG_GAPS
         } else {
             LEVEL_FOR_SHORT_GAPS
         };
-        let plain = &self.plain[..gaps + used];
-        self.packed.clear();
-        self.packed.reserve(zstd_safe::compress_bound(plain.len()));
-        [
-            CParameter::CompressionLevel(level),
-            CParameter::LiteralCompressionMode(ParamSwitch::Enable),
-        ]
-        .into_iter()
-        .try_for_each(|parameter| self.compressor.set_parameter(parameter).map(drop))
-        .and_then(|()| self.compressor.compress2(&mut self.packed, plain))
-        .expect("zstd has valid parameters and room for its worst case");
-        &self.packed
+        self.compress(gaps + tails_len, level)
+            .expect("zstd has valid parameters and room for its worst case");
+        &self.compressed
     }
 
-    /// The ranks of an entry. Whatever the bytes, they rise from its key to its last key, and are below `bound`.
+    /// Compresses the first `len` bytes of `uncompressed` into `compressed`.
+    fn compress(&mut self, len: usize, level: i32) -> zstd_safe::SafeResult {
+        self.compressed.clear();
+        self.compressed.reserve(zstd_safe::compress_bound(len));
+        let compressor = &mut self.compressor;
+        compressor.set_parameter(CParameter::CompressionLevel(level))?;
+        // At a negative level zstd would otherwise leave out the Huffman coding.
+        compressor.set_parameter(CParameter::LiteralCompressionMode(ParamSwitch::Enable))?;
+        compressor.compress2(&mut self.compressed, &self.uncompressed[..len])
+    }
+
+    /// Decodes the chunk of `entry`. However damaged the bytes are, any ranks that this returns
+    /// ascend strictly from the entry's first key to its last, and are below `bound`.
     pub fn decode(&mut self, entry: &Entry, bytes: &[u8], bound: R) -> Result<&[R], Malformed> {
-        const BAD: Malformed = Malformed("its ranks are not those that the index describes");
-        if !(1..=MAX_RANKS as u64).contains(&entry.states)
+        if !(1..=MAX_CHUNK_LEN as u64).contains(&entry.states)
             || entry.key > entry.last
             || entry.last >= key(bound)
         {
-            return Err(BAD);
+            return Err(WRONG_RANKS);
         }
         let gaps = entry.states as usize - 1;
-        let plain = room::<R>(&mut self.plain, gaps);
-        let len = self
-            .decompressor
-            .decompress(plain, bytes)
-            .map_err(|_| Malformed("it is not a zstd frame of gaps"))?;
-        let (heads, tails) = plain.split_at(gaps);
+        let uncompressed = room_for_gaps::<R>(&mut self.uncompressed, gaps);
+        let Ok(len) = self.decompressor.decompress(uncompressed, bytes) else {
+            return Err(Malformed("it is not a zstd frame of gaps"));
+        };
+        let (heads, tails) = uncompressed.split_at(gaps);
+
         let mut rank = R::narrow(entry.key.0);
         self.ranks.resize(self.ranks.len().max(gaps + 1), rank);
         let ranks = &mut self.ranks[..=gaps];
         ranks[0] = rank;
-        let (mut used, mut rises) = (0, true);
-        for (ranks, heads) in ranks[1..].chunks_mut(STRETCH).zip(heads.chunks(STRETCH)) {
-            match tail_bytes(heads.iter().fold(0, |most, &head| head.max(most))) {
-                0 => {
-                    let before = rank;
-                    for (next, &head) in ranks.iter_mut().zip(heads) {
-                        rank = rank.plus(R::small(u64::from(head) + 1)).0;
-                        *next = rank;
-                    }
-                    rises &= before < rank;
+        let mut tails_len = 0;
+        // The sums below wrap on overflow, which then shows as a rank that does not ascend.
+        let mut ascending = true;
+        for (ranks, heads) in ranks[1..]
+            .chunks_mut(BATCH_LEN)
+            .zip(heads.chunks(BATCH_LEN))
+        {
+            let largest_head = heads.iter().fold(0, |largest, &head| head.max(largest));
+            if largest_head < MIN_LONG_GAP {
+                // Short gaps cannot add up to a whole lap, so one check covers the batch.
+                let before = rank;
+                for (next, &head) in ranks.iter_mut().zip(heads) {
+                    rank = wrapping_add(rank, R::small(u64::from(head) + 1));
+                    *next = rank;
                 }
-                longest if longest > R::BYTES => return Err(BAD),
-                _ => {
-                    for (next, &head) in ranks.iter_mut().zip(heads) {
-                        let (mask, short) = self.heads[usize::from(head)];
-                        *next = rank
-                            .plus(R::get(&tails[used..]) & mask)
-                            .0
-                            .plus(R::small(u64::from(short) + 1))
-                            .0;
-                        used += tail_bytes(head);
-                        rises &= rank < *next;
-                        rank = *next;
-                    }
+                ascending &= before < rank;
+            } else if tail_len(largest_head) <= R::BYTES {
+                for (next, &head) in ranks.iter_mut().zip(heads) {
+                    let meaning = self.meanings[usize::from(head)];
+                    let long_gap = R::get(&tails[tails_len..]) & meaning.tail_mask;
+                    let short_step = R::small(u64::from(meaning.short_gap) + 1);
+                    *next = wrapping_add(wrapping_add(rank, long_gap), short_step);
+                    tails_len += tail_len(head);
+                    ascending &= rank < *next;
+                    rank = *next;
                 }
+            } else {
+                return Err(WRONG_RANKS);
             }
         }
-        if rises && gaps + used == len && key(rank) == entry.last {
-            Ok(ranks)
-        } else {
-            Err(BAD)
+        if !ascending || gaps + tails_len != len || key(rank) != entry.last {
+            return Err(WRONG_RANKS);
         }
+        Ok(ranks)
     }
 }
 
-fn tail_bytes(head: u8) -> usize {
-    head.saturating_sub(LONG - 1).into()
+#[inline]
+fn gaps_between<R: Rank>(ranks: &[R]) -> impl Iterator<Item = R> {
+    let pairs = ranks.iter().zip(&ranks[1..]);
+    pairs.map(|(&rank, &next)| next.minus(rank).minus(R::small(1)))
 }
 
-/// Enough of `buffer` for the longest form of so many gaps.
-fn room<R: Rank>(buffer: &mut Vec<u8>, gaps: usize) -> &mut [u8] {
+/// Writes the heads of a batch if all of its gaps are short, and returns whether they were. There
+/// is one more rank than there are heads.
+#[inline]
+fn try_write_short_gaps<R: Rank>(ranks: &[R], heads: &mut [u8]) -> bool {
+    let span = ranks[heads.len()] - ranks[0];
+    if span > R::small(BATCH_LEN as u64 * u64::from(MIN_LONG_GAP)) {
+        return false;
+    }
+    // Within that span every gap fits in 16 bits, whose maximum is cheap to take in vectors.
+    let mut longest = 0;
+    for (head, gap) in heads.iter_mut().zip(gaps_between(ranks)) {
+        *head = gap.low() as u8;
+        longest = longest.max(gap.low() as i16);
+    }
+    longest < i16::from(MIN_LONG_GAP)
+}
+
+/// Writes the heads of any batch, and appends its tails to the first `tails_len` bytes of `tails`.
+/// Returns the new length of the tails.
+#[inline]
+fn write_gaps<R: Rank>(
+    ranks: &[R],
+    heads: &mut [u8],
+    tails: &mut [u8],
+    mut tails_len: usize,
+) -> usize {
+    for (head, gap) in heads.iter_mut().zip(gaps_between(ranks)) {
+        let is_short = gap < R::small(MIN_LONG_GAP.into());
+        let bytes = gap.bits().div_ceil(8);
+        *head = select_unpredictable(is_short, gap.low() as u8, MIN_LONG_GAP - 1 + bytes as u8);
+        // To avoid a branch, every gap is written in full. The next overwrites what is not needed.
+        gap.put(&mut tails[tails_len..]);
+        tails_len += select_unpredictable(is_short, 0, bytes);
+    }
+    tails_len
+}
+
+/// The number of bytes in the tail of the gap with this head.
+fn tail_len(head: u8) -> usize {
+    head.saturating_sub(MIN_LONG_GAP - 1).into()
+}
+
+/// Grows `buffer` as needed, and returns enough of it for this many gaps of the greatest length.
+/// There is room for one gap more, because a whole rank's bytes are accessed at the last tail.
+fn room_for_gaps<R: Rank>(buffer: &mut Vec<u8>, gaps: usize) -> &mut [u8] {
     let len = (gaps + 1) * (1 + R::BYTES);
     buffer.resize(buffer.len().max(len), 0);
     &mut buffer[..len]
@@ -171,57 +240,73 @@ fn room<R: Rank>(buffer: &mut Vec<u8>, gaps: usize) -> &mut [u8] {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use fastrand::Rng;
 
-    fn check<R: Rank>() {
-        let mut rng = fastrand::Rng::with_seed(7);
-        let (mut codec, bound) = (Codec::<R>::new(), R::narrow(U192::MAX));
-        for count in [1, 2, 3, 100, 1000, MAX_RANKS].repeat(4) {
-            let width = rng.usize(1..=8 * R::BYTES);
-            let mut random =
-                || U192::from_limbs([(); 3].map(|()| rng.u64(..))) >> (192 - rng.usize(1..=width));
-            let mut ranks: Vec<R> = (0..count)
-                .map(|_| R::narrow(random()))
-                .filter(|&rank| rank < bound)
-                .collect();
-            ranks.sort_unstable();
-            ranks.dedup();
-            let (bytes, states) = (codec.encode(&ranks).to_vec(), ranks.len() as u64);
-            let (first, last) = (ranks[0], ranks[ranks.len() - 1]);
+    /// Up to `count` distinct ranks below `bound`, in ascending order, with gaps of many lengths.
+    fn random_ranks<R: Rank>(rng: &mut Rng, count: usize, bound: R) -> Vec<R> {
+        let max_bits = rng.usize(1..=8 * R::BYTES);
+        let mut ranks = Vec::new();
+        for _ in 0..count {
+            let wide = U192::from_limbs([rng.u64(..), rng.u64(..), rng.u64(..)]);
+            let rank = R::narrow(wide >> (192 - rng.usize(1..=max_bits)));
+            if rank < bound {
+                ranks.push(rank);
+            }
+        }
+        ranks.sort_unstable();
+        ranks.dedup();
+        ranks
+    }
+
+    fn check_codec<R: Rank>() {
+        let mut rng = Rng::with_seed(7);
+        let mut codec = Codec::<R>::new();
+        let bound = R::narrow(U192::MAX);
+        for count in [1, 2, 3, 100, 1000, MAX_CHUNK_LEN].repeat(4) {
+            let ranks = random_ranks(&mut rng, count, bound);
+            let last = ranks[ranks.len() - 1];
+            let bytes = codec.encode(&ranks).to_vec();
             let entry = Entry {
-                key: key(first),
+                key: key(ranks[0]),
                 last: key(last),
-                states,
+                states: ranks.len() as u64,
                 offset: 0,
                 len: 0,
                 checksum: 0,
             };
             assert_eq!(codec.decode(&entry, &bytes, bound), Ok(&ranks[..]));
+
+            // A bound that is too low and a wrong count are both noticed.
             assert!(codec.decode(&entry, &bytes, last).is_err());
-            for states in [0, states - 1, states + 1, u64::MAX] {
-                assert!(
-                    codec
-                        .decode(&Entry { states, ..entry }, &bytes, bound)
-                        .is_err()
-                );
+            for states in [0, entry.states - 1, entry.states + 1, u64::MAX] {
+                let miscounted = Entry { states, ..entry };
+                assert!(codec.decode(&miscounted, &bytes, bound).is_err());
             }
+
+            // A flipped bit may go unnoticed, but the ranks must still match the entry.
             for _ in 0..50 {
                 let mut damaged = bytes.clone();
                 damaged[rng.usize(..bytes.len())] ^= 1 << rng.u8(..8);
-                if let Ok(read) = codec.decode(&entry, &damaged, bound) {
-                    assert!(
-                        read.is_sorted_by(|a, b| a < b)
-                            && read.len() == ranks.len()
-                            && read.ends_with(&[last])
-                    );
+                if let Ok(decoded) = codec.decode(&entry, &damaged, bound) {
+                    assert!(decoded.is_sorted_by(|a, b| a < b));
+                    assert_eq!(decoded.len(), ranks.len());
+                    assert_eq!(decoded.last(), Some(&last));
                 }
             }
         }
     }
 
     #[test]
-    fn ranks_of_every_width_come_back_and_damage_breaks_no_promise() {
-        check::<u64>();
-        check::<u128>();
-        check::<U192>();
+    fn ranks_of_every_width_come_back_and_damage_never_contradicts_the_index() {
+        check_codec::<u64>();
+        check_codec::<u128>();
+        check_codec::<U192>();
+    }
+
+    #[test]
+    fn the_example_in_the_module_comment_is_right() {
+        let mut codec = Codec::<u64>::new();
+        let bytes = codec.encode(&[10, 11, 20, 1021]);
+        assert_eq!(zstd::decode_all(bytes).unwrap(), [0, 8, 233, 0xe8, 0x03]);
     }
 }

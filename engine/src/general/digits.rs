@@ -1,103 +1,125 @@
-//! What the digits of a board's rank mean. `docs/general-engine.md` has them as a table.
+//! Defines the rank of a board, as a number whose digits each have their own radix.
 //!
-//! Tiles are *labelled* from 0, those farthest from the blank's home first, since they are stirred last. From its
-//! highest digit down, a rank holds each label's turn, then for each label the number of lower labels in the slots
-//! before it, and last the blank's cell in a whole number of bits.
+//! The tiles are given *labels* from 0. Those farthest from the blank's home come first, because a
+//! search moves them last. The *slots* are the cells in a fixed order, without the blank's cell.
+//! From the highest digit down, a rank holds:
 //!
-//! On a bipartite graph single slides take the blank from one *colour* of cells to the other, and the colour settles
-//! the board's parity. Such a puzzle is *folded*: the order of labels 0 and 1 is left out, the colour takes its place,
-//! and the last digit counts only the cells of that colour. A layer's ranks are then four times as dense.
+//! 1. how far each label's tile is turned, if tiles can turn;
+//! 2. for each label, the number of lower labels in the slots before it;
+//! 3. the blank's cell, in a whole number of bits.
+//!
+//! Take a 2x2 tray with multi-tile moves, whose blank belongs in cell 3. The last digit has radix 4.
+//! The digit of label 2 therefore has weight 4 and, as that digit has three values, the digit of
+//! label 1 has weight 12. The digit of label 0 is always zero.
+//!
+//! ```text
+//! labels   in the slots   label 1   label 2   blank   rank
+//!  0 1        0 1 2          1         2        3     1*12 + 2*4 + 3 = 23
+//!  2 .
+//!
+//!  0 .        0 2 1          1         1        1     1*12 + 1*4 + 1 = 17
+//!  2 1
+//! ```
+//!
+//! # Folding
+//!
+//! The cells of a bipartite graph have two *colours*, and each single slide takes the blank from
+//! one colour to the other. It also changes the parity of the board, so the blank's colour and the
+//! order of all other labels determine the order of labels 0 and 1.
+//!
+//! The ranks of such a puzzle are *folded*. The digit of label 1 holds the blank's colour instead,
+//! and the last digit counts only the cells of that colour. All boards of a layer have the same
+//! colour, so its ranks are about four times as dense as they would be otherwise.
+//!
+//! `docs/general-engine.md` specifies the ranks, which are a part of the stored format.
 
 use super::U192;
-use crate::puzzle::taxicab;
-use crate::puzzle::{Cell, Metric, Puzzle};
+use crate::puzzle::{Cell, Metric, Puzzle, taxicab};
+use std::cmp::Reverse;
 
+/// The digits of one puzzle's ranks.
 pub(crate) struct Digits {
-    /// All cells, in the order that gives the slots.
-    pub order: Vec<Cell>,
-    /// By label, the tile's cell on the solved board.
+    /// All cells, in the order of the slots.
+    slot_order: Vec<Cell>,
+    /// For each label, its tile's cell on the solved board.
     pub homes: Vec<Cell>,
-    /// The cells that the last digit names: one list, or one for each colour if the puzzle is folded.
-    pub blanks: Vec<Vec<Cell>>,
-    /// The radix of the last digit, a power of two.
+    /// For each colour, the cells that the values of the last digit stand for, in ascending order.
+    /// If the ranks are not folded, all cells have colour 0.
+    pub cells_by_colour: Vec<Vec<Cell>>,
+    /// The radix of the last digit, which is a power of two.
     pub blank_radix: usize,
     /// A number above every rank.
     pub bound: U192,
 }
 
-impl Digits {
-    /// `None` if the ranks would pass 192 bits.
-    pub fn of(puzzle: &Puzzle) -> Option<Self> {
-        let mut radixes =
-            (1..puzzle.cells()).map(|labels| U192::from(labels * puzzle.sides() as usize));
-        let boards = radixes.try_fold(U192::from(1), U192::checked_mul)?;
-        let cells: Vec<Cell> = (0..puzzle.cells() as u32).map(Cell).collect();
-        let distances = distances(puzzle);
-        let colour = |cell: Cell| distances[cell.index()] % 2;
-        let alternates = |&cell: &Cell| {
-            puzzle
-                .slides(cell)
-                .iter()
-                .all(|slide| colour(slide.from) != colour(cell))
-        };
-        let folded = puzzle.metric() == Metric::Single
-            && puzzle.sides() == 1
-            && cells.len() > 2
-            && cells.iter().all(alternates);
-        let (even, odd) = cells.iter().partition(|&&cell| colour(cell) == 0);
-        let blanks: Vec<Vec<Cell>> = if folded {
-            vec![even, odd]
-        } else {
-            vec![cells.clone()]
-        };
-        let blank_radix = blanks.iter().map(Vec::len).max()?.next_power_of_two();
+/// How a rank records the cell of the blank.
+pub(super) struct BlankDigits {
+    pub colour: usize,
+    pub last_digit: usize,
+}
 
-        let mut homes: Vec<Cell> = cells
-            .iter()
-            .copied()
-            .filter(|&cell| cell != puzzle.home())
-            .collect();
-        homes.sort_by_key(|cell| std::cmp::Reverse(distances[cell.index()]));
-        let mut order = cells;
-        // Across the shorter side, a sliding tile passes fewer others.
-        if let Some(grid) = puzzle.grid().filter(|grid| grid.cols() > grid.rows()) {
-            order.sort_by_key(|&cell| grid.position(cell).1);
+impl Digits {
+    /// Returns `None` if the ranks would need more than 192 bits.
+    pub fn of(puzzle: &Puzzle) -> Option<Self> {
+        // This comes first, so that a huge puzzle is turned down before any work is done on it.
+        let mut arrangements = U192::from(1);
+        for tiles in 1..puzzle.cells() {
+            arrangements = arrangements.checked_mul(U192::from(tiles * puzzle.sides() as usize))?;
+        }
+
+        let cells: Vec<Cell> = (0..puzzle.cells() as u32).map(Cell).collect();
+        let distances = distances_from_home(puzzle);
+        let cells_by_colour = split_by_colour(puzzle, &cells, &distances);
+        let most_of_one_colour = cells_by_colour.iter().map(Vec::len).max()?;
+        let blank_radix = most_of_one_colour.next_power_of_two();
+
+        let mut homes = cells.clone();
+        homes.retain(|&cell| cell != puzzle.home());
+        homes.sort_by_key(|cell| Reverse(distances[cell.index()]));
+
+        // A wide grid is read by columns. A tile that slides to the next column then passes fewer
+        // tiles than one that slides to the next row would otherwise, so fewer digits change.
+        let mut slot_order = cells;
+        if let Some(grid) = puzzle.grid()
+            && grid.cols() > grid.rows()
+        {
+            slot_order.sort_by_key(|&cell| {
+                let (_row, column) = grid.position(cell);
+                column
+            });
         }
         Some(Self {
-            order,
+            slot_order,
             homes,
-            blanks,
+            cells_by_colour,
             blank_radix,
-            bound: boards.checked_mul(U192::from(blank_radix))?,
+            bound: arrangements.checked_mul(U192::from(blank_radix))?,
         })
     }
 
     pub fn is_folded(&self) -> bool {
-        self.blanks.len() == 2
+        self.cells_by_colour.len() == 2
     }
 
-    /// The cell of each slot.
+    /// The cell of each slot, on a board whose blank is at `blank`.
     pub fn slots(&self, blank: Cell) -> impl Iterator<Item = Cell> {
-        self.order
+        self.slot_order
             .iter()
             .copied()
             .filter(move |&cell| cell != blank)
     }
 
-    /// The colour and the last digit of a board whose blank is on `blank`.
-    pub fn of_blank(&self, blank: Cell) -> (usize, usize) {
-        let within = |(colour, cells): (usize, &Vec<Cell>)| {
-            Some((colour, cells.binary_search(&blank).ok()?))
-        };
-        self.blanks
-            .iter()
-            .enumerate()
-            .find_map(within)
-            .expect("every cell has a colour")
+    pub(super) fn of_blank(&self, blank: Cell) -> BlankDigits {
+        for (colour, cells) in self.cells_by_colour.iter().enumerate() {
+            if let Ok(last_digit) = cells.binary_search(&blank) {
+                return BlankDigits { colour, last_digit };
+            }
+        }
+        unreachable!("every cell has a colour")
     }
 
-    /// By label, the weight of its place among the lower labels. Label 0 has but one place, and is given the weight
-    /// of the turns above it.
+    /// The weight of each label's digit. The digit of label 0 has only one value, so its weight is
+    /// also that of the lowest turn. There is one weight even if there are no tiles.
     pub fn weights(&self) -> Vec<U192> {
         let mut weights = vec![U192::from(self.blank_radix); self.homes.len().max(1)];
         for label in (1..self.homes.len()).rev() {
@@ -107,11 +129,31 @@ impl Digits {
     }
 }
 
-/// The slides that the blank needs from its home to each cell, and the greatest number for those out of its reach.
-fn distances(puzzle: &Puzzle) -> Vec<u32> {
-    let steps = taxicab::from_cell(puzzle, puzzle.home());
-    steps
+/// The number of slides that take the blank from its home to each cell. A cell that the blank
+/// cannot reach gets `u32::MAX`.
+fn distances_from_home(puzzle: &Puzzle) -> Vec<u32> {
+    taxicab::from_cell(puzzle, puzzle.home())
         .into_iter()
-        .map(|steps| steps.map_or(u32::MAX, |steps| steps as u32))
+        .map(|slides| slides.map_or(u32::MAX, |slides| slides as u32))
         .collect()
+}
+
+/// The cells of each colour if the puzzle's ranks can be folded, and otherwise one list of all cells.
+fn split_by_colour(puzzle: &Puzzle, cells: &[Cell], distances: &[u32]) -> Vec<Vec<Cell>> {
+    let colour = |cell: Cell| distances[cell.index()] % 2;
+    let every_slide_changes_colour = |&cell: &Cell| {
+        let slides = puzzle.slides(cell);
+        slides
+            .iter()
+            .all(|slide| colour(slide.from) != colour(cell))
+    };
+    let can_fold = puzzle.metric() == Metric::Single
+        && puzzle.sides() == 1
+        && cells.len() > 2
+        && cells.iter().all(every_slide_changes_colour);
+    if !can_fold {
+        return vec![cells.to_vec()];
+    }
+    let (even, odd) = cells.iter().partition(|&&cell| colour(cell) == 0);
+    vec![even, odd]
 }

@@ -1,137 +1,194 @@
-//! The first stage: a range of the current layer's states gives its children, as spill packs.
+//! The first sweep of a layer. A job reads a range of the current layer, the *parents*, and writes
+//! their children as packs of the spill.
+//!
+//! The children are collected in a set, which is written out whenever it is full. Most children lie
+//! near their parents, or near some rank that the space can predict, so the set's window is put
+//! there.
 
-use super::chunk::Codec;
-use super::key;
-use super::plan::Shares;
+use super::plan::JobLimits;
 use super::reader::Reader;
-use super::{General, Rank, Scratch};
+use super::{Buffers, General, Rank, key};
 use crate::error::Result;
 use crate::sweep::{Job, Output, Step, Task};
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-/// The most parents expanded at once. Their children stay in the cache.
-const MAX_BATCH: usize = 2048;
-/// A table is worth its scan up to this many ranks for each parent.
-const TABLE_SPARSITY: u64 = 1024;
-/// Children are spilled at this age, which bounds what an interruption costs a space with slow moves.
-const MAX_AGE: Duration = Duration::from_secs(15);
+/// The most parents that are expanded at once, which is few enough for their children to stay in
+/// the processor's cache.
+const MAX_BATCH_LEN: usize = 2048;
+/// A larger bitmap than this takes longer to scan than it saves in sorting.
+const MAX_BITS_PER_PARENT: u64 = 1024;
+/// The set is written out at least this often, even if it is not full. That bounds the work that an
+/// interruption loses in a space whose moves are slow to compute.
+const MAX_TIME_BETWEEN_SPILLS: Duration = Duration::from_secs(15);
 
-pub(super) struct Expand<'a, R> {
+pub(super) struct ExpandJob<'a, R> {
     engine: &'a General<'a, R>,
     step: &'a Step<'a>,
-    shares: Shares,
+    limits: JobLimits,
+    /// The ranks of the parents.
     range: Range<R>,
-    /// The ranks that go in the table. All other children go in the list.
+    /// The ranks of the children that go into the bitmap.
     window: Range<R>,
     parents: Reader<'a, R>,
 }
 
-impl<'a, R: Rank> Expand<'a, R> {
+/// What the set has gathered since it was last written out.
+struct Unspilled<R> {
+    /// The children of all lower parents have been written.
+    first_parent: R,
+    /// The number of children, duplicates included.
+    children: usize,
+    since: Instant,
+}
+
+impl<R> Unspilled<R> {
+    fn starting_at(first_parent: R) -> Self {
+        Self {
+            first_parent,
+            children: 0,
+            since: Instant::now(),
+        }
+    }
+}
+
+impl<'a, R: Rank> ExpandJob<'a, R> {
     pub fn prepare(engine: &'a General<R>, step: &'a Step, task: &Task) -> Result<Self> {
-        let (shares, range) = (
-            Shares::of::<R>(step),
-            engine.ranks(task.range, &step.current),
-        );
-        let size = R::small(shares.table.min(task.weight.saturating_mul(TABLE_SPARSITY)));
-        let window = window(
-            engine.states.among_children(range.start),
+        let limits = JobLimits::of::<R>(step);
+        let range = engine.occupied_range(task.range, &step.current);
+        let worthwhile_bits = task.weight.saturating_mul(MAX_BITS_PER_PARENT);
+        let window = centred_window(
+            engine.states.typical_child(range.start),
             range.end - range.start,
-            size,
+            R::small(limits.bitmap_bits.min(worthwhile_bits)),
             engine.bound,
         );
-        let parents = Reader::new(step.store, &step.current, range.clone(), shares.read)?;
+        let parents = Reader::new(step.store, &step.current, range.clone(), limits.read_bytes)?;
         Ok(Self {
             engine,
             step,
-            shares,
+            limits,
             range,
             window,
             parents,
         })
     }
 
-    /// Returns whether the bag is left empty.
-    fn expand(&mut self, scratch: &mut Scratch<R>, output: &mut Output) -> Result<bool> {
-        let limit = self.shares.list - self.shares.list / 8;
-        scratch.bag.prepare(self.window.clone(), self.shares.list);
-        let (mut parents, mut spilled_to) = (Vec::new(), self.range.start);
-        let (mut made, mut began, mut batch) = (0, Instant::now(), 1);
-        while let Some(chunk) = self.parents.next(&mut scratch.decoder, self.engine.bound)? {
+    /// Expands all parents. Returns `false` if the job was told to stop before the end.
+    fn expand_all(&mut self, buffers: &mut Buffers<R>, output: &mut Output) -> Result<bool> {
+        buffers
+            .set
+            .prepare(self.window.clone(), self.limits.list_len);
+        let mut unspilled = Unspilled::starting_at(self.range.start);
+        let mut batch_len = 1;
+        let mut parents = Vec::new();
+        while let Some(chunk) = self
+            .parents
+            .next_chunk(&mut buffers.decoder, self.engine.bound)?
+        {
+            // The chunk is copied out of the decoder, because `spill` needs the decoder too.
             chunk.clone_into(&mut parents);
             let mut rest = &parents[..];
-            while let Some(some @ [.., last]) = rest.split_off(..batch.min(rest.len())) {
-                let Scratch { children, bag, .. } = scratch;
-                children.clear();
-                self.engine.states.expand(some, children)?;
-                bag.insert(children);
-                made += children.len();
-                // The next batch's children are to fit in the list's last eighth, however many a state has.
-                batch = (some.len() * self.shares.list / (16 * children.len() + 1))
-                    .clamp(1, MAX_BATCH.min(2 * batch));
-                if bag.listed() >= limit || made >= 4 * limit || began.elapsed() >= MAX_AGE {
-                    self.spill(spilled_to..*last + R::small(1), scratch, output)?;
-                    (spilled_to, made, began) = (*last + R::small(1), 0, Instant::now());
-                    output.cut(key(spilled_to))?;
+            while !rest.is_empty() {
+                let (batch, later) = rest.split_at(batch_len.min(rest.len()));
+                rest = later;
+                buffers.children.clear();
+                self.engine.states.expand(batch, &mut buffers.children)?;
+                buffers.set.insert(&buffers.children);
+                unspilled.children += buffers.children.len();
+                batch_len = self.next_batch_len(batch_len, batch.len(), buffers.children.len());
+
+                if self.should_spill(&unspilled, buffers.set.list().len()) {
+                    let next_parent = batch[batch.len() - 1] + R::small(1);
+                    self.spill(unspilled.first_parent..next_parent, buffers, output)?;
+                    unspilled = Unspilled::starting_at(next_parent);
+                    // The keys in a pack must ascend, so the next children need a new pack.
+                    output.cut(key(next_parent))?;
                 }
-                if !output.checkpoint(key(spilled_to))? {
+                if !output.checkpoint(key(unspilled.first_parent))? {
                     return Ok(false);
                 }
             }
         }
-        self.spill(spilled_to..self.range.end, scratch, output)?;
+        self.spill(unspilled.first_parent..self.range.end, buffers, output)?;
         Ok(true)
     }
 
-    /// Empties the bag, which holds the children of `parents`, into the pack.
+    /// How many parents to expand next, given that the last `parents` had `children` children.
+    ///
+    /// A state may have any number of children, and those of one batch must fit in the last eighth
+    /// of the list. So a batch aims at a sixteenth, starts at one parent, and at most doubles.
+    fn next_batch_len(&self, batch_len: usize, parents: usize, children: usize) -> usize {
+        let fitting = parents * self.limits.list_len / (16 * children + 1);
+        fitting.clamp(1, MAX_BATCH_LEN.min(2 * batch_len))
+    }
+
+    fn should_spill(&self, unspilled: &Unspilled<R>, list_len: usize) -> bool {
+        let full_len = self.limits.list_len - self.limits.list_len / 8;
+        // The bitmap never fills up, so the second test bounds how much it adds to one pack.
+        list_len >= full_len
+            || unspilled.children >= 4 * full_len
+            || unspilled.since.elapsed() >= MAX_TIME_BETWEEN_SPILLS
+    }
+
+    /// Empties the set, which holds the children of `parents`, into the current pack.
     fn spill(
         &self,
         parents: Range<R>,
-        Scratch { decoder, bag, .. }: &mut Scratch<R>,
+        buffers: &mut Buffers<R>,
         output: &mut Output,
     ) -> Result<()> {
-        bag.sort();
-        // Up to half of the children are of the previous layer. The next stage would drop them all, but those in the
-        // thick of the table cost less to drop than to spill.
-        let start = self
-            .engine
-            .states
-            .among_children(parents.start)
-            .clamp(self.window.start, self.window.end);
-        let thick = start..start + (parents.end - parents.start).min(self.window.end - start);
-        if !thick.is_empty() {
-            let mut previous = Reader::new(
-                self.step.store,
-                &self.step.previous,
-                thick,
-                self.shares.read,
-            )?;
-            while let Some(ranks) = previous.next(decoder, self.engine.bound)? {
-                bag.sieve().remove(ranks);
-            }
-        }
-        let push = |ranks: &[R], codec: &mut Codec<R>| {
-            codec.push(ranks, output.draft());
+        buffers.set.sort_list();
+        self.remove_previous_layer(parents, buffers)?;
+        buffers.set.drain(self.limits.chunk_len, |ranks, encoder| {
+            encoder.push(ranks, output.draft());
             Ok(true)
-        };
-        bag.drain(self.shares.chunk, push).map(drop)
+        })?;
+        Ok(())
+    }
+
+    /// Removes the states of the previous layer from the part of the bitmap where the children of
+    /// `parents` are densest.
+    ///
+    /// Up to half of all children belong to the previous layer. The second sweep would remove them
+    /// anyway, but where they are dense it is cheaper to read that layer than to write them.
+    fn remove_previous_layer(&self, parents: Range<R>, buffers: &mut Buffers<R>) -> Result<()> {
+        let typical_child = self.engine.states.typical_child(parents.start);
+        let start = typical_child.clamp(self.window.start, self.window.end);
+        let len = (parents.end - parents.start).min(self.window.end - start);
+        let densest = start..start + len;
+        if densest.is_empty() {
+            return Ok(());
+        }
+        let step = self.step;
+        let mut previous =
+            Reader::new(step.store, &step.previous, densest, self.limits.read_bytes)?;
+        while let Some(ranks) = previous.next_chunk(&mut buffers.decoder, self.engine.bound)? {
+            buffers.set.remover().remove(ranks);
+        }
+        Ok(())
     }
 }
 
-impl<R: Rank> Job for Expand<'_, R> {
+impl<R: Rank> Job for ExpandJob<'_, R> {
     fn build(mut self: Box<Self>, output: &mut Output) -> Result<()> {
-        self.engine
-            .with_scratch(|scratch| self.expand(scratch, output))
+        let mut buffers = self.engine.take_buffers();
+        let finished = self.expand_all(&mut buffers, output)?;
+        if finished {
+            self.engine.return_buffers(buffers);
+        }
+        Ok(())
     }
 }
 
-/// Up to `size` ranks below `bound`, with the `span` from `first` in their middle; or none if they cannot hold that.
-fn window<R: Rank>(first: R, span: R, size: R, bound: R) -> Range<R> {
-    let size = size.min(bound);
-    if span > size {
+/// A window of up to `max_len` ranks below `bound`, centred as well as possible on the `span` ranks
+/// from `first`. It is empty if those do not fit in it.
+fn centred_window<R: Rank>(first: R, span: R, max_len: R, bound: R) -> Range<R> {
+    let len = max_len.min(bound);
+    if span > len {
         return first..first;
     }
-    let margin = (size - span) / R::small(2);
-    let start = (first - margin.min(first)).min(bound - size);
-    start..start + size
+    let margin = (len - span) / R::small(2);
+    let start = (first - margin.min(first)).min(bound - len);
+    start..start + len
 }

@@ -1,30 +1,39 @@
-//! A tray of one row or column. No tile passes another, so a board's rank is the blank's cell.
+//! The states of a tray with one row or one column.
+//!
+//! No tile can pass another there, so a board is determined by the cell of its blank. That cell is
+//! the board's rank, which lets a line have far more cells than any other puzzle.
 
 use super::States;
 use crate::error::{Error, Result};
-use crate::puzzle::Position;
-use crate::puzzle::{Cell, Metric, Puzzle, Shape};
+use crate::puzzle::{Cell, Metric, Position, Puzzle, Shape};
 use crate::store::Tally;
 
-/// A run keeps a count for every cell at every depth, which grows with the square of the length.
+/// The longest line that is searched. A run stores a count for every cell at every depth, and the
+/// number of those grows with the square of the length.
 const MAX_CELLS: usize = 2000;
 
-pub(super) struct Line(Puzzle);
+pub(super) struct Line {
+    puzzle: Puzzle,
+}
 
 impl Line {
-    /// The line, if the puzzle is one.
+    /// Returns `None` if the puzzle is not a line, and an error if it is too long a line.
     pub fn of(puzzle: &Puzzle) -> Result<Option<Self>> {
-        match puzzle.shape() {
-            Shape::Tray(grid) if grid.rows().min(grid.cols()) == 1 && grid.cells() <= MAX_CELLS => {
-                Ok(Some(Self(puzzle.clone())))
-            }
-            Shape::Tray(grid) if grid.rows().min(grid.cols()) == 1 => {
-                Err(Error::Unsupported(format!(
-                    "a tray of {grid} is past the limit of {MAX_CELLS} cells in a line; it has one state for each cell"
-                )))
-            }
-            _ => Ok(None),
+        let Shape::Tray(grid) = puzzle.shape() else {
+            return Ok(None);
+        };
+        if grid.rows().min(grid.cols()) != 1 {
+            return Ok(None);
         }
+        if grid.cells() > MAX_CELLS {
+            return Err(Error::Unsupported(format!(
+                "a tray of {grid} is past the limit of {MAX_CELLS} cells in a line; \
+                 it has one state for each cell"
+            )));
+        }
+        Ok(Some(Self {
+            puzzle: puzzle.clone(),
+        }))
     }
 }
 
@@ -32,45 +41,44 @@ impl States for Line {
     type Rank = u64;
 
     fn start(&self) -> u64 {
-        self.0.home().0.into()
+        self.puzzle.home().0.into()
     }
 
     fn bound(&self) -> u64 {
-        self.0.cells() as u64
+        self.puzzle.cells() as u64
     }
 
     fn bipartite(&self) -> bool {
-        self.0.metric() == Metric::Single
+        self.puzzle.metric() == Metric::Single
     }
 
     fn expand(&self, blanks: &[u64], children: &mut Vec<u64>) -> Result<()> {
-        let reach = if self.0.metric() == Metric::Single {
+        let cells = self.bound();
+        let longest_move = if self.puzzle.metric() == Metric::Single {
             1
         } else {
-            self.bound()
+            cells
         };
         for &blank in blanks {
-            children.extend(
-                (blank.saturating_sub(reach)..blank)
-                    .chain(blank + 1..self.bound().min(blank + reach + 1)),
-            );
+            children.extend(blank.saturating_sub(longest_move)..blank);
+            children.extend(blank + 1..cells.min(blank + longest_move + 1));
         }
         Ok(())
     }
 
     fn position(&self, blank: u64) -> Position {
-        Position::Board(
-            self.0
-                .clone()
-                .with_home(Cell(blank as u32))
-                .expect("a rank is below the bound")
-                .goal(),
-        )
+        // The tiles are always in order, so this is the goal of a line whose blank belongs there.
+        let puzzle = self
+            .puzzle
+            .clone()
+            .with_home(Cell(blank as u32))
+            .expect("a rank is below the bound");
+        Position::Board(puzzle.goal())
     }
 
-    fn tally(&self, ranks: &[u64], tally: &mut Tally) {
-        ranks
-            .iter()
-            .for_each(|&blank| tally.add(Some(blank as usize), 1));
+    fn tally(&self, blanks: &[u64], tally: &mut Tally) {
+        for &blank in blanks {
+            tally.add(Some(blank as usize), 1);
+        }
     }
 }

@@ -1,56 +1,70 @@
-//! The general engine, after Korf and Schultze (2005): breadth-first search of any [`Space`].
+//! The general engine, which searches any [`Space`] by the method of Korf and Schultze (2005).
 //!
-//! A layer is its ranks in order, cut into [chunks](chunk). The next is built in two sweeps. The first
-//! [expands](expand) the layer and spills the children as sorted packs. The second [merges](merge) one bucket of ranks
-//! at a time from all of those, and drops the states of earlier layers. Both gather ranks in a [bag](bag), within the
-//! limits that [`plan`] sets. [`sliding`] numbers the boards of any puzzle.
+//! Each state has a number, its *rank*. A layer is stored as its ranks in ascending order, cut into
+//! compressed [chunks](chunk). The next layer is built in two sweeps:
+//!
+//! 1. The first [expands](expand) the states of the current layer. It writes their children as
+//!    sorted packs whose ranges overlap, which together are called the *spill*.
+//! 2. The second [merges](merge) one range of ranks at a time from all packs of the spill, and
+//!    removes the duplicates and the states of earlier layers.
+//!
+//! Both sweeps get their input from a [`reader`] and collect ranks in a [`rank_set`], within the
+//! limits that [`plan`] sets.
+//!
+//! The engine sees a space through the trait [`States`]. [`space`] implements that for a library
+//! user's own space, [`line`](mod@line) for a tray of one row, and [`sliding`] for any other puzzle,
+//! with the help of [`digits`] and [`unrank`].
 
-mod bag;
+mod bitmap;
 mod choice;
 mod chunk;
 pub(crate) mod digits;
 mod expand;
 mod line;
 mod merge;
-mod odometer;
 mod plan;
+mod rank_set;
 mod reader;
 pub(crate) mod sliding;
 mod space;
-mod table;
+mod unrank;
 
 pub(crate) use choice::is_sparse;
 pub use space::Space;
 pub(crate) use space::{SpaceRecord, for_space};
 
 use crate::error::{Error, Malformed, Result};
-use crate::puzzle::Position;
 use crate::puzzle::rank::Arithmetic;
-use crate::puzzle::{Puzzle, Rank, U192};
+use crate::puzzle::{Position, Puzzle, Rank, U192};
 use crate::store::{Draft, Entry, Key, KeyRange, KeySet, Layer, Stage, Tally};
 use crate::sweep::{Engine, Job, Step, Task};
-use bag::Bag;
 use chunk::Codec;
 use digits::Digits;
+use expand::ExpandJob;
 use line::Line;
-use plan::Shares;
+use merge::MergeJob;
+use plan::JobLimits;
+use rank_set::RankSet;
 use sliding::Sliding;
 use std::ops::Range;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
-/// The engine for a puzzle, with the narrowest ranks that hold its boards.
+const MIN_MEMORY_PER_THREAD: u64 = 8 << 20;
+
+/// The engine for a puzzle. It uses the narrowest type of rank that can number the boards.
 pub(crate) fn for_puzzle(puzzle: &Puzzle) -> Result<Box<dyn Engine>> {
     if let Some(line) = Line::of(puzzle)? {
         return Ok(General::boxed(line));
     }
     let Some(digits) = Digits::of(puzzle) else {
         return Err(Error::Unsupported(format!(
-            "a {} is past the limit of a search, whose boards must be numbered in 192 bits (about 45 cells, or fewer if \
-             tiles turn); choose a smaller puzzle",
+            "a {} is past the limit of a search, whose boards must be numbered in 192 bits \
+             (about 45 cells, or fewer if tiles turn); choose a smaller puzzle",
             puzzle.shape()
         )));
     };
-    // Each width comes with enough words for the most tiles that it can rank: 12, 19, 33 and 45.
+    // Ranks of these four widths can number up to 12, 19, 33 and 45 tiles. The second parameter is
+    // the number of 8-byte words that it takes to hold a byte for each of those tiles.
     Ok(match digits.bound.bit_len() {
         ..=35 => General::boxed(Sliding::<u64, 2>::new(puzzle, digits)),
         36..=64 => General::boxed(Sliding::<u64, 3>::new(puzzle, digits)),
@@ -59,12 +73,19 @@ pub(crate) fn for_puzzle(puzzle: &Puzzle) -> Result<Box<dyn Engine>> {
     })
 }
 
-/// A rank as the store orders it.
+/// The key under which the store files a rank.
 fn key<R: Rank>(rank: R) -> Key {
     Key(rank.wide())
 }
 
-/// What the engine searches: numbered states that it can expand in bulk, count and show.
+#[inline(always)]
+fn wrapping_add<R: Rank>(a: R, b: R) -> R {
+    let (sum, _wrapped) = a.plus(b);
+    sum
+}
+
+/// What the engine needs to know of the states that it searches. Unlike [`Space`], it works on many
+/// ranks at once, which lets a puzzle share work between neighbouring ranks.
 pub(crate) trait States: Send + Sync {
     type Rank: Rank;
 
@@ -77,35 +98,39 @@ pub(crate) trait States: Send + Sync {
     /// Whether no move joins two states of the same depth.
     fn bipartite(&self) -> bool;
 
-    /// Appends the neighbours of `ranks`, which rise, to `children`. All are below the bound.
+    /// Appends the neighbours of `ranks` to `children`, in any order. `ranks` is in ascending
+    /// order, and every child must be below the bound.
     fn expand(&self, ranks: &[Self::Rank], children: &mut Vec<Self::Rank>) -> Result<()>;
 
-    /// A rank near which most children of `rank` lie. Only speed depends on it.
-    fn among_children(&self, rank: Self::Rank) -> Self::Rank {
+    /// A rank near which most children of `rank` lie. A poor guess costs only speed.
+    fn typical_child(&self, rank: Self::Rank) -> Self::Rank {
         rank
     }
 
+    /// The state with this rank, as it is shown to the user.
     fn position(&self, rank: Self::Rank) -> Position {
         Position::Rank(rank.wide())
     }
 
+    /// Counts `ranks` in `tally`. A puzzle counts them by the cell of the blank.
     fn tally(&self, ranks: &[Self::Rank], tally: &mut Tally) {
         tally.add(None, ranks.len() as u64);
     }
 }
 
+/// The general engine, for ranks of the type `R`.
 pub(crate) struct General<'a, R> {
     states: Box<dyn States<Rank = R> + 'a>,
     bound: R,
-    /// The buffers that no job is using.
-    idle: Mutex<Vec<Scratch<R>>>,
+    /// The buffers that no job is using. They are large, so each is reused by later jobs.
+    spare_buffers: Mutex<Vec<Buffers<R>>>,
 }
 
-/// The buffers of one job.
-struct Scratch<R> {
+/// The working memory of one job.
+struct Buffers<R> {
     decoder: Codec<R>,
     children: Vec<R>,
-    bag: Bag<R>,
+    set: RankSet<R>,
 }
 
 impl<'a, R: Rank> General<'a, R> {
@@ -113,53 +138,59 @@ impl<'a, R: Rank> General<'a, R> {
         Box::new(Self {
             bound: states.bound(),
             states: Box::new(states),
-            idle: Mutex::default(),
+            spare_buffers: Mutex::default(),
         })
     }
 
-    /// The ranks of `keys`, less those at either end that no pack of `layer` reaches.
-    fn ranks(&self, keys: KeyRange, layer: &Layer) -> Range<R> {
-        let packs = layer
-            .packs()
-            .iter()
-            .filter(|pack| keys.meets(pack.first, pack.last));
-        let (first, end) = packs.fold((keys.end, keys.start), |(first, end), pack| {
-            (first.min(pack.first), end.max(plan::after(pack.last)))
-        });
-        let rank = |key: Key| R::narrow(key.clamp(keys.start, keys.end).0).min(self.bound);
-        rank(first.min(end))..rank(end)
+    /// The ranks in `keys`, without those at either end that lie outside all packs of `layer`. The
+    /// tighter the range, the likelier it is to fit in a bitmap.
+    fn occupied_range(&self, keys: KeyRange, layer: &Layer) -> Range<R> {
+        let mut start = keys.end;
+        let mut end = keys.start;
+        for pack in layer.packs() {
+            if keys.meets(pack.first, pack.last) {
+                start = start.min(pack.first);
+                end = end.max(plan::key_after(pack.last));
+            }
+        }
+        // If no pack has any of the keys, this makes the range empty.
+        start = start.min(end);
+        let to_rank = |key: Key| R::narrow(key.clamp(keys.start, keys.end).0).min(self.bound);
+        to_rank(start)..to_rank(end)
     }
 
-    /// Lends buffers to `work`, which says whether it left the bag empty. Only then are they used again.
-    fn with_scratch<E>(
-        &self,
-        work: impl FnOnce(&mut Scratch<R>) -> Result<bool, E>,
-    ) -> Result<(), E> {
-        let idle = || {
-            self.idle
-                .lock()
-                .expect("the lock guards no code that panics")
-        };
-        let used = idle().pop();
-        let mut scratch = used.unwrap_or_else(|| Scratch {
+    fn take_buffers(&self) -> Buffers<R> {
+        let spare = self.spare_buffers().pop();
+        spare.unwrap_or_else(|| Buffers {
             decoder: Codec::new(),
             children: Vec::new(),
-            bag: Bag::new(),
-        });
-        if work(&mut scratch)? {
-            idle().push(scratch);
-        }
-        Ok(())
+            set: RankSet::new(),
+        })
     }
 
-    fn read(&self, entry: &Entry, bytes: &[u8], take: impl FnOnce(&[R])) -> Result<(), Malformed> {
-        self.with_scratch(|scratch| {
-            scratch
-                .decoder
-                .decode(entry, bytes, self.bound)
-                .map(take)
-                .map(|()| true)
-        })
+    /// Keeps buffers for a later job. Their set must be empty, so a job that fails or is stopped
+    /// drops its buffers instead.
+    fn return_buffers(&self, buffers: Buffers<R>) {
+        self.spare_buffers().push(buffers);
+    }
+
+    fn spare_buffers(&self) -> MutexGuard<'_, Vec<Buffers<R>>> {
+        self.spare_buffers
+            .lock()
+            .expect("the lock guards no code that panics")
+    }
+
+    /// Decodes one chunk, and passes its ranks to `consume`.
+    fn read_chunk(
+        &self,
+        entry: &Entry,
+        bytes: &[u8],
+        consume: impl FnOnce(&[R]),
+    ) -> Result<(), Malformed> {
+        let mut buffers = self.take_buffers();
+        consume(buffers.decoder.decode(entry, bytes, self.bound)?);
+        self.return_buffers(buffers);
+        Ok(())
     }
 }
 
@@ -169,7 +200,7 @@ impl<R: Rank> Engine for General<'_, R> {
     }
 
     fn memory_per_thread(&self) -> u64 {
-        8 << 20
+        MIN_MEMORY_PER_THREAD
     }
 
     fn seed(&self, draft: &mut Draft) {
@@ -179,23 +210,22 @@ impl<R: Rank> Engine for General<'_, R> {
     }
 
     fn plan(&self, step: &Step, open: &KeySet) -> Result<Vec<Task>> {
-        let input = if step.stage == Stage::Spill {
-            &step.current
-        } else {
-            &step.spill
+        let input = match step.stage {
+            Stage::Spill => &step.current,
+            Stage::Layer => &step.spill,
         };
-        plan::tasks(step, input, open, Shares::of::<R>(step).task)
+        plan::cut_into_tasks(step, input, open, JobLimits::of::<R>(step).task_weight)
     }
 
     fn prepare<'a>(&'a self, step: &'a Step, task: &'a Task) -> Result<Box<dyn Job + 'a>> {
         Ok(match step.stage {
-            Stage::Spill => Box::new(expand::Expand::prepare(self, step, task)?),
-            Stage::Layer => Box::new(merge::Merge::prepare(self, step, task)?),
+            Stage::Spill => Box::new(ExpandJob::prepare(self, step, task)?),
+            Stage::Layer => Box::new(MergeJob::prepare(self, step, task)?),
         })
     }
 
     fn count(&self, entry: &Entry, bytes: &[u8], tally: &mut Tally) -> Result<(), Malformed> {
-        self.read(entry, bytes, |ranks| self.states.tally(ranks, tally))
+        self.read_chunk(entry, bytes, |ranks| self.states.tally(ranks, tally))
     }
 
     fn visit(
@@ -204,10 +234,10 @@ impl<R: Rank> Engine for General<'_, R> {
         bytes: &[u8],
         visit: &mut dyn FnMut(Position),
     ) -> Result<(), Malformed> {
-        self.read(entry, bytes, |ranks| {
-            ranks
-                .iter()
-                .for_each(|&rank| visit(self.states.position(rank)))
+        self.read_chunk(entry, bytes, |ranks| {
+            for &rank in ranks {
+                visit(self.states.position(rank));
+            }
         })
     }
 }

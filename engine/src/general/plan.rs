@@ -1,158 +1,200 @@
-//! How much a job may hold, and where the keys are cut into tasks.
+//! Plans a sweep: how much memory each part of a job may use, and where one task ends and the next
+//! begins.
+//!
+//! The weight of a task is about the number of states that it reads. Tasks are cut from a sample of
+//! the input packs' indexes, so planning reads no chunk.
 
 use super::Rank;
-use super::chunk::MAX_RANKS;
+use super::chunk::MAX_CHUNK_LEN;
 use crate::error::Result;
 use crate::store::{Key, KeyRange, KeySet, Layer, Stage};
 use crate::sweep::{Step, Task};
 
-/// Sorting more ranks than this at once would keep a job from stopping for over a second or so.
-const MAX_LIST: usize = 1 << 23;
-/// A smaller task costs more to hand out than it gains.
-const MIN_WEIGHT: u64 = 1 << 13;
+const MIN_LIST_LEN: usize = 1 << 10;
+/// A job cannot stop while it sorts, and sorting more ranks than this takes over a second or so.
+const MAX_LIST_LEN: usize = 1 << 23;
+/// Handing out a task lighter than this costs more than sharing the work gains.
+const MIN_TASK_WEIGHT: u64 = 1 << 13;
 const SAMPLES_PER_TASK: u64 = 64;
-/// Bounds the memory of planning. The keys beyond the lowest samples are planned later.
+/// Bounds the memory that planning needs. If there are more samples, only the lowest keys are
+/// planned, and the rest are left for a later sweep.
 const MAX_SAMPLES: usize = 1 << 14;
 
-/// One thread's share of the memory, divided up. About three eighths are left for packs on their way to the disk.
+/// The sizes that keep a job within its thread's share of the memory.
+///
+/// | Use                                           | Part of the thread's memory |
+/// |-----------------------------------------------|-----------------------------|
+/// | The list of ranks                             | 1/5                         |
+/// | Room for merging the list                     | 1/10                        |
+/// | The bitmap                                    | 1/8                         |
+/// | Three readers, and three for the next job     | 1/8                         |
+///
+/// The rest is mostly for packs that are on their way to the disk.
 #[derive(Clone, Copy)]
-pub(super) struct Shares {
-    /// The ranks in a list: a fifth, and half as much again while it is merged.
-    pub list: usize,
-    /// The ranks that a table spans: an eighth.
-    pub table: u64,
-    /// The bytes that one reader fetches at once. A job has up to three, and as many wait prepared.
-    pub read: u64,
-    /// The states in a task of this sweep.
-    pub task: u64,
-    /// The ranks in a chunk of this sweep.
-    pub chunk: usize,
+pub(super) struct JobLimits {
+    /// The most ranks in the list.
+    pub list_len: usize,
+    /// The most ranks in the bitmap's window.
+    pub bitmap_bits: u64,
+    /// The bytes that one reader fetches at a time.
+    pub read_bytes: u64,
+    /// The weight at which the tasks of this sweep aim.
+    pub task_weight: u64,
+    /// The most ranks in a chunk that this sweep writes.
+    pub chunk_len: usize,
 }
 
-impl Shares {
+impl JobLimits {
     pub fn of<R: Rank>(step: &Step) -> Self {
         let budget = step.budget;
         let memory = budget.memory / budget.threads as u64;
-        let mut list = ((memory / 5) as usize / R::BYTES).clamp(1 << 10, MAX_LIST);
-        let parents = step
+        let workers = (budget.threads * budget.processes) as u64;
+        let parents: u64 = step
             .current
             .packs()
             .iter()
             .map(|pack| pack.tally.states)
-            .sum::<u64>();
-        let workers = (budget.threads * budget.processes) as u64;
-        let (task, chunk) = match step.stage {
-            // Few large tasks drop more duplicates before they are written. Most fill their list once.
-            Stage::Spill => {
-                let task = even_share(parents, 2 * workers, list as u64 / 4);
-                // A bucket decodes in vain about a chunk of every spill pack, and smaller chunks need larger indexes.
-                (
-                    task,
-                    (list / 8 / (parents / task + 1) as usize).max(list.isqrt()),
-                )
-            }
-            Stage::Layer => (
-                even_share(2 * parents, 4 * workers, list as u64 / 2),
-                MAX_RANKS,
-            ),
+            .sum();
+        let mut list_len = ((memory / 5) as usize / R::BYTES).clamp(MIN_LIST_LEN, MAX_LIST_LEN);
+
+        let mut task_weight = match step.stage {
+            // A few large tasks remove more duplicates before writing than many small ones. With
+            // this many parents, most tasks fill their list no more than once.
+            Stage::Spill => even_task_weight(parents, 2 * workers, list_len as u64 / 4),
+            // The spill is taken to have twice as many states as the current layer.
+            Stage::Layer => even_task_weight(2 * parents, 4 * workers, list_len as u64 / 2),
         };
-        let task = budget.task_weight.unwrap_or(task).max(1);
-        if let Some(weight) = budget.task_weight {
-            list = list.min(weight.saturating_mul(2).max(4) as usize);
+        let chunk_len = match step.stage {
+            Stage::Spill => spill_chunk_len(list_len, (parents / task_weight + 1) as usize),
+            Stage::Layer => MAX_CHUNK_LEN,
+        };
+
+        // Tests force small tasks. The list shrinks with them, so that it overflows there too.
+        if let Some(forced) = budget.task_weight {
+            task_weight = forced.max(1);
+            list_len = list_len.min(forced.saturating_mul(2).max(4) as usize);
         }
         Self {
-            list,
-            table: memory,
-            read: memory / 48,
-            task,
-            chunk: chunk.min(MAX_RANKS).min(task as usize),
+            list_len,
+            // A bit for each byte of the memory takes an eighth of it.
+            bitmap_bits: memory,
+            read_bytes: memory / 48,
+            task_weight,
+            chunk_len: chunk_len.min(MAX_CHUNK_LEN).min(task_weight as usize),
         }
     }
 }
 
-/// A weight that cuts `total` into a multiple of `parts` tasks, none heavier than `most`.
-fn even_share(total: u64, parts: u64, most: u64) -> u64 {
-    total
-        .div_ceil(total.div_ceil(most).max(1).next_multiple_of(parts))
-        .max(MIN_WEIGHT.min(most))
+/// A weight of at most `max_weight` that cuts `total` into a multiple of `multiple` tasks, so that
+/// all workers finish at about the same time.
+fn even_task_weight(total: u64, multiple: u64, max_weight: u64) -> u64 {
+    let fewest_tasks = total.div_ceil(max_weight).max(1);
+    let tasks = fewest_tasks.next_multiple_of(multiple);
+    total.div_ceil(tasks).max(MIN_TASK_WEIGHT.min(max_weight))
 }
 
-/// Cuts the lowest keys of `open` into tasks with about `weight` states of `layer` each.
-pub(super) fn tasks(step: &Step, layer: &Layer, open: &KeySet, weight: u64) -> Result<Vec<Task>> {
-    let (samples, horizon) = sample(step, layer, open, weight.div_ceil(SAMPLES_PER_TASK))?;
-    let mut samples = samples.into_iter().peekable();
+/// The length of the chunks in a spill of about `packs` packs.
+///
+/// The ends of a merge task fall inside chunks, so it decodes about one chunk of every pack in vain.
+/// The chunks are made short enough for that to be an eighth of its list. But shorter chunks need
+/// larger indexes, so there is a lower limit.
+fn spill_chunk_len(list_len: usize, packs: usize) -> usize {
+    (list_len / 8 / packs).max(list_len.isqrt())
+}
+
+/// Cuts the keys of `open` into tasks that each have about `weight` states of `input`. For a very
+/// large input the tasks cover only the lowest of those keys.
+pub(super) fn cut_into_tasks(
+    step: &Step,
+    input: &Layer,
+    open: &KeySet,
+    weight: u64,
+) -> Result<Vec<Task>> {
+    let sampling = Sampling::take(step, input, open, weight.div_ceil(SAMPLES_PER_TASK))?;
+    let mut samples = sampling.samples.into_iter().peekable();
     let mut tasks = Vec::new();
-    for range in open
-        .ranges()
-        .iter()
-        .take_while(|range| range.start < horizon)
-    {
-        let end = range.end.min(horizon);
-        let mut task = Task {
-            range: KeyRange {
-                start: range.start,
-                end,
-            },
-            weight: 0,
-            groups: Vec::new(),
-        };
-        while let Some((key, states)) = samples.next_if(|&(key, _)| key < end) {
-            if task.weight >= weight && key > task.range.start {
-                tasks.push(Task {
-                    range: KeyRange {
-                        end: key,
-                        ..task.range
-                    },
-                    ..task.clone()
-                });
-                (task.range.start, task.weight) = (key, 0);
-            }
-            task.weight += states;
+    for range in open.ranges() {
+        if range.start >= sampling.end {
+            break;
         }
-        tasks.push(task);
+        let end = range.end.min(sampling.end);
+        let mut task_start = range.start;
+        let mut task_weight = 0;
+        while let Some(sample) = samples.next_if(|sample| sample.key < end) {
+            if task_weight >= weight && sample.key > task_start {
+                tasks.push(new_task(task_start, sample.key, task_weight));
+                task_start = sample.key;
+                task_weight = 0;
+            }
+            task_weight += sample.states;
+        }
+        tasks.push(new_task(task_start, end, task_weight));
     }
     Ok(tasks)
 }
 
-/// Keys in order, each standing for about `stride` states, and a key up to which they tell of all the open chunks.
-fn sample(
-    step: &Step,
-    layer: &Layer,
-    open: &KeySet,
-    stride: u64,
-) -> Result<(Vec<(Key, u64)>, Key)> {
-    let (mut samples, mut horizon, mut states) = (Vec::new(), Key::END, 0u64);
-    for pack in layer.packs() {
-        if pack.first >= horizon
-            || !open.overlaps(KeyRange {
-                start: pack.first,
-                end: after(pack.last),
-            })
-        {
-            continue;
-        }
-        for entry in step
-            .store
-            .index(pack)?
-            .iter()
-            .filter(|entry| open.holds(entry.key, entry.key))
-        {
-            states = states.saturating_add(entry.states);
-            if states >= stride {
-                samples.extend(
-                    Some((entry.key, std::mem::take(&mut states))).filter(|_| entry.key < horizon),
-                );
-            }
-            if samples.len() == 2 * MAX_SAMPLES {
-                horizon = after(samples.select_nth_unstable(MAX_SAMPLES).1.0);
-                samples.truncate(MAX_SAMPLES);
-            }
-        }
+fn new_task(start: Key, end: Key, weight: u64) -> Task {
+    Task {
+        range: KeyRange { start, end },
+        weight,
+        groups: Vec::new(),
     }
-    samples.sort_unstable();
-    Ok((samples, horizon))
 }
 
-pub(super) fn after(key: Key) -> Key {
+/// The first key of a chunk, and the number of states in the chunks that it stands for.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Sample {
+    key: Key,
+    states: u64,
+}
+
+/// An outline of how the states of a layer or a spill are spread over the keys.
+struct Sampling {
+    /// In the order of their keys.
+    samples: Vec<Sample>,
+    /// The samples describe only the keys below this.
+    end: Key,
+}
+
+impl Sampling {
+    /// Takes a sample for about every `states_per_sample` states in the chunks that start in `open`.
+    fn take(step: &Step, input: &Layer, open: &KeySet, states_per_sample: u64) -> Result<Self> {
+        let mut samples = Vec::new();
+        let mut end = Key::END;
+        let mut states = 0u64;
+        for pack in input.packs() {
+            let pack_keys = KeyRange {
+                start: pack.first,
+                end: key_after(pack.last),
+            };
+            if pack.first >= end || !open.overlaps(pack_keys) {
+                continue;
+            }
+            for entry in step.store.index(pack)?.iter() {
+                let key = entry.key;
+                if !open.holds(key, key) {
+                    continue;
+                }
+                states = states.saturating_add(entry.states);
+                if states >= states_per_sample {
+                    if key < end {
+                        samples.push(Sample { key, states });
+                    }
+                    states = 0;
+                }
+                if samples.len() == 2 * MAX_SAMPLES {
+                    // Keep the lower half of the samples, and give up on the keys above them.
+                    let (_, median, _) = samples.select_nth_unstable(MAX_SAMPLES);
+                    end = key_after(median.key);
+                    samples.truncate(MAX_SAMPLES);
+                }
+            }
+        }
+        samples.sort_unstable();
+        Ok(Self { samples, end })
+    }
+}
+
+pub(super) fn key_after(key: Key) -> Key {
     Key(key.0.saturating_add(Key::from(1).0))
 }

@@ -1,200 +1,264 @@
-//! The boards of any puzzle as ranks, whose [digits](super::digits) a move changes in place.
+//! The states of any sliding puzzle. [`super::digits`] defines their ranks and the terms used here.
 //!
-//! When two tiles pass each other in the order of the slots, only the higher label's digit changes, by one. So a move
-//! adds one weight for each pair of slots that it reverses, and no child is ranked from scratch.
+//! A child's rank is computed from its parent's, and never from a board. When two tiles pass each
+//! other in the order of the slots, only the digit of the higher label changes, and only by one. So
+//! a move adds or subtracts one weight for each pair of slots whose order it reverses.
+//!
+//! In the example of [`super::digits`], label 1 slides down, and the labels in the slots change from
+//! `0 1 2` to `0 2 1`. Label 2 has one lower label fewer before it, which takes its weight of 4 off
+//! the rank. The blank goes from cell 3 to cell 1, which takes off 2 more. So 23 becomes 17.
+//!
+//! Which slots a move reverses depends only on the blank's cell, and is worked out beforehand. A
+//! negative change to a rank is stored as the unsigned number that has that effect when it is added
+//! with wrapping.
 
 use super::digits::Digits;
-use super::odometer::{Endings, Odometer, Reading};
-use super::{Rank, States, U192};
+use super::unrank::{LatePatterns, Unranked, Unranker};
+use super::{Rank, States, U192, wrapping_add};
 use crate::error::Result;
-use crate::puzzle::Position;
 use crate::puzzle::permutations::is_odd;
-use crate::puzzle::{Board, Cell, Metric, Puzzle, Slide};
+use crate::puzzle::{Board, Cell, Metric, Position, Puzzle, Slide};
 use crate::store::Tally;
 
-/// More than the cells of any puzzle whose ranks fit in 192 bits.
+/// More than the cells of any puzzle whose ranks fit in 192 bits. Indexes are reduced modulo this
+/// in the hot loops, which changes none of them but saves the bounds checks.
 const MAX_CELLS: usize = 64;
 
+/// The change to a rank when one label goes from before another to after it. See [`swap_index`].
+type SwapChanges<R> = [R; MAX_CELLS * MAX_CELLS];
+
+/// The index in [`SwapChanges`] for the case that the label `first` goes behind the label `second`.
+#[inline(always)]
+fn swap_index(first: usize, second: usize) -> usize {
+    (first * MAX_CELLS + second) % (MAX_CELLS * MAX_CELLS)
+}
+
+/// The boards of a puzzle whose ranks fit in `R`, and which has at most `8 * W` tiles.
 pub(crate) struct Sliding<R, const W: usize> {
     puzzle: Puzzle,
     digits: Digits,
-    /// See [`Digits::weights`].
+    /// The result of [`Digits::weights`].
     weights: Vec<R>,
-    endings: Endings<W>,
-    /// The weight of the blank's colour; the bound if the puzzle is not folded.
+    late_patterns: LatePatterns<W>,
+    /// The weight of the blank's colour, which is the highest digit of a folded rank. If the ranks
+    /// are not folded this is the bound, so that every rank has colour 0.
     colour_weight: R,
-    /// By label, the weight of its turn, in units of the first of `weights`.
+    /// The weight of each label's turn within [`Unranked::turns`].
     turn_weights: Vec<R>,
-    /// What a rank gains, wrapping, when label `a` goes from before label `b` to after it, at `a * MAX_CELLS + b`.
-    passes: Box<[R; MAX_CELLS * MAX_CELLS]>,
-    /// By colour and last digit. A damaged rank that names no cell is given cell 0.
-    blanks: [[u8; MAX_CELLS]; 2],
-    /// By the blank's cell.
+    swap_changes: Box<SwapChanges<R>>,
+    /// The blank's cell, by colour and last digit. A digit that stands for no cell, which only a
+    /// damaged rank can have, gives cell 0.
+    blank_cells: [[u8; MAX_CELLS]; 2],
+    /// The moves from each cell of the blank.
     moves: Vec<Vec<Move<R>>>,
 }
 
+/// What one move does to a rank.
 struct Move<R> {
-    /// What a rank gains, wrapping, from the blank's new cell.
-    shift: R,
-    /// The pairs of slots, lower first, whose tiles change their order.
-    reversed: Vec<(usize, usize)>,
-    /// The slots whose tiles turn, and how far.
-    twists: Vec<(usize, u64)>,
+    /// The change that comes from the blank's new cell.
+    blank_change: R,
+    swaps: Vec<Swap>,
+    twists: Vec<Twist>,
+}
+
+/// Two slots of the parent whose tiles are in the opposite order in the child.
+#[derive(Clone, Copy)]
+struct Swap {
+    earlier_slot: usize,
+    later_slot: usize,
+}
+
+/// A slot of the parent, and how far a move turns the tile in it.
+#[derive(Clone, Copy)]
+struct Twist {
+    slot: usize,
+    amount: u64,
 }
 
 impl<R: Rank, const W: usize> Sliding<R, W> {
-    /// The boards of a puzzle whose bound fits in `R`, and whose tiles fit in `W` words.
     pub fn new(puzzle: &Puzzle, digits: Digits) -> Self {
-        let (labels, sides) = (digits.homes.len(), U192::from(puzzle.sides()));
-        let turn_weights = (0..labels)
-            .rev()
-            .map(|lower| R::narrow(sides.pow(U192::from(lower))))
-            .collect();
+        let labels = digits.homes.len();
         let weights: Vec<R> = digits.weights().into_iter().map(R::narrow).collect();
-        let (colour_weight, first_ranked) = if digits.is_folded() {
-            (weights[1], 2)
+        let colour_weight = if digits.is_folded() {
+            weights[1]
         } else {
-            (R::narrow(digits.bound), 1)
+            R::narrow(digits.bound)
         };
-        let mut passes = Box::new([R::small(0); MAX_CELLS * MAX_CELLS]);
-        for (high, low) in
-            (first_ranked..labels).flat_map(|high| (0..high).map(move |low| (high, low)))
-        {
-            passes[high * MAX_CELLS + low] = weights[high];
-            passes[low * MAX_CELLS + high] = R::small(0).minus(weights[high]);
-        }
-        let mut blanks = [[0; MAX_CELLS]; 2];
-        for (table, cells) in blanks.iter_mut().zip(&digits.blanks) {
-            table
-                .iter_mut()
-                .zip(cells)
-                .for_each(|(entry, cell)| *entry = cell.0 as u8);
-        }
-        let (endings, moves) = (Endings::new(labels), Vec::new());
+        let sides = U192::from(puzzle.sides());
+        let turn_weights = (0..labels)
+            .map(|label| R::narrow(sides.pow(U192::from(labels - 1 - label))))
+            .collect();
         let mut sliding = Self {
             puzzle: puzzle.clone(),
-            digits,
-            weights,
-            endings,
+            late_patterns: LatePatterns::new(labels),
             colour_weight,
             turn_weights,
-            passes,
-            blanks,
-            moves,
+            swap_changes: swap_changes(&digits, &weights),
+            blank_cells: blank_cells(&digits),
+            moves: Vec::new(),
+            digits,
+            weights,
         };
-        let moves = |blank| {
-            puzzle
+        for blank in (0..puzzle.cells() as u32).map(Cell) {
+            let moves = puzzle
                 .moves(blank)
                 .iter()
-                .map(|slides| sliding.describe(blank, slides))
-                .collect()
-        };
-        sliding.moves = (0..puzzle.cells() as u32).map(Cell).map(moves).collect();
+                .map(|slides| sliding.describe_move(blank, slides))
+                .collect();
+            sliding.moves.push(moves);
+        }
         sliding
     }
 
-    /// Plays a move on a board whose tiles are numbered by their slots, from 1.
-    fn describe(&self, blank: Cell, slides: &[Slide]) -> Move<R> {
+    /// Finds out what a move does, by playing it on a board whose tiles are numbered by their slots.
+    fn describe_move(&self, blank: Cell, slides: &[Slide]) -> Move<R> {
+        // Tile 0 is the blank, so the tile in a slot is the slot's number plus one.
         let mut tiles = vec![0; self.puzzle.cells()];
-        self.digits
-            .slots(blank)
-            .zip(1..)
-            .for_each(|(cell, tile)| tiles[cell.index()] = tile);
+        for (cell, tile) in self.digits.slots(blank).zip(1..) {
+            tiles[cell.index()] = tile;
+        }
         let mut board = Board::new(tiles).expect("each slot has one cell");
         for &slide in slides {
             board.slide(slide, self.puzzle.sides());
         }
-        let content = |cell: Cell| {
-            (
-                board.tiles()[cell.index()] as usize - 1,
-                board.turns()[cell.index()].into(),
-            )
-        };
-        let after: Vec<(usize, u64)> = self.digits.slots(board.blank()).map(content).collect();
-        let pairs = after
-            .iter()
-            .enumerate()
-            .flat_map(|(at, late)| after[..at].iter().map(|early| (late.0, early.0)));
+
+        let mut swaps = Vec::new();
+        let mut twists = Vec::new();
+        // The parent's slots of the tiles that have been seen so far, in the child's order.
+        let mut slots_seen = Vec::new();
+        for cell in self.digits.slots(board.blank()) {
+            let slot = board.tiles()[cell.index()] as usize - 1;
+            for &seen in &slots_seen {
+                if slot < seen {
+                    swaps.push(Swap {
+                        earlier_slot: slot,
+                        later_slot: seen,
+                    });
+                }
+            }
+            slots_seen.push(slot);
+            let amount = u64::from(board.turns()[cell.index()]);
+            if amount != 0 {
+                twists.push(Twist { slot, amount });
+            }
+        }
         Move {
-            shift: self
-                .blank_share(board.blank())
-                .minus(self.blank_share(blank)),
-            reversed: pairs.filter(|(lower, higher)| lower < higher).collect(),
-            twists: after
-                .iter()
-                .copied()
-                .filter(|&(_, turn)| turn != 0)
-                .collect(),
+            blank_change: self.blank_term(board.blank()).minus(self.blank_term(blank)),
+            swaps,
+            twists,
         }
     }
 
-    /// What the blank's cell adds to a rank.
-    fn blank_share(&self, blank: Cell) -> R {
-        let (colour, digit) = self.digits.of_blank(blank);
-        self.colour_weight * R::small(colour as u64) + R::small(digit as u64)
+    /// The part of a rank that comes from the blank's cell.
+    fn blank_term(&self, blank: Cell) -> R {
+        let digits = self.digits.of_blank(blank);
+        self.colour_weight * R::small(digits.colour as u64) + R::small(digits.last_digit as u64)
     }
 
-    fn blank(&self, rank: R) -> usize {
-        let digit = rank.low() as usize & (self.digits.blank_radix - 1);
-        usize::from(self.blanks[usize::from(rank >= self.colour_weight)][digit % MAX_CELLS])
-            % MAX_CELLS
+    /// The blank's colour, which is 0 or 1.
+    fn colour(&self, rank: R) -> usize {
+        usize::from(rank >= self.colour_weight)
     }
 
-    fn count_blanks(&self, ranks: &[R]) -> [usize; MAX_CELLS] {
+    fn blank_cell(&self, rank: R) -> usize {
+        let last_digit = rank.low() as usize & (self.digits.blank_radix - 1);
+        let cell = self.blank_cells[self.colour(rank)][last_digit % MAX_CELLS];
+        usize::from(cell) % MAX_CELLS
+    }
+
+    /// The number of `ranks` that have the blank at each cell.
+    fn count_by_blank(&self, ranks: &[R]) -> [usize; MAX_CELLS] {
         let mut counts = [0; MAX_CELLS];
-        ranks.iter().for_each(|&rank| counts[self.blank(rank)] += 1);
+        for &rank in ranks {
+            counts[self.blank_cell(rank)] += 1;
+        }
         counts
     }
 
-    /// A label's turn, from the digits above the order of the labels.
+    /// How far a label's tile is turned, given [`Unranked::turns`].
     fn turn(&self, turns: R, label: usize) -> u64 {
         (turns / self.turn_weights[label] % R::small(self.puzzle.sides().into())).low()
     }
 
-    /// Turns `children`, which begin as the ranks of `parents` with the blank moved, into those that `step` makes.
-    fn apply(&self, step: &Move<R>, parents: &[Reading<R, W>], children: &mut [R]) {
-        for &(lower, higher) in &step.reversed {
+    /// Appends to `children` the result of one move from each of `parents`.
+    fn apply_move(&self, effect: &Move<R>, parents: &[Unranked<R, W>], children: &mut Vec<R>) {
+        let first = children.len();
+        children.extend(
+            parents
+                .iter()
+                .map(|parent| wrapping_add(parent.rank, effect.blank_change)),
+        );
+        self.move_tiles(effect, parents, &mut children[first..]);
+    }
+
+    /// Completes `children`, which are the ranks of `parents` with only the blank moved.
+    fn move_tiles(&self, effect: &Move<R>, parents: &[Unranked<R, W>], children: &mut [R]) {
+        for &swap in &effect.swaps {
             for (child, parent) in children.iter_mut().zip(parents) {
-                let pass =
-                    (parent.label(lower) * MAX_CELLS + parent.label(higher)) % self.passes.len();
-                *child = child.plus(self.passes[pass]).0;
+                let index = swap_index(
+                    parent.label(swap.earlier_slot),
+                    parent.label(swap.later_slot),
+                );
+                *child = wrapping_add(*child, self.swap_changes[index]);
             }
         }
-        for &(slot, twist) in &step.twists {
+        for &twist in &effect.twists {
             for (child, parent) in children.iter_mut().zip(parents) {
-                let label = parent.label(slot);
-                let (turn, weight) = (
-                    self.turn(parent.turns, label),
-                    self.turn_weights[label] * self.weights[0],
-                );
-                let turned = (turn + twist) % u64::from(self.puzzle.sides());
-                *child = *child - weight * R::small(turn) + weight * R::small(turned);
+                let label = parent.label(twist.slot);
+                let weight = self.turn_weights[label] * self.weights[0];
+                let old_turn = self.turn(parent.turns, label);
+                let new_turn = (old_turn + twist.amount) % u64::from(self.puzzle.sides());
+                *child = *child - weight * R::small(old_turn) + weight * R::small(new_turn);
             }
         }
     }
+}
+
+fn swap_changes<R: Rank>(digits: &Digits, weights: &[R]) -> Box<SwapChanges<R>> {
+    let zero = R::small(0);
+    let mut changes = Box::new([zero; MAX_CELLS * MAX_CELLS]);
+    // A folded rank does not record the order of labels 0 and 1, so swapping them changes nothing.
+    let first_recorded = if digits.is_folded() { 2 } else { 1 };
+    for (high, &weight) in weights.iter().enumerate().skip(first_recorded) {
+        for low in 0..high {
+            changes[swap_index(high, low)] = weight;
+            changes[swap_index(low, high)] = zero.minus(weight);
+        }
+    }
+    changes
+}
+
+fn blank_cells(digits: &Digits) -> [[u8; MAX_CELLS]; 2] {
+    let mut blank_cells = [[0; MAX_CELLS]; 2];
+    for (colour, cells) in digits.cells_by_colour.iter().enumerate() {
+        for (last_digit, cell) in cells.iter().enumerate() {
+            blank_cells[colour][last_digit] = cell.0 as u8;
+        }
+    }
+    blank_cells
 }
 
 impl<R: Rank, const W: usize> States for Sliding<R, W> {
     type Rank = R;
 
     fn start(&self) -> R {
-        let (homes, home) = (&self.digits.homes, self.puzzle.home());
-        let label = |cell| {
-            homes
-                .iter()
-                .position(|&home| home == cell)
-                .expect("every tile has a label")
+        let blank = self.puzzle.home();
+        let label_at = |cell| {
+            let label = self.digits.homes.iter().position(|&home| home == cell);
+            label.expect("every tile has a label")
         };
-        let labels: Vec<usize> = self.digits.slots(home).map(label).collect();
-        // Every digit is zero when the labels fall, so each pair that rises has passed once.
-        let pairs = labels
-            .iter()
-            .enumerate()
-            .flat_map(|(at, &late)| labels[..at].iter().map(move |&early| (early, late)));
-        let passes = pairs
-            .filter(|(early, late)| early < late)
-            .map(|(low, high)| self.passes[high * MAX_CELLS + low]);
-        passes.fold(self.blank_share(home), |rank, weight| rank + weight)
+        let labels: Vec<usize> = self.digits.slots(blank).map(label_at).collect();
+        // Every label's digit is zero if the labels are in descending order. From there, it takes
+        // one swap for each pair that is in ascending order to reach the solved board.
+        let mut rank = self.blank_term(blank);
+        for (slot, &label) in labels.iter().enumerate() {
+            for &earlier in &labels[..slot] {
+                if earlier < label {
+                    rank = rank + self.swap_changes[swap_index(label, earlier)];
+                }
+            }
+        }
+        rank
     }
 
     fn bound(&self) -> R {
@@ -202,77 +266,93 @@ impl<R: Rank, const W: usize> States for Sliding<R, W> {
     }
 
     fn bipartite(&self) -> bool {
-        // A slide swaps the blank with a tile, and so changes a board's parity.
+        // A slide exchanges the blank with a tile, and so changes the parity of the board.
         self.puzzle.metric() == Metric::Single
     }
 
-    fn among_children(&self, rank: R) -> R {
-        match self.digits.is_folded() {
-            true if rank < self.colour_weight => rank + self.colour_weight,
-            true => rank - self.colour_weight,
-            false => rank,
+    /// Most moves change only low digits, except that every move changes a folded rank's colour.
+    fn typical_child(&self, rank: R) -> R {
+        if !self.digits.is_folded() {
+            rank
+        } else if self.colour(rank) == 0 {
+            rank + self.colour_weight
+        } else {
+            rank - self.colour_weight
         }
     }
 
-    /// Groups the parents by the blank's cell, so that each move is a loop without a branch.
+    /// Parents with the same cell of the blank have the same moves. They are gathered first, so that
+    /// each move can be applied to all of them in a loop without branches.
     fn expand(&self, ranks: &[R], children: &mut Vec<R>) -> Result<()> {
-        let mut groups = self.count_blanks(ranks).map(Vec::with_capacity);
-        let mut odometer = Odometer::new(&self.weights, &self.endings);
+        let mut parents_by_blank = self.count_by_blank(ranks).map(Vec::with_capacity);
+        let mut unranker = Unranker::new(&self.weights, &self.late_patterns);
         for &rank in ranks {
-            groups[self.blank(rank)].push(odometer.read(rank));
+            parents_by_blank[self.blank_cell(rank)].push(unranker.unrank(rank));
         }
-        for (parents, moves) in groups
-            .iter()
-            .zip(&self.moves)
-            .filter(|(parents, _)| !parents.is_empty())
-        {
-            for step in moves {
-                let first = children.len();
-                children.extend(parents.iter().map(|parent| parent.rank.plus(step.shift).0));
-                self.apply(step, parents, &mut children[first..]);
+        for (parents, moves) in parents_by_blank.iter().zip(&self.moves) {
+            if parents.is_empty() {
+                continue;
+            }
+            for effect in moves {
+                self.apply_move(effect, parents, children);
             }
         }
         Ok(())
     }
 
     fn position(&self, rank: R) -> Position {
-        let reading = Odometer::new(&self.weights, &self.endings).read(rank);
-        let (goal, homes) = (self.puzzle.goal(), &self.digits.homes);
-        // By cell: the home of what lies there, and its turn.
-        let (mut origins, mut turns) = (
-            vec![goal.blank().0 as u8; self.puzzle.cells()],
-            vec![0; self.puzzle.cells()],
-        );
-        for (slot, cell) in self.digits.slots(Cell(self.blank(rank) as u32)).enumerate() {
-            let label = reading.label(slot);
-            (origins[cell.index()], turns[cell.index()]) =
-                (homes[label].0 as u8, self.turn(reading.turns, label) as u32);
+        let unranked = Unranker::new(&self.weights, &self.late_patterns).unrank(rank);
+        let goal = self.puzzle.goal();
+        let blank = Cell(self.blank_cell(rank) as u32);
+
+        // For each cell, the home of the tile or blank that is there, and how far it is turned.
+        let mut homes = vec![goal.blank().0 as u8; self.puzzle.cells()];
+        let mut turns = vec![0; self.puzzle.cells()];
+        // The cells of labels 0 and 1.
+        let mut lowest_cells = [0; 2];
+        for (slot, cell) in self.digits.slots(blank).enumerate() {
+            let label = unranked.label(slot);
+            homes[cell.index()] = self.digits.homes[label].0 as u8;
+            turns[cell.index()] = self.turn(unranked.turns, label) as u32;
+            if label < 2 {
+                lowest_cells[label] = cell.index();
+            }
         }
-        if self.digits.is_folded() && is_odd(&origins) != (rank >= self.colour_weight) {
-            let [first, second] = [0, 1].map(|label| {
-                origins
-                    .iter()
-                    .position(|&home| home == homes[label].0 as u8)
-            });
-            first
-                .zip(second)
-                .into_iter()
-                .for_each(|(first, second)| origins.swap(first, second));
+        // In a folded rank the digit of label 1 is the colour, so labels 0 and 1 may have come out
+        // in the wrong order. The right order makes the board odd exactly if the colour is 1.
+        if self.digits.is_folded() && is_odd(&homes) != (self.colour(rank) == 1) {
+            homes.swap(lowest_cells[0], lowest_cells[1]);
         }
-        let tiles = origins
+
+        let tiles = homes
             .iter()
             .map(|&home| goal.tiles()[usize::from(home)])
             .collect();
-        Position::Board(
-            Board::new(tiles)
-                .and_then(|board| board.with_turns(turns))
-                .expect("each label has one slot"),
-        )
+        let board = Board::new(tiles).and_then(|board| board.with_turns(turns));
+        Position::Board(board.expect("each label has one slot"))
     }
 
     fn tally(&self, ranks: &[R], tally: &mut Tally) {
-        for (cell, states) in self.count_blanks(ranks).into_iter().enumerate() {
+        for (cell, states) in self.count_by_blank(ranks).into_iter().enumerate() {
             tally.add(Some(cell), states as u64);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_example_in_the_module_comments_is_right() {
+        let tray = Puzzle::tray(2, 2).unwrap().with_home(Cell(3)).unwrap();
+        let puzzle = tray.with_metric(Metric::Multi).unwrap();
+        let states = Sliding::<u64, 2>::new(&puzzle, Digits::of(&puzzle).unwrap());
+        assert_eq!(states.start(), 23);
+        let mut children = Vec::new();
+        states.expand(&[23], &mut children).unwrap();
+        assert!(children.contains(&17), "{children:?}");
+        let board = Board::new(vec![1, 0, 3, 2]).unwrap();
+        assert_eq!(states.position(17), Position::Board(board));
     }
 }

@@ -1,21 +1,26 @@
-//! A library user's own space, and what a run keeps of it.
+//! Searches of a space that a user of the library defines.
+//!
+//! This file has the trait that the user implements, the checks that catch a faulty implementation,
+//! and the record of a space that a run stores.
 
-use super::key;
-use super::{General, Rank, States, U192};
+use super::{General, Rank, States, U192, key};
 use crate::error::{Error, Result};
 use crate::store::Key;
 use crate::sweep::Engine;
 use serde::{Deserialize, Serialize};
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
 
-/// So many of a space's moves are checked before it is searched.
-const EXAMINED_MOVES: usize = 1000;
+/// The number of a space's moves that are checked before it is searched.
+const CHECKED_MOVES: usize = 1000;
 
-/// A set of states, each known by a number, and the moves between them.
+/// A set of states and the moves between them. Each state is known by a number, its *rank*.
 ///
-/// Every move must have an inverse: the search forgets all but its last two layers, and would go round a one-way
-/// cycle again. Ranks need not be dense, but a search is faster and smaller when they are, and when most moves change
-/// only a rank's low digits.
+/// Every move must have an inverse. The search remembers only its last two layers, so it would go
+/// round a one-way cycle again and again.
+///
+/// Ranks need not be dense. But a search is faster and takes less disk if they are, and if most
+/// moves change only the low digits of a rank.
 ///
 /// ```
 /// use puzgraph_engine::{Search, Space};
@@ -38,8 +43,10 @@ const EXAMINED_MOVES: usize = 1000;
 ///         1 << self.0
 ///     }
 ///
-///     fn neighbours(&self, rank: u64, visit: impl FnMut(u64)) {
-///         (0..self.0).map(|switch| rank ^ 1 << switch).for_each(visit);
+///     fn neighbours(&self, rank: u64, mut visit: impl FnMut(u64)) {
+///         for switch in 0..self.0 {
+///             visit(rank ^ (1 << switch));
+///         }
 ///     }
 /// }
 ///
@@ -50,8 +57,8 @@ pub trait Space: Send + Sync {
     /// `u64`, `u128` or [`U192`]. The narrowest that fits is the fastest.
     type Rank: Rank;
 
-    /// Says which space this is, with every parameter that affects its ranks or moves. A run is resumed only by a
-    /// space of the same name.
+    /// Identifies the space. The name should include every parameter that affects the ranks or the
+    /// moves, because it is what keeps a different space from resuming this one's run.
     fn name(&self) -> String;
 
     /// The state at depth 0.
@@ -60,17 +67,18 @@ pub trait Space: Send + Sync {
     /// A number above every rank.
     fn bound(&self) -> Self::Rank;
 
-    /// Visits each state that is one move from `rank`, in any order. Repeats do no harm.
+    /// Calls `visit` with each state that is one move from `rank`, in any order. It does no harm
+    /// to visit a state more than once.
     fn neighbours(&self, rank: Self::Rank, visit: impl FnMut(Self::Rank));
 
-    /// Whether no move joins two states of the same depth. Saying so saves reading one layer, and gives wrong counts
-    /// if it is not true.
+    /// Whether no move joins two states of the same depth. Returning `true` saves reading one layer
+    /// at each depth, but gives wrong counts if there is such a move.
     fn bipartite(&self) -> bool {
         false
     }
 }
 
-/// What a run records of a [`Space`]: all but its moves.
+/// What a run stores about its [`Space`]. The moves are code, and cannot be stored.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct SpaceRecord {
     pub name: String,
@@ -78,9 +86,10 @@ pub(crate) struct SpaceRecord {
     pub bound: Key,
 }
 
-/// The engine for a user's space, unless the space breaks a promise near its start.
+/// The engine for a user's space. This fails if the moves near the start break the rules of
+/// [`Space`].
 pub(crate) fn for_space<'a>(space: impl Space + 'a) -> Result<Box<dyn Engine + 'a>> {
-    examine(&space)?;
+    check_first_moves(&space)?;
     Ok(General::boxed(space))
 }
 
@@ -93,7 +102,7 @@ impl SpaceRecord {
         }
     }
 
-    /// An engine that can read the space's layers, but build none.
+    /// An engine that can read the space's layers, but cannot build new ones.
     pub fn engine(&self) -> Box<dyn Engine> {
         General::boxed(self.clone())
     }
@@ -106,13 +115,17 @@ impl SpaceRecord {
         ))
     }
 
-    /// Fails if more states were found than there are ranks, as the search would then never end.
+    /// Fails if a search has found more states than there are ranks. That shows a faulty move too
+    /// far from the start for the first check, with which the search might never end.
     pub fn check_total(&self, states: u64) -> Result<()> {
         if Key::from(states) <= self.bound {
             return Ok(());
         }
-        let cause = "some state was counted twice; give every move an inverse, and see whether the space is bipartite";
-        Err(Error::Unsupported(format!("{}: {cause}", self.name)))
+        Err(Error::Unsupported(format!(
+            "{}: some state was counted twice; give every move an inverse, and see whether the \
+             space is bipartite",
+            self.name
+        )))
     }
 }
 
@@ -152,57 +165,66 @@ impl<S: Space> States for S {
     }
 
     fn expand(&self, ranks: &[S::Rank], children: &mut Vec<S::Rank>) -> Result<()> {
-        ranks
-            .iter()
-            .for_each(|&rank| self.neighbours(rank, |child| children.push(child)));
-        within_bound(self, children)
+        for &rank in ranks {
+            self.neighbours(rank, |child| children.push(child));
+        }
+        check_bound(self, children)
     }
 }
 
-fn within_bound<S: Space>(space: &S, ranks: &[S::Rank]) -> Result<()> {
+fn check_bound<S: Space>(space: &S, ranks: &[S::Rank]) -> Result<()> {
     let bound = space.bound();
-    let Some(rank) = ranks.iter().find(|&&rank| rank >= bound) else {
-        return Ok(());
-    };
-    Err(Error::Unsupported(format!(
-        "{}: a state has rank {rank}; keep ranks below the bound, {bound}",
-        space.name()
-    )))
+    for &rank in ranks {
+        if rank >= bound {
+            let cause = format!("a state has rank {rank}; keep ranks below the bound, {bound}");
+            return Err(faulty_space(space, &cause));
+        }
+    }
+    Ok(())
 }
 
-/// Tries the space's promises on the states nearest its start: a broken one would give wrong counts in silence.
-fn examine<S: Space>(space: &S) -> Result<()> {
-    let broken = |cause: String| Err(Error::Unsupported(format!("{}: {cause}", space.name())));
-    let neighbours = |rank| {
-        let mut children = Vec::new();
-        space.expand(&[rank], &mut children).map(|()| children)
-    };
+/// Makes a small breadth-first search in memory, and checks that each move has an inverse and
+/// agrees with [`Space::bipartite`]. Either fault would give wrong counts without any error.
+fn check_first_moves<S: Space>(space: &S) -> Result<()> {
     let start = space.start();
-    within_bound(space, &[start])?;
-    let (mut depths, mut queue, mut moves) =
-        (BTreeMap::from([(start, 0)]), VecDeque::from([start]), 0);
+    check_bound(space, &[start])?;
+    let mut depths = BTreeMap::from([(start, 0)]);
+    let mut queue = VecDeque::from([start]);
+    let mut checked_moves = 0;
     while let Some(rank) = queue.pop_front() {
         let depth = depths[&rank];
-        for child in neighbours(rank)? {
-            if !neighbours(child)?.contains(&rank) {
-                return broken(format!(
+        for child in neighbours_of(space, rank)? {
+            if !neighbours_of(space, child)?.contains(&rank) {
+                let cause = format!(
                     "a move leads from rank {rank} to {child}, but none back; add its inverse"
-                ));
+                );
+                return Err(faulty_space(space, &cause));
             }
-            let child_depth = *depths.entry(child).or_insert_with(|| {
+            if let Entry::Vacant(unseen) = depths.entry(child) {
+                unseen.insert(depth + 1);
                 queue.push_back(child);
-                depth + 1
-            });
-            if child_depth == depth && space.bipartite() {
-                return broken(format!(
-                    "a move joins ranks {rank} and {child} of one depth; do not call it bipartite"
-                ));
             }
-            moves += 1;
-            if moves == EXAMINED_MOVES {
+            if depths[&child] == depth && space.bipartite() {
+                let cause = format!(
+                    "a move joins ranks {rank} and {child} of one depth; do not call it bipartite"
+                );
+                return Err(faulty_space(space, &cause));
+            }
+            checked_moves += 1;
+            if checked_moves == CHECKED_MOVES {
                 return Ok(());
             }
         }
     }
     Ok(())
+}
+
+fn neighbours_of<S: Space>(space: &S, rank: S::Rank) -> Result<Vec<S::Rank>> {
+    let mut neighbours = Vec::new();
+    space.expand(&[rank], &mut neighbours)?;
+    Ok(neighbours)
+}
+
+fn faulty_space(space: &impl Space, cause: &str) -> Error {
+    Error::Unsupported(format!("{}: {cause}", space.name()))
 }

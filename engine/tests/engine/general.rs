@@ -1,4 +1,5 @@
-//! The general engine against the block engine, a naive search and the group.
+//! Compares the general engine with the block engine, with a naive search, and with the number of
+//! boards that the puzzle's group says are reachable.
 
 use crate::naive;
 use fastrand::Rng;
@@ -6,66 +7,70 @@ use puzgraph_engine::group::Group;
 use puzgraph_engine::puzzle::{Board, Builtin, Cell, Metric, Puzzle};
 use puzgraph_engine::{EngineChoice, Error, Keep, Position, Run, Search, Summary};
 
-/// Searches to `max_depth`, and compares counts, cells of the blank, farthest boards and the last layer's boards.
-fn compare(
+fn tray(rows: usize, cols: usize) -> Puzzle {
+    Puzzle::tray(rows, cols).unwrap()
+}
+
+fn torus(rows: usize, cols: usize) -> Puzzle {
+    Puzzle::torus(rows, cols).unwrap()
+}
+
+/// Searches to `max_depth`, and checks all that the search reports against the expected `layers`.
+fn search_and_compare(
     puzzle: &Puzzle,
     engine: EngineChoice,
     max_depth: u32,
     layers: &[Vec<Board>],
 ) -> Summary {
     let dir = tempfile::tempdir().unwrap();
-    let search = Search::new(puzzle)
+    let summary = Search::new(puzzle)
         .engine(engine)
         .dir(dir.path())
         .max_depth(max_depth)
-        .keep(Keep::Newest(2));
-    let summary = search.threads(2).run().unwrap();
-    assert_eq!(
-        summary.counts,
-        layers
-            .iter()
-            .map(|layer| layer.len() as u64)
-            .collect::<Vec<_>>(),
-        "{puzzle:?}"
-    );
-    for (cells, layer) in summary.by_blank.iter().zip(layers) {
-        let mut expected = vec![0; puzzle.cells()];
-        layer
-            .iter()
-            .for_each(|board| expected[board.blank().index()] += 1);
-        assert_eq!(*cells, expected, "{puzzle:?}");
-    }
-    let (last, mut read) = (&layers[layers.len() - 1], Vec::new());
-    Run::open(dir.path())
-        .unwrap()
-        .read_layer(summary.depth(), |position| read.push(position))
+        .keep(Keep::Newest(2))
+        .threads(2)
+        .run()
         .unwrap();
-    read.sort();
-    assert_eq!(
-        read,
-        last.iter()
-            .cloned()
-            .map(Position::Board)
-            .collect::<Vec<_>>(),
-        "{puzzle:?}"
-    );
-    if summary.complete && last.len() <= Summary::MAX_FARTHEST {
-        assert_eq!(summary.farthest, *last, "{puzzle:?}");
+
+    let expected_counts: Vec<u64> = layers.iter().map(|layer| layer.len() as u64).collect();
+    assert_eq!(summary.counts, expected_counts, "{puzzle:?}");
+
+    for (by_blank, layer) in summary.by_blank.iter().zip(layers) {
+        let mut expected = vec![0; puzzle.cells()];
+        for board in layer {
+            expected[board.blank().index()] += 1;
+        }
+        assert_eq!(*by_blank, expected, "{puzzle:?}");
+    }
+
+    let last_layer = &layers[layers.len() - 1];
+    let mut stored = Vec::new();
+    let run = Run::open(dir.path()).unwrap();
+    run.read_layer(summary.depth(), |position| stored.push(position))
+        .unwrap();
+    stored.sort();
+    let expected: Vec<Position> = last_layer.iter().cloned().map(Position::Board).collect();
+    assert_eq!(stored, expected, "{puzzle:?}");
+
+    if summary.complete && last_layer.len() <= Summary::MAX_FARTHEST {
+        assert_eq!(summary.farthest, *last_layer, "{puzzle:?}");
     }
     summary
 }
 
-fn all_agree(puzzle: &Puzzle) {
+/// Searches the whole puzzle with each engine that can, and compares with the naive search and the
+/// group.
+fn assert_all_agree(puzzle: &Puzzle) {
     let layers = naive::layers(puzzle, &puzzle.goal(), usize::MAX);
-    let block = (puzzle.sides() == 1 && puzzle.cells() <= 20).then_some(EngineChoice::Block);
-    for engine in block.into_iter().chain([EngineChoice::General]) {
-        let summary = compare(puzzle, engine, u32::MAX, &layers);
+    let mut engines = vec![EngineChoice::General];
+    if puzzle.sides() == 1 && puzzle.cells() <= 20 {
+        engines.push(EngineChoice::Block);
+    }
+    for engine in engines {
+        let summary = search_and_compare(puzzle, engine, u32::MAX, &layers);
         assert!(summary.complete);
-        assert_eq!(
-            Group::of(puzzle).reachable(),
-            summary.total().into(),
-            "{puzzle:?}"
-        );
+        let reachable = Group::of(puzzle).reachable();
+        assert_eq!(reachable, summary.total().into(), "{puzzle:?}");
     }
 }
 
@@ -84,7 +89,9 @@ fn all_agree_on_random_graphs_and_twists() {
         (6, 2),
         (7, 1),
     ] {
-        (0..6).for_each(|_| all_agree(&naive::random_graph(&mut rng, vertices, sides)));
+        for _ in 0..6 {
+            assert_all_agree(&naive::random_graph(&mut rng, vertices, sides));
+        }
     }
 }
 
@@ -101,20 +108,11 @@ fn all_agree_on_trays_and_tori_in_both_metrics() {
         (2, 3),
         (3, 2),
     ] {
-        for puzzle in [
-            Puzzle::tray(rows, cols).unwrap(),
-            Puzzle::torus(rows, cols).unwrap(),
-        ] {
+        for grid in [tray(rows, cols), torus(rows, cols)] {
             for metric in [Metric::Single, Metric::Multi] {
                 let home = Cell(rng.u32(..(rows * cols) as u32));
-                all_agree(
-                    &puzzle
-                        .clone()
-                        .with_home(home)
-                        .unwrap()
-                        .with_metric(metric)
-                        .unwrap(),
-                );
+                let puzzle = grid.clone().with_home(home).unwrap();
+                assert_all_agree(&puzzle.with_metric(metric).unwrap());
             }
         }
     }
@@ -123,7 +121,8 @@ fn all_agree_on_trays_and_tori_in_both_metrics() {
 #[test]
 fn the_first_layers_are_right_at_every_width_of_rank() {
     let mut rng = Rng::with_seed(6);
-    let trays = [
+    let mut puzzles = Vec::new();
+    for (rows, cols) in [
         (4, 4),
         (4, 5),
         (3, 7),
@@ -132,46 +131,40 @@ fn the_first_layers_are_right_at_every_width_of_rank() {
         (6, 6),
         (5, 9),
         (2, 23),
-    ];
-    let trays = trays.map(|(rows, cols)| Puzzle::tray(rows, cols).unwrap());
-    let multi = [Puzzle::tray(6, 6), Puzzle::torus(5, 5)]
-        .map(|grid| grid.unwrap().with_metric(Metric::Multi).unwrap());
-    let twists = [(8, 360), (12, 7), (16, 360), (24, 2), (35, 3)];
-    let twists = twists.map(|(vertices, sides)| naive::random_graph(&mut rng, vertices, sides));
-    let builtins = Builtin::ALL.iter().map(|builtin| builtin.puzzle());
-    for puzzle in trays.into_iter().chain(multi).chain(twists).chain(builtins) {
+    ] {
+        puzzles.push(tray(rows, cols));
+    }
+    for grid in [tray(6, 6), torus(5, 5)] {
+        puzzles.push(grid.with_metric(Metric::Multi).unwrap());
+    }
+    for (vertices, sides) in [(8, 360), (12, 7), (16, 360), (24, 2), (35, 3)] {
+        puzzles.push(naive::random_graph(&mut rng, vertices, sides));
+    }
+    puzzles.extend(Builtin::ALL.iter().map(|builtin| builtin.puzzle()));
+
+    for puzzle in puzzles {
+        // Layers grow much faster with multi-tile moves.
         let depth = if puzzle.metric() == Metric::Multi {
             4
         } else {
             8
         };
-        compare(
-            &puzzle,
-            EngineChoice::General,
-            depth,
-            &naive::layers(&puzzle, &puzzle.goal(), depth as usize),
-        );
+        let layers = naive::layers(&puzzle, &puzzle.goal(), depth as usize);
+        search_and_compare(&puzzle, EngineChoice::General, depth, &layers);
     }
 }
 
 #[test]
 fn a_puzzle_past_a_limit_is_refused_and_nothing_is_touched() {
-    let tray = |rows, cols| Puzzle::tray(rows, cols).unwrap();
+    let many_turns = naive::graph(18, [(0, 1, 1)], 360);
+    let few_turns = naive::graph(2, [(0, 1, 1)], 2);
     for (puzzle, engine, cause) in [
         (tray(7, 7), EngineChoice::Auto, "192 bits"),
         (tray(1000, 1000), EngineChoice::General, "192 bits"),
         (tray(1, 1_000_000), EngineChoice::Auto, "cells in a line"),
-        (
-            naive::graph(18, [(0, 1, 1)], 360),
-            EngineChoice::Auto,
-            "192 bits",
-        ),
+        (many_turns, EngineChoice::Auto, "192 bits"),
         (tray(3, 7), EngineChoice::Block, "up to 20 cells"),
-        (
-            naive::graph(2, [(0, 1, 1)], 2),
-            EngineChoice::Block,
-            "tiles that do not turn",
-        ),
+        (few_turns, EngineChoice::Block, "tiles that do not turn"),
     ] {
         let parent = tempfile::tempdir().unwrap();
         let error = Search::new(&puzzle)

@@ -1,10 +1,11 @@
-//! Plain searches and random puzzles, to test the clever code against.
+//! A breadth-first search that is too simple to be wrong, for other tests to compare with, and
+//! puzzles on arbitrary graphs for them to search.
 
 use fastrand::Rng;
 use puzgraph_engine::puzzle::{Board, Cell, Edge, Graph, Puzzle, Shape};
 use std::collections::HashSet;
 
-/// The boards at each distance from `start` up to `max_depth`, each layer in order.
+/// The boards at each distance from `start`, up to `max_depth`. Each layer is sorted.
 pub fn layers(puzzle: &Puzzle, start: &Board, max_depth: usize) -> Vec<Vec<Board>> {
     let moves: Vec<_> = (0..puzzle.cells() as u32)
         .map(|cell| puzzle.moves(Cell(cell)))
@@ -33,7 +34,7 @@ pub fn layers(puzzle: &Puzzle, start: &Board, max_depth: usize) -> Vec<Vec<Board
     layers
 }
 
-/// The puzzle on edges given as (from, to, twist).
+/// The puzzle on a graph whose edges are given as `(from, to, twist)`, with tiles of `sides` sides.
 pub fn graph(
     vertices: u32,
     edges: impl IntoIterator<Item = (u32, u32, u32)>,
@@ -51,19 +52,19 @@ pub fn graph(
     Puzzle::new(Shape::Graph(Graph::new(names, edges, sides).unwrap()))
 }
 
-/// A puzzle on any graph: it may be disconnected, or have cut vertices or parallel edges.
+/// A puzzle on a random graph, with a random home for the blank. The graph may be disconnected, and
+/// may have cut vertices and parallel edges.
 pub fn random_graph(rng: &mut Rng, vertices: u32, sides: u32) -> Puzzle {
-    let edges: Vec<_> = (0..rng.u32(vertices..=2 * vertices + 2))
-        .map(|_| {
-            (
-                rng.u32(..vertices),
-                rng.u32(..vertices),
-                if rng.bool() { rng.u32(..sides) } else { 0 },
-            )
-        })
-        .filter(|(from, to, _)| from != to)
-        .collect();
-    graph(vertices, edges, sides)
-        .with_home(Cell(rng.u32(..vertices)))
-        .unwrap()
+    let attempts = rng.u32(vertices..=2 * vertices + 2);
+    let mut edges = Vec::new();
+    for _ in 0..attempts {
+        let from = rng.u32(..vertices);
+        let to = rng.u32(..vertices);
+        let twist = if rng.bool() { rng.u32(..sides) } else { 0 };
+        if from != to {
+            edges.push((from, to, twist));
+        }
+    }
+    let home = Cell(rng.u32(..vertices));
+    graph(vertices, edges, sides).with_home(home).unwrap()
 }

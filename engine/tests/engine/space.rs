@@ -1,8 +1,9 @@
-//! A library user's own spaces.
+//! Searches of spaces that a user of the library defines, both correct and faulty ones.
 
 use puzgraph_engine::{Cancel, Error, Event, Position, Run, Search, Space, Stop, U192};
 
-/// The numbers below `len` in a ring, with moves that add one of `steps`. A rank is a number times `spread`.
+/// The numbers below `len`, where a move adds one of `steps` modulo `len`. The rank of a number is
+/// the number times `spread`, so a large `spread` makes the ranks wide and sparse.
 #[derive(Clone, Copy)]
 struct Ring<'a> {
     len: u128,
@@ -11,6 +12,7 @@ struct Ring<'a> {
     bipartite: bool,
 }
 
+/// A correct space: a ring of nine states, with moves in both directions.
 const RING: Ring = Ring {
     len: 9,
     steps: &[1, 8],
@@ -33,11 +35,12 @@ impl Space for Ring<'_> {
         self.len * self.spread
     }
 
-    fn neighbours(&self, rank: u128, visit: impl FnMut(u128)) {
-        self.steps
-            .iter()
-            .map(|step| (rank / self.spread + step) % self.len * self.spread)
-            .for_each(visit);
+    fn neighbours(&self, rank: u128, mut visit: impl FnMut(u128)) {
+        let number = rank / self.spread;
+        for step in self.steps {
+            let neighbour = (number + step) % self.len;
+            visit(neighbour * self.spread);
+        }
     }
 
     fn bipartite(&self) -> bool {
@@ -45,14 +48,19 @@ impl Space for Ring<'_> {
     }
 }
 
-/// A path of 600 ranks from 0, whose last leads back, and also to the given rank.
-struct PathTo(u64);
+/// A path whose last state has an extra move to `target`. The path is so long that the checks before
+/// a search do not reach that move.
+struct LongPath {
+    target: u64,
+}
 
-impl Space for PathTo {
+const PATH_LEN: u64 = 600;
+
+impl Space for LongPath {
     type Rank = u64;
 
     fn name(&self) -> String {
-        format!("path to {}", self.0)
+        format!("path to {}", self.target)
     }
 
     fn start(&self) -> u64 {
@@ -60,100 +68,97 @@ impl Space for PathTo {
     }
 
     fn bound(&self) -> u64 {
-        600
+        PATH_LEN
     }
 
-    fn neighbours(&self, rank: u64, visit: impl FnMut(u64)) {
-        [
-            rank.saturating_sub(1),
-            if rank == 599 { self.0 } else { rank + 1 },
-        ]
-        .into_iter()
-        .for_each(visit);
+    fn neighbours(&self, rank: u64, mut visit: impl FnMut(u64)) {
+        visit(rank.saturating_sub(1));
+        if rank == PATH_LEN - 1 {
+            visit(self.target);
+        } else {
+            visit(rank + 1);
+        }
     }
 }
 
-fn refusal(search: Search) -> String {
+#[track_caller]
+fn assert_refused(search: Search, cause: &str) {
     match search.threads(1).run() {
-        Err(error @ (Error::Unsupported(_) | Error::Refused { .. })) => error.to_string(),
+        Err(error @ (Error::Unsupported(_) | Error::Refused { .. })) => {
+            assert!(error.to_string().contains(cause), "{error}");
+        }
         other => panic!("not refused: {other:?}"),
     }
 }
 
+fn counts(search: Search) -> Vec<u64> {
+    search.run().unwrap().counts
+}
+
 #[test]
 fn loops_repeats_and_odd_cycles_do_no_harm() {
+    let with_loops_and_repeats = Ring {
+        steps: &[0, 1, 8, 1],
+        ..RING
+    };
     assert_eq!(
-        Search::space(Ring {
-            steps: &[0, 1, 8, 1],
-            ..RING
-        })
-        .run()
-        .unwrap()
-        .counts,
+        counts(Search::space(with_loops_and_repeats)),
         [1, 2, 2, 2, 2]
     );
-    assert_eq!(
-        Search::space(Ring { steps: &[], ..RING })
-            .run()
-            .unwrap()
-            .counts,
-        [1]
-    );
+    let without_moves = Ring { steps: &[], ..RING };
+    assert_eq!(counts(Search::space(without_moves)), [1]);
 }
 
 #[test]
 fn a_stopped_run_is_read_without_its_space_and_resumed_only_with_it() {
-    let (dir, cancel) = (tempfile::tempdir().unwrap(), Cancel::new());
-    let stop = |event: &Event| {
+    let temp = tempfile::tempdir().unwrap();
+    let dir = temp.path();
+    let cancel = Cancel::new();
+    let cancel_at_depth_2 = |event: &Event| {
         if matches!(event, Event::Layer { depth, .. } if depth.0 == 2) {
             cancel.cancel();
         }
     };
     let stopped = Search::space(RING)
-        .dir(dir.path())
+        .dir(dir)
         .cancel(&cancel)
-        .on_event(stop)
+        .on_event(cancel_at_depth_2)
         .run();
     assert!(matches!(stopped, Err(Error::Stopped(Stop::Cancelled))));
 
-    let (run, mut states) = (Run::open(dir.path()).unwrap(), Vec::new());
+    let run = Run::open(dir).unwrap();
     assert_eq!(run.summary().unwrap().title, "ring of 9");
+    let mut states = Vec::new();
     run.read_layer(2, |state| states.push(state)).unwrap();
-    assert_eq!(
-        states,
-        [2, 7].map(|number| Position::Rank(U192::from(number * RING.spread)))
-    );
+    let expected = [2, 7].map(|number| Position::Rank(U192::from(number * RING.spread)));
+    assert_eq!(states, expected);
 
-    assert!(refusal(Search::resume(dir.path())).contains("use the program that began the run"));
-    assert!(
-        refusal(Search::space(Ring { spread: 2, ..RING }).dir(dir.path()))
-            .contains("another space")
-    );
-    assert_eq!(
-        Search::space(RING).dir(dir.path()).run().unwrap().counts,
-        [1, 2, 2, 2, 2]
-    );
-    assert!(Search::resume(dir.path()).run().unwrap().complete);
+    assert_refused(Search::resume(dir), "use the program that began the run");
+    let other_ranks = Ring { spread: 2, ..RING };
+    assert_refused(Search::space(other_ranks).dir(dir), "another space");
+    assert_eq!(counts(Search::space(RING).dir(dir)), [1, 2, 2, 2, 2]);
+    // A finished run needs no more moves, so it resumes without its space.
+    assert!(Search::resume(dir).run().unwrap().complete);
 }
 
 #[test]
-fn a_broken_promise_is_named() {
-    assert!(
-        refusal(Search::space(Ring {
-            steps: &[1],
-            ..RING
-        }))
-        .contains("add its inverse")
-    );
-    assert!(
-        refusal(Search::space(Ring {
-            bipartite: true,
-            ..RING
-        }))
-        .contains("do not call it bipartite")
-    );
-    assert!(refusal(Search::space(Ring { len: 0, ..RING })).contains("keep ranks below the bound"));
-    // These two show only far from the start.
-    assert!(refusal(Search::space(PathTo(600))).contains("has rank 600"));
-    assert!(refusal(Search::space(PathTo(0))).contains("counted twice"));
+fn the_fault_of_a_space_is_named() {
+    let one_way = Ring {
+        steps: &[1],
+        ..RING
+    };
+    assert_refused(Search::space(one_way), "add its inverse");
+    let odd_cycle = Ring {
+        bipartite: true,
+        ..RING
+    };
+    assert_refused(Search::space(odd_cycle), "do not call it bipartite");
+    let start_at_bound = Ring { len: 0, ..RING };
+    assert_refused(Search::space(start_at_bound), "keep ranks below the bound");
+
+    // These two faults show only far from the start, during the search itself.
+    let past_the_bound = LongPath { target: PATH_LEN };
+    assert_refused(Search::space(past_the_bound), "has rank 600");
+    let back_to_the_start = LongPath { target: 0 };
+    assert_refused(Search::space(back_to_the_start), "counted twice");
 }

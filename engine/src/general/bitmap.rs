@@ -1,0 +1,168 @@
+//! A set with one bit for each rank in a window, for use where ranks are dense.
+//!
+//! The bitmap remembers which of its cache lines have been written, and reads only those when it is
+//! emptied. Reading a line also clears it, so the whole bitmap never has to be cleared.
+
+use super::Rank;
+use crate::store::{Buffer, Pool};
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
+const LINE_BYTES: usize = 64;
+const LINE_BITS: usize = 8 * LINE_BYTES;
+const LINE_WORDS: usize = LINE_BYTES / 8;
+/// About this many words are collected before their bits are turned into ranks.
+const BATCH_WORDS: usize = 256;
+
+/// A batch can overshoot by all but one word of a line, and one word past its end is read.
+type Batch = [Word; BATCH_WORDS + LINE_WORDS];
+
+/// 64 bits of the bitmap.
+#[derive(Clone, Copy)]
+struct Word {
+    bits: u64,
+    /// The distance from the start of the window to the rank of the lowest bit.
+    offset: u64,
+}
+
+pub(super) struct Bitmap<R> {
+    /// The first rank of the window.
+    start: R,
+    /// The number of ranks in the window.
+    len: R,
+    bytes: Buffer,
+    /// For each line, whether it may have a bit set.
+    dirty: Vec<bool>,
+    /// No line before this one is dirty.
+    next_line: usize,
+}
+
+impl<R: Rank> Bitmap<R> {
+    pub fn new() -> Self {
+        Self {
+            start: R::small(0),
+            len: R::small(0),
+            bytes: Pool::default().take(0),
+            dirty: Vec::new(),
+            next_line: 0,
+        }
+    }
+
+    /// Moves the bitmap, which must be empty, to a window that is small enough to fit in memory.
+    pub fn set_window(&mut self, window: Range<R>) {
+        self.start = window.start;
+        self.len = window.end - window.start;
+        self.next_line = 0;
+        let lines = (self.len.low() as usize).div_ceil(LINE_BITS);
+        // The old bytes are all zero, just as new ones are. Shrinking the buffer first saves copying
+        // them if it has to grow.
+        self.bytes.resize(0);
+        self.bytes.resize(lines * LINE_BYTES);
+        self.dirty.resize(lines, false);
+    }
+
+    pub fn window(&self) -> Range<R> {
+        self.start..self.start + self.len
+    }
+
+    /// Inserts the ranks that lie in the window, and appends the others to `outside`.
+    pub fn insert(&mut self, ranks: &[R], outside: &mut Vec<R>) {
+        // Local copies of the fields can stay in registers during the loop.
+        let start = self.start;
+        let len = self.len;
+        let bytes = &mut self.bytes[..];
+        let dirty = &mut self.dirty[..];
+        for &rank in ranks {
+            // A rank below the window wraps round to a large offset, so one test covers both ends.
+            let offset = rank.minus(start);
+            if offset < len {
+                let bit = offset.low() as usize;
+                bytes[bit / 8] |= 1 << (bit % 8);
+                dirty[bit / LINE_BITS] = true;
+            } else {
+                outside.push(rank);
+            }
+        }
+        self.next_line = 0;
+    }
+
+    /// Removes ranks, all of which must lie in the window.
+    pub fn remove(&mut self, ranks: &[R]) {
+        let start = self.start;
+        let bytes = &mut self.bytes[..];
+        for &rank in ranks {
+            let bit = rank.minus(start).low() as usize;
+            bytes[bit / 8] &= !(1 << (bit % 8));
+        }
+    }
+
+    /// Moves the lowest ranks to the end of `out`, in ascending order, until `out` holds at least
+    /// `count` ranks or the bitmap is empty.
+    pub fn take_lowest(&mut self, count: usize, out: &mut Vec<R>) {
+        let mut batch: Batch = [Word { bits: 0, offset: 0 }; _];
+        while out.len() < count && self.next_line < self.dirty.len() {
+            let words = self.take_words(&mut batch);
+            append_ranks(self.start, &batch, words, out);
+        }
+    }
+
+    /// Moves the lowest words that are not zero into `batch`, and returns how many there are.
+    #[inline]
+    fn take_words(&mut self, batch: &mut Batch) -> usize {
+        let mut words = 0;
+        while words < BATCH_WORDS {
+            let Some(line) = self.next_dirty_line() else {
+                break;
+            };
+            self.dirty[line] = false;
+            let (lines, _) = self.bytes.as_chunks_mut::<LINE_BYTES>();
+            let line_bytes = std::mem::replace(&mut lines[line], [0; LINE_BYTES]);
+            let (line_words, _) = line_bytes.as_chunks::<8>();
+            let mut offset = (line * LINE_BITS) as u64;
+            for &word_bytes in line_words {
+                // To avoid a branch, every word is stored, and the next one overwrites a zero.
+                let bits = u64::from_le_bytes(word_bytes);
+                batch[words] = Word { bits, offset };
+                words += usize::from(bits != 0);
+                offset += 64;
+            }
+        }
+        words
+    }
+
+    /// Advances `next_line` to the first dirty line and returns it, if there is one.
+    #[inline]
+    fn next_dirty_line(&mut self) -> Option<usize> {
+        let rest = &self.dirty[self.next_line..];
+        let Some(clean_lines) = rest.iter().position(|&dirty| dirty) else {
+            self.next_line = self.dirty.len();
+            return None;
+        };
+        self.next_line += clean_lines;
+        Some(self.next_line)
+    }
+}
+
+/// Appends to `out` the rank of each bit that is set in the first `words` words of `batch`.
+///
+/// The plain way is a loop over the bits inside a loop over the words, but the end of the inner loop
+/// would mostly be mispredicted. So this counts the bits first and makes one loop over all of them,
+/// which steps to the next word without a branch.
+#[inline]
+fn append_ranks<R: Rank>(window_start: R, batch: &Batch, words: usize, out: &mut Vec<R>) {
+    let count: u32 = batch[..words]
+        .iter()
+        .map(|word| word.bits.count_ones())
+        .sum();
+    let mut index = 0;
+    let mut bits = batch[0].bits;
+    // `extend` checks the capacity once, where `push` would check it for every rank.
+    out.extend((0..count).map(|_| {
+        let offset = batch[index].offset + u64::from(bits.trailing_zeros());
+        let higher_bits = bits & bits.wrapping_sub(1);
+        let word_is_done = higher_bits == 0;
+        bits = select_unpredictable(word_is_done, batch[index + 1].bits, higher_bits);
+        index += usize::from(word_is_done);
+        window_start + R::small(offset)
+    }));
+}
