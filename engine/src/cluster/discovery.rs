@@ -174,7 +174,8 @@ impl Discovery<'_> {
         Ok(bases)
     }
 
-    /// The base of a data directory that the manifest records, if `rank` sees the run's folder there.
+    /// The base of a data directory that the manifest records, if `rank` sees the run's folder
+    /// there.
     fn visible_base(&self, rank: usize, recorded: &DataDir) -> Result<Option<PathBuf>> {
         for data_dir in recorded.paths(self.run_dir) {
             if self

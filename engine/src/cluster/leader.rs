@@ -81,7 +81,8 @@ impl Followers {
         folders: Vec<Folder>,
         claim: &Path,
     ) -> Result<Self> {
-        // This is made first so that, if one follower fails, dropping it closes the run on the rest.
+        // This is made first so that, if one follower fails, dropping it closes the run on the
+        // rest.
         let mut followers = Self {
             rpc: rpc.clone(),
             memory_per_thread: u64::MAX,

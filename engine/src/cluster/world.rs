@@ -58,7 +58,8 @@ impl World {
         let abort_requested = Arc::new(AtomicBool::new(false));
         let abort_flag = abort_requested.clone();
         crate::threads::spawn("mpi", move || {
-            // This is declared first so that it is dropped last, after `universe` has finalised MPI.
+            // This is declared first so that it is dropped last, after `universe` has finalised
+            // MPI.
             let _ended: Sender<Infallible> = ended_sender;
             let Some((universe, threading)) = mpi::initialize_with_threading(Threading::Funneled)
             else {
@@ -225,7 +226,8 @@ impl MpiThread {
 
 impl Drop for MpiThread {
     fn drop(&mut self) {
-        // `MPI_Finalize` comes next, and would wait for ever for ranks that know nothing of a panic.
+        // `MPI_Finalize` comes next, and would wait for ever for ranks that know nothing of a
+        // panic.
         if std::thread::panicking() {
             self.world.abort(ABORT_CODE);
         }

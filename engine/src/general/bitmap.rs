@@ -54,8 +54,8 @@ impl<R: Rank> Bitmap<R> {
         self.len = window.end - window.start;
         self.next_line = 0;
         let lines = (self.len.low() as usize).div_ceil(LINE_BITS);
-        // The old bytes are all zero, just as new ones are. Shrinking the buffer first saves copying
-        // them if it has to grow.
+        // The old bytes are all zero, just as new ones are. Shrinking the buffer first saves
+        // copying them if it has to grow.
         self.bytes.resize(0);
         self.bytes.resize(lines * LINE_BYTES);
         self.dirty.resize(lines, false);
@@ -145,9 +145,9 @@ impl<R: Rank> Bitmap<R> {
 
 /// Appends to `out` the rank of each bit that is set in the first `words` words of `batch`.
 ///
-/// The plain way is a loop over the bits inside a loop over the words, but the end of the inner loop
-/// would mostly be mispredicted. So this counts the bits first and makes one loop over all of them,
-/// which steps to the next word without a branch.
+/// The plain way is a loop over the bits inside a loop over the words, but the end of the inner
+/// loop would mostly be mispredicted. So this counts the bits first and makes one loop over all of
+/// them, which steps to the next word without a branch.
 #[inline]
 fn append_ranks<R: Rank>(window_start: R, batch: &Batch, words: usize, out: &mut Vec<R>) {
     let count: u32 = batch[..words]

@@ -8,8 +8,8 @@
 //! 2. for each label, the number of lower labels in the slots before it;
 //! 3. the blank's cell, in a whole number of bits.
 //!
-//! Take a 2x2 tray with multi-tile moves, whose blank belongs in cell 3. The last digit has radix 4.
-//! The digit of label 2 therefore has weight 4 and, as that digit has three values, the digit of
+//! Take a 2x2 tray with multi-tile moves, whose blank belongs in cell 3. The last digit has radix
+//! 4. The digit of label 2 therefore has weight 4 and, as that digit has three values, the digit of
 //! label 1 has weight 12. The digit of label 0 is always zero.
 //!
 //! ```text
@@ -138,7 +138,8 @@ fn distances_from_home(puzzle: &Puzzle) -> Vec<u32> {
         .collect()
 }
 
-/// The cells of each colour if the puzzle's ranks can be folded, and otherwise one list of all cells.
+/// The cells of each colour if the puzzle's ranks can be folded, and otherwise one list of all
+/// cells.
 fn split_by_colour(puzzle: &Puzzle, cells: &[Cell], distances: &[u32]) -> Vec<Vec<Cell>> {
     let colour = |cell: Cell| distances[cell.index()] % 2;
     let every_slide_changes_colour = |&cell: &Cell| {

@@ -1,5 +1,6 @@
-//! The second sweep of a layer. A job reads one range of ranks from every pack of the spill, removes
-//! the duplicates and the states of earlier layers, and writes the rest as a part of the new layer.
+//! The second sweep of a layer. A job reads one range of ranks from every pack of the spill,
+//! removes the duplicates and the states of earlier layers, and writes the rest as a part of the
+//! new layer.
 //!
 //! A dense range is collected in a bitmap, and a sparse one in a list. Tasks are cut from a sample,
 //! so a range may turn out to have more children than the list can hold. The job then finishes only

@@ -12,8 +12,8 @@
 //! limits that [`plan`] sets.
 //!
 //! The engine sees a space through the trait [`States`]. [`space`] implements that for a library
-//! user's own space, [`line`](mod@line) for a tray of one row, and [`sliding`] for any other puzzle,
-//! with the help of [`digits`] and [`unrank`].
+//! user's own space, [`line`](mod@line) for a tray of one row, and [`sliding`] for any other
+//! puzzle, with the help of [`digits`] and [`unrank`].
 
 mod bitmap;
 mod choice;

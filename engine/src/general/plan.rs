@@ -95,9 +95,9 @@ fn even_task_weight(total: u64, multiple: u64, max_weight: u64) -> u64 {
 
 /// The length of the chunks in a spill of about `packs` packs.
 ///
-/// The ends of a merge task fall inside chunks, so it decodes about one chunk of every pack in vain.
-/// The chunks are made short enough for that to be an eighth of its list. But shorter chunks need
-/// larger indexes, so there is a lower limit.
+/// The ends of a merge task fall inside chunks, so it decodes about one chunk of every pack in
+/// vain. The chunks are made short enough for that to be an eighth of its list. But shorter chunks
+/// need larger indexes, so there is a lower limit.
 fn spill_chunk_len(list_len: usize, packs: usize) -> usize {
     (list_len / 8 / packs).max(list_len.isqrt())
 }
@@ -157,7 +157,8 @@ struct Sampling {
 }
 
 impl Sampling {
-    /// Takes a sample for about every `states_per_sample` states in the chunks that start in `open`.
+    /// Takes a sample for about every `states_per_sample` states in the chunks that start in
+    /// `open`.
     fn take(step: &Step, input: &Layer, open: &KeySet, states_per_sample: u64) -> Result<Self> {
         let mut samples = Vec::new();
         let mut end = Key::END;

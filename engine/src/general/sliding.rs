@@ -4,9 +4,9 @@
 //! other in the order of the slots, only the digit of the higher label changes, and only by one. So
 //! a move adds or subtracts one weight for each pair of slots whose order it reverses.
 //!
-//! In the example of [`super::digits`], label 1 slides down, and the labels in the slots change from
-//! `0 1 2` to `0 2 1`. Label 2 has one lower label fewer before it, which takes its weight of 4 off
-//! the rank. The blank goes from cell 3 to cell 1, which takes off 2 more. So 23 becomes 17.
+//! In the example of [`super::digits`], label 1 slides down, and the labels in the slots change
+//! from `0 1 2` to `0 2 1`. Label 2 has one lower label fewer before it, which takes its weight of
+//! 4 off the rank. The blank goes from cell 3 to cell 1, which takes off 2 more. So 23 becomes 17.
 //!
 //! Which slots a move reverses depends only on the blank's cell, and is worked out beforehand. A
 //! negative change to a rank is stored as the unsigned number that has that effect when it is added
@@ -110,7 +110,8 @@ impl<R: Rank, const W: usize> Sliding<R, W> {
         sliding
     }
 
-    /// Finds out what a move does, by playing it on a board whose tiles are numbered by their slots.
+    /// Finds out what a move does, by playing it on a board whose tiles are numbered by their
+    /// slots.
     fn describe_move(&self, blank: Cell, slides: &[Slide]) -> Move<R> {
         // Tile 0 is the blank, so the tile in a slot is the slot's number plus one.
         let mut tiles = vec![0; self.puzzle.cells()];
@@ -281,8 +282,8 @@ impl<R: Rank, const W: usize> States for Sliding<R, W> {
         }
     }
 
-    /// Parents with the same cell of the blank have the same moves. They are gathered first, so that
-    /// each move can be applied to all of them in a loop without branches.
+    /// Parents with the same cell of the blank have the same moves. They are gathered first, so
+    /// that each move can be applied to all of them in a loop without branches.
     fn expand(&self, ranks: &[R], children: &mut Vec<R>) -> Result<()> {
         let mut parents_by_blank = self.count_by_blank(ranks).map(Vec::with_capacity);
         let mut unranker = Unranker::new(&self.weights, &self.late_patterns);

@@ -12,10 +12,10 @@
 //! - The few *late* labels have the low digits. [`LatePatterns`] lists the result of inserting them
 //!   for every value of those digits, with placeholders for the early labels.
 //!
-//! Say that labels 0 and 1 are early in the example, so that their order is `[1 0]`. The pattern for
-//! the late digits 0 and 2 is `[2 0 3 1]`, in which 0 and 1 stand for the first and the second of
-//! the early labels. Each entry of the pattern is looked up in `[1 0 2 3]`, which is the early order
-//! followed by the late labels, and that gives `[2 1 3 0]` again.
+//! Say that labels 0 and 1 are early in the example, so that their order is `[1 0]`. The pattern
+//! for the late digits 0 and 2 is `[2 0 3 1]`, in which 0 and 1 stand for the first and the second
+//! of the early labels. Each entry of the pattern is looked up in `[1 0 2 3]`, which is the early
+//! order followed by the late labels, and that gives `[2 1 3 0]` again.
 
 use super::Rank;
 use std::array::from_fn;
@@ -212,7 +212,8 @@ impl<'a, R: Rank, const W: usize> Unranker<'a, R, W> {
         self.recompute_after(last_shared.unwrap_or(0), rank);
     }
 
-    /// Recomputes the prefixes of `rank` after that of the label `last_shared`, which is still right.
+    /// Recomputes the prefixes of `rank` after that of the label `last_shared`, which is still
+    /// right.
     fn recompute_after(&mut self, last_shared: usize, rank: R) {
         let mut order = self.prefixes[last_shared].order;
         let mut rest = rank.minus(self.prefixes[last_shared].rank);

@@ -48,8 +48,8 @@ impl Space for Ring<'_> {
     }
 }
 
-/// A path whose last state has an extra move to `target`. The path is so long that the checks before
-/// a search do not reach that move.
+/// A path whose last state has an extra move to `target`. The path is so long that the checks
+/// before a search do not reach that move.
 struct LongPath {
     target: u64,
 }
