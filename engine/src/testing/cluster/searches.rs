@@ -160,7 +160,10 @@ fn a_data_directory_on_only_some_ranks_is_refused() {
         0 => search.data_dir("/node"),
         _ => search,
     });
-    assert!(error.contains("give every rank a --data-dir"), "{error}");
+    assert!(
+        error.contains("give every rank a data directory"),
+        "{error}"
+    );
 }
 
 #[test]
