@@ -223,7 +223,7 @@ impl<'a> Search<'a> {
     /// Makes [`Search::plan`] plan for a cluster of this many processes, each with this search's
     /// threads and memory. This needs no MPI.
     pub fn planned_ranks(mut self, ranks: usize) -> Self {
-        self.request.options.planned_ranks = ranks;
+        self.request.options.planned_processes = ranks;
         self
     }
 

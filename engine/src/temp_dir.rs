@@ -5,11 +5,15 @@ use std::io;
 use std::path::Path;
 use tempfile::TempDir;
 
-/// Makes a directory in `parent`. It is removed, with its content, when the value is dropped.
+/// Makes a directory in `parent`, whose name starts with `prefix`. It is removed, with its content,
+/// when the value is dropped.
+pub(crate) fn named_temp_dir_in(parent: &Path, prefix: &str) -> io::Result<TempDir> {
+    tempfile::Builder::new().prefix(prefix).tempdir_in(parent)
+}
+
+/// Makes such a directory under the usual name.
 pub(crate) fn temp_dir_in(parent: &Path) -> io::Result<TempDir> {
-    tempfile::Builder::new()
-        .prefix("puzgraph-")
-        .tempdir_in(parent)
+    named_temp_dir_in(parent, "puzgraph-")
 }
 
 /// Makes such a directory where the system keeps temporary files.

@@ -79,7 +79,7 @@ fn find_shared_dirs(options: &Options, run_dir: &Path, manifest: &Manifest) -> R
         .iter()
         .map(|disk| Folder {
             dir: absolute(&disk.dir),
-            keeper: None,
+            owner: None,
             writable: disk.writable,
         })
         .collect();
@@ -193,7 +193,7 @@ impl Discovery<'_> {
         let names = self.list(0, self.run_dir)?.unwrap_or_default();
         let folder = Folder {
             dir: absolute(self.run_dir),
-            keeper: Some(0),
+            owner: Some(0),
             writable: false,
         };
         self.add_folder(folder, &names);
@@ -263,7 +263,7 @@ impl Discovery<'_> {
         self.found.data_dirs.push(record);
         let folder = Folder {
             dir: dir.into(),
-            keeper: Some(rank),
+            owner: Some(rank),
             writable: purpose == Purpose::NewPacks,
         };
         self.add_folder(folder, &names);

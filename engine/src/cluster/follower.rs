@@ -187,18 +187,18 @@ fn open_folders(storage: &dyn Storage, spec: &RunSpec, rank: usize) -> Result<Ve
     // file shows that it is the same directory.
     let run_folder = &spec.folders[0];
     let claim = Path::new(&spec.claim);
-    if run_folder.keeper.is_none() && storage.open(claim, Caching::Cached).is_err() {
+    if run_folder.owner.is_none() && storage.open(claim, Caching::Cached).is_err() {
         return Err(not_shared(Path::new(&run_folder.dir)));
     }
     let mut locks = Vec::new();
     for folder in &spec.folders {
         let dir = Path::new(&folder.dir);
-        if folder.keeper == Some(rank) {
+        if folder.owner == Some(rank) {
             if folder.writable {
                 make_writable(storage, dir)?;
             }
             locks.push(Lock::take(storage, dir)?);
-        } else if folder.keeper.is_none() && storage.free_space(dir).is_err() {
+        } else if folder.owner.is_none() && storage.free_space(dir).is_err() {
             return Err(not_shared(dir));
         }
     }

@@ -86,7 +86,7 @@ impl Followers {
         let mut followers = Self {
             rpc: rpc.clone(),
             memory_per_thread: u64::MAX,
-            disk_owners: folders.iter().map(|folder| folder.keeper).collect(),
+            disk_owners: folders.iter().map(|folder| folder.owner).collect(),
         };
         let command = Command::Open(Box::new(RunSpec {
             manifest: manifest.clone(),

@@ -19,7 +19,6 @@ use std::time::Duration;
 #[derive(Serialize, Deserialize)]
 pub(super) enum Command {
     /// Asks the follower for its [`RankInfo`].
-    #[serde(rename = "Introduce")]
     Describe,
     /// Has the follower get ready to work on a run. The reply is the memory that it has for each
     /// thread, or a [`RemoteError`].
@@ -81,7 +80,6 @@ pub(super) struct SweepSpec {
 pub(super) enum Report {
     /// Asks for more work. The reply is the number of a task and the task, or `None` if there is no
     /// more for this follower.
-    #[serde(rename = "Hungry")]
     RequestTask,
     /// Hands in a finished piece, if there is one. The reply says whether the follower is to go on.
     Progress(Option<StoredPiece>, Usage),
@@ -123,7 +121,7 @@ impl Usage {
         let cpu_micros = self.cpu.as_micros() as u64;
         traffic.read.fetch_add(self.read, Relaxed);
         traffic.sent.fetch_add(self.fetched, Relaxed);
-        traffic.lent_micros.fetch_add(cpu_micros, Relaxed);
+        traffic.follower_cpu_micros.fetch_add(cpu_micros, Relaxed);
     }
 }
 

@@ -41,7 +41,7 @@ const STATUS_FAILED: u8 = 2;
 /// The disk through which this rank reaches `folder`. `local` is this rank's own file system.
 pub(super) fn disk_of(folder: &Folder, rpc: &Arc<Rpc>, local: &Arc<dyn Storage>) -> Disk {
     // Each rank treats a shared folder as its own.
-    let owner = folder.keeper.unwrap_or(rpc.rank());
+    let owner = folder.owner.unwrap_or(rpc.rank());
     Disk {
         storage: storage_of(owner, rpc, local),
         dir: folder.dir.clone().into(),

@@ -266,7 +266,7 @@ fn next_cycle(homes: &[Cell]) -> Option<[Cell; 3]> {
 
 /// The fewest slides that take the blank from `start` to `end`, which it must be able to reach.
 fn shortest_blank_path(puzzle: &Puzzle, start: Cell, end: Cell) -> Path {
-    let distances = taxicab::from_cell(puzzle, end);
+    let distances = taxicab::distances_from(puzzle, end);
     let mut cells = Vec::new();
     let mut blank = start;
     while blank != end {

@@ -132,7 +132,7 @@ impl Digits {
 /// The number of slides that take the blank from its home to each cell. A cell that the blank
 /// cannot reach gets `u32::MAX`.
 fn distances_from_home(puzzle: &Puzzle) -> Vec<u32> {
-    taxicab::from_cell(puzzle, puzzle.home())
+    taxicab::distances_from(puzzle, puzzle.home())
         .into_iter()
         .map(|slides| slides.map_or(u32::MAX, |slides| slides as u32))
         .collect()

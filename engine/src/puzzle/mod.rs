@@ -11,8 +11,8 @@
 
 mod board;
 mod builtin;
+pub(crate) mod cell_map;
 mod error;
-pub(crate) mod frame;
 mod graph;
 mod graph_text;
 mod grid;

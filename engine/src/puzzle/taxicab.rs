@@ -13,7 +13,7 @@ pub(crate) fn between(grid: Grid, a: Cell, b: Cell) -> usize {
 
 /// For each cell, the fewest slides that take the blank there from `start`, or `None` if the blank
 /// cannot get there. This is a breadth-first search, so it works on a puzzle of any shape.
-pub(crate) fn from_cell(puzzle: &Puzzle, start: Cell) -> Vec<Option<usize>> {
+pub(crate) fn distances_from(puzzle: &Puzzle, start: Cell) -> Vec<Option<usize>> {
     let mut distances = vec![None; puzzle.cells()];
     let mut queue = VecDeque::from([(start, 0)]);
     while let Some((cell, distance)) = queue.pop_front() {

@@ -157,7 +157,7 @@ impl<'a> Journal<'a> {
         let start = &self.call_start;
         let traffic = &self.run.store.traffic;
         let own_cpu_time = machine::cpu_time().saturating_sub(start.cpu_time);
-        let others_cpu_time = Duration::from_micros(traffic.lent_micros.load(Relaxed));
+        let others_cpu_time = Duration::from_micros(traffic.follower_cpu_micros.load(Relaxed));
         let read = traffic.read.load(Relaxed);
         let sent = traffic.sent.load(Relaxed);
         let written = traffic.written.load(Relaxed);

@@ -82,7 +82,7 @@ pub(crate) struct Options {
     /// The other processes of a cluster, if there are any.
     pub peers: Option<Arc<dyn Peers>>,
     /// The number of processes that a plan is made for.
-    pub planned_ranks: usize,
+    pub planned_processes: usize,
 }
 
 impl Default for Options {
@@ -109,7 +109,7 @@ impl Default for Options {
             resident: true,
             task_weight: None,
             peers: None,
-            planned_ranks: 1,
+            planned_processes: 1,
         }
     }
 }

@@ -20,7 +20,7 @@ pub(crate) struct Folder {
     pub dir: OsString,
     /// The MPI rank of the one process that opens its files, and sends their bytes to the others.
     /// If there is none, all processes open the files themselves.
-    pub keeper: Option<usize>,
+    pub owner: Option<usize>,
     /// Whether the processes that open its files also put new packs there.
     pub writable: bool,
 }

@@ -10,7 +10,7 @@ use crate::machine;
 use crate::puzzle::{Graph, Metric, Puzzle, Shape};
 use crate::store::{FileSystem, Locking, Storage};
 use crate::table::TableError;
-use crate::temp_dir::temp_dir;
+use crate::temp_dir::{named_temp_dir_in, temp_dir};
 use crate::{Cancel, Error, Stop};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -110,10 +110,7 @@ impl Cache {
         if matches!(lock, Locking::Held(_)) {
             remove_abandoned_scratch(dir)?;
         }
-        let scratch = tempfile::Builder::new()
-            .prefix(SCRATCH_PREFIX)
-            .tempdir_in(dir)
-            .during("write in", dir)?;
+        let scratch = named_temp_dir_in(dir, SCRATCH_PREFIX).during("write in", dir)?;
         T::build(puzzle, &path, scratch.path(), self)?;
         T::open(puzzle, &path)
     }

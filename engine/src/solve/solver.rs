@@ -5,7 +5,7 @@ use super::patterns::{self, IdaStar, PatternDatabases};
 use super::problem::{GaveUp, Problem, Wanted};
 use super::solutions::SolutionGraph;
 use super::{Method, Parity, Solutions, SolveError, bidirectional, table_walk, taxicab_search};
-use crate::puzzle::frame::standard;
+use crate::puzzle::cell_map::standard;
 use crate::puzzle::group::Group;
 use crate::puzzle::{Board, Grid, Metric, Puzzle, Shape};
 use crate::table::{SMALL_TABLE_BYTES, Table, TableError};

@@ -9,7 +9,7 @@ use super::cache::{Cache, Cached};
 use super::problem::Problem;
 use super::solutions::SolutionGraph;
 use super::{Method, Solutions};
-use crate::puzzle::frame::Frame;
+use crate::puzzle::cell_map::CellMap;
 use crate::puzzle::{Board, Puzzle};
 use crate::run::Subject;
 use crate::search::Request;
@@ -19,10 +19,10 @@ use std::path::Path;
 /// Follows the residues in `table` to the goal. The table may be that of a mirror image of the
 /// problem's puzzle.
 pub(super) fn solve(problem: Problem, table: &Table) -> Result<Solutions, TableError> {
-    let Some(frame) = Frame::all(problem.puzzle, table.puzzle()).pop() else {
+    let Some(map) = CellMap::all(problem.puzzle, table.puzzle()).pop() else {
         return Err(table.other_puzzle_error(problem.puzzle));
     };
-    let residue = |board: &Board| table.residue(&frame.board(table.puzzle(), board, problem.goal));
+    let residue = |board: &Board| table.residue(&map.board(table.puzzle(), board, problem.goal));
     let first_residue = residue(problem.board)?;
     let is_nearer = |board: &Board, moves_made: usize| -> Result<bool, TableError> {
         Ok((residue(board)? + moves_made) % 3 == first_residue)
@@ -42,7 +42,7 @@ impl Cached for Table {
     fn open(puzzle: &Puzzle, path: &Path) -> Result<Self, TableError> {
         let table = Table::open(path)?;
         table.verify()?;
-        if Frame::all(puzzle, table.puzzle()).is_empty() {
+        if CellMap::all(puzzle, table.puzzle()).is_empty() {
             return Err(table.other_puzzle_error(puzzle));
         }
         Ok(table)

@@ -14,7 +14,7 @@ impl CellDistances {
     pub fn of(puzzle: &Puzzle) -> Self {
         let mut between = Vec::new();
         for cell in 0..puzzle.cells() as u32 {
-            let distances = taxicab::from_cell(puzzle, Cell(cell));
+            let distances = taxicab::distances_from(puzzle, Cell(cell));
             let row = distances.iter().map(|distance| distance.unwrap_or(0));
             between.push(row.collect());
         }

@@ -56,7 +56,7 @@ pub(crate) struct Traffic {
     /// What one process of a cluster has sent to another.
     pub sent: AtomicU64,
     /// The processor time of a cluster's other processes, in microseconds.
-    pub lent_micros: AtomicU64,
+    pub follower_cpu_micros: AtomicU64,
 }
 
 /// The packs of one run. All of a search's threads share one store.

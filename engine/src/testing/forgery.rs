@@ -2,7 +2,7 @@
 
 use super::image::Image;
 use super::model::Model;
-use super::scene::{DIR, manifest, on};
+use super::scenario::{DIR, manifest, on};
 use crate::run::manifest::{COPIES, Manifest};
 use crate::store::{Digest, Disk, Entry, Key, Store, checksum};
 use crate::{Depth, Search};

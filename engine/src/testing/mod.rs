@@ -6,7 +6,7 @@
 //! - `image` is the content of the file system at one moment.
 //! - `quirks` lists the ways in which it can be told to misbehave.
 //! - `model` is the file system itself. It records an image after each change.
-//! - `scene` defines small searches, and checks that what a fault leaves of one can be resumed.
+//! - `scenario` defines small searches, and checks that what a fault leaves of one can be resumed.
 //! - `forgery` makes files that have wrong content and right checksums.
 //!
 //! The other modules hold the tests.
@@ -18,4 +18,4 @@ mod general_engine;
 mod image;
 mod model;
 mod quirks;
-mod scene;
+mod scenario;

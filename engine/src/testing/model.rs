@@ -85,7 +85,7 @@ impl Model {
             return Ok(state);
         }
         state.exposed_calls += 1;
-        let is_over = state.struck && !matches!(fault, Fault::ForGood(_));
+        let is_over = state.struck && !matches!(fault, Fault::Permanent(_));
         if state.exposed_calls <= successes || is_over {
             return Ok(state);
         }
@@ -93,7 +93,7 @@ impl Model {
         // A panic must not poison the lock, since the test goes on to read the state.
         drop(state);
         match fault {
-            Fault::Once(kind) | Fault::ForGood(kind) => Err(kind.into()),
+            Fault::Once(kind) | Fault::Permanent(kind) => Err(kind.into()),
             Fault::Panic => std::panic::resume_unwind(Box::new("the model was told to")),
         }
     }

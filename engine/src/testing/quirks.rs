@@ -11,7 +11,7 @@ pub enum Fault {
     /// One call fails.
     Once(ErrorKind),
     /// One call fails, and so do all later ones.
-    ForGood(ErrorKind),
+    Permanent(ErrorKind),
     /// One call panics, on a thread of the sweep.
     Panic,
 }
@@ -20,7 +20,7 @@ impl Fault {
     /// Whether the fault can strike a call that the current thread is making.
     pub fn can_strike(self, needs_room: bool) -> bool {
         match self {
-            Self::Once(kind) | Self::ForGood(kind) => needs_room || kind == ErrorKind::Other,
+            Self::Once(kind) | Self::Permanent(kind) => needs_room || kind == ErrorKind::Other,
             Self::Panic => is_sweep_thread() && !std::thread::panicking(),
         }
     }

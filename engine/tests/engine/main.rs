@@ -2,10 +2,10 @@
 
 mod board_text;
 mod general;
+mod graph_text;
 mod group;
 mod layering;
 mod naive;
-mod notation;
 mod search;
 mod solving;
 mod space;

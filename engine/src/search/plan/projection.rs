@@ -26,7 +26,7 @@ const OTHER_FILES: f64 = 3.0;
 ///
 /// With a `trial`, it also times the search and the disks, each for about that long.
 pub(crate) fn project(mut request: Request, trial: Option<Duration>) -> Result<Plan> {
-    let processes = request.options.planned_ranks;
+    let processes = request.options.planned_processes;
     request.options.fit_to_processes(processes)?;
     let options = &request.options;
     let manifest = new_manifest(&request)?;
@@ -120,7 +120,7 @@ fn new_manifest(request: &Request) -> Result<Manifest> {
 
 /// How the states are divided, if the block engine is to run in several processes.
 fn partition(manifest: &Manifest, options: &Options) -> Result<Option<Partition>> {
-    let processes = options.planned_ranks;
+    let processes = options.planned_processes;
     let processor = Processor::new(options.kernel)?;
     match manifest.method.block_engine(&manifest.subject, processor) {
         Some(block) if processes > 1 => Ok(Some(Partition::new(block.perfect_hash(), processes))),

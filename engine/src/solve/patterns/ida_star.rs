@@ -13,7 +13,7 @@
 use super::pattern::{Placement, value_at};
 use super::{MAX_CELLS, PatternDatabases};
 use crate::Cancel;
-use crate::puzzle::frame::Frame;
+use crate::puzzle::cell_map::CellMap;
 use crate::puzzle::path::Path;
 use crate::puzzle::{Board, Cell, Grid, Puzzle, taxicab};
 use crate::solve::problem::Wanted;
@@ -66,10 +66,10 @@ struct View {
 }
 
 impl View {
-    fn new(frame: &Frame, databases: &PatternDatabases) -> Self {
+    fn new(map: &CellMap, databases: &PatternDatabases) -> Self {
         let mut view = Self::default();
         for cell in 0..databases.puzzle.cells() {
-            let image = frame.cell(Cell(cell as u32)).0 as u8;
+            let image = map.cell(Cell(cell as u32)).0 as u8;
             view.image[cell] = image;
             view.pattern_of[cell] = u8::from(databases.patterns[1].tiles.contains(&image));
         }
@@ -143,7 +143,7 @@ impl<'a> IdaStar<'a> {
         goal: &Board,
     ) -> Self {
         let grid = puzzle.grid().expect("only trays have patterns");
-        let frames = Frame::all(puzzle, &databases.puzzle);
+        let maps = CellMap::all(puzzle, &databases.puzzle);
         let mut neighbours = Vec::new();
         for cell in 0..grid.cells() as u32 {
             let slides = puzzle.slides(Cell(cell));
@@ -154,8 +154,8 @@ impl<'a> IdaStar<'a> {
             values: databases.file.unchecked_payload(),
             first_index: [0, 2 * databases.patterns[0].database_bytes()],
             views: [
-                View::new(&frames[0], databases),
-                View::new(&frames[frames.len() - 1], databases),
+                View::new(&maps[0], databases),
+                View::new(&maps[maps.len() - 1], databases),
             ],
             neighbours,
             cell_distances: cell_distances(grid),

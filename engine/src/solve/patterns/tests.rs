@@ -3,7 +3,7 @@
 use super::pattern::{CellSet, Pattern, contains, value_at};
 use super::{IdaStar, PatternDatabases, build};
 use crate::Cancel;
-use crate::puzzle::frame::standard;
+use crate::puzzle::cell_map::standard;
 use crate::puzzle::path::after;
 use crate::puzzle::{Board, Cell, Puzzle};
 use crate::solve::Solver;

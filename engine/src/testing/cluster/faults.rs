@@ -5,16 +5,16 @@ use super::harness::{
 };
 use crate::testing::image::Image;
 use crate::testing::model::{Fault, Model, Quirks};
-use crate::testing::scene::{DIR, Scene, manifest, on};
+use crate::testing::scenario::{DIR, Scenario, manifest, on};
 use crate::{Cancel, Error, Event, Keep, Scrutiny, Search, Stop};
 use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Mutex;
 
 /// Checks that a new cluster with these disks finishes the search with the right counts.
-fn assert_resumes(scene: &Scene, layout: Layout, images: &[Image]) {
-    let summary = TestCluster::new(layout, images).run(scene).unwrap();
-    scene.assert_right(&summary);
+fn assert_resumes(scenario: &Scenario, layout: Layout, images: &[Image]) {
+    let summary = TestCluster::new(layout, images).run(scenario).unwrap();
+    scenario.assert_right(&summary);
 }
 
 fn assert_names_as_damaged(error: &Error, expected: impl AsRef<Path>) {
@@ -26,12 +26,12 @@ fn assert_names_as_damaged(error: &Error, expected: impl AsRef<Path>) {
 
 #[test]
 fn a_power_cut_at_any_message_leaves_a_run_that_resumes() {
-    let scene = Scene::block(5);
+    let scenario = Scenario::block(5);
     for layout in [Layout::Shared, Layout::Local] {
         for message in 1.. {
             let mut cluster = TestCluster::new(layout, &empty_disks(2));
             cluster.network_fault = Some(NetworkFault::KillAt(message));
-            let outcome = cluster.run(&scene);
+            let outcome = cluster.run(&scenario);
             let Some(images) = cluster.images_at_kill() else {
                 // The search ended before this message, so every message has been tried.
                 assert!(outcome.is_ok());
@@ -43,17 +43,17 @@ fn a_power_cut_at_any_message_leaves_a_run_that_resumes() {
                 .iter()
                 .map(|image| image.power_cuts().remove(0))
                 .collect();
-            assert_resumes(&scene, layout, &synced);
+            assert_resumes(&scenario, layout, &synced);
         }
     }
 }
 
 #[test]
 fn a_failure_of_any_call_on_a_follower_stops_all_ranks_and_names_it() {
-    let scene = Scene::block(4);
+    let scenario = Scenario::block(4);
     for fault in [
         Fault::Once(ErrorKind::Other),
-        Fault::ForGood(ErrorKind::StorageFull),
+        Fault::Permanent(ErrorKind::StorageFull),
         Fault::Panic,
     ] {
         for call in 0.. {
@@ -63,14 +63,14 @@ fn a_failure_of_any_call_on_a_follower_stops_all_ranks_and_names_it() {
             };
             let mut cluster = TestCluster::local(&empty_disks(2));
             cluster.disks[1] = Model::new(&Image::default(), quirks);
-            let outcome = cluster.run(&scene);
+            let outcome = cluster.run(&scenario);
             if !cluster.disks[1].state().struck {
                 // The search ended before this call, so every call has been tried.
                 assert!(call > 3);
                 break;
             }
             match outcome {
-                Ok(summary) => scene.assert_right(&summary),
+                Ok(summary) => scenario.assert_right(&summary),
                 Err(error) => {
                     // The error names either the rank or its directory.
                     let text = error.to_string();
@@ -78,37 +78,37 @@ fn a_failure_of_any_call_on_a_follower_stops_all_ranks_and_names_it() {
                 }
             }
             assert!(!cluster.aborted());
-            assert_resumes(&scene, Layout::Local, &cluster.images());
+            assert_resumes(&scenario, Layout::Local, &cluster.images());
         }
     }
 }
 
 #[test]
 fn silence_or_a_garbled_message_ends_every_rank() {
-    let scene = Scene::block(8);
+    let scenario = Scenario::block(8);
     for (fault, cause) in [
         (NetworkFault::SilenceFrom(60), "silent"),
         (NetworkFault::Garble(60), "garbled"),
     ] {
         let mut cluster = TestCluster::local(&empty_disks(3));
         cluster.network_fault = Some(fault);
-        let error = cluster.run(&scene).unwrap_err().to_string();
+        let error = cluster.run(&scenario).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
         assert!(cluster.aborted(), "{error}");
-        assert_resumes(&scene, Layout::Local, &cluster.images());
+        assert_resumes(&scenario, Layout::Local, &cluster.images());
     }
 }
 
 #[test]
 fn a_follower_that_leaves_early_ends_every_rank() {
     let cluster = TestCluster::shared(&Image::default(), 2);
-    let scene = Scene::block(8);
+    let scenario = Scenario::block(8);
     let outcomes = cluster.launch(2, |rank, joined| {
         if rank > 0 {
             return None;
         }
         let joined = joined.unwrap();
-        Some(scene.slow(&cluster.disks[0]).cluster(&joined).run())
+        Some(scenario.slow(&cluster.disks[0]).cluster(&joined).run())
     });
     assert!(matches!(outcomes[0], Some(Err(Error::Cluster(_)))));
     assert!(cluster.aborted());
@@ -116,20 +116,20 @@ fn a_follower_that_leaves_early_ends_every_rank() {
 
 #[test]
 fn a_signal_to_a_follower_and_the_disk_limit_end_in_a_commit() {
-    let scene = Scene::block(10);
+    let scenario = Scenario::block(10);
     let cluster = TestCluster::local(&empty_disks(2));
 
     let cancel = Cancel::new();
     cancel.cancel();
-    let cancelled = cluster.run_with(&scene, |rank, search| match rank {
+    let cancelled = cluster.run_with(&scenario, |rank, search| match rank {
         1 => search.cancel(&cancel),
         _ => search,
     });
     assert!(matches!(cancelled, Err(Error::Stopped(Stop::Cancelled))));
 
-    let unlimited = TestCluster::local(&empty_disks(2)).run(&scene).unwrap();
+    let unlimited = TestCluster::local(&empty_disks(2)).run(&scenario).unwrap();
     let limit = unlimited.provenance.peak_disk_bytes / 3;
-    let stopped = cluster.run_with(&scene, |_, search| search.max_disk(limit));
+    let stopped = cluster.run_with(&scenario, |_, search| search.max_disk(limit));
     assert!(
         matches!(stopped, Err(Error::Stopped(Stop::DiskLimit(_)))),
         "{stopped:?}"
@@ -144,22 +144,22 @@ fn a_signal_to_a_follower_and_the_disk_limit_end_in_a_commit() {
     }
     assert!(used <= limit);
     assert!(manifest(&images[0]).unwrap().counts.len() > 5);
-    assert_resumes(&scene, Layout::Local, &images);
+    assert_resumes(&scenario, Layout::Local, &images);
 }
 
 #[test]
 fn a_missing_node_directory_is_named_and_nothing_is_changed() {
     let images = disks_of_unfinished_run(3, Keep::default());
-    let scene = Scene::block(10);
+    let scenario = Scenario::block(10);
 
     let one_emptied = TestCluster::local(&[images[0].clone(), Image::default(), images[2].clone()]);
-    assert_names_as_damaged(&one_emptied.run(&scene).unwrap_err(), "/node/rank-1");
+    assert_names_as_damaged(&one_emptied.run(&scenario).unwrap_err(), "/node/rank-1");
     for disk in &one_emptied.disks {
         assert!(disk.state().history.is_empty());
     }
 
     let one_absent = TestCluster::local(&images[..2]);
-    assert_names_as_damaged(&one_absent.run(&scene).unwrap_err(), "/node/rank-2");
+    assert_names_as_damaged(&one_absent.run(&scenario).unwrap_err(), "/node/rank-2");
 
     let first_disk = Model::new(&images[0], Quirks::default());
     let repaired_alone = on(&first_disk, Search::resume(DIR)).repair(Scrutiny::Stored);
@@ -170,7 +170,7 @@ fn a_missing_node_directory_is_named_and_nothing_is_changed() {
 fn swapped_node_directories_are_named_and_do_no_harm() {
     let mut images = disks_of_unfinished_run(3, Keep::default());
     images.swap(1, 2);
-    let scene = Scene::block(11);
+    let scenario = Scenario::block(11);
     let warnings = Mutex::new(String::new());
     let run_and_collect_warnings = |search: Search| {
         let mut listening = Search::resume(DIR).on_event(|event| {
@@ -181,8 +181,8 @@ fn swapped_node_directories_are_named_and_do_no_harm() {
         listening.request.options = search.request.options;
         listening.run()
     };
-    let summary = TestCluster::local(&images).lead(&scene, run_and_collect_warnings);
-    scene.assert_right(&summary.unwrap());
+    let summary = TestCluster::local(&images).lead(&scenario, run_and_collect_warnings);
+    scenario.assert_right(&summary.unwrap());
 
     let warnings = warnings.into_inner().unwrap();
     for expected in [
@@ -196,26 +196,26 @@ fn swapped_node_directories_are_named_and_do_no_harm() {
 #[test]
 fn a_damaged_pack_on_another_node_is_named_and_repaired() {
     let mut images = disks_of_unfinished_run(2, Keep::Newest(4));
-    let scene = Scene::block(10);
+    let scenario = Scenario::block(10);
     let newest = pack_paths(&images[1]).pop().unwrap();
     let mut bytes = images[1].bytes(&newest).unwrap().to_vec();
     bytes[42] ^= 1;
     images[1] = images[1].with(&newest, Some(&bytes));
 
-    let error = TestCluster::local(&images).run(&scene).unwrap_err();
+    let error = TestCluster::local(&images).run(&scenario).unwrap_err();
     assert_names_as_damaged(&error, &newest);
 
     let cluster = TestCluster::local(&images);
     let repaired = cluster
-        .lead(&scene, |search| search.repair(Scrutiny::Stored))
+        .lead(&scenario, |search| search.repair(Scrutiny::Stored))
         .unwrap();
     let damaged: Vec<_> = repaired.damage.iter().map(|damage| &damage.path).collect();
     assert_eq!(damaged, [&newest]);
 
     let verified = cluster
-        .lead(&scene, |search| search.verify(Scrutiny::Deep))
+        .lead(&scenario, |search| search.verify(Scrutiny::Deep))
         .unwrap();
     assert!(verified.damage.is_empty());
     assert!(verified.recomputed.is_some());
-    assert_resumes(&scene, Layout::Local, &cluster.images());
+    assert_resumes(&scenario, Layout::Local, &cluster.images());
 }

@@ -6,7 +6,7 @@ use crate::cluster::transport::{Latch, Received, Transport};
 use crate::store::Pack;
 use crate::testing::image::Image;
 use crate::testing::model::{Model, Quirks};
-use crate::testing::scene::Scene;
+use crate::testing::scenario::Scenario;
 use crate::{Keep, Result, Search, Summary};
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use std::path::PathBuf;
@@ -88,38 +88,38 @@ impl TestCluster {
         self.log.lock().unwrap().aborted
     }
 
-    /// Runs the scene's search on all ranks.
-    pub fn run(&self, scene: &Scene) -> Result<Summary> {
-        self.run_with(scene, |_, search| search)
+    /// Runs the scenario's search on all ranks.
+    pub fn run(&self, scenario: &Scenario) -> Result<Summary> {
+        self.run_with(scenario, |_, search| search)
     }
 
-    /// Runs the scene's search, after `configure` has changed it for each rank.
+    /// Runs the scenario's search, after `configure` has changed it for each rank.
     pub fn run_with(
         &self,
-        scene: &Scene,
+        scenario: &Scenario,
         configure: impl Fn(usize, Search<'static>) -> Search<'static> + Sync,
     ) -> Result<Summary> {
-        self.lead_with(scene, configure, |search| search.run())
+        self.lead_with(scenario, configure, |search| search.run())
     }
 
-    /// Calls `lead` on rank 0 with the scene's search, while the other ranks follow.
+    /// Calls `lead` on rank 0 with the scenario's search, while the other ranks follow.
     pub fn lead<T: Send>(
         &self,
-        scene: &Scene,
+        scenario: &Scenario,
         lead: impl Fn(Search) -> Result<T> + Sync,
     ) -> Result<T> {
-        self.lead_with(scene, |_, search| search, lead)
+        self.lead_with(scenario, |_, search| search, lead)
     }
 
     fn lead_with<T: Send>(
         &self,
-        scene: &Scene,
+        scenario: &Scenario,
         configure: impl Fn(usize, Search<'static>) -> Search<'static> + Sync,
         lead: impl Fn(Search) -> Result<T> + Sync,
     ) -> Result<T> {
         let mut outcomes = self.launch(self.disks.len(), |rank, cluster| {
             let cluster = cluster.unwrap();
-            let mut search = scene.slow(&self.disks[rank]);
+            let mut search = scenario.slow(&self.disks[rank]);
             if self.layout == Layout::Local {
                 search = search.data_dir("/node");
             }
@@ -261,7 +261,7 @@ pub fn empty_disks(ranks: usize) -> Vec<Image> {
 /// The disks of ranks that each hold some packs of an unfinished run.
 pub fn disks_of_unfinished_run(ranks: usize, keep: Keep) -> Vec<Image> {
     let cluster = TestCluster::local(&empty_disks(ranks));
-    cluster.run(&Scene::block(8).keeping(keep)).unwrap();
+    cluster.run(&Scenario::block(8).keeping(keep)).unwrap();
     let images = cluster.images();
     for image in &images {
         assert!(!pack_paths(image).is_empty());

@@ -3,17 +3,17 @@
 use super::harness::{Layout, TestCluster, disks_of_unfinished_run, empty_disks, pack_paths};
 use crate::puzzle::{Cell, Puzzle};
 use crate::testing::image::Image;
-use crate::testing::scene::{DIR, Scene, manifest, on};
+use crate::testing::scenario::{DIR, Scenario, manifest, on};
 use crate::{EngineChoice, Error, Keep, Scrutiny, Search};
 
 #[test]
 fn any_number_of_ranks_counts_as_one_process_does_and_leaves_no_stray_pack() {
-    let scene = Scene::block(10);
+    let scenario = Scenario::block(10);
     for ranks in [1, 2, 3, 12] {
         for layout in [Layout::Shared, Layout::Local] {
             let cluster = TestCluster::new(layout, &empty_disks(ranks));
-            let summary = cluster.run(&scene).unwrap();
-            scene.assert_right(&summary);
+            let summary = cluster.run(&scenario).unwrap();
+            scenario.assert_right(&summary);
             assert_eq!(summary.provenance.ranks, ranks);
             let sends_packs = layout == Layout::Local && ranks > 1;
             assert_eq!(summary.provenance.bytes_sent > 0, sends_packs);
@@ -43,7 +43,7 @@ fn ranks_agree_with_one_process_with_and_without_symmetry() {
                 search.max_depth(16).symmetry(symmetry).threads(1 + rank)
             };
             let cluster = TestCluster::new(layout, &empty_disks(3));
-            let summary = cluster.run_with(&Scene::block(0), configure).unwrap();
+            let summary = cluster.run_with(&Scenario::block(0), configure).unwrap();
             assert_eq!(summary.by_blank, alone.by_blank);
             assert_eq!(summary.provenance.symmetry, symmetry);
         }
@@ -62,8 +62,8 @@ fn a_shared_run_resumes_on_other_numbers_of_ranks_and_with_directories_of_their_
         let mut images = empty_disks(ranks);
         images[0] = image;
         let cluster = TestCluster::new(layout, &images);
-        let scene = Scene::block(depth);
-        scene.assert_right(&cluster.run(&scene).unwrap());
+        let scenario = Scenario::block(depth);
+        scenario.assert_right(&cluster.run(&scenario).unwrap());
         image = cluster.images().remove(0);
     }
     for pack in pack_paths(&image) {
@@ -76,14 +76,14 @@ fn more_nodes_can_join_and_the_run_remembers_their_directories() {
     let mut images = disks_of_unfinished_run(2, Keep::default());
     images.push(Image::default());
     let cluster = TestCluster::local(&images);
-    cluster.run(&Scene::block(9)).unwrap();
+    cluster.run(&Scenario::block(9)).unwrap();
 
     let without_data_dirs = |_, mut search: Search<'static>| {
         search.request.options.data_dirs.clear();
         search
     };
-    let scene = Scene::block(11);
-    scene.assert_right(&cluster.run_with(&scene, without_data_dirs).unwrap());
+    let scenario = Scenario::block(11);
+    scenario.assert_right(&cluster.run_with(&scenario, without_data_dirs).unwrap());
     // The new node wrote a part of layer 11.
     let packs = pack_paths(&cluster.images()[2]);
     assert!(
@@ -99,13 +99,13 @@ fn fewer_ranks_or_one_process_can_take_over_directories_that_they_can_see() {
         // Three ranks write to directories of their own on one disk.
         let mut first = TestCluster::local(&empty_disks(3));
         first.disks = vec![first.disks[0].clone(); 3];
-        first.run(&Scene::block(8)).unwrap();
+        first.run(&Scenario::block(8)).unwrap();
 
         let image = first.images()[0].with_tree("/node", "/copy", false);
         let second = TestCluster::shared(&image, ranks);
-        let scene = Scene::block(11);
-        let summary = second.run_with(&scene, |_, search| search.data_dir("/copy"));
-        scene.assert_right(&summary.unwrap());
+        let scenario = Scenario::block(11);
+        let summary = second.run_with(&scenario, |_, search| search.data_dir("/copy"));
+        scenario.assert_right(&summary.unwrap());
 
         let disk = &second.disks[0];
         let verdict = on(disk, Search::resume(DIR)).verify(Scrutiny::Stored);
@@ -126,7 +126,9 @@ fn refusal(
     cluster: TestCluster,
     configure: fn(usize, Search<'static>) -> Search<'static>,
 ) -> String {
-    let error = cluster.run_with(&Scene::block(4), configure).unwrap_err();
+    let error = cluster
+        .run_with(&Scenario::block(4), configure)
+        .unwrap_err();
     assert!(
         matches!(error, Error::Unsupported(_) | Error::Refused { .. }),
         "{error:?}"
@@ -177,9 +179,9 @@ fn a_run_directory_that_the_ranks_do_not_share_is_refused() {
 #[test]
 fn a_wrong_number_of_ranks_is_refused_on_rank_0_and_the_others_leave_cleanly() {
     let cluster = two_shared_ranks();
-    let scene = Scene::block(4);
+    let scenario = Scenario::block(4);
     let outcomes = cluster.launch(3, |rank, joined| {
-        scene.quick(&cluster.disks[rank]).follow(&joined?)
+        scenario.quick(&cluster.disks[rank]).follow(&joined?)
     });
     let [Err(Error::Unsupported(cause)), Ok(())] = &outcomes[..] else {
         panic!("{outcomes:?}");

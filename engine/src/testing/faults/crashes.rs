@@ -2,13 +2,13 @@
 
 use crate::testing::image::Image;
 use crate::testing::model::{Model, Quirks, SyncKind};
-use crate::testing::scene::{Scene, is_pack, paths};
+use crate::testing::scenario::{Scenario, is_pack, paths};
 use crate::{EngineChoice, Keep, Scrutiny};
 use std::collections::HashSet;
 
 /// What a kill would leave after each change that a new run makes.
-fn history(scene: &Scene) -> Vec<Image> {
-    scene.history(&Image::default(), Quirks::default())
+fn history(scenario: &Scenario) -> Vec<Image> {
+    scenario.history(&Image::default(), Quirks::default())
 }
 
 /// Those of `images` that differ in more than the names and bytes of their transient files.
@@ -28,11 +28,11 @@ fn crash_images(model: &Model) -> Vec<Image> {
     distinct(images)
 }
 
-fn crash_everywhere(scene: &Scene) {
-    let history = history(scene);
+fn crash_everywhere(scenario: &Scenario) {
+    let history = history(scenario);
     let cuts = distinct(history.iter().flat_map(Image::power_cuts));
     for image in history.iter().chain(&cuts) {
-        scene.assert_recovers(image);
+        scenario.assert_recovers(image);
     }
     println!("points: {} kills", history.len());
     println!("points: {} power cuts", cuts.len());
@@ -40,13 +40,13 @@ fn crash_everywhere(scene: &Scene) {
 
 /// Kills a run at every point, and then crashes the resume at every point. The killed run leaves
 /// changes that were never synced, so a power cut during the resume may still undo them.
-fn crash_twice(scene: &Scene) {
+fn crash_twice(scenario: &Scenario) {
     let mut points = 0;
-    for killed in distinct(history(scene)) {
+    for killed in distinct(history(scenario)) {
         let model = Model::sound(&killed);
-        scene.quick(&model).run().unwrap();
+        scenario.quick(&model).run().unwrap();
         for image in crash_images(&model) {
-            scene.assert_recovers(&image);
+            scenario.assert_recovers(&image);
             points += 1;
         }
     }
@@ -55,39 +55,39 @@ fn crash_twice(scene: &Scene) {
 
 #[test]
 fn the_block_engine_survives_a_crash_anywhere() {
-    crash_everywhere(&Scene::block(3).on_two_disks());
+    crash_everywhere(&Scenario::block(3).on_two_disks());
 }
 
 #[test]
 fn the_general_engine_survives_a_crash_anywhere() {
-    crash_everywhere(&Scene::general(2));
+    crash_everywhere(&Scenario::general(2));
 }
 
 #[test]
 fn a_crash_between_the_last_layer_and_the_result_loses_nothing() {
-    crash_everywhere(&Scene::whole(EngineChoice::Block).in_memory());
+    crash_everywhere(&Scenario::whole(EngineChoice::Block).in_memory());
 }
 
 #[test]
 fn a_resume_survives_a_crash_anywhere() {
-    crash_twice(&Scene::block(1));
+    crash_twice(&Scenario::block(1));
 }
 
 #[test]
 fn a_repair_survives_a_crash_anywhere() {
-    let scene = Scene::block(3).on_two_disks().keeping(Keep::All);
-    let mut damaged = scene.midway();
+    let scenario = Scenario::block(3).on_two_disks().keeping(Keep::All);
+    let mut damaged = scenario.midway();
     let packs = paths(&damaged).into_iter().filter(|path| is_pack(path));
     for path in packs.step_by(2) {
         damaged = damaged.with(&path, Some(b"?"));
     }
     let model = Model::sound(&damaged);
-    scene.quick(&model).repair(Scrutiny::Stored).unwrap();
+    scenario.quick(&model).repair(Scrutiny::Stored).unwrap();
     let images = crash_images(&model);
     for image in &images {
         let model = Model::sound(image);
-        scene.quick(&model).repair(Scrutiny::Stored).unwrap();
-        scene.assert_recovers(&model.image());
+        scenario.quick(&model).repair(Scrutiny::Stored).unwrap();
+        scenario.assert_recovers(&model.image());
     }
     println!(
         "points: {} kills and power cuts while repairing",
@@ -99,7 +99,7 @@ fn a_repair_survives_a_crash_anywhere() {
 #[test]
 fn without_any_one_sync_a_power_cut_does_harm() {
     use SyncKind::{DirectoryNames, ManifestBytes, ManifestNames, PackBytes, PackNames};
-    for scene in [Scene::block(1), Scene::block(1).on_two_disks()] {
+    for scenario in [Scenario::block(1), Scenario::block(1).on_two_disks()] {
         for sync in [
             PackBytes,
             PackNames,
@@ -112,11 +112,11 @@ fn without_any_one_sync_a_power_cut_does_harm() {
                 skipped_sync: Some(sync),
                 ..Quirks::default()
             };
-            let history = scene.history(&Image::default(), quirks);
+            let history = scenario.history(&Image::default(), quirks);
             let mut cuts = history.iter().rev().flat_map(Image::power_cuts);
             assert!(
-                cuts.any(|cut| scene.recovery_problem(&cut).is_some()),
-                "no harm without {sync:?} in {scene:?}"
+                cuts.any(|cut| scenario.recovery_problem(&cut).is_some()),
+                "no harm without {sync:?} in {scenario:?}"
             );
         }
     }
@@ -125,16 +125,16 @@ fn without_any_one_sync_a_power_cut_does_harm() {
 #[test]
 #[ignore = "takes minutes"]
 fn larger_runs_survive_a_crash_anywhere() {
-    for scene in [
-        Scene::block(5),
-        Scene::general(4),
-        Scene::whole(EngineChoice::General),
+    for scenario in [
+        Scenario::block(5),
+        Scenario::general(4),
+        Scenario::whole(EngineChoice::General),
     ] {
-        crash_everywhere(&scene);
-        crash_everywhere(&scene.clone().on_two_disks().keeping(Keep::Newest(2)));
-        crash_everywhere(&scene.in_memory());
+        crash_everywhere(&scenario);
+        crash_everywhere(&scenario.clone().on_two_disks().keeping(Keep::Newest(2)));
+        crash_everywhere(&scenario.in_memory());
     }
-    crash_twice(&Scene::block(3).on_two_disks());
-    crash_twice(&Scene::general(2));
-    crash_twice(&Scene::whole(EngineChoice::Block));
+    crash_twice(&Scenario::block(3).on_two_disks());
+    crash_twice(&Scenario::general(2));
+    crash_twice(&Scenario::whole(EngineChoice::Block));
 }

@@ -5,14 +5,14 @@ use crate::store::{Entry, Key, KeySet, Stage};
 use crate::testing::forgery::{with_last_pack, with_manifest, with_manifest_text};
 use crate::testing::image::Image;
 use crate::testing::model::{Model, Quirks};
-use crate::testing::scene::{DIR, Scene, is_pack, manifest, paths};
+use crate::testing::scenario::{DIR, Scenario, is_pack, manifest, paths};
 use crate::{Depth, EngineChoice, Error, Keep, Remedy, Scrutiny, Verdict};
 use std::path::{Path, PathBuf};
 
 /// Verifies the run in `image`, and checks that doing so changes nothing.
-fn verify(scene: &Scene, image: &Image, scrutiny: Scrutiny) -> Verdict {
+fn verify(scenario: &Scenario, image: &Image, scrutiny: Scrutiny) -> Verdict {
     let model = Model::sound(image);
-    let verdict = scene.quick(&model).verify(scrutiny).unwrap();
+    let verdict = scenario.quick(&model).verify(scrutiny).unwrap();
     assert!(model.state().history.is_empty(), "a check changed the run");
     verdict
 }
@@ -26,8 +26,8 @@ fn flipped(bytes: &[u8], at: usize) -> Vec<u8> {
 
 /// Checks that damage to the file at `path` is found, never leads to a wrong count, and is repaired
 /// if the verdict says that it can be. Returns the verdict's remedy.
-fn assert_damage_is_handled(scene: &Scene, image: &Image, path: &Path) -> Remedy {
-    let verdict = verify(scene, image, Scrutiny::Stored);
+fn assert_damage_is_handled(scenario: &Scenario, image: &Image, path: &Path) -> Remedy {
+    let verdict = verify(scenario, image, Scrutiny::Stored);
     let blamed: Vec<_> = verdict
         .damage
         .iter()
@@ -35,8 +35,8 @@ fn assert_damage_is_handled(scene: &Scene, image: &Image, path: &Path) -> Remedy
         .collect();
     assert_eq!(blamed, [path.file_name()]);
 
-    match scene.quick(&Model::sound(image)).run() {
-        Ok(summary) => scene.assert_right(&summary),
+    match scenario.quick(&Model::sound(image)).run() {
+        Ok(summary) => scenario.assert_right(&summary),
         Err(Error::Damaged { path: blamed, .. }) => {
             assert_eq!(blamed.file_name(), path.file_name())
         }
@@ -44,14 +44,14 @@ fn assert_damage_is_handled(scene: &Scene, image: &Image, path: &Path) -> Remedy
     }
 
     let model = Model::sound(image);
-    let repaired = scene.quick(&model).repair(Scrutiny::Stored).unwrap();
+    let repaired = scenario.quick(&model).repair(Scrutiny::Stored).unwrap();
     assert_eq!(repaired, verdict);
     match verdict.remedy {
         Some(Remedy::Lost { .. }) => assert!(
             model.state().history.is_empty(),
             "a hopeless repair changed the run"
         ),
-        _ => scene.assert_recovers(&model.image()),
+        _ => scenario.assert_recovers(&model.image()),
     }
     verdict.remedy.unwrap()
 }
@@ -92,14 +92,14 @@ fn damaged_versions(image: &Image, path: &Path, other_run: &Image) -> Vec<Option
 #[test]
 fn any_harm_to_any_file_is_found_and_repaired() {
     let mut points = 0;
-    for scene in [Scene::block(3).on_two_disks(), Scene::general(2)] {
-        let scene = scene.keeping(Keep::All);
-        let image = scene.midway();
-        let other_run = scene.midway();
+    for scenario in [Scenario::block(3).on_two_disks(), Scenario::general(2)] {
+        let scenario = scenario.keeping(Keep::All);
+        let image = scenario.midway();
+        let other_run = scenario.midway();
         for path in paths(&image) {
             for version in damaged_versions(&image, &path, &other_run) {
                 let damaged = image.with(&path, version.as_deref());
-                let remedy = assert_damage_is_handled(&scene, &damaged, &path);
+                let remedy = assert_damage_is_handled(&scenario, &damaged, &path);
                 assert_eq!(remedy, rebuilt(&[]));
                 points += 1;
             }
@@ -110,13 +110,13 @@ fn any_harm_to_any_file_is_found_and_repaired() {
 
 #[test]
 fn every_byte_of_a_pack_and_of_a_manifest_is_covered() {
-    let scene = Scene::block(3);
-    let image = scene.midway();
+    let scenario = Scenario::block(3);
+    let image = scenario.midway();
     let pack = &paths(&image)[0];
     let bytes = image.bytes(pack).unwrap();
     for at in 0..bytes.len() {
         let damaged = image.with(pack, Some(&flipped(bytes, at)));
-        let verdict = verify(&scene, &damaged, Scrutiny::Stored);
+        let verdict = verify(&scenario, &damaged, Scrutiny::Stored);
         assert_eq!(verdict.damage.len(), 1, "byte {at}");
     }
     let path = Path::new(DIR).join(COPIES[0]);
@@ -158,60 +158,60 @@ fn the_kept_layers_decide_what_a_repair_can_save() {
         ],
     ];
     for (kept, expected) in (1..).zip(remedies) {
-        for scene in [Scene::block(7), Scene::general(7)] {
-            let scene = scene.keeping(Keep::Newest(kept));
-            let image = scene.midway();
+        for scenario in [Scenario::block(7), Scenario::general(7)] {
+            let scenario = scenario.keeping(Keep::Newest(kept));
+            let image = scenario.midway();
             let mut found = Vec::new();
             for depth in (0..=7).rev() {
                 if let Some(path) = last_pack(&image, depth) {
                     let damaged = image.with(&path, None);
-                    found.push(assert_damage_is_handled(&scene, &damaged, &path));
+                    found.push(assert_damage_is_handled(&scenario, &damaged, &path));
                 }
             }
-            assert_eq!(found, expected, "{scene:?}");
+            assert_eq!(found, expected, "{scenario:?}");
         }
     }
 }
 
 #[test]
 fn a_repair_steps_back_over_a_gap_in_the_kept_layers() {
-    let scene = Scene::block(6).keeping(Keep::ForTable);
-    let image = scene.midway();
+    let scenario = Scenario::block(6).keeping(Keep::ForTable);
+    let image = scenario.midway();
     let path = last_pack(&image, 5).unwrap();
     assert_eq!(
-        assert_damage_is_handled(&scene, &image.with(&path, None), &path),
+        assert_damage_is_handled(&scenario, &image.with(&path, None), &path),
         Remedy::StepBack { to: Depth(2) }
     );
 }
 
 #[test]
 fn a_finished_run_needs_no_pack() {
-    let scene = Scene::whole(EngineChoice::Block);
-    let image = scene.stopped_when(|manifest| manifest.complete);
+    let scenario = Scenario::whole(EngineChoice::Block);
+    let image = scenario.stopped_when(|manifest| manifest.complete);
     assert_eq!(
-        verify(&scene, &image, Scrutiny::Deep).recomputed,
+        verify(&scenario, &image, Scrutiny::Deep).recomputed,
         Some(Depth(3))
     );
     let path = last_pack(&image, 3).unwrap();
     assert_eq!(
-        assert_damage_is_handled(&scene, &image.with(&path, None), &path),
+        assert_damage_is_handled(&scenario, &image.with(&path, None), &path),
         rebuilt(&[3])
     );
 }
 
 #[test]
 fn an_old_or_foreign_manifest_is_passed_over_or_named() {
-    let scene = Scene::block(4);
-    let history = scene.history(&Image::default(), Quirks::default());
+    let scenario = Scenario::block(4);
+    let history = scenario.history(&Image::default(), Quirks::default());
     let image = history.last().unwrap();
     let first = Path::new(DIR).join(COPIES[0]);
     let old = history[history.len() / 2].bytes(&first).unwrap();
     // One old copy is passed over, since the other copy is newer.
     for name in COPIES {
-        scene.assert_recovers(&image.with(&Path::new(DIR).join(name), Some(old)));
+        scenario.assert_recovers(&image.with(&Path::new(DIR).join(name), Some(old)));
     }
     // Two old copies, or any copy from another run, must be reported as damage.
-    let other_run = scene.midway();
+    let other_run = scenario.midway();
     let foreign = other_run.bytes(&first).unwrap();
     for image in [
         with_manifest_text(image, old),
@@ -220,7 +220,7 @@ fn an_old_or_foreign_manifest_is_passed_over_or_named() {
     ] {
         let model = Model::sound(&image);
         assert!(matches!(
-            scene.quick(&model).run(),
+            scenario.quick(&model).run(),
             Err(Error::Damaged { .. })
         ));
         assert!(
@@ -234,18 +234,18 @@ fn an_old_or_foreign_manifest_is_passed_over_or_named() {
 #[test]
 fn only_a_deep_check_finds_wrong_states_under_right_checksums() {
     for keep in [Keep::Newest(3), Keep::Newest(1)] {
-        let scene = Scene::block(6).keeping(keep);
-        let image = scene.stopped_when(|manifest| manifest.counts.len() == 7);
-        let sound = verify(&scene, &image, Scrutiny::Deep);
+        let scenario = Scenario::block(6).keeping(keep);
+        let image = scenario.stopped_when(|manifest| manifest.counts.len() == 7);
+        let sound = verify(&scenario, &image, Scrutiny::Deep);
         assert_eq!((sound.recomputed, sound.remedy), (Some(Depth(6)), None));
 
         // The sign of a segment's boards is the lowest bit of its key.
         let other_sign =
             |entry: &Entry, bytes: &[u8]| (Key::from(entry.key.low() ^ 1), bytes.to_vec());
         let forged = with_last_pack(&image, Depth(6), other_sign);
-        assert_eq!(verify(&scene, &forged, Scrutiny::Stored).remedy, None);
+        assert_eq!(verify(&scenario, &forged, Scrutiny::Stored).remedy, None);
         let model = Model::sound(&forged);
-        let remedy = scene
+        let remedy = scenario
             .quick(&model)
             .repair(Scrutiny::Deep)
             .unwrap()
@@ -255,51 +255,55 @@ fn only_a_deep_check_finds_wrong_states_under_right_checksums() {
             assert_eq!(remedy, Remedy::Lost { depth: Depth(6) });
         } else {
             assert_eq!(remedy, Remedy::StepBack { to: Depth(5) });
-            scene.assert_recovers(&model.image());
+            scenario.assert_recovers(&model.image());
         }
     }
 }
 
 #[test]
 fn a_deep_check_accepts_the_same_states_cut_otherwise() {
-    let scene = Scene::general(6).keeping(Keep::Newest(3));
-    let image = scene.stopped_when(|manifest| manifest.counts.len() == 7);
-    let verdict = verify(&scene, &image, Scrutiny::Deep);
+    let scenario = Scenario::general(6).keeping(Keep::Newest(3));
+    let image = scenario.stopped_when(|manifest| manifest.counts.len() == 7);
+    let verdict = verify(&scenario, &image, Scrutiny::Deep);
     assert_eq!((verdict.recomputed, verdict.remedy), (Some(Depth(6)), None));
 }
 
 #[test]
 fn a_count_that_contradicts_a_published_one_is_an_error() {
-    let scene = Scene::block(4);
-    let image = scene.midway();
+    let scenario = Scenario::block(4);
+    let image = scenario.midway();
     let mut manifest = manifest(&image).unwrap();
     manifest.counts[1].add(Some(0), 1);
     let model = Model::sound(&with_manifest(&image, &manifest));
     assert!(matches!(
-        scene.quick(&model).verify(Scrutiny::Stored),
+        scenario.quick(&model).verify(Scrutiny::Stored),
         Err(Error::Mismatch { found: 6, .. })
     ));
     assert!(matches!(
-        scene.quick(&model).run(),
+        scenario.quick(&model).run(),
         Err(Error::Mismatch { found: 6, .. })
     ));
 }
 
 #[test]
 fn a_layer_that_failed_its_check_can_be_built_again() {
-    let scene = Scene::block(4).keeping(Keep::Newest(2));
-    let image = scene.midway();
+    let scenario = Scenario::block(4).keeping(Keep::Newest(2));
+    let image = scenario.midway();
     let mut manifest = manifest(&image).unwrap();
     // The layer is marked as finished while part of it is missing, so its count will be too low.
     manifest.building.done = KeySet::all();
     let model = Model::sound(&with_manifest(&image, &manifest));
     assert!(matches!(
-        scene.quick(&model).run(),
+        scenario.quick(&model).run(),
         Err(Error::Mismatch { .. })
     ));
     assert_eq!(
-        scene.quick(&model).repair(Scrutiny::Stored).unwrap().remedy,
+        scenario
+            .quick(&model)
+            .repair(Scrutiny::Stored)
+            .unwrap()
+            .remedy,
         Some(Remedy::StepBack { to: Depth(3) })
     );
-    scene.assert_recovers(&model.image());
+    scenario.assert_recovers(&model.image());
 }

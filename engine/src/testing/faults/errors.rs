@@ -2,16 +2,16 @@
 
 use crate::testing::image::Image;
 use crate::testing::model::{Fault, Model, Quirks};
-use crate::testing::scene::{Scene, manifest};
+use crate::testing::scenario::{Scenario, manifest};
 use crate::{Cancel, EngineChoice, Error, Event, Stop};
 use std::io::ErrorKind;
 use std::time::Duration;
 
 const FAULTS: [Fault; 5] = [
     Fault::Once(ErrorKind::Other),
-    Fault::ForGood(ErrorKind::Other),
+    Fault::Permanent(ErrorKind::Other),
     Fault::Once(ErrorKind::StorageFull),
-    Fault::ForGood(ErrorKind::QuotaExceeded),
+    Fault::Permanent(ErrorKind::QuotaExceeded),
     Fault::Panic,
 ];
 
@@ -19,26 +19,26 @@ const FAULTS: [Fault; 5] = [
 fn is_expected_error(error: &Error, fault: Fault) -> bool {
     match fault {
         Fault::Panic => matches!(error, Error::Thread(_)),
-        Fault::Once(ErrorKind::Other) | Fault::ForGood(ErrorKind::Other) => {
+        Fault::Once(ErrorKind::Other) | Fault::Permanent(ErrorKind::Other) => {
             matches!(error, Error::Io { .. })
         }
-        Fault::Once(_) | Fault::ForGood(_) => matches!(error, Error::Stopped(Stop::DiskFull(_))),
+        Fault::Once(_) | Fault::Permanent(_) => matches!(error, Error::Stopped(Stop::DiskFull(_))),
     }
 }
 
 /// Runs a search from `start` again and again, with `fault` striking each of its calls in turn.
-fn fail_each_call(scene: &Scene, start: &Image, fault: Fault) {
+fn fail_each_call(scenario: &Scenario, start: &Image, fault: Fault) {
     for call in 0.. {
         let quirks = Quirks {
             fault: Some((fault, call)),
             ..Quirks::default()
         };
         let model = Model::new(start, quirks);
-        match scene.slow(&model).run() {
-            Ok(summary) => scene.assert_right(&summary),
+        match scenario.slow(&model).run() {
+            Ok(summary) => scenario.assert_right(&summary),
             Err(error) => assert!(
                 is_expected_error(&error, fault),
-                "{fault:?} at call {call} of {scene:?} gave {error:?}"
+                "{fault:?} at call {call} of {scenario:?} gave {error:?}"
             ),
         }
         if !model.state().struck {
@@ -48,39 +48,39 @@ fn fail_each_call(scene: &Scene, start: &Image, fault: Fault) {
             return;
         }
         let image = model.image();
-        scene.assert_recovers(&image);
+        scenario.assert_recovers(&image);
         // The first power cut keeps nothing that was not synced. It would expose a search that
         // carried on after a failed sync.
-        scene.assert_recovers(&image.power_cuts()[0]);
+        scenario.assert_recovers(&image.power_cuts()[0]);
     }
 }
 
 #[test]
 fn any_call_of_a_new_run_may_fail() {
     for fault in FAULTS {
-        fail_each_call(&Scene::block(1).on_two_disks(), &Image::default(), fault);
+        fail_each_call(&Scenario::block(1).on_two_disks(), &Image::default(), fault);
     }
 }
 
 #[test]
 fn any_call_of_a_resume_may_fail() {
-    let scene = Scene::general(2);
-    let midway = scene.midway();
+    let scenario = Scenario::general(2);
+    let midway = scenario.midway();
     for fault in FAULTS {
-        fail_each_call(&scene, &midway, fault);
+        fail_each_call(&scenario, &midway, fault);
     }
 }
 
 #[test]
 #[ignore = "takes minutes"]
 fn any_call_of_larger_runs_may_fail() {
-    for scene in [
-        Scene::block(4).on_two_disks(),
-        Scene::general(3),
-        Scene::whole(EngineChoice::Block),
+    for scenario in [
+        Scenario::block(4).on_two_disks(),
+        Scenario::general(3),
+        Scenario::whole(EngineChoice::Block),
     ] {
         for fault in FAULTS {
-            fail_each_call(&scene, &Image::default(), fault);
+            fail_each_call(&scenario, &Image::default(), fault);
         }
     }
 }
@@ -91,10 +91,10 @@ fn short_and_interrupted_calls_change_nothing() {
         short_transfers: true,
         ..Quirks::default()
     };
-    for scene in [Scene::block(5), Scene::general(3)] {
-        let model = Model::new(&scene.midway(), quirks);
-        scene.assert_right(&scene.slow(&model).run().unwrap());
-        scene.assert_recovers(&model.image());
+    for scenario in [Scenario::block(5), Scenario::general(3)] {
+        let model = Model::new(&scenario.midway(), quirks);
+        scenario.assert_right(&scenario.slow(&model).run().unwrap());
+        scenario.assert_recovers(&model.image());
     }
 }
 
@@ -116,19 +116,19 @@ fn peak_pack_bytes(model: &Model) -> u64 {
 
 #[test]
 fn a_disk_limit_holds_and_ends_in_a_commit() {
-    for scene in [Scene::block(6), Scene::general(4).on_two_disks()] {
+    for scenario in [Scenario::block(6), Scenario::general(4).on_two_disks()] {
         let mut image = Image::default();
         let mut stops = 0;
         // Each call resumes the one before, with a slightly higher limit.
         for limit in (50..).step_by(150) {
             let model = Model::sound(&image);
-            let outcome = scene.slow(&model).max_disk(limit).run();
+            let outcome = scenario.slow(&model).max_disk(limit).run();
             assert!(peak_pack_bytes(&model) <= limit);
             image = model.image();
-            scene.assert_recovers(&image.power_cuts()[0]);
+            scenario.assert_recovers(&image.power_cuts()[0]);
             match outcome {
                 Ok(summary) => {
-                    scene.assert_right(&summary);
+                    scenario.assert_right(&summary);
                     break;
                 }
                 Err(error) => assert!(
@@ -144,7 +144,7 @@ fn a_disk_limit_holds_and_ends_in_a_commit() {
 
 #[test]
 fn a_full_disk_leaves_room_to_commit_and_to_resume() {
-    let scene = Scene::block(7);
+    let scenario = Scenario::block(7);
     let mut image = Image::default();
     let mut depths = Vec::new();
     // Each call resumes the one before, on a slightly larger disk.
@@ -154,13 +154,13 @@ fn a_full_disk_leaves_room_to_commit_and_to_resume() {
             ..Quirks::default()
         };
         let model = Model::new(&image, quirks);
-        let outcome = scene.slow(&model).run();
+        let outcome = scenario.slow(&model).run();
         let committed = manifest(&model.image()).unwrap();
         assert!(committed.sequence > image.durable_commit);
         image = model.image();
         match outcome {
             Ok(summary) => {
-                scene.assert_right(&summary);
+                scenario.assert_right(&summary);
                 break;
             }
             Err(error) => assert!(
@@ -176,9 +176,11 @@ fn a_full_disk_leaves_room_to_commit_and_to_resume() {
 
 #[test]
 fn packs_go_as_their_successors_are_committed() {
-    for scene in [Scene::block(12), Scene::block(12).on_two_disks()].map(Scene::in_memory) {
+    for scenario in
+        [Scenario::block(12), Scenario::block(12).on_two_disks()].map(Scenario::in_memory)
+    {
         let model = Model::sound(&Image::default());
-        let summary = scene.slow(&model).run().unwrap();
+        let summary = scenario.slow(&model).run().unwrap();
         let manifest = manifest(&model.image()).unwrap();
         let newest_two = manifest.layer_back(1).bytes() + manifest.layer_back(2).bytes();
         let peak = peak_pack_bytes(&model);
@@ -192,7 +194,7 @@ fn packs_go_as_their_successors_are_committed() {
 
 #[test]
 fn a_request_to_stop_commits_all_that_was_finished() {
-    for scene in [Scene::block(6), Scene::general(6)] {
+    for scenario in [Scenario::block(6), Scenario::general(6)] {
         let model = Model::sound(&Image::default());
         let cancel = Cancel::new();
         let cancel_after_depth_4 = |event: &Event| {
@@ -200,15 +202,15 @@ fn a_request_to_stop_commits_all_that_was_finished() {
                 cancel.cancel();
             }
         };
-        let search = scene
+        let search = scenario
             .quick(&model)
             .cancel(&cancel)
             .on_event(cancel_after_depth_4);
         assert!(matches!(search.run(), Err(Error::Stopped(Stop::Cancelled))));
-        let late = scene.quick(&model).time_limit(Duration::ZERO).run();
+        let late = scenario.quick(&model).time_limit(Duration::ZERO).run();
         assert!(matches!(late, Err(Error::Stopped(Stop::TimeLimit))));
         let cut = &model.image().power_cuts()[0];
         assert_eq!(manifest(cut).unwrap().counts.len(), 5);
-        scene.assert_recovers(cut);
+        scenario.assert_recovers(cut);
     }
 }

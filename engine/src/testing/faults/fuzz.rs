@@ -9,7 +9,7 @@ use crate::sweep::Engine;
 use crate::testing::forgery::{store, with_last_pack, with_manifest};
 use crate::testing::image::Image;
 use crate::testing::model::Model;
-use crate::testing::scene::{DIR, Scene, manifest, on};
+use crate::testing::scenario::{DIR, Scenario, manifest, on};
 use crate::{Error, Keep, Kernel, Result, Run, Scrutiny, Search};
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -127,8 +127,11 @@ fn use_in_every_way(image: &Image) -> bool {
 fn no_value_in_a_manifest_makes_a_panic() {
     let mut tried = 0;
     let mut resumed = 0;
-    for scene in [Scene::block(3).keeping(Keep::Newest(2)), Scene::general(2)] {
-        let image = scene.midway();
+    for scenario in [
+        Scenario::block(3).keeping(Keep::Newest(2)),
+        Scenario::general(2),
+    ] {
+        let image = scenario.midway();
         let sound = serde_json::to_value(manifest(&image).unwrap()).unwrap();
         assert!(use_in_every_way(&with_manifest(&image, &sound)));
 
@@ -154,9 +157,9 @@ fn no_value_in_a_manifest_makes_a_panic() {
 }
 
 /// The disk after a quick search, whose packs are long enough to be compressed.
-fn after_quick_search(scene: &Scene) -> (Image, Manifest) {
+fn after_quick_search(scenario: &Scenario) -> (Image, Manifest) {
     let model = Model::sound(&Image::default());
-    scene.quick(&model).run().unwrap();
+    scenario.quick(&model).run().unwrap();
     (model.image(), manifest(&model.image()).unwrap())
 }
 
@@ -182,7 +185,7 @@ fn forge_pack(pack: &Pack, body: &[u8], index: &[u8]) -> (Pack, Vec<u8>) {
 fn no_index_makes_a_panic() {
     const ROUNDS: usize = 3000;
     let mut rng = Rng::with_seed(3);
-    let (image, manifest) = after_quick_search(&Scene::block(6));
+    let (image, manifest) = after_quick_search(&Scenario::block(6));
     let pack = manifest.layer_back(1).packs()[0].clone();
     let bytes = image.bytes(&Path::new(DIR).join(pack.name())).unwrap();
     let (body, index) = bytes[..bytes.len() - PACK_TRAILER_BYTES].split_at(pack.index_at as usize);
@@ -227,8 +230,8 @@ fn no_segment_or_chunk_makes_a_panic_in_any_kernel() {
     let mut rng = Rng::with_seed(5);
     let mut tried = 0;
     let mut decoded = 0;
-    for scene in [Scene::block(16), Scene::general(8)] {
-        let (image, manifest) = after_quick_search(&scene);
+    for scenario in [Scenario::block(16), Scenario::general(8)] {
+        let (image, manifest) = after_quick_search(&scenario);
         let entries = all_entries(&image, &manifest);
         let mut engines = Vec::new();
         for kernel in Kernel::available() {
@@ -265,8 +268,8 @@ fn no_forged_segment_makes_a_search_panic() {
     const ROUNDS: usize = 150;
     let mut rng = Rng::with_seed(7);
     let mut points = 0;
-    for scene in [Scene::block(10), Scene::general(6)] {
-        let (image, manifest) = after_quick_search(&scene);
+    for scenario in [Scenario::block(10), Scenario::general(6)] {
+        let (image, manifest) = after_quick_search(&scenario);
         let next = manifest.next_depth();
         for kernel in Kernel::available().into_iter().cycle().take(ROUNDS) {
             // The first or second entry is mutated, in a pack that the next layer is built from.

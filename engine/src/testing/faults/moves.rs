@@ -3,7 +3,7 @@
 use crate::puzzle::{Cell, Metric, Puzzle};
 use crate::testing::image::{Image, Node};
 use crate::testing::model::{Model, Quirks};
-use crate::testing::scene::{DIR, Scene, is_pack, manifest, on};
+use crate::testing::scenario::{DIR, Scenario, is_pack, manifest, on};
 use crate::{EngineChoice, Error, Keep, Kernel, Result, Scrutiny, Search, Summary};
 use std::path::Path;
 
@@ -25,40 +25,40 @@ fn packs_under(image: &Image, dir: &str) -> usize {
 
 #[test]
 fn threads_memory_and_kernel_may_change_at_any_commit() {
-    for scene in [Scene::block(6), Scene::general(6)] {
-        let image = scene.midway();
+    for scenario in [Scenario::block(6), Scenario::general(6)] {
+        let image = scenario.midway();
         let kernels = Kernel::available().into_iter().cycle();
         for (threads, kernel) in [1, 2, 7, 64].into_iter().zip(kernels) {
             let mebibytes = 16 + 16 * threads as u64;
-            let search = scene
+            let search = scenario
                 .slow(&Model::sound(&image))
                 .threads(threads)
                 .kernel(kernel)
                 .memory(mebibytes << 20);
-            scene.assert_right(&search.run().unwrap());
+            scenario.assert_right(&search.run().unwrap());
         }
     }
 }
 
 #[test]
 fn a_run_may_move_with_its_data_directories_or_without() {
-    let scene = Scene::block(6).on_two_disks();
-    let image = scene.midway();
+    let scenario = Scenario::block(6).on_two_disks();
+    let image = scenario.midway();
     let mut elsewhere = image.with_tree(DIR, "/run", false);
-    scene.assert_right(&resume(&Model::sound(&elsewhere), "/run", &[]).unwrap());
+    scenario.assert_right(&resume(&Model::sound(&elsewhere), "/run", &[]).unwrap());
 
     elsewhere = image.clone();
     elsewhere.set("/new".as_ref(), Some(Node::Dir));
     for tree in ["/home", "/a", "/b"] {
         elsewhere = elsewhere.with_tree(tree, &format!("/new{tree}"), false);
     }
-    scene.assert_right(&resume(&Model::sound(&elsewhere), "/new/home/run", &[]).unwrap());
+    scenario.assert_right(&resume(&Model::sound(&elsewhere), "/new/home/run", &[]).unwrap());
 }
 
 #[test]
 fn a_data_directory_that_is_gone_is_named_and_nothing_is_given_up() {
-    let scene = Scene::block(6).on_two_disks();
-    let moved = scene
+    let scenario = Scenario::block(6).on_two_disks();
+    let moved = scenario
         .midway()
         .with_tree("/a", "/c", false)
         .with_tree("/b", "/d", false);
@@ -73,28 +73,28 @@ fn a_data_directory_that_is_gone_is_named_and_nothing_is_given_up() {
     assert!(model.state().history.is_empty());
 
     // The run goes on once it is told the new places, in any order.
-    scene.assert_right(&resume(&model, DIR, &["/d/data", "/c"]).unwrap());
+    scenario.assert_right(&resume(&model, DIR, &["/d/data", "/c"]).unwrap());
     assert_eq!(search().verify(Scrutiny::Stored).unwrap().remedy, None);
 }
 
 #[test]
 fn a_copy_leaves_the_original_alone() {
-    let scene = Scene::block(6).on_two_disks();
-    let image = scene.midway().with_tree(DIR, "/home/copy", true);
+    let scenario = Scenario::block(6).on_two_disks();
+    let image = scenario.midway().with_tree(DIR, "/home/copy", true);
     let with_own_data = Model::sound(
         &image
             .with_tree("/a", "/c", true)
             .with_tree("/b", "/d", true),
     );
-    scene.assert_right(&resume(&with_own_data, "/home/copy", &["/c", "/d/data"]).unwrap());
-    scene.assert_right(&resume(&with_own_data, DIR, &[]).unwrap());
+    scenario.assert_right(&resume(&with_own_data, "/home/copy", &["/c", "/d/data"]).unwrap());
+    scenario.assert_right(&resume(&with_own_data, DIR, &[]).unwrap());
 }
 
 #[test]
 fn packs_drain_to_new_data_directories() {
-    let scene = Scene::block(6);
-    let model = Model::sound(&Scene::block(3).midway());
-    scene.assert_right(&resume(&model, DIR, &["/a"]).unwrap());
+    let scenario = Scenario::block(6);
+    let model = Model::sound(&Scenario::block(3).midway());
+    scenario.assert_right(&resume(&model, DIR, &["/a"]).unwrap());
     assert_eq!(packs_under(&model.image(), DIR), 0);
     on(&model, Search::resume(DIR))
         .data_dir("/b")
@@ -113,7 +113,7 @@ fn packs_drain_to_new_data_directories() {
 
 #[test]
 fn packs_are_spread_by_free_space() {
-    let scene = Scene::block(14).on_two_disks().keeping(Keep::All);
+    let scenario = Scenario::block(14).on_two_disks().keeping(Keep::All);
     let mut image = Image::default();
     image.set("/a".as_ref(), Some(Node::Dir));
     let quirks = Quirks {
@@ -124,7 +124,7 @@ fn packs_are_spread_by_free_space() {
         &image.with("/a/filler".as_ref(), Some(&vec![0; 8 << 20])),
         quirks,
     );
-    scene.slow(&model).run().unwrap();
+    scenario.slow(&model).run().unwrap();
     let [full, empty] = ["/a", "/b"].map(|dir| packs_under(&model.image(), dir));
     assert!(full > 0 && 2 * full < empty, "{full} and {empty}");
 }
@@ -132,17 +132,17 @@ fn packs_are_spread_by_free_space() {
 #[test]
 fn a_data_directory_may_be_the_runs_own_or_inside_it() {
     for data_dirs in [&[DIR][..], &["/home/run/data/one", "/home/run/two"]] {
-        let mut scene = Scene::block(1);
-        scene.data_dirs = data_dirs;
-        for image in scene.history(&Image::default(), Quirks::default()) {
-            scene.assert_recovers(&image);
+        let mut scenario = Scenario::block(1);
+        scenario.data_dirs = data_dirs;
+        for image in scenario.history(&Image::default(), Quirks::default()) {
+            scenario.assert_recovers(&image);
         }
     }
 }
 
 #[test]
 fn another_search_is_refused_by_its_field() {
-    let model = Model::sound(&Scene::block(3).midway());
+    let model = Model::sound(&Scenario::block(3).midway());
     let tray = |cols| Puzzle::tray(2, cols).unwrap();
     let multi = |cols| tray(cols).with_metric(Metric::Multi).unwrap();
     for (search, field) in [

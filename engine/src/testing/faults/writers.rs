@@ -4,7 +4,7 @@ use crate::run::claim::{CLAIM_PREFIX, Holder};
 use crate::run::directory::LockedRun;
 use crate::testing::image::Image;
 use crate::testing::model::{Model, Quirks};
-use crate::testing::scene::{DIR, Scene, on};
+use crate::testing::scenario::{DIR, Scenario, on};
 use crate::{Error, Event, Keep, Run, Scrutiny, Search, State};
 use std::path::Path;
 
@@ -28,18 +28,18 @@ fn open(model: &Model) -> Run {
 
 #[test]
 fn a_second_writer_leaves_before_changing_anything() {
-    let scene = Scene::block(3);
+    let scenario = Scenario::block(3);
     for model in with_and_without_locks(&Image::default()) {
         let mut tried = false;
         let try_second_writer = |event: &Event| {
             if matches!(event, Event::Layer { depth, .. } if depth.0 == 2) {
                 let changes = model.state().history.len();
                 assert!(matches!(
-                    scene.quick(&model).run(),
+                    scenario.quick(&model).run(),
                     Err(Error::InUse { .. })
                 ));
                 assert!(matches!(
-                    scene.quick(&model).repair(Scrutiny::Stored),
+                    scenario.quick(&model).repair(Scrutiny::Stored),
                     Err(Error::InUse { .. })
                 ));
                 assert_eq!(open(&model).state(), State::Running);
@@ -47,8 +47,8 @@ fn a_second_writer_leaves_before_changing_anything() {
                 tried = true;
             }
         };
-        scene.assert_right(
-            &scene
+        scenario.assert_right(
+            &scenario
                 .slow(&model)
                 .on_event(try_second_writer)
                 .run()
@@ -61,8 +61,8 @@ fn a_second_writer_leaves_before_changing_anything() {
 
 #[test]
 fn a_dead_writers_claim_clears_and_a_live_ones_holds() {
-    let scene = Scene::block(3);
-    let image = scene.midway();
+    let scenario = Scenario::block(3);
+    let image = scenario.midway();
     let here = Holder::this_process;
     let elsewhere = || Holder {
         host: "another host".into(),
@@ -91,7 +91,7 @@ fn a_dead_writers_claim_clears_and_a_live_ones_holds() {
         let claimed = image.with(&path, Some(&serde_json::to_vec(&holder).unwrap()));
         for model in with_and_without_locks(&claimed) {
             assert_eq!(open(&model).state() == State::Running, alive);
-            let refused = matches!(scene.quick(&model).run(), Err(Error::InUse { .. }));
+            let refused = matches!(scenario.quick(&model).run(), Err(Error::InUse { .. }));
             assert_eq!(refused, alive);
             assert_eq!(model.image().bytes(&path).is_some(), alive);
         }
@@ -100,7 +100,7 @@ fn a_dead_writers_claim_clears_and_a_live_ones_holds() {
 
 #[test]
 fn a_writer_that_was_taken_for_dead_commits_no_more() {
-    let scene = Scene::block(4);
+    let scenario = Scenario::block(4);
     let model = without_locks(&Image::default());
     // At depth 2, a second writer removes the claim of the first and finishes the run.
     let take_over = |event: &Event| {
@@ -113,24 +113,24 @@ fn a_writer_that_was_taken_for_dead_commits_no_more() {
                 .find(|path| is_claim(path))
                 .unwrap();
             model.state().image.set(&claim, None);
-            scene.assert_right(&scene.quick(&model).run().unwrap());
+            scenario.assert_right(&scenario.quick(&model).run().unwrap());
         }
     };
     assert!(matches!(
-        scene.slow(&model).on_event(take_over).run(),
+        scenario.slow(&model).on_event(take_over).run(),
         Err(Error::InUse { .. })
     ));
-    scene.assert_recovers(&model.image());
+    scenario.assert_recovers(&model.image());
 }
 
 #[test]
 fn without_locks_a_writer_that_was_overtaken_while_looking_leaves() {
-    let scene = Scene::block(4).keeping(Keep::All);
-    let model = without_locks(&scene.midway());
-    let options = scene.quick(&model).request.options;
+    let scenario = Scenario::block(4).keeping(Keep::All);
+    let model = without_locks(&scenario.midway());
+    let options = scenario.quick(&model).request.options;
     let locked = LockedRun::open(&options, DIR.as_ref()).unwrap().unwrap();
     // Another writer finishes the run after this one has read the manifest and before it claims.
-    scene.quick(&model).run().unwrap();
+    scenario.quick(&model).run().unwrap();
     let limits = options.resources(1).unwrap().limits;
     let claimed = locked.claim(&options, DIR.as_ref(), limits, true);
     assert!(matches!(claimed, Err(Error::InUse { .. })));
@@ -138,15 +138,19 @@ fn without_locks_a_writer_that_was_overtaken_while_looking_leaves() {
 
 #[test]
 fn a_check_beside_a_writer_takes_no_retired_pack_for_damage() {
-    let scene = Scene::block(7);
-    let deeper = Scene::block(10);
-    let model = Model::sound(&scene.midway());
-    let all_packs = scene.quick(&model).verify(Scrutiny::Stored).unwrap().packs;
+    let scenario = Scenario::block(7);
+    let deeper = Scenario::block(10);
+    let model = Model::sound(&scenario.midway());
+    let all_packs = scenario
+        .quick(&model)
+        .verify(Scrutiny::Stored)
+        .unwrap()
+        .packs;
     // As soon as the check reports progress, a writer goes deeper and deletes the old packs.
     let write_meanwhile = |_: &Event| {
         deeper.quick(&model).run().unwrap();
     };
-    let check = scene.quick(&model).on_event(write_meanwhile);
+    let check = scenario.quick(&model).on_event(write_meanwhile);
     let verdict = check.verify(Scrutiny::Stored).unwrap();
     assert!(
         verdict.damage.is_empty() && verdict.packs < all_packs,
@@ -156,9 +160,9 @@ fn a_check_beside_a_writer_takes_no_retired_pack_for_damage() {
 
 #[test]
 fn a_layer_that_a_writer_lets_go_under_a_reader_is_not_called_damaged() {
-    let model = Model::sound(&Scene::block(3).midway());
+    let model = Model::sound(&Scenario::block(3).midway());
     let run = open(&model);
-    Scene::block(6).quick(&model).run().unwrap();
+    Scenario::block(6).quick(&model).run().unwrap();
     assert!(matches!(
         run.read_layer(2, drop),
         Err(Error::Refused { .. })

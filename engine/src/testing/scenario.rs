@@ -15,7 +15,7 @@ pub const DIR: &str = "/home/run";
 
 /// The settings of a small search, which a test can run many times on different models.
 #[derive(Clone, Debug)]
-pub struct Scene {
+pub struct Scenario {
     puzzle: Puzzle,
     engine: EngineChoice,
     max_depth: Option<u32>,
@@ -30,7 +30,7 @@ pub struct Scene {
     expected: OnceLock<Summary>,
 }
 
-impl Scene {
+impl Scenario {
     fn new(puzzle: Puzzle, engine: EngineChoice, max_depth: Option<u32>) -> Self {
         Self {
             puzzle,

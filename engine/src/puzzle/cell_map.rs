@@ -23,13 +23,13 @@ use crate::puzzle::{Board, Cell, Grid, Puzzle, Reflection, Shape, Tile};
 /// A map from the cells of one puzzle to those of another, which takes every move to a move and the
 /// blank's home to the blank's home.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Frame {
+pub(crate) struct CellMap {
     /// For each cell of the first puzzle, the cell of the second.
     images: Vec<Cell>,
 }
 
-impl Frame {
-    /// The frames from `puzzle` onto `onto`, of which there may be none.
+impl CellMap {
+    /// The maps from `puzzle` onto `onto`, of which there may be none.
     ///
     /// The symmetries of graphs are not looked for. A graph maps only onto one with the same edges,
     /// and then each vertex keeps its number.
@@ -37,12 +37,12 @@ impl Frame {
         if puzzle.metric() != onto.metric() {
             return Vec::new();
         }
-        let mut frames = Vec::new();
+        let mut maps = Vec::new();
         match (puzzle.shape(), onto.shape()) {
-            (&Shape::Tray(from), &Shape::Tray(to)) => frames = reflections(from, to),
+            (&Shape::Tray(from), &Shape::Tray(to)) => maps = reflections(from, to),
             (&Shape::Torus(from), &Shape::Torus(to)) => {
-                for frame in reflections(from, to) {
-                    frames.push(frame.shifted(to, puzzle.home(), onto.home()));
+                for map in reflections(from, to) {
+                    maps.push(map.shifted(to, puzzle.home(), onto.home()));
                 }
             }
             (Shape::Graph(from), Shape::Graph(to)) => {
@@ -51,16 +51,16 @@ impl Frame {
                     && puzzle.cells() == onto.cells();
                 if same_graph {
                     let images = puzzle.all_cells().collect();
-                    frames.push(Self { images });
+                    maps.push(Self { images });
                 }
             }
             _ => {}
         }
-        frames.retain(|frame| frame.cell(puzzle.home()) == onto.home());
-        frames
+        maps.retain(|map| map.cell(puzzle.home()) == onto.home());
+        maps
     }
 
-    /// The cell to which this frame takes `cell`.
+    /// The cell to which this map takes `cell`.
     pub fn cell(&self, cell: Cell) -> Cell {
         self.images[cell.index()]
     }
@@ -81,10 +81,10 @@ impl Frame {
         }
         Board::new(tiles)
             .and_then(|board| board.with_turns(turns))
-            .expect("a frame permutes the cells")
+            .expect("a map permutes the cells")
     }
 
-    /// This frame, followed by the shift round the torus `grid` that brings the image of `home` to
+    /// This map, followed by the shift round the torus `grid` that brings the image of `home` to
     /// `target`.
     fn shifted(mut self, grid: Grid, home: Cell, target: Cell) -> Self {
         let (home_row, home_col) = grid.position(self.cell(home));
@@ -100,17 +100,17 @@ impl Frame {
 }
 
 /// The reflections and rotations that map one grid onto another, wherever they take the home.
-fn reflections(from: Grid, to: Grid) -> Vec<Frame> {
+fn reflections(from: Grid, to: Grid) -> Vec<CellMap> {
     Reflection::ALL
         .into_iter()
         .filter_map(|reflection| reflection.cells(from, to))
-        .map(|images| Frame { images })
+        .map(|images| CellMap { images })
         .collect()
 }
 
 /// The one puzzle that is chosen to stand for `puzzle` and all of its mirror images.
 ///
-/// It has at least as many rows as columns, and its home is the highest cell to which a frame can
+/// It has at least as many rows as columns, and its home is the highest cell to which a map can
 /// take the home of `puzzle`. A graph stands for itself.
 pub(crate) fn standard(puzzle: &Puzzle) -> Puzzle {
     let Some(grid) = puzzle.grid() else {
@@ -126,8 +126,8 @@ pub(crate) fn standard(puzzle: &Puzzle) -> Puzzle {
         Puzzle::new(Shape::Torus(tall))
     } else {
         let mut home = Cell(0);
-        for frame in reflections(grid, tall) {
-            home = home.max(frame.cell(puzzle.home()));
+        for map in reflections(grid, tall) {
+            home = home.max(map.cell(puzzle.home()));
         }
         Puzzle::new(Shape::Tray(tall))
             .with_home(home)
