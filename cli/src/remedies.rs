@@ -1,4 +1,4 @@
-//! Words the engine's errors for the command line.
+//! Rewords the engine's errors for the command line.
 //!
 //! The engine knows nothing of commands and flags, so its errors give their remedies in plain
 //! words. Every error that the program prints passes through this module, which names the command
@@ -51,7 +51,7 @@ pub fn cause_message(cause: &Cause) -> String {
     if let Some(error) = cause.downcast_ref::<Error>() {
         return reword_advice(message, error);
     }
-    match closing_hint(cause, &message) {
+    match closing_hint(cause) {
         Some(hint) => format!("{message} ({hint})"),
         None => message,
     }
@@ -63,10 +63,7 @@ fn reword_advice(mut message: String, error: &Error) -> String {
         let wording = match advice {
             Advice::Repair => "restore it from a copy, or try `puzgraph verify --repair`",
             Advice::GiveRunDir => "give the directory that `puzgraph run` was given or announced",
-            // If the directory was a cluster node's, the message also offers to launch that node.
-            Advice::GiveMovedDataDir if message.contains("launcher") => {
-                "give its new place with --data-dir (including the node takes --ranks)"
-            }
+            Advice::IncludeNode => "include that node (under its launcher, with --ranks)",
             Advice::GiveMovedDataDir => "give its new place with --data-dir",
             Advice::GiveDataDirs => "give every rank a --data-dir",
             Advice::KeepThreeLayers => {
@@ -87,9 +84,9 @@ fn reword_advice(mut message: String, error: &Error) -> String {
     message
 }
 
-/// Names the command or flag for the remedy that ends `message`, for the errors that carry no
+/// Names the command or flag for the remedy that ends an error's message, for the errors that carry no
 /// [`Advice`].
-fn closing_hint(cause: &Cause, message: &str) -> Option<&'static str> {
+fn closing_hint(cause: &Cause) -> Option<&'static str> {
     if let Some(NotationError::AmbiguousShape { .. }) = cause.downcast_ref() {
         return Some("use --size ROWSxCOLUMNS");
     }
@@ -99,9 +96,8 @@ fn closing_hint(cause: &Cause, message: &str) -> Option<&'static str> {
     if let Some(TableError::NotATable { .. }) = cause.downcast_ref() {
         return Some("use `puzgraph table`");
     }
-    // The engine gives the size of a table only if one can be built.
-    if let Some(SolveError::OutOfReach { .. }) = cause.downcast_ref()
-        && message.contains(" GB")
+    if let Some(error) = cause.downcast_ref::<SolveError>()
+        && error.suggests_a_table()
     {
         return Some("use `puzgraph table`, and then --table");
     }
@@ -116,10 +112,7 @@ mod tests {
 
     #[test]
     fn the_errors_of_a_cluster_name_their_flags() {
-        let missing_node = format!(
-            "include that node (under its launcher), or {}",
-            Advice::GiveMovedDataDir
-        );
+        let missing_node = format!("{}, or {}", Advice::IncludeNode, Advice::GiveMovedDataDir);
         for (text, flag) in [
             (Advice::GiveDataDirs.to_string(), "--data-dir"),
             (Advice::MatchRanks.to_string(), "--ranks"),

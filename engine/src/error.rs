@@ -135,10 +135,13 @@ pub enum Advice {
     BuildWithMpi,
     /// [Solve](crate::solve::Solver) the board without a table.
     SolveWithoutTable,
+    /// Let a node that has packs of the run take part in the [cluster](crate::Cluster).
+    IncludeNode,
 }
 
 impl Advice {
-    const ALL: [Self; 8] = [
+    const ALL: [Self; 9] = [
+        Self::IncludeNode,
         Self::GiveRunDir,
         Self::GiveMovedDataDir,
         Self::GiveDataDirs,
@@ -151,6 +154,7 @@ impl Advice {
 
     fn words(self) -> &'static str {
         match self {
+            Self::IncludeNode => "include that node as a rank of the cluster",
             Self::Repair => "restore it from a copy, or try a repair",
             Self::GiveRunDir => "give the directory that the search was given or announced",
             Self::GiveMovedDataDir => "give its new place as a data directory",

@@ -78,7 +78,7 @@ fn decode_latin1(bytes: &[u8]) -> String {
 pub(crate) fn excerpt(text: &str) -> String {
     const MAX_CHARS: usize = 40;
     let mut excerpt = String::new();
-    for (index, c) in text.trim().chars().enumerate() {
+    for (index, c) in text.chars().enumerate() {
         if index == MAX_CHARS {
             excerpt.push_str("...");
             break;

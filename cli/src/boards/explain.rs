@@ -1,4 +1,4 @@
-//! Words the argument for why a board is solvable or not, for `solvable --explain`.
+//! Writes the argument for why a board is solvable or not, for `solvable --explain`.
 
 use super::Problem;
 use crate::formats::words::{counted, spaced};

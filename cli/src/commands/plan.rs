@@ -154,7 +154,7 @@ fn json_integer(number: f64) -> Value {
     }
 }
 
-/// Words the plan. `disk_is_limited` says whether its room is `--max-disk` or the free space.
+/// Describes the plan. `disk_is_limited` says whether its room is `--max-disk` or the free space.
 fn facts(plan: &Plan, disk_is_limited: bool) -> FactList {
     let mut facts = FactList::default();
     facts.add("projection", &plan.title);

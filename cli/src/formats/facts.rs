@@ -1,4 +1,4 @@
-//! Words what a summary says besides its counts, so that every format says it in the same way.
+//! Describes what a summary says besides its counts, so that every format says it in one way.
 
 use super::words::{self, counted, grouped};
 use crate::units;

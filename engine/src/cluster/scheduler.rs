@@ -15,7 +15,7 @@ use std::collections::VecDeque;
 
 /// With up to this many ranks, the keys are simply cut into one range for each rank.
 ///
-/// From one layer to the next, about a hundredth of the total weight drifts past any given key.
+/// From one layer to the next, the share of the weight below a given key changes by about 1%.
 /// With more ranks the shares are narrow, and cutting them afresh would hand most of each to a
 /// neighbour at every layer. So there a task stays with the rank that already stores its keys, and
 /// only the tasks that a rank has in excess move.

@@ -19,7 +19,7 @@
 
 mod square;
 
-use crate::puzzle::taxicab::{self, homes};
+use crate::puzzle::taxicab::{self, goal_cells};
 use crate::puzzle::{Board, Cell, Puzzle, Tile};
 use crate::solve::{Path, SolveError, Solver};
 use square::SquareTours;
@@ -196,7 +196,7 @@ pub fn solve(
     let mut board = approach.end(puzzle, board);
     let mut tours = Vec::new();
     while board != *goal {
-        let Some(cells) = next_cycle(&homes(&board, goal)) else {
+        let Some(cells) = next_cycle(&goal_cells(&board, goal)) else {
             return Err(CycleError::NotByCycles(
                 "its tiles are an odd permutation of the goal's",
             ));

@@ -153,7 +153,8 @@ impl<R: Rank> Codec<R> {
         {
             let largest_head = heads.iter().fold(0, |largest, &head| head.max(largest));
             if largest_head < MIN_LONG_GAP {
-                // Short gaps cannot add up to a whole lap, so one check covers the batch.
+                // The short gaps of a batch sum to far less than the range of `R`. So an overflow
+                // leaves the last rank below the first, and one check covers the batch.
                 let before = rank;
                 for (next, &head) in ranks.iter_mut().zip(heads) {
                     rank = wrapping_add(rank, R::small(u64::from(head) + 1));

@@ -22,7 +22,7 @@ use std::array::from_fn;
 
 /// More than the slots of any puzzle whose ranks fit in 192 bits.
 const MAX_SLOTS: usize = 64;
-/// As many labels are late as have no more than this many patterns.
+/// The most patterns in the table. As many labels as fit within this limit are made late.
 const MAX_PATTERNS: usize = 2048;
 
 /// The label in each slot, as one byte each in `W` words.

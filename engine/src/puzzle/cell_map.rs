@@ -17,7 +17,7 @@
 //! The half turn takes the goal's blank to the table's home, and renumbering the tiles then makes
 //! the goal the table's solved board. The answer is the table's entry for `1 2/0 3`.
 
-use super::taxicab::homes;
+use super::taxicab::goal_cells;
 use crate::puzzle::{Board, Cell, Grid, Puzzle, Reflection, Shape, Tile};
 
 /// A map from the cells of one puzzle to those of another, which takes every move to a move and the
@@ -70,7 +70,7 @@ impl CellMap {
     pub fn board(&self, onto: &Puzzle, board: &Board, goal: &Board) -> Board {
         let solved = onto.goal();
         let sides = onto.sides();
-        let goal_cells = homes(board, goal);
+        let goal_cells = goal_cells(board, goal);
         let mut tiles: Vec<Tile> = vec![0; self.images.len()];
         let mut turns = vec![0; self.images.len()];
         for (cell, image) in self.images.iter().enumerate() {
@@ -112,7 +112,7 @@ fn reflections(from: Grid, to: Grid) -> Vec<CellMap> {
 ///
 /// It has at least as many rows as columns, and its home is the highest cell to which a map can
 /// take the home of `puzzle`. A graph stands for itself.
-pub(crate) fn standard(puzzle: &Puzzle) -> Puzzle {
+pub(crate) fn canonical_puzzle(puzzle: &Puzzle) -> Puzzle {
     let Some(grid) = puzzle.grid() else {
         return puzzle.clone();
     };

@@ -54,14 +54,14 @@ impl Path {
     ) -> impl Iterator<Item = Board> + use<'a> {
         let mut board = start.clone();
         self.moves().map(move |slides| {
-            board = after(puzzle, &board, slides);
+            board = board_after(puzzle, &board, slides);
             board.clone()
         })
     }
 
     /// The board to which the path leads from `start`.
     pub fn end(&self, puzzle: &Puzzle, start: &Board) -> Board {
-        after(puzzle, start, &self.slides)
+        board_after(puzzle, start, &self.slides)
     }
 
     /// Adds one move at the end. It must have at least one slide.
@@ -82,7 +82,7 @@ impl Path {
 }
 
 /// The board to which `slides` lead from `board`.
-pub(crate) fn after(puzzle: &Puzzle, board: &Board, slides: &[Slide]) -> Board {
+pub(crate) fn board_after(puzzle: &Puzzle, board: &Board, slides: &[Slide]) -> Board {
     let mut board = board.clone();
     for &slide in slides {
         board.slide(slide, puzzle.sides());

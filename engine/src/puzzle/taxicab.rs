@@ -29,7 +29,7 @@ pub(crate) fn distances_from(puzzle: &Puzzle, start: Cell) -> Vec<Option<usize>>
 }
 
 /// For each cell of `board`, the cell that its tile has in `goal`.
-pub(crate) fn homes(board: &Board, goal: &Board) -> Vec<Cell> {
+pub(crate) fn goal_cells(board: &Board, goal: &Board) -> Vec<Cell> {
     let mut home_of_tile = vec![Cell(0); goal.tiles().len()];
     for (cell, &tile) in goal.tiles().iter().enumerate() {
         home_of_tile[tile as usize] = Cell(cell as u32);

@@ -80,8 +80,8 @@ impl DataDir {
         let advice = Advice::GiveMovedDataDir;
         let cause = match (self.rank(), &self.host) {
             (Some(rank), Some(host)) => format!(
-                "the directory of rank {rank} on {host} and its packs are missing; include that \
-                 node (under its launcher, as a rank of the cluster), or {advice}"
+                "the directory of rank {rank} on {host} and its packs are missing; {}, or {advice}",
+                Advice::IncludeNode
             ),
             _ => format!("the directory and its packs are missing; mount it, or {advice}"),
         };

@@ -144,7 +144,7 @@ impl Options {
     pub fn fit_to_processes(&mut self, processes: usize) -> Result<()> {
         if !(1..=MAX_PROCESSES).contains(&processes) {
             return Err(Error::Unsupported(format!(
-                "{processes} ranks cannot be; give 1 to {MAX_PROCESSES}"
+                "a search cannot use {processes} ranks; give 1 to {MAX_PROCESSES}"
             )));
         }
         if processes == 1 {
@@ -194,7 +194,7 @@ impl Options {
         let threads = self.threads.unwrap_or_else(machine::threads);
         if !(1..=MAX_THREADS).contains(&threads) {
             return Err(Error::Unsupported(format!(
-                "{threads} threads cannot be; give 1 to {MAX_THREADS}"
+                "a search cannot use {threads} threads; give 1 to {MAX_THREADS}"
             )));
         }
         Ok(threads)

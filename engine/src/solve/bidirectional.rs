@@ -11,7 +11,7 @@
 use super::problem::{GaveUp, Problem};
 use super::solutions::SolutionGraph;
 use crate::Cancel;
-use crate::puzzle::path::after;
+use crate::puzzle::path::board_after;
 use crate::puzzle::{Board, Metric, Puzzle};
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
@@ -149,5 +149,5 @@ fn neighbours(puzzle: &Puzzle, board: &Board) -> impl Iterator<Item = Board> {
     let moves = puzzle.moves(board.blank());
     moves
         .into_iter()
-        .map(|slides| after(puzzle, board, &slides))
+        .map(|slides| board_after(puzzle, board, &slides))
 }

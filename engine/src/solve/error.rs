@@ -51,13 +51,25 @@ pub enum SolveError {
     },
 }
 
+impl SolveError {
+    /// Whether the message advises building a table and giving it to the solver.
+    pub fn suggests_a_table(&self) -> bool {
+        matches!(self, Self::OutOfReach { puzzle, .. } if suggested_table_bytes(puzzle).is_some())
+    }
+}
+
+/// The size of the table of `puzzle`, if it has one that is worth suggesting.
+fn suggested_table_bytes(puzzle: &Puzzle) -> Option<u64> {
+    Table::estimate_bytes(puzzle).filter(|&bytes| bytes < MAX_SUGGESTED_TABLE_BYTES)
+}
+
 /// The end of the message of [`SolveError::OutOfReach`], which says whether a table would help.
 fn table_advice(puzzle: &Puzzle) -> String {
-    match Table::estimate_bytes(puzzle) {
-        Some(bytes) if bytes < MAX_SUGGESTED_TABLE_BYTES => format!(
+    match suggested_table_bytes(puzzle) {
+        Some(bytes) => format!(
             "a table that is built on first use; build one of {} GB, and give it to the solver",
             bytes.div_ceil(GIGABYTE)
         ),
-        _ => "a table; pattern databases serve only single-tile trays of up to 16 cells".into(),
+        None => "a table; pattern databases serve only single-tile trays of up to 16 cells".into(),
     }
 }

@@ -4,7 +4,7 @@
 //! in which solutions share their common parts.
 
 use super::problem::{Problem, Wanted};
-use crate::puzzle::path::{Path, after};
+use crate::puzzle::path::{Path, board_after};
 use crate::puzzle::{Board, Slide};
 use num_bigint::BigUint;
 use std::collections::HashMap;
@@ -176,7 +176,7 @@ impl SolutionGraph {
             let mut next_layer = HashMap::new();
             for (board, node) in layer {
                 for slides in problem.puzzle.moves(board.blank()) {
-                    let child = after(problem.puzzle, &board, &slides);
+                    let child = board_after(problem.puzzle, &board, &slides);
                     if !is_nearer(&child, moves_made)? {
                         continue;
                     }

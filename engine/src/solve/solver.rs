@@ -5,7 +5,7 @@ use super::patterns::{self, IdaStar, PatternDatabases};
 use super::problem::{GaveUp, Problem, Wanted};
 use super::solutions::SolutionGraph;
 use super::{Method, Parity, Solutions, SolveError, bidirectional, table_walk, taxicab_search};
-use crate::puzzle::cell_map::standard;
+use crate::puzzle::cell_map::canonical_puzzle;
 use crate::puzzle::group::Group;
 use crate::puzzle::{Board, Grid, Metric, Puzzle, Shape};
 use crate::table::{SMALL_TABLE_BYTES, Table, TableError};
@@ -52,7 +52,8 @@ pub enum Event<'a> {
 
 /// Finds shortest solutions.
 ///
-/// Puzzles of up to 12 cells are solved from a [`Table`], and single-tile trays of up to 16 cells
+/// Puzzles of up to 12 cells whose tiles do not turn are solved from a [`Table`], and
+/// single-tile trays of up to 16 cells
 /// by IDA* with pattern databases. Both kinds of file are built on first use. Any other board gets
 /// a short search, and is refused if that search does not reach the goal.
 pub struct Solver {
@@ -196,7 +197,7 @@ impl Solver {
             return Ok(table_walk::solve(problem, table)?);
         }
         if has_small_table(puzzle) {
-            let table = load(&mut self.tables, &self.cache, standard(puzzle), 0)?;
+            let table = load(&mut self.tables, &self.cache, canonical_puzzle(puzzle), 0)?;
             return Ok(table_walk::solve(problem, table)?);
         }
         match *puzzle.shape() {
@@ -221,7 +222,7 @@ impl Solver {
         }
 
         // Databases that are already open are faster than the taxicab search on any board.
-        let standard_puzzle = standard(problem.puzzle);
+        let standard_puzzle = canonical_puzzle(problem.puzzle);
         let budget = if self.databases.contains_key(&standard_puzzle) {
             0
         } else {

@@ -11,7 +11,7 @@
 
 use super::problem::{GaveUp, Problem, Wanted};
 use super::solutions::SolutionGraph;
-use crate::puzzle::taxicab::homes;
+use crate::puzzle::taxicab::goal_cells;
 use crate::puzzle::{Cell, Grid, Path};
 
 // The directions in which the blank can move. They are tried in this order, which is that of the
@@ -78,7 +78,7 @@ impl TaxicabSearch {
                 coordinates.push(Coordinates { row, col });
             }
         }
-        let homes: Vec<Coordinates> = homes(problem.board, problem.goal)
+        let homes: Vec<Coordinates> = goal_cells(problem.board, problem.goal)
             .iter()
             .map(|home| coordinates[home.index()])
             .collect();

@@ -1,8 +1,8 @@
 //! The container that tables and pattern databases are stored in.
 //!
 //! A file has three parts: a header with a description in JSON, the payload, and a checksum for
-//! each 64 KiB chunk of the payload. With a checksum for each chunk, a reader of a huge table
-//! checks only the few chunks that it touches. `docs/tables.md` gives the exact bytes.
+//! each 64 KiB part of the payload. With a checksum for each part, a reader of a huge table
+//! checks only the few parts that it touches. `docs/tables.md` gives the exact bytes.
 
 use super::TableError;
 use crate::error::{During, Error, Result};
@@ -28,7 +28,7 @@ const DESCRIPTION_OFFSET: usize = 24;
 
 /// The header is padded to a multiple of this, so that the payload starts on a page.
 const HEADER_ALIGNMENT: usize = 4096;
-const CHUNK_BYTES: usize = 1 << 16;
+const PART_BYTES: usize = 1 << 16;
 const CHECKSUM_BYTES: usize = 8;
 
 type Checksum = [u8; CHECKSUM_BYTES];
@@ -62,10 +62,10 @@ fn header_bytes(description_bytes: usize) -> usize {
     (DESCRIPTION_OFFSET + description_bytes + CHECKSUM_BYTES).next_multiple_of(HEADER_ALIGNMENT)
 }
 
-/// The checksum of a chunk. Its seed makes a sound chunk fail in another place or another file.
-fn chunk_checksum(header_checksum: u64, chunk_number: usize, chunk: &[u8]) -> Checksum {
+/// The checksum of a part. Its seed makes a sound part fail in another place or another file.
+fn chunk_checksum(header_checksum: u64, chunk_number: usize, part: &[u8]) -> Checksum {
     let seed = header_checksum.wrapping_add(chunk_number as u64);
-    XxHash3_64::oneshot_with_seed(seed, chunk).to_le_bytes()
+    XxHash3_64::oneshot_with_seed(seed, part).to_le_bytes()
 }
 
 /// The directory that holds `path`, which is `.` for a bare file name.
@@ -81,9 +81,9 @@ pub(crate) struct CheckedFileWriter {
     path: PathBuf,
     file: Box<dyn Sink>,
     header_checksum: u64,
-    /// A copy of what has been written of the current chunk.
+    /// A copy of what has been written of the current part.
     current_chunk: Vec<u8>,
-    /// The checksums of the chunks before it.
+    /// The checksums of the parts before it.
     checksums: Vec<Checksum>,
 }
 
@@ -126,10 +126,10 @@ impl CheckedFileWriter {
     pub fn write(&mut self, mut bytes: &[u8]) -> Result<()> {
         self.file.write_all(bytes).during("write", &self.path)?;
         while !bytes.is_empty() {
-            let room = CHUNK_BYTES - self.current_chunk.len();
+            let room = PART_BYTES - self.current_chunk.len();
             let (part, rest) = bytes.split_at(bytes.len().min(room));
             self.current_chunk.extend_from_slice(part);
-            if self.current_chunk.len() == CHUNK_BYTES {
+            if self.current_chunk.len() == PART_BYTES {
                 self.end_chunk();
             }
             bytes = rest;
@@ -192,7 +192,7 @@ impl Header {
     }
 
     fn chunks(&self) -> u64 {
-        self.payload_bytes.div_ceil(CHUNK_BYTES as u64)
+        self.payload_bytes.div_ceil(PART_BYTES as u64)
     }
 
     /// The size that the whole file should have.
@@ -210,14 +210,14 @@ fn field<const N: usize>(file: &[u8], offset: usize) -> Result<[u8; N], &'static
     }
 }
 
-/// A finished file, mapped for reading. Each chunk is checked before its first use.
+/// A finished file, mapped for reading. Each part is checked before its first use.
 pub(crate) struct CheckedFile {
     path: PathBuf,
     map: Mmap,
     payload_offset: usize,
     payload_bytes: usize,
     header_checksum: u64,
-    /// For each chunk, whether it has passed its check.
+    /// For each part, whether it has passed its check.
     chunk_is_checked: Vec<AtomicBool>,
 }
 
@@ -275,15 +275,15 @@ impl CheckedFile {
         damaged(&self.path, cause)
     }
 
-    /// A part of the payload, after a check of the chunks that it lies in.
+    /// A part of the payload, after a check of the parts that it lies in.
     pub fn read(&self, range: Range<usize>) -> Result<&[u8], TableError> {
-        for chunk_number in range.start / CHUNK_BYTES..range.end.div_ceil(CHUNK_BYTES) {
+        for chunk_number in range.start / PART_BYTES..range.end.div_ceil(PART_BYTES) {
             self.check_chunk(chunk_number)?;
         }
         Ok(&self.unchecked_payload()[range])
     }
 
-    /// Checks every chunk, on all threads.
+    /// Checks every part, on all threads.
     pub fn verify(&self) -> Result<(), TableError> {
         (0..self.chunk_is_checked.len())
             .into_par_iter()
@@ -300,8 +300,8 @@ impl CheckedFile {
             return Ok(());
         }
         let payload_end = self.payload_offset + self.payload_bytes;
-        let start = self.payload_offset + chunk_number * CHUNK_BYTES;
-        let end = payload_end.min(start + CHUNK_BYTES);
+        let start = self.payload_offset + chunk_number * PART_BYTES;
+        let end = payload_end.min(start + PART_BYTES);
         let stored = &self.map[payload_end + chunk_number * CHECKSUM_BYTES..][..CHECKSUM_BYTES];
         if chunk_checksum(self.header_checksum, chunk_number, &self.map[start..end]) != stored {
             let cause = format!("bytes {start} to {end} fail their checksum");

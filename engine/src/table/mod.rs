@@ -36,7 +36,7 @@ pub use error::TableError;
 use crate::Kernel;
 use crate::block::{Address, BITS, BlockEngine, LayoutOptions, Processor, WORDS};
 use crate::puzzle::group::Group;
-use crate::puzzle::taxicab::homes;
+use crate::puzzle::taxicab::goal_cells;
 use crate::puzzle::{Board, Puzzle};
 use crate::run::{EngineChoice, Method, Subject};
 use serde::{Deserialize, Serialize};
@@ -167,7 +167,7 @@ impl Table {
         let perfect_hash = self.engine.perfect_hash();
         // The perfect hash may have spare cells beyond the puzzle's, whose tiles stay at home.
         let mut cell_of: Vec<u8> = (0..perfect_hash.cells() as u8).collect();
-        for (cell, home) in homes(board, &self.puzzle().goal()).iter().enumerate() {
+        for (cell, home) in goal_cells(board, &self.puzzle().goal()).iter().enumerate() {
             cell_of[home.index()] = cell as u8;
         }
         let address = perfect_hash.address(&cell_of);

@@ -11,8 +11,8 @@
 //!   0 4             0 2
 //! ```
 //!
-//! The row (0, 2) is twice (2, 1), modulo 4. Each row has `m` over its diagonal entry multiples
-//! that count, so this lattice has 2 x 2 vectors: (0, 0), (2, 1), (0, 2) and (2, 3).
+//! The row (0, 2) is twice (2, 1), modulo 4. A row whose diagonal entry is `d` can be taken 0 to
+//! `m / d - 1` times, so this lattice has 2 x 2 vectors: (0, 0), (2, 1), (0, 2) and (2, 3).
 
 use super::element::{CELLS, Turns};
 use num_bigint::BigUint;

@@ -29,7 +29,7 @@ pub fn parse_board(text: &str, puzzle: Option<&Puzzle>) -> Result<(Puzzle, Board
     let rows = rows::split(&tile_text);
     if rows.is_empty() {
         return Err(NotationError::NoTiles {
-            found: excerpt(text),
+            found: excerpt(text.trim()),
         });
     }
     let mut reader = BoardReader {

@@ -99,7 +99,7 @@ pub fn parse_moves(
         while !rest.is_empty() {
             let Some((written, after)) = split_first_move(rest) else {
                 return Err(NotationError::NotAMove {
-                    found: excerpt(rest),
+                    found: excerpt(rest.trim()),
                 });
             };
             let move_text = &rest[..rest.len() - after.len()];
@@ -107,13 +107,13 @@ pub fn parse_moves(
             for _ in 0..written.slide_count() {
                 if path.len() == MAX_SLIDES {
                     return Err(NotationError::TooManySlides {
-                        found: excerpt(move_text),
+                        found: excerpt(move_text.trim()),
                     });
                 }
                 let slide = written.slide(letters, puzzle, &board).map_err(|reason| {
                     NotationError::IllegalMove {
                         number: move_number,
-                        found: excerpt(move_text),
+                        found: excerpt(move_text.trim()),
                         slide: path.len() + 1,
                         reason,
                     }

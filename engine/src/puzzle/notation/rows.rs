@@ -160,7 +160,7 @@ pub(super) fn read_plain(rows: &[Row]) -> Result<Vec<Vec<WrittenTile>>, Notation
         for word in row {
             let Some(tile) = WrittenTile::parse(word) else {
                 return Err(NotationError::NotATile {
-                    found: excerpt(word),
+                    found: excerpt(word.trim()),
                     row: index + 1,
                 });
             };

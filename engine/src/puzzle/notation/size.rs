@@ -45,6 +45,7 @@ pub(super) fn find_size(line: &str) -> Option<Size> {
             && ["", "size"].contains(&opening)
             && ["", "cols", "columns"].contains(&closing)
             && !is_packed_board;
+        // Without any word, `1x2` among other numbers is part of a board whose blank is `x`.
         let has_words = !joined_by_x || !opening.is_empty() || !closing.is_empty();
         if is_whole_line || has_words {
             return Some(Size {

@@ -137,6 +137,8 @@ impl Forecast {
 
     /// The layer that stops being kept when the one at `depth` is begun.
     fn expired_layer(&self, depth: usize, keep: Keep) -> ExpiredLayer {
+        // `Newest(n)` keeps n finished layers besides the one being built. With n = 1 the layer two
+        // back goes too, but only pack by pack.
         let age = match keep {
             Keep::Newest(layers) if layers >= 2 => layers as usize + 1,
             _ => 2,

@@ -59,7 +59,7 @@ pub(crate) fn project(mut request: Request, trial: Option<Duration>) -> Result<P
     let forecast = Forecast::new(&manifest, &expectations, &sample, budget);
     let costs = &forecast.costs;
     let keep = options.keep.unwrap_or_default();
-    let Limited {
+    let LayersWithinLimits {
         layers,
         complete,
         first_misfit,
@@ -140,7 +140,7 @@ fn disk_factor(partition: Option<&Partition>, options: &Options) -> f64 {
 }
 
 /// The layers that a search will build within its limits on depth and disk.
-struct Limited {
+struct LayersWithinLimits {
     /// There is at least one.
     layers: Vec<PlannedLayer>,
     /// Whether the limits cut off no layer.
@@ -152,7 +152,7 @@ fn apply_limits(
     mut layers: Vec<PlannedLayer>,
     options: &Options,
     room_bytes: u64,
-) -> Result<Limited> {
+) -> Result<LayersWithinLimits> {
     let all_layers = layers.len();
     if let Some(max_depth) = options.max_depth {
         layers.truncate(max_depth.index() + 1);
@@ -170,7 +170,7 @@ fn apply_limits(
             "not even depth 0 fits in {room_bytes} bytes; allow more disk"
         )));
     }
-    Ok(Limited {
+    Ok(LayersWithinLimits {
         complete: layers.len() == all_layers,
         layers,
         first_misfit,

@@ -46,7 +46,9 @@ impl<'a> Row<'a> {
         let half = (distance / 2 % usize::from(MODULUS)) as u8;
         let values = &mut self.bytes[word * WORD_BYTES..][..WORD_BYTES];
         set_values(values, orders, half & 0xf);
-        self.fifth_bits[word] |= orders * Word::from(half >> 4);
+        if half >= 16 {
+            self.fifth_bits[word] |= orders;
+        }
     }
 
     /// Replaces each recorded distance by its excess.
@@ -112,7 +114,7 @@ fn subtract_from_word(values: &mut [u8], fifth_bits: Word, word_sum: u8, bit_sum
     set_values(&mut fifths, fifth_bits, 1);
     let (sum_pairs, _) = bit_sums.as_chunks::<2>();
     for ((pair, fifth_pair), sums) in values.iter_mut().zip(fifths).zip(sum_pairs) {
-        let low = (*pair & 0xf) | (fifth_pair << 4);
+        let low = (*pair & 0xf) | ((fifth_pair & 1) << 4);
         let high = (*pair >> 4) | (fifth_pair & 0x10);
         *pair = excess(low, sums[0]) | (excess(high, sums[1]) << 4);
     }

@@ -25,7 +25,7 @@ const BATCH_NODES: usize = 128;
 /// The tree is shared among the threads at the first depth that has this many nodes for each.
 const NODES_PER_THREAD: usize = 256;
 /// A thread takes the subtrees of this many nodes of that depth at a time.
-const NODES_PER_TURN: usize = 16;
+const ROOTS_PER_TASK: usize = 16;
 
 const VIEWS: usize = 2;
 const PATTERNS: usize = 2;
@@ -166,7 +166,7 @@ impl<'a> IdaStar<'a> {
     }
 
     fn root_node(&self, board: &Board, goal: &Board) -> Node {
-        let homes = taxicab::homes(board, goal);
+        let homes = taxicab::goal_cells(board, goal);
         let blank = board.blank().0 as u8;
         let mut root = Node {
             blank,
@@ -351,16 +351,16 @@ struct Subtrees<'a> {
     /// The first root that no thread has taken.
     next_root: AtomicUsize,
     /// The roots from here on need no more work. If only the first solution is wanted, this drops
-    /// to each turn that finds one, since only earlier turns can still find an earlier solution.
+    /// to each task that finds one, since only earlier tasks can still find an earlier solution.
     end_of_roots: AtomicUsize,
 }
 
-/// One thread's depth-first search, which takes a few subtrees in each turn.
+/// One thread's depth-first search, which takes a few subtrees in each task.
 struct Worker<'a> {
     subtrees: &'a Subtrees<'a>,
-    /// The first root of the current turn.
+    /// The first root of the current task.
     first_root: usize,
-    /// The turn's roots, and then for each depth the children of the current batch above it.
+    /// The task's roots, and then for each depth the children of the current batch above it.
     layers: Vec<Vec<Node>>,
     lookups: Vec<[Lookup; VIEWS]>,
     paths: Vec<Path>,
@@ -377,15 +377,15 @@ impl<'a> Worker<'a> {
         }
     }
 
-    /// Takes turns until no work is left, and returns the solutions that it found.
+    /// Takes tasks until no work is left, and returns the solutions that it found.
     fn run(mut self) -> Vec<Path> {
         let roots = self.subtrees.roots;
         loop {
-            self.first_root = self.subtrees.next_root.fetch_add(NODES_PER_TURN, Relaxed);
+            self.first_root = self.subtrees.next_root.fetch_add(ROOTS_PER_TASK, Relaxed);
             if self.should_stop() {
                 return self.paths;
             }
-            let end = roots.len().min(self.first_root + NODES_PER_TURN);
+            let end = roots.len().min(self.first_root + ROOTS_PER_TASK);
             self.layers[0] = roots[self.first_root..end].to_vec();
             self.search_below(0);
         }

@@ -3,8 +3,8 @@
 use super::pattern::{CellSet, Pattern, contains, value_at};
 use super::{IdaStar, PatternDatabases, build};
 use crate::Cancel;
-use crate::puzzle::cell_map::standard;
-use crate::puzzle::path::after;
+use crate::puzzle::cell_map::canonical_puzzle;
+use crate::puzzle::path::board_after;
 use crate::puzzle::{Board, Cell, Puzzle};
 use crate::solve::Solver;
 use crate::solve::cache::Cache;
@@ -18,7 +18,7 @@ fn tray(rows: usize, cols: usize, home: u32) -> Puzzle {
 }
 
 fn databases(puzzle: &Puzzle) -> PatternDatabases {
-    Cache::default().get(&standard(puzzle)).unwrap()
+    Cache::default().get(&canonical_puzzle(puzzle)).unwrap()
 }
 
 /// For each placement of `tiles` that can be reached, the fewest slides of those tiles.
@@ -69,7 +69,7 @@ fn plain_board_distances(puzzle: &Puzzle) -> HashMap<Board, usize> {
     while let Some(board) = queue.pop_front() {
         let distance = distances[&board];
         for slides in puzzle.moves(board.blank()) {
-            let child = after(puzzle, &board, &slides);
+            let child = board_after(puzzle, &board, &slides);
             if !distances.contains_key(&child) {
                 distances.insert(child.clone(), distance + 1);
                 queue.push_back(child);
