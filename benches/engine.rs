@@ -1,4 +1,6 @@
-//! The kernel and the codec on real segments, and whole small runs. Throughput is in states.
+//! Benchmarks of the block engine's kernel and codec on real segments, and of whole small runs.
+//!
+//! Every throughput is in states.
 #![allow(missing_docs, reason = "criterion's macros make public items")]
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
@@ -6,22 +8,41 @@ use puzgraph_engine::puzzle::Puzzle;
 use puzgraph_engine::{Kernel, Run, Search, Workbench};
 use std::time::Duration;
 
-/// A crowded segment, and a nearly empty one.
-const SAMPLES: [(usize, usize, u32); 2] = [(2, 7, 48), (4, 4, 24)];
+/// The layer of a tray from which a benchmark takes its segment.
+struct Sample {
+    rows: usize,
+    cols: usize,
+    depth: u32,
+}
 
-fn segments(criterion: &mut Criterion) {
-    for (rows, cols, depth) in SAMPLES {
+/// A layer whose segments hold many states.
+const CROWDED: Sample = Sample {
+    rows: 2,
+    cols: 7,
+    depth: 48,
+};
+
+/// A layer whose segments are nearly empty.
+const SPARSE: Sample = Sample {
+    rows: 4,
+    cols: 4,
+    depth: 24,
+};
+
+/// Times the building, encoding and decoding of one segment, with each kernel.
+fn single_segments(criterion: &mut Criterion) {
+    for Sample { rows, cols, depth } in [CROWDED, SPARSE] {
         let dir = tempfile::tempdir().unwrap();
-        Search::new(&Puzzle::tray(rows, cols).unwrap())
-            .dir(dir.path())
-            .max_depth(depth)
-            .run()
-            .unwrap();
+        let puzzle = Puzzle::tray(rows, cols).unwrap();
+        let search = Search::new(&puzzle).dir(dir.path()).max_depth(depth);
+        search.run().unwrap();
         let run = Run::open(dir.path()).unwrap();
+
         let mut group = criterion.benchmark_group(format!("{rows}x{cols} at depth {depth}"));
         for kernel in Kernel::available() {
             let mut bench = Workbench::new(&run, kernel).unwrap();
-            group.throughput(Throughput::Elements(bench.merge()));
+            let states = bench.merge();
+            group.throughput(Throughput::Elements(states));
             group.bench_function(format!("kernel/{kernel}"), |timer| {
                 timer.iter(|| bench.merge())
             });
@@ -35,24 +56,31 @@ fn segments(criterion: &mut Criterion) {
     }
 }
 
-fn runs(criterion: &mut Criterion) {
+/// Times a complete search of the 3x4 tray, with one thread and with two.
+fn whole_runs(criterion: &mut Criterion) {
     let puzzle = Puzzle::tray(3, 4).unwrap();
-    let count = |threads| Search::new(&puzzle).threads(threads).run().unwrap().total();
+    let count_states = |threads| Search::new(&puzzle).threads(threads).run().unwrap().total();
     let mut group = criterion.benchmark_group("3x4 complete");
-    group
-        .sample_size(10)
-        .measurement_time(Duration::from_secs(8))
-        .throughput(Throughput::Elements(count(2)));
+    group.sample_size(10);
+    group.measurement_time(Duration::from_secs(8));
+    group.throughput(Throughput::Elements(count_states(2)));
     for threads in [1, 2] {
         group.bench_function(format!("threads/{threads}"), |timer| {
-            timer.iter(|| count(threads))
+            timer.iter(|| count_states(threads))
         });
     }
 }
 
+/// Criterion's settings, with shorter times than its defaults.
+fn settings() -> Criterion {
+    Criterion::default()
+        .warm_up_time(Duration::from_millis(500))
+        .measurement_time(Duration::from_secs(2))
+}
+
 criterion_group! {
     name = benches;
-    config = Criterion::default().warm_up_time(Duration::from_millis(500)).measurement_time(Duration::from_secs(2));
-    targets = segments, runs
+    config = settings();
+    targets = single_segments, whole_runs
 }
 criterion_main!(benches);

@@ -1,273 +1,339 @@
-//! A segment's bytes in a pack: its four streams, each in the cheapest form for its length, and their lengths.
+//! Compressing a segment into an entry of a pack, and decoding it again.
+//!
+//! Each of a segment's four [`Streams`] is stored in the [`Form`] that suits its length. Their
+//! lengths are known only once they are compressed, so they come after them, in a trailer:
+//!
+//! ```text
+//! entry   = four stored streams, trailer, one byte with the length of the trailer
+//! trailer = for each stream: varint(stored length), varint(bytes saved * 4 + form)
+//! ```
 
-use super::kernel::{Alphabet, Processor, Sparse, Streams};
+use super::kernel::{Alphabet, Processor, SegmentBuilder, SparseSegment, Streams};
 use crate::error::Malformed;
 use crate::store::{Buffer, varint};
 use zstd::bulk::{Compressor, Decompressor};
 use zstd::zstd_safe::{CParameter, ParamSwitch};
 
-/// A stream shorter than this is stored as it is: a frame's tables would cost more time than its bytes are worth.
-const MIN_FRAME: usize = 2048;
-/// From this length on, a stream repays the bytes and the time of an alphabet.
-const MIN_SPLIT: usize = 12_000;
-/// A shorter stream of masks is stored as it is if they average more set bits than this, in tenths: it would hardly shrink.
+/// A shorter stream is stored as it is, because the tables of a zstd frame would cost more time
+/// than the saved bytes are worth.
+const MIN_FRAME_LEN: usize = 2048;
+/// From this length on, a stream repays the bytes and the time that an [`Alphabet`] costs.
+const MIN_SPLIT_LEN: usize = 12_000;
+/// Masks that average more set bits than this, in tenths of a bit, hardly shrink in a zstd frame.
 const MAX_MASK_TENTHS: usize = 25;
+/// The bits of a trailer's second varint that hold the form.
+const FORM_BITS: usize = 2;
+
+// The streams hold few repeats, so these settings all but turn off zstd's search for matches. Its
+// Huffman coding is what saves the bytes.
+const ZSTD_LEVEL: i32 = -100_000;
+const ZSTD_HASH_LOG: u32 = 6;
 
 const BAD_LENGTH: Malformed = Malformed("the lengths of its streams are impossible");
 
-/// How a stream is stored.
-#[derive(Clone, Copy)]
+/// How a stream is stored. The numbers are part of the format.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Form {
+    /// The stream itself.
+    #[default]
     Plain = 0,
     /// A zstd frame.
     Frame = 1,
-    /// An [`Alphabet`], the low halves of the ranks, and a zstd frame of the high halves.
+    /// An [`Alphabet`], the low halves of the bytes' codes, and a zstd frame of the high halves.
     Split = 2,
 }
 
-/// One stream of an entry.
-#[derive(Clone, Copy)]
-struct Stored<'a> {
-    form: Form,
-    bytes: &'a [u8],
-    /// Its length once it is restored.
-    size: usize,
+impl Form {
+    fn from_number(number: usize) -> Result<Self, Malformed> {
+        match number {
+            0 => Ok(Self::Plain),
+            1 => Ok(Self::Frame),
+            2 => Ok(Self::Split),
+            _ => Err(Malformed("it has an unknown form")),
+        }
+    }
+
+    /// The form to try for a stream of `len` bytes. `is_crowded` is as [`are_crowded`] says.
+    fn choose(len: usize, is_crowded: bool) -> Self {
+        if len >= MIN_SPLIT_LEN {
+            Self::Split
+        } else if len >= MIN_FRAME_LEN && !is_crowded {
+            Self::Frame
+        } else {
+            Self::Plain
+        }
+    }
 }
 
+/// One stream of an entry, as it is stored.
+#[derive(Clone, Copy, Default)]
+struct StoredStream<'a> {
+    form: Form,
+    bytes: &'a [u8],
+    decoded_len: usize,
+}
+
+/// One worker's encoder and decoder.
 pub(crate) struct Codec {
     cpu: Processor,
     compressor: Compressor<'static>,
     decompressor: Decompressor<'static>,
-    high: Vec<u8>,
-    lengths: Vec<u8>,
+    /// A buffer for the high halves of a stream in the form [`Form::Split`].
+    high_halves: Vec<u8>,
+    /// The trailer of the entry that is being encoded.
+    trailer: Vec<u8>,
 }
 
 impl Codec {
     pub fn new(cpu: Processor) -> Self {
-        // The streams hold few repeats, so the match search is all but turned off, and the Huffman stage kept.
-        let contexts = || -> std::io::Result<_> {
-            let mut compressor = Compressor::new(-100_000)?;
-            compressor.set_parameter(CParameter::LiteralCompressionMode(ParamSwitch::Enable))?;
-            compressor.set_parameter(CParameter::HashLog(6))?;
-            Ok((compressor, Decompressor::new()?))
-        };
-        let (compressor, decompressor) = contexts().expect("zstd takes these settings");
         Self {
             cpu,
-            compressor,
-            decompressor,
-            high: Vec::new(),
-            lengths: Vec::new(),
+            compressor: new_compressor().expect("zstd takes these settings"),
+            decompressor: Decompressor::new().expect("zstd takes its default settings"),
+            high_halves: Vec::new(),
+            trailer: Vec::new(),
         }
     }
 
-    /// Appends a segment to `out`. The lengths come last, since only then are they known, and then their own length.
-    pub fn encode(&mut self, streams: &Streams, out: &mut Buffer) {
-        let streams = streams.parts();
-        self.lengths.clear();
-        for (at, stream) in streams.into_iter().enumerate() {
-            // A mask has one set bit for each byte of the next stream.
-            let dense =
-                matches!(at, 1 | 2) && streams[at + 1].len() * 10 > stream.len() * MAX_MASK_TENTHS;
-            let start = out.len();
-            out.resize(start + stream.len() + stream.len() / 64 + 512);
-            let room = &mut out[start..];
-            let packed = match stream.len() {
-                len if len >= MIN_SPLIT => {
-                    self.split(stream, room).map(|stored| (Form::Split, stored))
-                }
-                len if len < MIN_FRAME || dense => None,
-                _ => self
-                    .compressor
-                    .compress_to_buffer(stream, room)
-                    .ok()
-                    .map(|stored| (Form::Frame, stored)),
-            };
-            let (form, stored) = packed
-                .filter(|&(_, stored)| stored < stream.len())
-                .unwrap_or_else(|| {
-                    room[..stream.len()].copy_from_slice(stream);
-                    (Form::Plain, stream.len())
-                });
-            out.resize(start + stored);
-            varint::put(&mut self.lengths, stored as u64);
-            varint::put(
-                &mut self.lengths,
-                ((stream.len() - stored) as u64) << 2 | form as u64,
-            );
-        }
-        self.lengths.push(self.lengths.len() as u8);
-        out.extend_from_slice(&self.lengths);
+    /// Appends the entry for `segment` to `out`.
+    pub fn encode(&mut self, segment: &SegmentBuilder, out: &mut Buffer) {
+        let Streams {
+            heads,
+            word_masks,
+            byte_masks,
+            bytes,
+        } = segment.streams();
+        self.trailer.clear();
+        self.encode_stream(heads, false, out);
+        self.encode_stream(word_masks, are_crowded(word_masks, byte_masks), out);
+        self.encode_stream(byte_masks, are_crowded(byte_masks, bytes), out);
+        self.encode_stream(bytes, false, out);
+        self.trailer.push(self.trailer.len() as u8);
+        out.extend_from_slice(&self.trailer);
     }
 
-    /// Writes a stream in the form [`Form::Split`], and returns its length, unless `room` is too small.
-    fn split(&mut self, stream: &[u8], room: &mut [u8]) -> Option<usize> {
-        let (alphabet, half) = (Alphabet::of(stream), stream.len().div_ceil(2));
-        let (letters, rest) = room.split_first_chunk_mut()?;
-        let ((low, frame), high) = (
-            rest.split_at_mut_checked(half)?,
-            grown(&mut self.high, half),
-        );
-        *letters = alphabet.0;
+    /// Appends one stream to `out`, and its two numbers to the trailer.
+    fn encode_stream(&mut self, stream: &[u8], is_crowded: bool, out: &mut Buffer) {
+        // zstd gives up unless it has a little more room than it ends up using.
+        let start = out.len();
+        out.resize(start + stream.len() + stream.len() / 64 + 512);
+        let room = &mut out[start..];
+
+        let tried = Form::choose(stream.len(), is_crowded);
+        let compressed_len = match tried {
+            Form::Plain => None,
+            Form::Frame => self.compressor.compress_to_buffer(stream, room).ok(),
+            Form::Split => self.write_split(stream, room),
+        };
+        let (form, stored_len) = match compressed_len {
+            Some(len) if len < stream.len() => (tried, len),
+            _ => {
+                room[..stream.len()].copy_from_slice(stream);
+                (Form::Plain, stream.len())
+            }
+        };
+        out.resize(start + stored_len);
+
+        let saved = (stream.len() - stored_len) as u64;
+        varint::put(&mut self.trailer, stored_len as u64);
+        varint::put(&mut self.trailer, saved << FORM_BITS | form as u64);
+    }
+
+    /// Writes a stream in the form [`Form::Split`], and returns the length of the result. Returns
+    /// `None` if `room` is too small for it.
+    fn write_split(&mut self, stream: &[u8], room: &mut [u8]) -> Option<usize> {
+        let half_len = stream.len().div_ceil(2);
+        let (stored_alphabet, rest) = room.split_first_chunk_mut()?;
+        let (low, frame) = rest.split_at_mut_checked(half_len)?;
+        let high = first_bytes(&mut self.high_halves, half_len);
+
+        let alphabet = Alphabet::of(stream);
+        *stored_alphabet = alphabet.0;
         alphabet.split(self.cpu, stream, low, high);
-        Some(letters.len() + half + self.compressor.compress_to_buffer(high, frame).ok()?)
+        let frame_len = self.compressor.compress_to_buffer(high, frame).ok()?;
+        Some(stored_alphabet.len() + half_len + frame_len)
     }
 
-    /// Fills `sparse` with a segment of at most `blocks` blocks.
+    /// Decodes an entry into `segment`. It is an error if it has more than `blocks` blocks.
     pub fn decode(
         &mut self,
-        bytes: &[u8],
+        entry: &[u8],
         blocks: usize,
-        sparse: &mut Sparse,
+        segment: &mut SparseSegment,
     ) -> Result<(), Malformed> {
-        let stored = parse(bytes)?;
-        sparse.load(
-            self.cpu,
-            blocks,
-            stored.map(|stream| stream.size),
-            |at, stream| self.restore(stored[at], stream),
-        )
+        let stored = parse_entry(entry)?;
+        let lens = stored.map(|stream| stream.decoded_len);
+        segment.load(self.cpu, blocks, lens, |out| {
+            self.decode_stream(stored.heads, out.heads)?;
+            self.decode_stream(stored.word_masks, out.word_masks)?;
+            self.decode_stream(stored.byte_masks, out.byte_masks)?;
+            self.decode_stream(stored.bytes, out.bytes)
+        })
     }
 
-    fn restore(
-        &mut self,
-        Stored {
-            form,
-            bytes: stored,
-            ..
-        }: Stored,
-        stream: &mut [u8],
-    ) -> Result<(), Malformed> {
-        let mut unframe =
-            |frame: &[u8], out: &mut [u8]| match self.decompressor.decompress_to_buffer(frame, out)
-            {
-                Ok(len) if len == out.len() => Ok(()),
-                _ => Err(Malformed(
-                    "a zstd frame does not decode to its stated length",
-                )),
-            };
-        match form {
-            Form::Plain if stored.len() == stream.len() => stream.copy_from_slice(stored),
-            Form::Plain => return Err(BAD_LENGTH),
-            Form::Frame => unframe(stored, stream)?,
+    /// Decodes one stream, which must fill `out` exactly.
+    fn decode_stream(&mut self, stored: StoredStream, out: &mut [u8]) -> Result<(), Malformed> {
+        match stored.form {
+            Form::Plain => {
+                if stored.bytes.len() != out.len() {
+                    return Err(BAD_LENGTH);
+                }
+                out.copy_from_slice(stored.bytes);
+            }
+            Form::Frame => decompress(&mut self.decompressor, stored.bytes, out)?,
             Form::Split => {
-                let half = stream.len().div_ceil(2);
-                let (letters, rest) = stored.split_first_chunk().ok_or(BAD_LENGTH)?;
-                let ((low, frame), high) = (
-                    rest.split_at_checked(half).ok_or(BAD_LENGTH)?,
-                    grown(&mut self.high, half),
-                );
-                unframe(frame, high)?;
-                Alphabet(*letters).join(self.cpu, low, high, stream);
+                let half_len = out.len().div_ceil(2);
+                let (alphabet, rest) = stored.bytes.split_first_chunk().ok_or(BAD_LENGTH)?;
+                let (low, frame) = rest.split_at_checked(half_len).ok_or(BAD_LENGTH)?;
+                let high = first_bytes(&mut self.high_halves, half_len);
+                decompress(&mut self.decompressor, frame, high)?;
+                Alphabet(*alphabet).join(self.cpu, low, high, out);
             }
         }
         Ok(())
     }
 }
 
-/// Finds the four streams of an entry.
-fn parse(entry: &[u8]) -> Result<[Stored<'_>; 4], Malformed> {
-    let (&len, entry) = entry.split_last().ok_or(BAD_LENGTH)?;
-    let (mut body, mut lengths) =
-        entry.split_at(entry.len().checked_sub(len.into()).ok_or(BAD_LENGTH)?);
-    let mut streams = [Stored {
-        form: Form::Plain,
-        bytes: &[],
-        size: 0,
-    }; 4];
-    for stream in &mut streams {
-        let mut next = || usize::try_from(varint::take(&mut lengths)?).map_err(|_| BAD_LENGTH);
-        let (bytes, code) = (body.split_off(..next()?).ok_or(BAD_LENGTH)?, next()?);
-        let form = *[Form::Plain, Form::Frame, Form::Split]
-            .get(code & 3)
-            .ok_or(Malformed("it has an unknown form"))?;
-        *stream = Stored {
-            form,
-            bytes,
-            size: bytes.len() + (code >> 2),
-        };
-    }
-    (body.is_empty() && lengths.is_empty())
-        .then_some(streams)
-        .ok_or(BAD_LENGTH)
+fn new_compressor() -> std::io::Result<Compressor<'static>> {
+    let mut compressor = Compressor::new(ZSTD_LEVEL)?;
+    compressor.set_parameter(CParameter::LiteralCompressionMode(ParamSwitch::Enable))?;
+    compressor.set_parameter(CParameter::HashLog(ZSTD_HASH_LOG))?;
+    Ok(compressor)
 }
 
-/// The first `len` bytes of a buffer that never shrinks.
-fn grown(buffer: &mut Vec<u8>, len: usize) -> &mut [u8] {
-    buffer.resize(buffer.len().max(len), 0);
+/// Whether `masks` have too many set bits to be worth a zstd frame. The bits need not be counted,
+/// because the next stream has one byte for each of them.
+fn are_crowded(masks: &[u8], next_stream: &[u8]) -> bool {
+    next_stream.len() * 10 > masks.len() * MAX_MASK_TENTHS
+}
+
+/// Decodes a zstd frame, which must fill `out` exactly.
+fn decompress(zstd: &mut Decompressor, frame: &[u8], out: &mut [u8]) -> Result<(), Malformed> {
+    const BAD_FRAME: Malformed = Malformed("a zstd frame does not decode to its stated length");
+    match zstd.decompress_to_buffer(frame, out) {
+        Ok(len) if len == out.len() => Ok(()),
+        _ => Err(BAD_FRAME),
+    }
+}
+
+/// Finds the four streams of an entry by reading its trailer.
+fn parse_entry(entry: &[u8]) -> Result<Streams<StoredStream<'_>>, Malformed> {
+    let (&trailer_len, rest) = entry.split_last().ok_or(BAD_LENGTH)?;
+    let body_len = rest.len().checked_sub(trailer_len.into());
+    let (mut body, mut trailer) = rest.split_at(body_len.ok_or(BAD_LENGTH)?);
+
+    let mut streams = [StoredStream::default(); 4];
+    for stream in &mut streams {
+        let stored_len = take_number(&mut trailer)?;
+        stream.bytes = body.split_off(..stored_len).ok_or(BAD_LENGTH)?;
+        let saved_and_form = take_number(&mut trailer)?;
+        stream.form = Form::from_number(saved_and_form & ((1 << FORM_BITS) - 1))?;
+        stream.decoded_len = stored_len + (saved_and_form >> FORM_BITS);
+    }
+    if !body.is_empty() || !trailer.is_empty() {
+        return Err(BAD_LENGTH);
+    }
+    Ok(Streams::from_array(streams))
+}
+
+/// Reads the next number of a trailer.
+fn take_number(trailer: &mut &[u8]) -> Result<usize, Malformed> {
+    usize::try_from(varint::take(trailer)?).map_err(|_| BAD_LENGTH)
+}
+
+/// The first `len` bytes of `buffer`, which grows if it must and never shrinks.
+fn first_bytes(buffer: &mut Vec<u8>, len: usize) -> &mut [u8] {
+    if buffer.len() < len {
+        buffer.resize(len, 0);
+    }
     &mut buffer[..len]
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Kernel;
-    use crate::block::{BITS, Block, WORDS};
+    use crate::block::{BITS, Block, Kernel, WORDS};
+    use crate::store::checksum;
     use std::collections::BTreeSet;
 
     const BLOCKS: usize = 90;
 
+    fn random_blocks(states: usize, rng: &mut fastrand::Rng) -> Vec<Block> {
+        let mut blocks = vec![Block::EMPTY; BLOCKS];
+        for _ in 0..states {
+            blocks[rng.usize(..BLOCKS)].0[rng.usize(..WORDS)] |= 1 << rng.usize(..BITS);
+        }
+        blocks
+    }
+
+    fn encode(cpu: Processor, codec: &mut Codec, blocks: &[Block]) -> Vec<u8> {
+        let mut builder = SegmentBuilder::new(BLOCKS);
+        for (number, block) in blocks.iter().enumerate() {
+            builder.push(cpu, number, block);
+        }
+        let mut entry = Buffer::default();
+        codec.encode(&builder, &mut entry);
+        entry.to_vec()
+    }
+
+    /// The number and the words of each block that an entry lists.
+    fn decode(cpu: Processor, codec: &mut Codec, entry: &[u8]) -> Vec<(usize, [u64; WORDS])> {
+        let mut segment = SparseSegment::default();
+        codec.decode(entry, BLOCKS, &mut segment).unwrap();
+        let mut blocks = Vec::new();
+        segment.for_each_block(cpu, &mut |number, block| blocks.push((number, block.0)));
+        blocks
+    }
+
+    fn forms_of(entry: &[u8]) -> [Form; 4] {
+        let streams = parse_entry(entry).unwrap();
+        streams.map(|stream| stream.form).into_array()
+    }
+
     #[test]
     fn every_kernel_writes_the_same_bytes_and_reads_them_back() {
-        let (mut rng, mut forms) = (fastrand::Rng::with_seed(1), BTreeSet::new());
-        for states in [1, 50, 3_000, 40_000, 400_000, 20_000_000] {
-            let mut blocks = vec![Block::EMPTY; BLOCKS];
-            for _ in 0..states.min(2_000_000) {
-                blocks[rng.usize(..BLOCKS)].0[rng.usize(..WORDS)] |= 1 << rng.usize(..BITS);
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut cases = Vec::new();
+        for states in [1, 50, 3_000, 40_000, 400_000] {
+            cases.push(random_blocks(states, &mut rng));
+        }
+        // A segment with every state has the longest streams that there can be.
+        cases.push(vec![Block([(1 << BITS) - 1; WORDS]); BLOCKS]);
+
+        let mut forms = BTreeSet::new();
+        for (case, blocks) in cases.iter().enumerate() {
+            let mut expected: Vec<_> = blocks.iter().map(|block| block.0).enumerate().collect();
+            expected.retain(|(_, words)| *words != Block::EMPTY.0);
+            let mut entries = BTreeSet::new();
+            for cpu in Processor::all() {
+                let mut codec = Codec::new(cpu);
+                let entry = encode(cpu, &mut codec, blocks);
+                let decoded = decode(cpu, &mut codec, &entry);
+                assert!(decoded == expected, "{cpu:?}, case {case}");
+                forms.extend(forms_of(&entry));
+                entries.insert(entry);
             }
-            // The last case has every bit, and so the longest streams that there can be.
-            if states > 2_000_000 {
-                blocks.fill(Block([(1 << BITS) - 1; WORDS]));
-            }
-            let mut encodings = BTreeSet::new();
-            for cpu in Kernel::available()
-                .into_iter()
-                .map(|kernel| Processor::new(kernel).unwrap())
-            {
-                let (mut streams, mut codec, mut bytes) =
-                    (Streams::new(BLOCKS), Codec::new(cpu), Buffer::default());
-                blocks
-                    .iter()
-                    .enumerate()
-                    .for_each(|(number, block)| streams.push(cpu, number, block));
-                codec.encode(&streams, &mut bytes);
-                let (mut sparse, mut read) = (Sparse::default(), vec![Block::EMPTY; BLOCKS]);
-                codec.decode(&bytes, BLOCKS, &mut sparse).unwrap();
-                sparse.for_each_block(cpu, &mut |number, block| read[number] = block.clone());
-                assert!(
-                    read.iter()
-                        .zip(&blocks)
-                        .all(|(read, block)| read.0 == block.0),
-                    "{cpu:?}, {states} states"
-                );
-                forms.extend(parse(&bytes).unwrap().map(|stream| stream.form as u8));
-                encodings.insert(bytes.to_vec());
-            }
-            assert_eq!(encodings.len(), 1, "{states} states");
+            assert_eq!(entries.len(), 1, "the kernels differ in case {case}");
         }
         assert_eq!(forms.len(), 3, "the cases must reach every form");
     }
 
-    /// No stored run is large enough to have every form, so one entry of format 1 is kept by itself.
+    /// No stored run is large enough to have every form, so one entry of format 1 is kept by
+    /// itself. Every third of its first 60 blocks is in use, with up to two states in each word.
     #[test]
     fn a_stored_entry_in_every_form_decodes() {
         let entry = include_bytes!("../../tests/engine/samples/segment.v1.bin");
-        let hash = |number: usize, word: usize| {
-            crate::store::checksum(&[number as u8, word as u8, (word >> 8) as u8])
-        };
-        let word = |hash: u64| 1 << (hash % 60) | 1 << (hash / 60 % 60);
-        let blocks = (0..20).map(|at| (3 * at, std::array::from_fn(|index| word(hash(at, index)))));
-        let (cpu, mut sparse, mut read) = (
-            Processor::new(Kernel::Auto).unwrap(),
-            Sparse::default(),
-            Vec::new(),
-        );
-        Codec::new(cpu).decode(entry, BLOCKS, &mut sparse).unwrap();
-        sparse.for_each_block(cpu, &mut |number, block| read.push((number, block.0)));
-        assert!(read.into_iter().eq(blocks));
-        assert_eq!(
-            parse(entry).unwrap().map(|stream| stream.form as u8),
-            [0, 0, 1, 2]
-        );
+        let mut expected = Vec::new();
+        for index in 0..20 {
+            let words = std::array::from_fn(|word| {
+                let hash = checksum(&[index as u8, word as u8, (word >> 8) as u8]);
+                1 << (hash % 60) | 1 << (hash / 60 % 60)
+            });
+            expected.push((3 * index, words));
+        }
+        let cpu = Processor::new(Kernel::Auto).unwrap();
+        assert!(decode(cpu, &mut Codec::new(cpu), entry) == expected);
+        let forms = [Form::Plain, Form::Plain, Form::Frame, Form::Split];
+        assert_eq!(forms_of(entry), forms);
     }
 }

@@ -1,207 +1,224 @@
-//! What a permutation of slots does to the blocks of a segment, the words of a block and the bits of a word.
+//! Tables of what a move does to the blocks of a segment, the words of a block and the bits of a
+//! word.
 //!
-//! A level fixes the slots of a few tiles. A permutation takes such a placement to another, and leaves a permutation
-//! of the remaining slots for the level below.
+//! A move permutes the slots of all boards of a segment in the same way. A *placement* of a level
+//! says in which slots its tiles lie, so a block is a placement of the block level, a word is one
+//! of the word level, and a bit is one of the bit level. A permutation of the slots takes a
+//! placement to another, and leaves a permutation of the remaining slots for the level below:
+//!
+//! ```text
+//! (slot move, block) -> (new block, word move)     a word move permutes 8 slots
+//! (word move, word)  -> (new word,  bit move)      a bit move permutes 5 slots
+//! (bit move,  bit)   -> new bit
+//! ```
+//!
+//! Word moves and bit moves are known by an *id*, which is the index of their permutation in
+//! dictionary order. Id 0 therefore changes nothing. With a mirror there is a second series of ids
+//! after the first, for moves that also replace each tile by its mirror image.
 
-use super::kernel::{BITS, BitMove, WORDS, WordMove};
+use super::bit_sets::{choice_at, choice_index, full_set, ones};
+use super::kernel::{BitMove, WordMove, WordTarget};
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-/// The tiles of the word and bit levels, and the last two.
-pub(super) const LOW_TILES: usize = 8;
 pub(super) const MAX_BLOCK_TILES: usize = 3;
-const MAX_SLOTS: usize = LOW_TILES + MAX_BLOCK_TILES;
-/// The orders of eight slots, and of five.
-const WORD_ORDERS: usize = 40_320;
-const BIT_ORDERS: usize = 120;
-/// A worker forgets its block tables when it has this many.
-const MAX_TABLES: usize = 1024;
+pub(super) const WORD_TILES: usize = 3;
+pub(super) const BIT_TILES: usize = 3;
+/// The tiles below the bit level, whose order follows from the board's sign.
+pub(super) const LAST_TILES: usize = 2;
+/// The tiles in which the boards of one block differ.
+pub(super) const LOW_TILES: usize = WORD_TILES + BIT_TILES + LAST_TILES;
+const MAX_SLOTS: usize = MAX_BLOCK_TILES + LOW_TILES;
 
-/// The positions of the set bits, lowest first.
-#[inline(always)]
-pub(crate) fn ones(mut mask: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let at = (mask != 0).then(|| mask.trailing_zeros() as usize);
-        mask &= mask.wrapping_sub(1);
-        at
-    })
-}
+/// The number of permutations of the word level's eight slots.
+const WORD_PERMUTATIONS: usize = 40_320;
+/// The number of permutations of the bit level's five slots.
+const BIT_PERMUTATIONS: usize = 120;
+/// A [`BlockTargetCache`] is emptied when it has this many tables, which bounds its memory.
+const MAX_CACHED_TABLES: usize = 1024;
 
-/// How many members of `set` are below `value`.
-#[inline(always)]
-pub(super) fn below(set: u32, value: u8) -> usize {
-    (set & ((1 << value) - 1)).count_ones() as usize
-}
-
-/// The lexicographic rank of a choice of members of `free`, which loses them.
-#[inline(always)]
-pub(super) fn rank_among(free: &mut u32, chosen: impl Iterator<Item = u8>) -> usize {
-    chosen.fold(0, |rank, value| {
-        let rank = rank * free.count_ones() as usize + below(*free, value);
-        *free &= !(1 << value);
-        rank
-    })
-}
-
-/// The inverse of [`rank_among`], for a choice of `len` members.
-pub(super) fn unrank_among(free: &mut u32, len: usize, mut rank: usize) -> Vec<u8> {
-    let mut chosen = vec![0; len];
-    for (at, digit) in chosen.iter_mut().enumerate().rev() {
-        let radix = free.count_ones() as usize - at;
-        (*digit, rank) = ((rank % radix) as u8, rank / radix);
-    }
-    for digit in &mut chosen {
-        *digit = ones((*free).into())
-            .nth(usize::from(*digit))
-            .expect("a digit is below its radix") as u8;
-        *free &= !(1 << *digit);
-    }
-    chosen
-}
-
-/// Takes the boards of a stored segment to those of another.
+/// What a move does to the boards of a stored segment, apart from changing their segment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Shuffle {
-    /// Where the tile in each slot goes.
+pub(super) struct SlotMove {
+    /// The slot to which the tile in each slot goes.
     pub to: [u8; MAX_SLOTS],
-    /// Whether each tile also becomes its mirror image.
+    /// Whether each tile is also replaced by its mirror image.
     pub mirrored: bool,
 }
 
-/// Where a shuffle takes one block, and which word move it leaves; move 0 changes nothing.
+/// Where a slot move takes one block, and the id of the word move to apply on the way.
 #[derive(Clone, Copy)]
-pub(super) struct Hop {
+pub(super) struct BlockTarget {
     pub block: u16,
     pub word_move: u32,
 }
 
+/// For each tile of a level, the position of its mirror image among the tiles of that level.
+pub(super) struct Relabelling {
+    pub block: Vec<u8>,
+    pub word: Vec<u8>,
+    pub bit: Vec<u8>,
+}
+
+/// The placements of one level's tiles in its slots.
 struct Level {
     slots: usize,
-    /// The slots of the level's tiles, by rank.
+    /// The slots of the level's tiles, by the index of the placement.
     placements: Vec<Vec<u8>>,
-    /// `[mirrored][tile]`: the tile whose slot this one takes over.
-    relabel: [Vec<u8>; 2],
+    /// For each tile, the tile whose slot it takes in a move without the mirror, which is itself.
+    same_tiles: Vec<u8>,
+    /// For each tile, the tile whose slot it takes in a mirrored move.
+    image_tiles: Vec<u8>,
+}
+
+/// What a permutation of a level's slots makes of one placement.
+struct Moved {
+    /// The index of the new placement.
+    placement: usize,
+    /// The index of the permutation that is left for the other slots.
+    rest: usize,
 }
 
 impl Level {
-    fn new(slots: usize, tiles: usize, relabel: Option<&Vec<u8>>) -> Self {
-        let placement = |rank| unrank_among(&mut ((1 << slots) - 1), tiles, rank);
-        let plain: Vec<u8> = (0..tiles as u8).collect();
-        let placements = (0..(slots - tiles + 1..=slots).product())
-            .map(placement)
+    fn new(slots: usize, tiles: usize, image_tiles: Option<&Vec<u8>>) -> Self {
+        let count: usize = (slots - tiles + 1..=slots).product();
+        let placements = (0..count)
+            .map(|index| choice_at(&mut full_set(slots), tiles, index))
             .collect();
+        let same_tiles: Vec<u8> = (0..tiles as u8).collect();
         Self {
             slots,
             placements,
-            relabel: [plain.clone(), relabel.cloned().unwrap_or(plain)],
+            image_tiles: image_tiles.unwrap_or(&same_tiles).clone(),
+            same_tiles,
         }
     }
 
-    /// The placement that `to` makes of the one ranked `rank`, and the rank of the order left for the other slots.
+    /// Applies the permutation `to` of the slots to the placement with the given index.
     #[inline(always)]
-    fn step(&self, to: &[u8], mirrored: bool, rank: usize) -> (usize, usize) {
-        let (placement, all) = (&self.placements[rank], (1u32 << self.slots) - 1);
-        let mut free = all;
-        let slots = self.relabel[usize::from(mirrored)]
-            .iter()
-            .map(|&tile| placement[usize::from(tile)]);
-        let placed = rank_among(&mut free, slots.map(|slot| to[usize::from(slot)]));
-        let others = placement
-            .iter()
-            .fold(all, |others, slot| others & !(1 << slot));
-        (
-            placed,
-            rank_among(&mut free, ones(others.into()).map(|slot| to[slot])),
-        )
+    fn apply(&self, to: &[u8], mirrored: bool, index: usize) -> Moved {
+        let old_slots = &self.placements[index];
+        let tiles = if mirrored {
+            &self.image_tiles
+        } else {
+            &self.same_tiles
+        };
+        let mut free = full_set(self.slots);
+        let new_slot = |&tile: &u8| to[usize::from(old_slots[usize::from(tile)])];
+        let placement = choice_index(&mut free, tiles.iter().map(new_slot));
+
+        let mut other_slots = full_set(self.slots);
+        for slot in old_slots {
+            other_slots &= !(1 << slot);
+        }
+        let rest = choice_index(&mut free, ones(other_slots.into()).map(|slot| to[slot]));
+        Moved { placement, rest }
     }
 
-    /// The permutation of this level's slots that has rank `order`.
-    fn order(&self, order: usize) -> Vec<u8> {
-        unrank_among(&mut ((1 << self.slots) - 1), self.slots, order)
+    /// The permutation of this level's slots that has the given index.
+    fn permutation(&self, index: usize) -> Vec<u8> {
+        choice_at(&mut full_set(self.slots), self.slots, index)
     }
 }
 
-/// The tables of one perfect_hash, each built when it is first needed.
-pub(super) struct Levels {
-    block: Level,
-    word: Level,
-    /// By the rank of an order of eight slots; mirrored ones follow the plain ones.
+/// The tables for one perfect hash, which all workers share.
+pub(super) struct LevelTables {
+    block_level: Level,
+    word_level: Level,
+    /// The word moves by id. A search uses few of them, so each is built when it is first needed.
     word_moves: Vec<OnceLock<Box<WordMove>>>,
-    /// Likewise, for five slots.
+    /// The bit moves by id.
     bit_moves: Vec<BitMove>,
 }
 
-impl Levels {
-    pub fn new(block_tiles: usize, relabelling: Option<[Vec<u8>; 3]>) -> Self {
-        let relabel = |level: usize| relabelling.as_ref().map(|relabelling| &relabelling[level]);
-        let kinds = if relabelling.is_some() { 2 } else { 1 };
-        let bit = Level::new(5, 3, relabel(2));
-        let bit_move = |id: usize| {
-            let to = bit.order(id % BIT_ORDERS);
-            BitMove::new(std::array::from_fn::<_, BITS, _>(|rank| {
-                bit.step(&to, id >= BIT_ORDERS, rank).0 as u8
-            }))
-        };
+impl LevelTables {
+    /// `relabelling` is `None` if the layout has no mirror.
+    pub fn new(block_tiles: usize, relabelling: Option<Relabelling>) -> Self {
+        let images = relabelling.as_ref();
+        let block_slots = block_tiles + LOW_TILES;
+        let block_level = Level::new(block_slots, block_tiles, images.map(|it| &it.block));
+        let word_level = Level::new(LOW_TILES, WORD_TILES, images.map(|it| &it.word));
+        let bit_level = Level::new(BIT_TILES + LAST_TILES, BIT_TILES, images.map(|it| &it.bit));
+
+        let series = if relabelling.is_some() { 2 } else { 1 };
+        let word_moves = (0..series * WORD_PERMUTATIONS).map(|_| OnceLock::new());
+        let bit_moves = (0..series * BIT_PERMUTATIONS).map(|id| build_bit_move(&bit_level, id));
         Self {
-            block: Level::new(LOW_TILES + block_tiles, block_tiles, relabel(0)),
-            word: Level::new(LOW_TILES, 3, relabel(1)),
-            word_moves: std::iter::repeat_with(OnceLock::new)
-                .take(kinds * WORD_ORDERS)
-                .collect(),
-            bit_moves: (0..kinds * BIT_ORDERS).map(bit_move).collect(),
+            block_level,
+            word_level,
+            word_moves: word_moves.collect(),
+            bit_moves: bit_moves.collect(),
         }
     }
 
-    /// The blocks of a segment.
+    /// The number of blocks in a segment.
     pub fn blocks(&self) -> usize {
-        self.block.placements.len()
+        self.block_level.placements.len()
     }
 
+    /// Computes where `slot_move` takes a block. [`BlockTargetCache`] keeps tables of the results.
     #[inline(always)]
-    pub fn hop(&self, shuffle: &Shuffle, block: usize) -> Hop {
-        let (block, order) = self.block.step(&shuffle.to, shuffle.mirrored, block);
-        Hop {
-            block: block as u16,
-            word_move: (order + usize::from(shuffle.mirrored) * WORD_ORDERS) as u32,
+    pub fn block_target(&self, slot_move: &SlotMove, block: usize) -> BlockTarget {
+        let mirrored = slot_move.mirrored;
+        let moved = self.block_level.apply(&slot_move.to, mirrored, block);
+        BlockTarget {
+            block: moved.placement as u16,
+            word_move: (moved.rest + usize::from(mirrored) * WORD_PERMUTATIONS) as u32,
         }
     }
 
     #[inline(always)]
     pub fn word_move(&self, id: u32) -> &WordMove {
-        self.word_moves[id as usize].get_or_init(|| self.build_word_move(id as usize))
-    }
-
-    #[cold]
-    fn build_word_move(&self, id: usize) -> Box<WordMove> {
-        let (to, mirrored) = (self.word.order(id % WORD_ORDERS), id >= WORD_ORDERS);
-        let step = |rank| {
-            let (word, order) = self.word.step(&to, mirrored, rank);
-            (word, order + usize::from(mirrored) * BIT_ORDERS)
-        };
-        Box::new(WordMove::new(std::array::from_fn::<_, WORDS, _>(step)))
+        let id = id as usize;
+        self.word_moves[id].get_or_init(|| self.build_word_move(id))
     }
 
     pub fn bit_moves(&self) -> &[BitMove] {
         &self.bit_moves
     }
+
+    #[cold]
+    fn build_word_move(&self, id: usize) -> Box<WordMove> {
+        let to = self.word_level.permutation(id % WORD_PERMUTATIONS);
+        let mirrored = id >= WORD_PERMUTATIONS;
+        let targets = std::array::from_fn(|word| {
+            let moved = self.word_level.apply(&to, mirrored, word);
+            WordTarget {
+                word: moved.placement,
+                bit_move: moved.rest + usize::from(mirrored) * BIT_PERMUTATIONS,
+            }
+        });
+        Box::new(WordMove::new(targets))
+    }
 }
 
-/// One worker's tables of hops, by block.
-#[derive(Default)]
-pub(super) struct HopTables(HashMap<Shuffle, Vec<Hop>>);
+fn build_bit_move(bit_level: &Level, id: usize) -> BitMove {
+    let to = bit_level.permutation(id % BIT_PERMUTATIONS);
+    let mirrored = id >= BIT_PERMUTATIONS;
+    let targets = std::array::from_fn(|bit| bit_level.apply(&to, mirrored, bit).placement as u8);
+    BitMove::new(targets)
+}
 
-impl HopTables {
-    /// `None` for a mirrored shuffle: there are so many, each so rare, that a table would not repay its making.
+/// One worker's tables of the targets of all blocks, for the slot moves that it has met.
+#[derive(Default)]
+pub(super) struct BlockTargetCache(HashMap<SlotMove, Vec<BlockTarget>>);
+
+impl BlockTargetCache {
+    /// The target of each block under `slot_move`. It is `None` for a mirrored slot move: there are
+    /// many of those and each is rare, so a table would cost more to build than it saves.
     #[inline(always)]
-    pub fn get(&mut self, levels: &Levels, shuffle: &Shuffle) -> Option<&[Hop]> {
-        if self.0.len() >= MAX_TABLES {
+    pub fn get(&mut self, tables: &LevelTables, slot_move: &SlotMove) -> Option<&[BlockTarget]> {
+        if self.0.len() >= MAX_CACHED_TABLES {
             self.0.clear();
         }
-        let table = || {
-            (0..levels.blocks())
-                .map(|block| levels.hop(shuffle, block))
+        if slot_move.mirrored {
+            return None;
+        }
+        let targets = self.0.entry(*slot_move).or_insert_with(|| {
+            (0..tables.blocks())
+                .map(|block| tables.block_target(slot_move, block))
                 .collect()
-        };
-        (!shuffle.mirrored).then(|| self.0.entry(*shuffle).or_insert_with(table).as_slice())
+        });
+        Some(targets)
     }
 }

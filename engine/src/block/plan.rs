@@ -1,131 +1,193 @@
-//! Finding the groups of the next layer, and dealing them into tasks.
+//! Planning a sweep: finding the segment groups of the next layer, and cutting them into tasks.
+//!
+//! Only the indexes of the current layer are read. Each segment that they list is a source for the
+//! few segment groups that are one move away. The *weight* of a segment group is the size of its
+//! sources in bytes, which serves as an estimate of the time that it takes to build.
 
-use super::perfect_hash::{PerfectHash, SegmentGroup};
+use super::address::SegmentGroup;
+use super::perfect_hash::PerfectHash;
 use crate::error::{Error, Result};
 use crate::store::{Key, KeyRange, KeySet, Pack};
 use crate::sweep::{Budget, Step, Task};
 use rayon::prelude::*;
 
-/// What a source costs apart from its bytes, in bytes.
+/// The weight that is added for each source, for the work that does not depend on its size.
 const SOURCE_OVERHEAD: u64 = 512;
-/// The memory that a nearly empty group takes in a job: its look-ups, and whole pages for its few bytes.
-const GROUP_BYTES: u64 = 8 << 10;
-/// Handing over a task lighter than this would cost a good part of doing it.
-const MIN_WEIGHT: u64 = 96 << 10;
-/// About a second's work.
-const MAX_WEIGHT: u64 = 256 << 20;
+/// The memory that is set aside for each item in a thread's list of segment groups. Merging two
+/// lists takes about eight times the room of one, and the allocator may not give that back.
+const MEMORY_PER_LISTED_GROUP: u64 = 1024;
+/// How many items at the end of a list are searched for a segment group before it is added again.
+const RECENT_GROUPS: usize = 4;
 
-/// Groups in order, each weighed by the bytes of its sources.
-type Weighed = Vec<(SegmentGroup, u64)>;
+/// Handing a lighter task than this to a worker would cost a good part of doing it.
+const MIN_TASK_WEIGHT: u64 = 96 << 10;
+/// A task of this weight is about a second's work.
+const MAX_TASK_WEIGHT: u64 = 256 << 20;
+/// A sweep is cut into at least this many tasks for each worker, so that the load can be balanced.
+const TASKS_PER_WORKER: u64 = 24;
+/// A thread's memory must hold the sources of a task this many times over, since it also holds
+/// tasks that are read ahead, decoded sources, and packs that wait to be written.
+const TASKS_PER_THREAD_MEMORY: u64 = 12;
+/// The memory that a nearly empty segment group takes in a job. It goes to looking up the sources,
+/// and to the whole pages that are read for their few bytes.
+const MEMORY_PER_TASK_GROUP: u64 = 8 << 10;
+/// The tasks at the two ends of a sweep are lighter than the others by up to this factor.
+const MAX_TAPER: u64 = 8;
 
-/// Tasks for the lowest groups of `open`: as many as the memory allows, however many there are.
-pub(super) fn plan(perfect_hash: &PerfectHash, step: &Step, open: &KeySet) -> Result<Vec<Task>> {
-    // Merging two lists takes about eight times the room of one, and the allocator may keep that.
-    let most = (step.budget.memory / (1024 * step.budget.threads as u64)).max(2) as usize;
-    let tidy = |mut groups: Weighed| {
-        // The list is a few sorted runs, which the stable sort merges.
-        groups.sort_by_key(|&(group, _)| group);
-        let same = groups.chunk_by(|a, b| a.0 == b.0).take(most);
-        same.map(|same| (same[0].0, same.iter().map(|&(_, weight)| weight).sum()))
-            .collect::<Weighed>()
-    };
-    let by_pack = step
-        .current
-        .packs()
-        .par_iter()
-        .map(|pack| targets(perfect_hash, step, pack, open).map(tidy));
-    let groups = by_pack.try_reduce(Vec::new, |some, more| Ok(tidy([some, more].concat())))?;
-    // A full list may have lost higher groups, which the next plan will find.
-    let end = groups
-        .last()
-        .filter(|_| groups.len() == most)
-        .map_or(Key::END, |(group, _)| group.end());
-    Ok(deal(&groups, open, end, step.budget))
+#[derive(Clone, Copy)]
+struct WeightedGroup {
+    group: SegmentGroup,
+    weight: u64,
 }
 
-/// The open groups that one pack's segments lead to.
-fn targets(perfect_hash: &PerfectHash, step: &Step, pack: &Pack, open: &KeySet) -> Result<Weighed> {
-    let (mut groups, mut reached) = (Weighed::new(), Vec::new());
+/// Returns tasks for the lowest keys of `open`. They cover all of `open` unless it has more segment
+/// groups than the memory can list.
+pub(super) fn plan(perfect_hash: &PerfectHash, step: &Step, open: &KeySet) -> Result<Vec<Task>> {
+    let memory_per_thread = step.budget.memory / step.budget.threads as u64;
+    let limit = (memory_per_thread / MEMORY_PER_LISTED_GROUP).max(2) as usize;
+
+    let lists = step.current.packs().par_iter().map(|pack| -> Result<_> {
+        let groups = groups_reached_from(perfect_hash, step, pack, open)?;
+        Ok(lowest_groups(groups, limit))
+    });
+    let groups = lists.try_reduce(Vec::new, |left, right| {
+        Ok(lowest_groups([left, right].concat(), limit))
+    })?;
+
+    // A full list may have lost higher segment groups, which are left for the next plan to find.
+    let end = match groups.last() {
+        Some(last) if groups.len() == limit => last.group.end(),
+        _ => Key::END,
+    };
+    Ok(cut_into_tasks(&groups, open, end, step.budget))
+}
+
+/// The segment groups of `open` that are one move from the segments of `pack`. The list is not
+/// sorted, and may name a segment group several times, each time with a part of its weight.
+fn groups_reached_from(
+    perfect_hash: &PerfectHash,
+    step: &Step,
+    pack: &Pack,
+    open: &KeySet,
+) -> Result<Vec<WeightedGroup>> {
+    let mut groups: Vec<WeightedGroup> = Vec::new();
+    let mut reached = Vec::new();
     for entry in step.store.index(pack)?.iter() {
-        let unknown = || {
-            Error::damaged(
-                step.store.path(pack),
-                "its index has a key that is no segment",
-            )
+        let Some(source) = perfect_hash.segment(entry.key) else {
+            let cause = "its index has a key that is no segment";
+            return Err(Error::damaged(step.store.path(pack), cause));
         };
         reached.clear();
-        reached.extend(
-            perfect_hash
-                .neighbours(perfect_hash.segment(entry.key).ok_or_else(unknown)?)
-                .map(|next| next.group()),
-        );
+        reached.extend(perfect_hash.neighbours(source).map(|next| next.group()));
         reached.sort_unstable();
         reached.dedup();
+
+        let weight = u64::from(entry.len) + SOURCE_OVERHEAD;
         for &group in &reached {
-            let weight = u64::from(entry.len) + SOURCE_OVERHEAD;
-            match groups
-                .iter_mut()
-                .rev()
-                .take(4)
-                .find(|recent| recent.0 == group)
-            {
-                Some(recent) => recent.1 += weight,
-                None => groups.push((group, weight)),
+            // Neighbouring entries mostly reach the same segment groups, so a look at the last few
+            // items keeps the list short.
+            let mut recent = groups.iter_mut().rev().take(RECENT_GROUPS);
+            match recent.find(|listed| listed.group == group) {
+                Some(listed) => listed.weight += weight,
+                None => groups.push(WeightedGroup { group, weight }),
             }
         }
     }
-    groups.retain(|(group, _)| open.holds(group.start(), group.start()));
+    groups.retain(|listed| open.holds(listed.group.start(), listed.group.start()));
     Ok(groups)
 }
 
-/// Covers the keys of `open` below `end` with tasks.
-fn deal(mut groups: &[(SegmentGroup, u64)], open: &KeySet, end: Key, budget: Budget) -> Vec<Task> {
-    let total: u64 = groups.iter().map(|&(_, weight)| weight).sum();
-    let workers = (budget.threads * budget.processes) as u64;
-    let heaviest = (total / (24 * workers))
-        .min(budget.memory / (12 * budget.threads as u64))
-        .min(MAX_WEIGHT);
-    let most_groups = (budget.memory / (12 * GROUP_BYTES * budget.threads as u64)).max(1) as usize;
-    // Tasks are light at the start, so that the workers are soon busy, and at the end, so that they stop together.
-    // Each rank's share has a start and an end of its own.
-    let share = total / budget.processes as u64 + 1;
-    let wanted = |dealt: u64| {
-        let from_end = (dealt % share).min(share - dealt % share);
-        let tapered = (from_end / (2 * budget.threads as u64)).clamp(heaviest / 8, heaviest);
-        budget.task_weight.unwrap_or(tapered.max(MIN_WEIGHT))
+/// The lowest `limit` segment groups of a list, in order, each once and with its total weight.
+fn lowest_groups(mut groups: Vec<WeightedGroup>, limit: usize) -> Vec<WeightedGroup> {
+    // The list consists of a few sorted stretches, which the stable sort only has to merge.
+    groups.sort_by_key(|listed| listed.group);
+    let mut lowest = Vec::new();
+    for repeats in groups.chunk_by(|a, b| a.group == b.group).take(limit) {
+        lowest.push(WeightedGroup {
+            group: repeats[0].group,
+            weight: repeats.iter().map(|listed| listed.weight).sum(),
+        });
+    }
+    lowest
+}
+
+/// Covers the keys of `open` that are below `end` with tasks. `groups` must be in order.
+fn cut_into_tasks(
+    mut groups: &[WeightedGroup],
+    open: &KeySet,
+    end: Key,
+    budget: Budget,
+) -> Vec<Task> {
+    let total_weight = groups.iter().map(|listed| listed.weight).sum();
+    let sizes = TaskSizes::new(total_weight, budget);
+    let empty_task = |start, end| Task {
+        range: KeyRange { start, end },
+        weight: 0,
+        groups: Vec::new(),
     };
-    let (mut tasks, mut dealt) = (Vec::new(), 0);
+
+    let mut tasks = Vec::new();
+    let mut weight_so_far = 0;
     for range in open.ranges().iter().take_while(|range| range.start < end) {
-        let range = KeyRange {
-            start: range.start,
-            end: range.end.min(end),
-        };
-        let within = groups.partition_point(|(group, _)| group.start() < range.end);
-        let mut task = Task {
-            range,
-            weight: 0,
-            groups: Vec::new(),
-        };
-        for &(group, weight) in groups.split_off(..within).unwrap_or_default() {
-            if task.weight > 0 && task.weight + weight / 2 > wanted(dealt)
-                || task.groups.len() == most_groups
-            {
-                let next = Task {
-                    range: KeyRange {
-                        start: group.start(),
-                        ..range
-                    },
-                    weight: 0,
-                    groups: Vec::new(),
-                };
+        let range_end = range.end.min(end);
+        let count = groups.partition_point(|listed| listed.group.start() < range_end);
+        let (in_range, later) = groups.split_at(count);
+        groups = later;
+
+        let mut task = empty_task(range.start, range_end);
+        for &WeightedGroup { group, weight } in in_range {
+            // A segment group joins the task if at least half of its weight fits.
+            let too_heavy =
+                task.weight > 0 && task.weight + weight / 2 > sizes.wanted_weight(weight_so_far);
+            if too_heavy || task.groups.len() == sizes.max_groups {
                 task.range.end = group.start();
-                tasks.push(std::mem::replace(&mut task, next));
+                tasks.push(task);
+                task = empty_task(group.start(), range_end);
             }
             task.groups.push(group.0);
             task.weight += weight;
-            dealt += weight;
+            weight_so_far += weight;
         }
         tasks.push(task);
     }
     tasks
+}
+
+/// How large the tasks of one plan should be.
+struct TaskSizes {
+    budget: Budget,
+    max_weight: u64,
+    max_groups: usize,
+    /// The weight that falls to each process of a cluster.
+    share: u64,
+}
+
+impl TaskSizes {
+    fn new(total_weight: u64, budget: Budget) -> Self {
+        let workers = (budget.threads * budget.processes) as u64;
+        let memory_per_task = budget.memory / (TASKS_PER_THREAD_MEMORY * budget.threads as u64);
+        let weight_for_balance = total_weight / (TASKS_PER_WORKER * workers);
+        Self {
+            budget,
+            max_weight: weight_for_balance.min(memory_per_task).min(MAX_TASK_WEIGHT),
+            max_groups: (memory_per_task / MEMORY_PER_TASK_GROUP).max(1) as usize,
+            share: total_weight / budget.processes as u64 + 1,
+        }
+    }
+
+    /// The weight to aim for at the point of the sweep that has `weight_so_far` before it.
+    ///
+    /// Tasks are light at the start, so that all workers are soon busy, and light at the end, so
+    /// that they stop together. The share of each process has a start and an end of its own.
+    fn wanted_weight(&self, weight_so_far: u64) -> u64 {
+        if let Some(fixed) = self.budget.task_weight {
+            return fixed;
+        }
+        let from_start = weight_so_far % self.share;
+        let from_nearer_end = from_start.min(self.share - from_start);
+        let tapered = from_nearer_end / (2 * self.budget.threads as u64);
+        tapered
+            .clamp(self.max_weight / MAX_TAPER, self.max_weight)
+            .max(MIN_TASK_WEIGHT)
+    }
 }

@@ -1,131 +1,150 @@
-//! All that the block engine knows of a puzzle: for each cell of the blank, some permutations of the cells.
+//! All that the block engine knows of a puzzle: for each cell that the blank can be in, a list of
+//! moves, each of which is a permutation of the cells.
 
 use crate::puzzle::permutations::{Permutations, inverse, is_odd};
 use crate::puzzle::{Cell, Puzzle, Slide};
 
-/// Five bits name a cell, and a segment's key has room for the cells of eleven tiles.
+/// The most cells that the engine takes. A segment's key has room for the cells of eleven tiles,
+/// and eight more tiles and the blank can be placed without it.
 pub(crate) const MAX_CELLS: usize = 20;
-/// The word and bit levels take eight tiles, so a smaller puzzle gets spare tiles that never move.
+/// A block always arranges eight tiles, and the blank needs a cell too. A smaller puzzle is filled
+/// up with *spare* cells, whose tiles never move.
 const MIN_CELLS: usize = 9;
 
+/// One move, as a permutation of the cells.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Move {
     /// Where the content of each cell goes, the blank included.
     pub to: Vec<u8>,
+    /// Whether `to` is an odd permutation.
     pub odd: bool,
 }
 
 impl Move {
     fn new(to: Vec<u8>) -> Self {
-        Self {
-            odd: is_odd(&to),
-            to,
+        let odd = is_odd(&to);
+        Self { to, odd }
+    }
+
+    /// The move that makes `slides` one after another, with the blank starting in `blank`.
+    fn of_slides(cells: usize, mut blank: usize, slides: &[Slide]) -> Self {
+        // For each cell, the cell in which its content started.
+        let mut origin: Vec<u8> = (0..cells as u8).collect();
+        for slide in slides {
+            origin.swap(blank, slide.from.index());
+            blank = slide.from.index();
         }
+        Self::new(inverse(&origin))
+    }
+
+    /// The same move with each cell `c` renamed to `new_name[c]`.
+    fn renamed(&self, new_name: &[u8]) -> Self {
+        let mut to = vec![0; self.to.len()];
+        for (cell, &target) in self.to.iter().enumerate() {
+            to[usize::from(new_name[cell])] = new_name[usize::from(target)];
+        }
+        Self::new(to)
     }
 }
 
-/// Every move has an inverse among the moves of the cell where it leaves the blank.
+/// The moves of a puzzle. Each has an inverse among the moves of the cell where it leaves the
+/// blank.
 #[derive(Clone, Debug)]
 pub(crate) struct Rules {
+    /// The blank's home.
     pub(super) home: u8,
-    /// By the blank's cell.
+    /// The moves that can be made, by the blank's cell.
     pub(super) moves: Vec<Vec<Move>>,
 }
 
 impl Rules {
-    /// `None` if the puzzle is too large, or turns its tiles.
+    /// Returns `None` if the puzzle is too large, or if its tiles turn.
     pub fn of_puzzle(puzzle: &Puzzle) -> Option<Self> {
         if puzzle.cells() > MAX_CELLS || puzzle.sides() > 1 {
             return None;
         }
-        let cells = puzzle.cells().max(MIN_CELLS) as u8;
-        let moves_of = |blank: u8| {
-            let play = |slides: Vec<Slide>| {
-                let (mut from, mut gap): (Vec<u8>, _) = ((0..cells).collect(), usize::from(blank));
-                for slide in slides {
-                    from.swap(gap, slide.from.index());
-                    gap = slide.from.index();
-                }
-                Move::new(inverse(&from))
-            };
-            let real = usize::from(blank) < puzzle.cells();
-            if real {
-                puzzle
-                    .moves(Cell(blank.into()))
-                    .into_iter()
-                    .map(play)
-                    .collect()
-            } else {
-                Vec::new()
+        let cells = puzzle.cells().max(MIN_CELLS);
+        let mut moves = vec![Vec::new(); cells];
+        for (blank, list) in moves.iter_mut().enumerate().take(puzzle.cells()) {
+            for slides in puzzle.moves(Cell(blank as u32)) {
+                list.push(Move::of_slides(cells, blank, &slides));
             }
-        };
-        Some(Self {
-            home: puzzle.home().0 as u8,
-            moves: (0..cells).map(moves_of).collect(),
-        })
+        }
+        let home = puzzle.home().0 as u8;
+        Some(Self { home, moves })
     }
 
-    /// The blank gets a cell of its own, after the places, and never leaves it.
+    /// The rules of a space of permutations. Such a space has no blank, so it is given one in a
+    /// cell after its own places, which the blank never leaves.
     pub fn of_permutations(space: &Permutations) -> Self {
-        let (home, cells) = (space.places() as u8, (space.places() + 1).max(MIN_CELLS));
-        let extend =
-            |to: &Vec<u8>| Move::new(to.iter().copied().chain(home..cells as u8).collect());
+        let home = space.places() as u8;
+        let cells = (space.places() + 1).max(MIN_CELLS);
         let mut moves = vec![Vec::new(); cells];
-        moves[usize::from(home)] = space.moves().iter().map(extend).collect();
+        for permutation in space.moves() {
+            let mut to = permutation.clone();
+            to.extend(home..cells as u8);
+            moves[usize::from(home)].push(Move::new(to));
+        }
         Self { home, moves }
     }
 
+    /// The number of cells, spare ones included.
     pub(super) fn cells(&self) -> usize {
         self.moves.len()
     }
 
-    /// The same rules with cell `c` renamed `name[c]`.
-    pub(super) fn renamed(&self, name: &[u8]) -> Self {
-        let old = inverse(name);
-        let rename = |m: &Move| {
-            Move::new(
-                old.iter()
-                    .map(|&c| name[usize::from(m.to[usize::from(c)])])
-                    .collect(),
-            )
-        };
-        let moves = old
-            .iter()
-            .map(|&blank| self.moves[usize::from(blank)].iter().map(rename).collect())
-            .collect();
-        Self {
-            home: name[usize::from(self.home)],
-            moves,
+    /// The same rules with each cell `c` renamed to `new_name[c]`.
+    pub(super) fn renamed(&self, new_name: &[u8]) -> Self {
+        let mut moves = vec![Vec::new(); self.cells()];
+        for (blank, list) in self.moves.iter().enumerate() {
+            let renamed = list.iter().map(|step| step.renamed(new_name));
+            moves[usize::from(new_name[blank])] = renamed.collect();
         }
+        let home = new_name[usize::from(self.home)];
+        Self { home, moves }
     }
 
-    /// Whether renaming the cells by `mirror` changes nothing, and doing so twice renames nothing.
+    /// Whether `mirror` is its own inverse, and renaming the cells by it leaves the rules the same.
     pub(super) fn is_symmetry(&self, mirror: &[u8]) -> bool {
         let image = self.renamed(mirror);
-        let same_moves = image
-            .moves
-            .iter()
-            .zip(&self.moves)
-            .all(|(new, old)| new.iter().all(|m| old.contains(m)));
+        let mut lists = image.moves.iter().zip(&self.moves);
+        let same_moves = lists.all(|(new, old)| new.iter().all(|step| old.contains(step)));
         inverse(mirror) == mirror && image.home == self.home && same_moves
     }
 
-    /// `[depth % 2][blank][sign]`: whether any walk of such a length ends on such a board.
-    pub(super) fn possible(&self) -> [Vec<[bool; 2]>; 2] {
-        let mut possible = [
-            vec![[false; 2]; self.cells()],
-            vec![[false; 2]; self.cells()],
-        ];
-        let mut pending = vec![(0, usize::from(self.home), false)];
-        while let Some((parity, blank, odd)) = pending.pop() {
-            if !std::mem::replace(&mut possible[parity][blank][usize::from(odd)], true) {
-                pending.extend(
-                    self.moves[blank]
-                        .iter()
-                        .map(|m| (1 - parity, usize::from(m.to[blank]), odd ^ m.odd)),
-                );
+    /// Follows all moves from the solved board, heeding only the blank and the board's sign.
+    pub(super) fn reachability(&self) -> Reachability {
+        let mut reached = vec![[[false; 2]; 2]; self.cells()];
+        let mut pending = vec![(usize::from(self.home), false, 0)];
+        while let Some((blank, odd, depth_parity)) = pending.pop() {
+            let seen = &mut reached[blank][usize::from(odd)][depth_parity];
+            if *seen {
+                continue;
+            }
+            *seen = true;
+            for step in &self.moves[blank] {
+                pending.push((step.to[blank].into(), odd ^ step.odd, 1 - depth_parity));
             }
         }
-        possible
+        Reachability { reached }
+    }
+}
+
+/// Which cells of the blank go with which signs of the board, at even depths and at odd depths.
+pub(super) struct Reachability {
+    /// It is indexed by the blank's cell, then by whether the board is odd, then by `depth % 2`.
+    reached: Vec<[[bool; 2]; 2]>,
+}
+
+impl Reachability {
+    /// Whether a board with this cell for the blank and this sign might lie at `depth`.
+    pub fn allows(&self, depth: usize, blank: usize, odd: bool) -> bool {
+        self.reached[blank][usize::from(odd)][depth % 2]
+    }
+
+    /// Whether the blank's cell and the sign always tell if a board's depth is even or odd.
+    pub fn is_bipartite(&self) -> bool {
+        let mut cases = self.reached.iter().flatten();
+        !cases.any(|&[at_even_depth, at_odd_depth]| at_even_depth && at_odd_depth)
     }
 }

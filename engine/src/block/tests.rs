@@ -1,308 +1,353 @@
-//! The perfect_hash and the kernels, against boards moved one tile at a time.
+//! Tests of the perfect hash and the kernels against boards that are moved one tile at a time.
+//!
+//! A board is written as the perfect hash takes it: it lists the cell of each tile, by its home.
 
-use super::kernel::Source;
-use super::levels::Shuffle;
+use super::codec::Codec;
+use super::kernel::{Operation, SegmentBuilder, Source, SparseSegment};
+use super::levels::SlotMove;
 use super::perfect_hash::Link;
 use super::*;
+use crate::puzzle::permutations::{inverse, is_odd};
 use crate::puzzle::{Cell, Metric, Puzzle};
 use crate::store::Buffer;
 use fastrand::Rng;
 use std::collections::{BTreeMap, BTreeSet};
 
-fn engine(puzzle: &Puzzle, symmetry: bool, kernel: Kernel) -> BlockEngine {
+const WITH_SYMMETRY: LayoutOptions = LayoutOptions {
+    symmetry: true,
+    transpose: true,
+};
+const WITHOUT_SYMMETRY: LayoutOptions = LayoutOptions {
+    symmetry: false,
+    transpose: true,
+};
+
+fn new_engine(puzzle: &Puzzle, options: LayoutOptions, kernel: Kernel) -> BlockEngine {
     let rules = Rules::of_puzzle(puzzle).unwrap();
-    let layout = Layout::choose(
-        &rules,
-        Some(puzzle),
-        LayoutOptions {
-            symmetry,
-            transpose: true,
-        },
-    );
+    let layout = Layout::choose(&rules, Some(puzzle), options);
     let perfect_hash = PerfectHash::new(&rules, &layout).unwrap();
-    BlockEngine::new(
-        perfect_hash,
-        StateKind::Tiles(puzzle.goal()),
-        Processor::new(kernel).unwrap(),
-    )
+    let cpu = Processor::new(kernel).unwrap();
+    BlockEngine::new(perfect_hash, StateKind::Tiles(puzzle.goal()), cpu)
 }
 
-/// Puzzles of every size of block level, with and without a mirror, with short jumps and long ones.
+/// Puzzles with every size of block level, with and without a mirror, and with moves that pass over
+/// few slots and over many.
 fn puzzles() -> Vec<Puzzle> {
-    let trays = [
-        (3, 3, 8),
-        (3, 3, 4),
-        (2, 5, 2),
-        (3, 4, 4),
-        (6, 2, 11),
-        (2, 7, 13),
-        (3, 5, 7),
-        (2, 8, 0),
-    ];
-    let larger = [(4, 4, 15), (4, 4, 5), (4, 4, 1), (4, 5, 2)];
-    let tray = |(rows, cols, home)| {
-        Puzzle::tray(rows, cols)
-            .unwrap()
-            .with_home(Cell(home))
-            .unwrap()
+    let tray = |rows, cols, home| {
+        let tray = Puzzle::tray(rows, cols).unwrap();
+        tray.with_home(Cell(home)).unwrap()
     };
-    let single = trays
-        .into_iter()
-        .chain(larger)
-        .map(tray)
-        .chain([(3, 4), (4, 4)].map(|(r, c)| Puzzle::torus(r, c).unwrap()));
-    single
-        .flat_map(|puzzle| {
-            puzzle
-                .clone()
-                .with_metric(Metric::Multi)
-                .into_iter()
-                .chain([puzzle])
-        })
-        .collect()
+    let with_single_slides = [
+        tray(3, 3, 8),
+        tray(3, 3, 4),
+        tray(2, 5, 2),
+        tray(3, 4, 4),
+        tray(6, 2, 11),
+        tray(2, 7, 13),
+        tray(3, 5, 7),
+        tray(2, 8, 0),
+        tray(4, 4, 15),
+        tray(4, 4, 5),
+        tray(4, 4, 1),
+        tray(4, 5, 2),
+        Puzzle::torus(3, 4).unwrap(),
+        Puzzle::torus(4, 4).unwrap(),
+    ];
+    let mut puzzles = Vec::new();
+    for puzzle in with_single_slides {
+        if let Ok(multi) = puzzle.clone().with_metric(Metric::Multi) {
+            puzzles.push(multi);
+        }
+        puzzles.push(puzzle);
+    }
+    puzzles
 }
 
-/// The boards one move from `board`, in the perfect_hash's form: the cell of each tile, by its home.
+/// The boards that are one move from `board`.
 fn children(puzzle: &Puzzle, board: &[u8]) -> Vec<Vec<u8>> {
     let blank = puzzle.home().index();
-    let play = |slides: Vec<crate::puzzle::Slide>| {
+    let mut children = Vec::new();
+    for slides in puzzle.moves(Cell(board[blank].into())) {
         let mut child = board.to_vec();
         for slide in slides {
-            let tile = child
-                .iter()
-                .position(|&cell| usize::from(cell) == slide.from.index())
-                .unwrap();
+            let from = slide.from.index() as u8;
+            let tile = child.iter().position(|&cell| cell == from).unwrap();
             child.swap(blank, tile);
         }
-        child
-    };
-    puzzle
-        .moves(Cell(board[blank].into()))
-        .into_iter()
-        .map(play)
-        .collect()
+        children.push(child);
+    }
+    children
 }
 
+/// The board at the end of a long random walk from the solved one.
 fn scrambled(puzzle: &Puzzle, rng: &mut Rng) -> Vec<u8> {
-    let solved = (0..puzzle.cells() as u8).collect();
-    (0..rng.usize(200..400)).fold(solved, |board, _| {
-        rng.choice(children(puzzle, &board)).unwrap()
-    })
+    let mut board: Vec<u8> = (0..puzzle.cells() as u8).collect();
+    for _ in 0..rng.usize(200..400) {
+        board = rng.choice(children(puzzle, &board)).unwrap();
+    }
+    board
+}
+
+/// This checks the example at the top of `perfect_hash.rs`.
+#[test]
+fn the_worked_board_has_the_address_that_the_comment_derives() {
+    const BLANK: u8 = 11;
+    let puzzle = Puzzle::tray(4, 3).unwrap();
+    let rules = Rules::of_puzzle(&puzzle).unwrap();
+    let layout = Layout::choose(&rules, Some(&puzzle), WITH_SYMMETRY);
+    assert_eq!(layout.tiles, [0, 1, 2, 3, 4, 6, 5, 9, 7, 8, 10]);
+    assert_eq!(layout.block_tiles, 1);
+    let perfect_hash = PerfectHash::new(&rules, &layout).unwrap();
+    let address_of = |tiles_by_cell: [u8; 12]| perfect_hash.address(&inverse(&tiles_by_cell));
+
+    let start = address_of([1, 4, 2, 0, 7, 5, 3, BLANK, 8, 6, 9, 10]);
+    assert_eq!(start.segment, Segment::new(SegmentGroup(96), 7, false));
+    assert_eq!(start.segment.key().low(), 6158);
+    assert_eq!((start.block, start.word, start.bit), (1, 129, 18));
+
+    let left = address_of([1, 4, 2, 0, 7, 5, 3, 8, BLANK, 6, 9, 10]);
+    assert_eq!(left.segment, Segment::new(SegmentGroup(96), 8, true));
+    assert_eq!((left.block, left.word, left.bit), (1, 129, 18));
+
+    let up = address_of([1, 4, 2, 0, 7, 5, 3, 9, 8, 6, BLANK, 10]);
+    assert_eq!((up.block, up.word, up.bit), (1, 130, 15));
+    let mut links = perfect_hash.links(up.segment);
+    let link = links.find(|link| link.source == start.segment).unwrap();
+    assert_eq!(link.slot_move.to[..9], [0, 1, 2, 3, 4, 6, 7, 5, 8]);
 }
 
 #[test]
-fn a_board_is_the_unranking_of_its_rank() {
+fn a_board_is_found_again_at_its_address() {
     let mut rng = Rng::with_seed(1);
     for puzzle in puzzles() {
-        let BlockEngine {
-            perfect_hash,
-            levels,
-            ..
-        } = engine(&puzzle, true, Kernel::Portable);
+        let engine = new_engine(&puzzle, WITH_SYMMETRY, Kernel::Portable);
+        let perfect_hash = engine.perfect_hash();
         let mut board: Vec<u8> = (0..puzzle.cells() as u8).collect();
         for _ in 0..200 {
             rng.shuffle(&mut board);
-            let rank = perfect_hash.address(&board);
-            assert!(
-                rank.block < levels.blocks() && rank.word < WORDS && rank.bit < BITS,
-                "{puzzle}: {rank:?}"
-            );
-            assert_eq!(perfect_hash.board_at(rank), board, "{puzzle}");
+            let address = perfect_hash.address(&board);
+            assert!(address.block < engine.blocks(), "{puzzle}: {address:?}");
+            assert!(address.word < WORDS, "{puzzle}: {address:?}");
+            assert!(address.bit < BITS, "{puzzle}: {address:?}");
+            assert_eq!(perfect_hash.board_at(address), board, "{puzzle}");
+
             let image = perfect_hash.address(&perfect_hash.reflect(&board)).segment;
-            assert_eq!(
-                perfect_hash.image(rank.segment),
-                Some(image).filter(|image| image.group() != rank.segment.group())
-            );
+            let in_other_group = image.group() != address.segment.group();
+            let expected = in_other_group.then_some(image);
+            assert_eq!(perfect_hash.image(address.segment), expected, "{puzzle}");
         }
     }
 }
 
 #[test]
 fn each_number_below_half_of_sixteen_factorial_is_a_solvable_board_and_back() {
-    let BlockEngine {
-        perfect_hash,
-        levels,
-        ..
-    } = engine(&Puzzle::tray(4, 4).unwrap(), false, Kernel::Portable);
+    let puzzle = Puzzle::tray(4, 4).unwrap();
+    let engine = new_engine(&puzzle, WITHOUT_SYMMETRY, Kernel::Portable);
+    let perfect_hash = engine.perfect_hash();
+
+    // The group level has four tiles, whose cells take five bits each.
     let mut segments = Vec::new();
-    for group in (0..1 << 20).map(perfect_hash::SegmentGroup) {
-        let members = perfect_hash
-            .members(group, 0)
-            .chain(perfect_hash.members(group, 1));
-        segments.extend(members.filter(|segment| perfect_hash.segment(segment.key()).is_some()));
+    for group in (0..1 << 20).map(SegmentGroup) {
+        for depth in [0, 1] {
+            let members = perfect_hash.members(group, depth);
+            segments.extend(members.filter(|it| perfect_hash.segment(it.key()).is_some()));
+        }
     }
-    let half: usize = (3..=16).product();
-    assert_eq!(segments.len() * levels.blocks() * WORDS * BITS, half);
+    let boards: usize = (3..=16).product();
+    assert_eq!(segments.len() * engine.blocks() * WORDS * BITS, boards);
+
     let mut rng = Rng::with_seed(2);
-    let edges = [0, 1, (1 << 32) - 1, 1 << 32, half - 2, half - 1];
-    for number in edges
-        .into_iter()
-        .chain(std::iter::repeat_with(|| rng.usize(..half)).take(20_000))
-    {
-        let (words, blocks) = (number / BITS, number / BITS / WORDS);
-        let segment = segments[blocks / levels.blocks()];
-        let rank = Address {
-            segment,
-            block: blocks % levels.blocks(),
-            word: words % WORDS,
+    let mut numbers = vec![0, 1, (1 << 32) - 1, 1 << 32, boards - 2, boards - 1];
+    numbers.extend((0..20_000).map(|_| rng.usize(..boards)));
+    for number in numbers {
+        let words_before = number / BITS;
+        let blocks_before = words_before / WORDS;
+        let address = Address {
+            segment: segments[blocks_before / engine.blocks()],
+            block: blocks_before % engine.blocks(),
+            word: words_before % WORDS,
             bit: number % BITS,
         };
-        let board = perfect_hash.board_at(rank);
-        // Each slide is a transposition, and takes the blank to a cell of the other colour.
-        assert_eq!(
-            crate::puzzle::permutations::is_odd(&board),
-            (board[15] / 4 + board[15] % 4) % 2 == 1,
-            "{number}"
-        );
-        assert_eq!(perfect_hash.address(&board), rank, "{number}");
+        let board = perfect_hash.board_at(address);
+        // Each slide changes the board's sign, and also the colour of the blank's cell if the tray
+        // is coloured like a chessboard. A board is solvable if the two agree.
+        let blank = board[15];
+        let on_other_colour = (blank / 4 + blank % 4) % 2 == 1;
+        assert_eq!(is_odd(&board), on_other_colour, "{number}");
+        assert_eq!(perfect_hash.address(&board), address, "{number}");
     }
 }
 
-/// Random boards of a segment: some alone in their block, and some in crowded words.
-fn some_of(segment: Segment, blocks: usize, rng: &mut Rng) -> BTreeSet<Address> {
-    let (crowded, mut ranks) = (rng.usize(..blocks), BTreeSet::new());
+/// Random addresses in a segment. Some are nearly alone in their block, about half are in one
+/// crowded block, and a few words are crowded too.
+fn random_addresses(segment: Segment, blocks: usize, rng: &mut Rng) -> BTreeSet<Address> {
+    let crowded_block = rng.usize(..blocks);
+    let mut addresses = BTreeSet::new();
     for _ in 0..60 {
-        let (block, word) = (
-            if rng.bool() {
-                crowded
-            } else {
-                rng.usize(..blocks)
-            },
-            rng.usize(..WORDS),
-        );
+        let block = if rng.bool() {
+            crowded_block
+        } else {
+            rng.usize(..blocks)
+        };
+        let word = rng.usize(..WORDS);
         let bits = if rng.u8(..10) == 0 { 40 } else { 2 };
-        ranks.extend((0..bits).map(|_| Address {
-            segment,
-            block,
-            word,
-            bit: rng.usize(..BITS),
-        }));
+        for _ in 0..bits {
+            addresses.insert(Address {
+                segment,
+                block,
+                word,
+                bit: rng.usize(..BITS),
+            });
+        }
     }
-    ranks
+    addresses
 }
 
-fn stored(engine: &BlockEngine, ranks: &BTreeSet<Address>) -> kernel::Sparse {
+/// The segment that holds exactly `addresses`, as the kernel would get it from a pack.
+fn segment_of(engine: &BlockEngine, addresses: &BTreeSet<Address>) -> SparseSegment {
     let mut blocks = BTreeMap::new();
-    ranks.iter().for_each(|rank| {
-        blocks.entry(rank.block).or_insert(Block::EMPTY).0[rank.word] |= 1 << rank.bit
+    for address in addresses {
+        let block = blocks.entry(address.block).or_insert(Block::EMPTY);
+        block.0[address.word] |= 1 << address.bit;
+    }
+    let mut builder = SegmentBuilder::new(engine.blocks());
+    for (&number, block) in &blocks {
+        builder.push(engine.cpu, number, block);
+    }
+    encode_and_decode(engine, &builder)
+}
+
+/// The inverse of [`segment_of`].
+fn addresses_in(engine: &BlockEngine, segment: Segment, data: &SparseSegment) -> BTreeSet<Address> {
+    let mut addresses = BTreeSet::new();
+    data.for_each_block(engine.cpu, &mut |block, bitmap| {
+        for (word, &bits) in bitmap.0.iter().enumerate() {
+            for bit in ones(bits) {
+                addresses.insert(Address {
+                    segment,
+                    block,
+                    word,
+                    bit,
+                });
+            }
+        }
     });
-    let mut streams = Streams::new(engine.blocks());
-    blocks
-        .iter()
-        .for_each(|(&number, block)| streams.push(engine.cpu, number, block));
-    read_back(engine, &streams)
+    addresses
 }
 
-fn read_back(engine: &BlockEngine, streams: &Streams) -> kernel::Sparse {
-    let (mut codec, mut bytes, mut sparse) = (
-        Codec::new(engine.cpu),
-        Buffer::default(),
-        Default::default(),
-    );
-    codec.encode(streams, &mut bytes);
-    codec.decode(&bytes, engine.blocks(), &mut sparse).unwrap();
-    sparse
+fn encode_and_decode(engine: &BlockEngine, builder: &SegmentBuilder) -> SparseSegment {
+    let mut codec = Codec::new(engine.cpu);
+    let mut entry = Buffer::default();
+    codec.encode(builder, &mut entry);
+    let mut decoded = SparseSegment::default();
+    codec.decode(&entry, engine.blocks(), &mut decoded).unwrap();
+    decoded
 }
 
-/// What the kernel makes of some boards under each of `shuffles`, less some others.
-fn merged(
+/// What the kernel makes of the boards `added` under each of `slot_moves`, less those `subtracted`.
+fn merge_with_kernel(
     engine: &BlockEngine,
     target: Segment,
-    shuffles: &[Shuffle],
-    sets: [&BTreeSet<Address>; 2],
+    slot_moves: &[SlotMove],
+    added: &BTreeSet<Address>,
+    subtracted: &BTreeSet<Address>,
 ) -> BTreeSet<Address> {
-    let ([added, removed], mut ranks) = (sets.map(|ranks| stored(engine, ranks)), BTreeSet::new());
-    let added = shuffles.iter().map(|&shuffle| Source {
-        sparse: &added,
-        shuffle: Some(shuffle),
+    let added = segment_of(engine, added);
+    let subtracted = segment_of(engine, subtracted);
+    let mut sources = Vec::new();
+    for &slot_move in slot_moves {
+        sources.push(Source {
+            segment: &added,
+            operation: Operation::Add(slot_move),
+        });
+    }
+    sources.push(Source {
+        segment: &subtracted,
+        operation: Operation::Subtract,
     });
-    let sources: Vec<_> = added
-        .chain([Source {
-            sparse: &removed,
-            shuffle: None,
-        }])
-        .collect();
-    engine.with_scratch(
-        |Scratch {
-             merger, streams, ..
-         }| {
-            merger.merge(engine.cpu, &engine.levels, &sources, streams);
-            read_back(engine, streams).for_each_block(engine.cpu, &mut |block, bitmap| {
-                for (word, &bits) in bitmap.0.iter().enumerate() {
-                    ranks.extend(ones(bits).map(|bit| Address {
-                        segment: target,
-                        block,
-                        word,
-                        bit,
-                    }));
-                }
-            });
-            assert_eq!(streams.states(), ranks.len() as u64);
-        },
+    engine.with_scratch(|scratch| {
+        let (cpu, builder) = (engine.cpu, &mut scratch.builder);
+        scratch.merger.merge(cpu, &engine.tables, &sources, builder);
+        let addresses = addresses_in(engine, target, &encode_and_decode(engine, builder));
+        assert_eq!(builder.states(), addresses.len() as u64);
+        addresses
+    })
+}
+
+/// Checks that each of `engines` moves random boards along `link` as [`children`] does.
+fn check_link(
+    puzzle: &Puzzle,
+    engines: &[BlockEngine],
+    target: Segment,
+    link: Link,
+    rng: &mut Rng,
+) {
+    let perfect_hash = engines[0].perfect_hash();
+    let blocks = engines[0].blocks();
+    let mirrored = link.slot_move.mirrored;
+
+    let added = random_addresses(link.source, blocks, rng);
+    let mut reached = BTreeSet::new();
+    for &address in &added {
+        let mut board = perfect_hash.board_at(address);
+        if mirrored {
+            board = perfect_hash.reflect(&board);
+        }
+        for child in children(puzzle, &board) {
+            let address = perfect_hash.address(&child);
+            if address.segment == target {
+                reached.insert(address);
+            }
+        }
+    }
+    assert!(
+        reached.len() >= added.len(),
+        "{puzzle}: moves are one to one"
     );
-    ranks
+
+    // On a torus two moves can join the same two segments, and `reached` has the boards of both.
+    let slot_moves: Vec<SlotMove> = perfect_hash
+        .links(target)
+        .filter(|other| other.source == link.source && other.slot_move.mirrored == mirrored)
+        .map(|other| other.slot_move)
+        .collect();
+    let mut subtracted = random_addresses(target, blocks, rng);
+    subtracted.extend(reached.iter().filter(|_| rng.u8(..4) == 0));
+    let expected = &reached - &subtracted;
+    for engine in engines {
+        let merged = merge_with_kernel(engine, target, &slot_moves, &added, &subtracted);
+        assert!(merged == expected, "{puzzle}: {:?}", engine.cpu);
+    }
 }
 
 #[test]
 fn every_kernel_makes_every_move_as_a_naive_board_does() {
-    let (mut rng, mut mirrored) = (Rng::with_seed(3), 0);
+    let mut rng = Rng::with_seed(3);
+    let mut mirrored_links = 0;
     for puzzle in puzzles() {
-        let engines: Vec<_> = Kernel::available()
+        let engines: Vec<BlockEngine> = Kernel::available()
             .into_iter()
-            .map(|kernel| engine(&puzzle, true, kernel))
+            .map(|kernel| new_engine(&puzzle, WITH_SYMMETRY, kernel))
             .collect();
-        let (perfect_hash, blocks) = (&engines[0].perfect_hash, engines[0].blocks());
-        let mut unseen: BTreeSet<usize> = (0..puzzle.cells()).collect();
-        while !unseen.is_empty() {
-            let target = perfect_hash
-                .stored(perfect_hash.address(&scrambled(&puzzle, &mut rng)).segment)
-                .0;
-            let cells = [target]
-                .into_iter()
-                .chain(perfect_hash.image(target))
-                .map(|segment| perfect_hash.blank_cell(segment));
-            // A move out of the stored half is rare, so a segment that has one is always taken.
-            let is_new = cells.filter(|cell| unseen.remove(cell)).count() > 0;
-            for link in perfect_hash
-                .links(target)
-                .filter(|link| is_new || link.shuffle.mirrored)
-            {
-                mirrored += usize::from(link.shuffle.mirrored);
-                let sources = some_of(link.source, blocks, &mut rng);
-                let boards = sources.iter().map(|&rank| perfect_hash.board_at(rank));
-                let boards = boards.map(|board| {
-                    if link.shuffle.mirrored {
-                        perfect_hash.reflect(&board)
-                    } else {
-                        board
-                    }
-                });
-                let reached = boards
-                    .flat_map(|board| children(&puzzle, &board))
-                    .map(|child| perfect_hash.address(&child));
-                let reached: BTreeSet<Address> =
-                    reached.filter(|rank| rank.segment == target).collect();
-                assert!(
-                    reached.len() >= sources.len(),
-                    "{puzzle}: a move is one to one"
-                );
-                // Round a torus, two moves can join the same two segments.
-                let alike = |other: &Link| {
-                    (other.source, other.shuffle.mirrored) == (link.source, link.shuffle.mirrored)
-                };
-                let shuffles: Vec<_> = perfect_hash
-                    .links(target)
-                    .filter(alike)
-                    .map(|link| link.shuffle)
-                    .collect();
-                let mut removed = some_of(target, blocks, &mut rng);
-                removed.extend(reached.iter().filter(|_| rng.u8(..4) == 0));
-                for engine in &engines {
-                    let made = merged(engine, target, &shuffles, [&sources, &removed]);
-                    assert!(made == &reached - &removed, "{puzzle}: {:?}", engine.cpu);
+        let perfect_hash = engines[0].perfect_hash();
+
+        // Random targets are drawn until the blank has been in every cell.
+        let mut untried_cells: BTreeSet<usize> = (0..puzzle.cells()).collect();
+        while !untried_cells.is_empty() {
+            let drawn = perfect_hash.address(&scrambled(&puzzle, &mut rng)).segment;
+            let (target, _) = perfect_hash.stored(drawn);
+            let mut has_new_cell = untried_cells.remove(&perfect_hash.blank_cell(target));
+            if let Some(image) = perfect_hash.image(target) {
+                has_new_cell |= untried_cells.remove(&perfect_hash.blank_cell(image));
+            }
+            for link in perfect_hash.links(target) {
+                // Mirrored links are rare, so every one that turns up is checked.
+                if has_new_cell || link.slot_move.mirrored {
+                    check_link(&puzzle, &engines, target, link, &mut rng);
+                    mirrored_links += usize::from(link.slot_move.mirrored);
                 }
             }
         }
     }
-    assert!(mirrored > 20, "only {mirrored} mirrored moves were tried");
+    assert!(mirrored_links > 20, "only {mirrored_links} were mirrored");
 }

@@ -1,9 +1,10 @@
-//! The kernel and the codec, one at a time, for the benchmarks.
+//! Runs the kernel and the codec separately on one real segment, so that benchmarks can time them.
 
-use super::BlockEngine;
-use super::job::Scratch;
-use super::kernel::{Source, Sparse};
-use super::levels::Shuffle;
+use super::address::Segment;
+use super::engine::BlockEngine;
+use super::kernel::{Operation, Source, SparseSegment};
+use super::levels::SlotMove;
+use super::scratch::Scratch;
 use crate::error::{Error, Result};
 use crate::store::{Buffer, Layer, Store};
 
@@ -11,48 +12,37 @@ use crate::store::{Buffer, Layer, Store};
 pub(crate) struct SegmentBench {
     engine: BlockEngine,
     scratch: Scratch,
-    sources: Vec<(Sparse, Shuffle)>,
+    sources: Vec<(SparseSegment, SlotMove)>,
     encoded: Buffer,
-    decoded: Sparse,
+    decoded: SparseSegment,
 }
 
 impl SegmentBench {
-    /// Sets up a neighbour of the fullest segment in the middle of `layer`.
+    /// Picks a segment that `layer` leads to, and builds and encodes it once, so that the other
+    /// methods can be called in any order.
     pub fn new(engine: BlockEngine, store: &Store, layer: &Layer) -> Result<Self> {
-        let unfit =
-            || Error::Unsupported("a workbench needs an unfinished run of the block engine".into());
-        let cpu = engine.cpu;
-        let perfect_hash = &engine.perfect_hash;
-        let index = store.index(
-            layer
-                .packs()
-                .get(layer.packs().len() / 2)
-                .ok_or_else(unfit)?,
-        )?;
-        let fullest = index
-            .iter()
-            .max_by_key(|entry| entry.states)
-            .and_then(|entry| perfect_hash.segment(entry.key));
-        let target = fullest
-            .and_then(|segment| perfect_hash.neighbours(segment).next())
-            .ok_or_else(unfit)?;
-        let (mut scratch, mut sources) = (Scratch::new(cpu, engine.blocks()), Vec::new());
-        for link in perfect_hash.links(target) {
+        let Some(target) = pick_target(&engine, store, layer)? else {
+            let message = "a workbench needs an unfinished run of the block engine";
+            return Err(Error::Unsupported(message.into()));
+        };
+        let mut scratch = Scratch::new(engine.cpu, engine.blocks());
+        let mut sources = Vec::new();
+        for link in engine.perfect_hash.links(target) {
             let Some(extent) = layer.finder(store).find(link.source.key())? else {
                 continue;
             };
-            let mut sparse = Sparse::default();
+            let mut source = SparseSegment::default();
             store.fetch(vec![extent])?.parse(0, |_, bytes| {
-                scratch.codec.decode(bytes, engine.blocks(), &mut sparse)
+                scratch.codec.decode(bytes, engine.blocks(), &mut source)
             })?;
-            sources.push((sparse, link.shuffle));
+            sources.push((source, link.slot_move));
         }
         let mut bench = Self {
             engine,
             scratch,
             sources,
             encoded: Buffer::default(),
-            decoded: Sparse::default(),
+            decoded: SparseSegment::default(),
         };
         bench.merge();
         bench.encode();
@@ -61,37 +51,47 @@ impl SegmentBench {
 
     /// Moves the sources into the segment, and returns its number of states.
     pub fn merge(&mut self) -> u64 {
-        let sources: Vec<_> = self
-            .sources
-            .iter()
-            .map(|(sparse, to)| Source {
-                sparse,
-                shuffle: Some(*to),
-            })
-            .collect();
-        self.scratch.merger.merge(
-            self.engine.cpu,
-            &self.engine.levels,
-            &sources,
-            &mut self.scratch.streams,
-        );
-        self.scratch.streams.states()
+        let mut sources = Vec::with_capacity(self.sources.len());
+        for (segment, slot_move) in &self.sources {
+            let operation = Operation::Add(*slot_move);
+            sources.push(Source { segment, operation });
+        }
+        let BlockEngine { cpu, tables, .. } = &self.engine;
+        let builder = &mut self.scratch.builder;
+        self.scratch.merger.merge(*cpu, tables, &sources, builder);
+        builder.states()
     }
 
     /// Compresses the segment, and returns its number of bytes.
     pub fn encode(&mut self) -> usize {
+        let Scratch { codec, builder, .. } = &mut self.scratch;
         self.encoded.resize(0);
-        self.scratch
-            .codec
-            .encode(&self.scratch.streams, &mut self.encoded);
+        codec.encode(builder, &mut self.encoded);
         self.encoded.len()
     }
 
-    /// Restores the compressed segment, and says whether it was sound.
+    /// Decodes the compressed segment, and returns whether that succeeded.
     pub fn decode(&mut self) -> bool {
-        self.scratch
-            .codec
-            .decode(&self.encoded, self.engine.blocks(), &mut self.decoded)
+        let blocks = self.engine.blocks();
+        let codec = &mut self.scratch.codec;
+        codec
+            .decode(&self.encoded, blocks, &mut self.decoded)
             .is_ok()
     }
+}
+
+/// Picks a neighbour of the fullest segment in the middle pack of `layer`, if there is one.
+fn pick_target(engine: &BlockEngine, store: &Store, layer: &Layer) -> Result<Option<Segment>> {
+    let packs = layer.packs();
+    let Some(middle) = packs.get(packs.len() / 2) else {
+        return Ok(None);
+    };
+    let index = store.index(middle)?;
+    let Some(fullest) = index.iter().max_by_key(|entry| entry.states) else {
+        return Ok(None);
+    };
+    let Some(segment) = engine.perfect_hash.segment(fullest.key) else {
+        return Ok(None);
+    };
+    Ok(engine.perfect_hash.neighbours(segment).next())
 }

@@ -1,24 +1,45 @@
-//! Word operations by byte shuffles, for Haswell, Zen and later. PDEP and PEXT are shunned, being slow before Zen 3.
+//! The word operations with AVX2, for Haswell, Zen and later.
+//!
+//! They are built on the byte shuffle, which fills each byte of its result with the byte that a
+//! control vector names, or with zero if the control byte has its top bit set. PDEP and PEXT could
+//! expand and compact a word too, but they are slow on AMD's processors before Zen 3.
 
 use super::wordwise::WordOps;
 use super::{BitMove, Pass};
 use std::arch::x86_64::*;
 
-/// For each mask, the shuffle that spreads packed bytes over its set bits, and the one that packs them again.
-static SHUFFLES: [[[u8; 8]; 256]; 2] = {
-    let (mut tables, mut mask) = ([[[0x80; 8]; 256]; 2], 0usize);
+/// The control byte for which a shuffle gives zero.
+const ZERO_BYTE: u8 = 0x80;
+
+/// The controls of two shuffles for each byte mask.
+struct Controls {
+    /// Spreads the lowest bytes of a word over the bytes that the mask names.
+    expand: [[u8; 8]; 256],
+    /// Gathers the bytes that the mask names into the lowest bytes.
+    compact: [[u8; 8]; 256],
+}
+
+static CONTROLS: Controls = {
+    let mut expand = [[ZERO_BYTE; 8]; 256];
+    let mut compact = [[ZERO_BYTE; 8]; 256];
+    let mut mask = 0;
     while mask < 256 {
-        let (mut rest, mut packed) = (mask, 0);
-        while rest != 0 {
-            let spread = rest.trailing_zeros() as usize;
-            (tables[0][mask][spread], tables[1][mask][packed]) = (packed as u8, spread as u8);
-            (rest, packed) = (rest & (rest - 1), packed + 1);
+        let mut present_below = 0;
+        let mut byte = 0;
+        while byte < 8 {
+            if mask >> byte & 1 == 1 {
+                expand[mask][byte] = present_below as u8;
+                compact[mask][present_below] = byte as u8;
+                present_below += 1;
+            }
+            byte += 1;
         }
         mask += 1;
     }
-    tables
+    Controls { expand, compact }
 };
 
+/// Whether the processor has every feature that [`run`] enables.
 pub(super) fn is_available() -> bool {
     is_x86_feature_detected!("avx2")
         && is_x86_feature_detected!("bmi1")
@@ -26,56 +47,64 @@ pub(super) fn is_available() -> bool {
         && is_x86_feature_detected!("popcnt")
 }
 
+/// Runs `pass`, which is inlined here and so compiled with these features.
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 pub(super) fn run<P: Pass>(pass: P) -> P::Output {
-    // SAFETY: this function runs only where its features are present.
+    // SAFETY: This function may be called only where its features are present, and `Avx2` uses no
+    // others.
     unsafe { pass.run::<Avx2>() }
 }
 
 struct Avx2;
 
+/// Shuffles the bytes of one word.
+///
+/// # Safety
+/// The processor must have AVX2.
 #[inline(always)]
 unsafe fn shuffle(word: u64, control: [u8; 8]) -> u64 {
-    // SAFETY: the caller vouches for the instructions.
+    // SAFETY: The caller guarantees the instructions, and they touch no memory.
     unsafe {
+        let word = _mm_cvtsi64_si128(word as i64);
         let control = _mm_cvtsi64_si128(i64::from_le_bytes(control));
-        _mm_cvtsi128_si64(_mm_shuffle_epi8(_mm_cvtsi64_si128(word as i64), control)) as u64
+        _mm_cvtsi128_si64(_mm_shuffle_epi8(word, control)) as u64
     }
 }
 
 impl WordOps for Avx2 {
     #[inline(always)]
-    unsafe fn expand(packed: u64, present: u8) -> u64 {
-        // SAFETY: the caller vouches for the instructions.
-        unsafe { shuffle(packed, SHUFFLES[0][usize::from(present)]) }
+    unsafe fn expand(compact: u64, byte_mask: u8) -> u64 {
+        // SAFETY: The caller guarantees the instructions.
+        unsafe { shuffle(compact, CONTROLS.expand[usize::from(byte_mask)]) }
     }
 
     #[inline(always)]
-    unsafe fn compress(word: u64) -> (u64, u8) {
-        // SAFETY: the caller vouches for the instructions.
+    unsafe fn compact(word: u64) -> (u64, u8) {
+        // SAFETY: The caller guarantees the instructions, and they touch no memory.
         unsafe {
-            let present = !_mm_movemask_epi8(_mm_cmpeq_epi8(
-                _mm_cvtsi64_si128(word as i64),
-                _mm_setzero_si128(),
-            )) as u8;
-            (shuffle(word, SHUFFLES[1][usize::from(present)]), present)
+            let zero_bytes = _mm_cmpeq_epi8(_mm_cvtsi64_si128(word as i64), _mm_setzero_si128());
+            let byte_mask = !_mm_movemask_epi8(zero_bytes) as u8;
+            let compact = shuffle(word, CONTROLS.compact[usize::from(byte_mask)]);
+            (compact, byte_mask)
         }
     }
 
+    /// Each bit of the result gets a byte of a vector, 32 at a time. A shuffle fetches the byte
+    /// that holds its source bit, a comparison tests that bit, and the outcomes are collected as
+    /// bits.
     #[inline(always)]
     unsafe fn permute(word: u64, bit_move: &BitMove) -> u64 {
         let mut moved = 0;
-        // SAFETY: the caller vouches for the instructions, and each table is two aligned vectors.
+        // SAFETY: The caller guarantees the instructions. Each of the two arrays is two vectors
+        // long, and `BitMove` aligns it to 64 bytes.
         unsafe {
             let word = _mm256_set1_epi64x(word as i64);
             for half in 0..2 {
-                let byte = *bit_move.byte.as_ptr().cast::<__m256i>().add(half);
-                let mask = *bit_move.mask.as_ptr().cast::<__m256i>().add(half);
-                let set = _mm256_cmpeq_epi8(
-                    _mm256_and_si256(_mm256_shuffle_epi8(word, byte), mask),
-                    mask,
-                );
-                moved |= u64::from(_mm256_movemask_epi8(set) as u32) << (32 * half);
+                let control = *bit_move.source_byte.as_ptr().cast::<__m256i>().add(half);
+                let masks = *bit_move.source_mask.as_ptr().cast::<__m256i>().add(half);
+                let bytes = _mm256_shuffle_epi8(word, control);
+                let is_set = _mm256_cmpeq_epi8(_mm256_and_si256(bytes, masks), masks);
+                moved |= u64::from(_mm256_movemask_epi8(is_set) as u32) << (32 * half);
             }
         }
         moved
@@ -83,16 +112,17 @@ impl WordOps for Avx2 {
 
     #[inline(always)]
     unsafe fn word_mask(line: &[u64; 8]) -> u8 {
-        let mut zero = 0;
-        // SAFETY: the caller vouches for the instructions, and a line is two vectors.
+        let mut zero_words = 0;
+        // SAFETY: The caller guarantees the instructions. A line is two vectors long, and the loads
+        // need no alignment.
         unsafe {
             for half in 0..2 {
                 let words = _mm256_loadu_si256(line.as_ptr().cast::<__m256i>().add(half));
-                let zeros = _mm256_castsi256_pd(_mm256_cmpeq_epi64(words, _mm256_setzero_si256()));
-                zero |= _mm256_movemask_pd(zeros) << (4 * half);
+                let is_zero = _mm256_cmpeq_epi64(words, _mm256_setzero_si256());
+                zero_words |= _mm256_movemask_pd(_mm256_castsi256_pd(is_zero)) << (4 * half);
             }
         }
-        !zero as u8
+        !zero_words as u8
     }
 
     #[inline(always)]
@@ -100,43 +130,46 @@ impl WordOps for Avx2 {
         mask.count_ones() as usize
     }
 
-    /// A shuffle looks up 16 entries, and gives zero for a negative index. So each row of 16 is stored as its
-    /// difference from the row before, and the index falls by 16 from row to row: the rows up to a byte's own add up.
+    /// A shuffle can look up only 16 entries, so the table is cut into 16 rows. The lower eight
+    /// rows and the upper eight are searched side by side, and a byte's top bit picks between them.
+    ///
+    /// Within each eight, a row is replaced by its XOR with the row before. The index falls by 16
+    /// from one row to the next, and the shuffle gives zero once it is negative. So the XOR of all
+    /// the look-ups covers just the rows up to the byte's own, of which all but its own cancel.
     #[inline(always)]
-    unsafe fn translate_some(table: &[u8; 256], from: &[u8], to: &mut [u8]) -> usize {
+    unsafe fn translate_prefix(table: &[u8; 256], from: &[u8], to: &mut [u8]) -> usize {
         let len = from.len().min(to.len()) / 32 * 32;
-        // SAFETY: the caller vouches for the instructions, the table is 16 rows, and both slices have `len` bytes.
+        // SAFETY: The caller guarantees the instructions. The table has 16 rows of 16 bytes, and
+        // both slices have at least `len` bytes, which is a whole number of vectors.
         unsafe {
             let mut rows = [_mm256_setzero_si256(); 16];
-            for (at, row) in rows.iter_mut().enumerate() {
-                *row = _mm256_broadcastsi128_si256(_mm_loadu_si128(
-                    table.as_ptr().add(16 * at).cast(),
-                ));
+            for (number, row) in rows.iter_mut().enumerate() {
+                let entries = _mm_loadu_si128(table.as_ptr().add(16 * number).cast());
+                *row = _mm256_broadcastsi128_si256(entries);
             }
-            for at in (0..16).rev().filter(|at| at % 8 != 0) {
-                rows[at] = _mm256_xor_si256(rows[at], rows[at - 1]);
+            for row in (0..16).rev().filter(|row| row % 8 != 0) {
+                rows[row] = _mm256_xor_si256(rows[row], rows[row - 1]);
             }
-            for at in (0..len).step_by(32) {
-                let bytes = _mm256_loadu_si256(from.as_ptr().add(at).cast());
+            for offset in (0..len).step_by(32) {
+                let bytes = _mm256_loadu_si256(from.as_ptr().add(offset).cast());
                 let mut index = _mm256_and_si256(bytes, _mm256_set1_epi8(0x7f));
-                let [mut lower, mut upper] = [_mm256_setzero_si256(); 2];
+                let mut lower = _mm256_setzero_si256();
+                let mut upper = _mm256_setzero_si256();
                 for row in 0..8 {
                     lower = _mm256_xor_si256(lower, _mm256_shuffle_epi8(rows[row], index));
                     upper = _mm256_xor_si256(upper, _mm256_shuffle_epi8(rows[row + 8], index));
                     index = _mm256_sub_epi8(index, _mm256_set1_epi8(16));
                 }
-                _mm256_storeu_si256(
-                    to.as_mut_ptr().add(at).cast(),
-                    _mm256_blendv_epi8(lower, upper, bytes),
-                );
+                let translated = _mm256_blendv_epi8(lower, upper, bytes);
+                _mm256_storeu_si256(to.as_mut_ptr().add(offset).cast(), translated);
             }
         }
         len
     }
 
     #[inline(always)]
-    unsafe fn prefetch(address: *const u8) {
-        // SAFETY: a prefetch cannot fault.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+    unsafe fn prefetch(pointer: *const u8) {
+        // SAFETY: A prefetch cannot fault, whatever the pointer.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(pointer.cast()) }
     }
 }

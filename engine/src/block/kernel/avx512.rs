@@ -1,12 +1,17 @@
-//! A line of eight words at a time, for Ice Lake, Zen 4 and later.
+//! The block operations with AVX-512, for Ice Lake, Zen 4 and later.
+//!
+//! A vector holds a whole line of eight words. The line's eight byte masks together form one mask
+//! of 64 bits, with which a single instruction expands or compacts all of its bytes. Another single
+//! instruction permutes the bits of a word.
 
-use super::{BitMove, Block, Isa, Pass, Reader, WORDS, WordMove, Writer};
-use crate::block::levels::ones;
+use super::{BitMove, Block, BlockOps, Drained, Pass, Reader, WORDS, WordMove, Writer};
+use crate::block::bit_sets::ones;
 use std::arch::x86_64::*;
 use std::mem::MaybeUninit;
 
-/// Each bit of the index widened to a byte.
-static WIDENED: [u64; 256] = {
+/// For each word mask, a word that has the byte `0xff` for each set bit. With it, PDEP spreads the
+/// stored byte masks of a line over the words that they belong to, and PEXT gathers them again.
+static BITS_TO_BYTES: [u64; 256] = {
     let (mut table, mut mask) = ([0; 256], 1);
     while mask < 256 {
         table[mask] = table[mask & (mask - 1)] | 0xff << (8 * mask.trailing_zeros());
@@ -15,6 +20,7 @@ static WIDENED: [u64; 256] = {
     table
 };
 
+/// Whether the processor has every feature that [`run`] enables.
 pub(super) fn is_available() -> bool {
     super::avx2::is_available()
         && is_x86_feature_detected!("avx512f")
@@ -26,16 +32,23 @@ pub(super) fn is_available() -> bool {
         && is_x86_feature_detected!("avx512vpopcntdq")
 }
 
+/// Runs `pass`, which is inlined here and so compiled with these features.
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,avx512f,avx512bw,avx512vl")]
 #[target_feature(enable = "avx512vbmi,avx512vbmi2,avx512bitalg,avx512vpopcntdq")]
 pub(super) fn run<P: Pass>(pass: P) -> P::Output {
-    // SAFETY: this function runs only where its features are present.
+    // SAFETY: This function may be called only where its features are present, and `Avx512` uses no
+    // others.
     unsafe { pass.run::<Avx512>() }
 }
 
+/// Looks up each of `bytes` in a table of 256 bytes. One instruction searches half of the table, so
+/// both halves are searched, and the top bit of each byte picks between them.
+///
+/// # Safety
+/// The processor must have the features that [`run`] enables.
 #[inline(always)]
 unsafe fn look_up([a, b, c, d]: [__m512i; 4], bytes: __m512i) -> __m512i {
-    // SAFETY: the caller vouches for the instructions.
+    // SAFETY: The caller guarantees the instructions, and they touch no memory.
     unsafe {
         let (lower, upper) = (
             _mm512_permutex2var_epi8(a, bytes, b),
@@ -47,17 +60,21 @@ unsafe fn look_up([a, b, c, d]: [__m512i; 4], bytes: __m512i) -> __m512i {
 
 struct Avx512;
 
-impl Isa for Avx512 {
+impl BlockOps for Avx512 {
     #[inline(always)]
     unsafe fn count_ones(bytes: *const u8, len: usize) -> usize {
-        // SAFETY: each load is masked to the bytes that are left.
+        // SAFETY: The caller guarantees the instructions. Each load is masked to those of the `len`
+        // bytes that are left.
         unsafe {
             let mut sums = _mm512_setzero_si512();
-            for at in (0..len).step_by(64) {
-                let left = _bzhi_u64(u64::MAX, (len - at).min(64) as u32);
+            for offset in (0..len).step_by(64) {
+                let load_mask = _bzhi_u64(u64::MAX, (len - offset).min(64) as u32);
                 sums = _mm512_add_epi64(
                     sums,
-                    _mm512_popcnt_epi64(_mm512_maskz_loadu_epi8(left, bytes.add(at).cast())),
+                    _mm512_popcnt_epi64(_mm512_maskz_loadu_epi8(
+                        load_mask,
+                        bytes.add(offset).cast(),
+                    )),
                 );
             }
             _mm512_reduce_add_epi64(sums) as usize
@@ -65,38 +82,42 @@ impl Isa for Avx512 {
     }
 
     #[inline(always)]
-    unsafe fn blend<const REMOVE: bool>(from: Reader, block: &mut Block) {
+    unsafe fn combine<const SUBTRACT: bool>(from: Reader<'_>, block: &mut Block) {
         let Reader {
             lines,
             mut word_masks,
             mut byte_masks,
             mut bytes,
+            ..
         } = from;
-        // SAFETY: the cursors advance as the masks say, and no load passes them by more than the slack.
+        // SAFETY: The caller guarantees the instructions. A reader names only lines of a block, and
+        // a block is aligned to whole vectors. The cursors advance as the masks say, so they stay
+        // within their streams. A load reaches at most 64 bytes past a cursor, which is within the
+        // slack.
         unsafe {
             for line in ones(lines) {
-                let mask = *word_masks;
-                let present = _pdep_u64(
+                let word_mask = *word_masks;
+                let used_bytes = _pdep_u64(
                     byte_masks.cast::<u64>().read_unaligned(),
-                    WIDENED[usize::from(mask)],
+                    BITS_TO_BYTES[usize::from(word_mask)],
                 );
-                let new = _mm512_maskz_expand_epi8(present, _mm512_loadu_si512(bytes.cast()));
-                let old = block.0.as_mut_ptr().cast::<__m512i>().add(line);
-                *old = if REMOVE {
-                    _mm512_andnot_si512(new, *old)
+                let states = _mm512_maskz_expand_epi8(used_bytes, _mm512_loadu_si512(bytes.cast()));
+                let block_line = block.0.as_mut_ptr().cast::<__m512i>().add(line);
+                *block_line = if SUBTRACT {
+                    _mm512_andnot_si512(states, *block_line)
                 } else {
-                    _mm512_or_si512(new, *old)
+                    _mm512_or_si512(states, *block_line)
                 };
                 word_masks = word_masks.add(1);
-                byte_masks = byte_masks.add(mask.count_ones() as usize);
-                bytes = bytes.add(present.count_ones() as usize);
+                byte_masks = byte_masks.add(word_mask.count_ones() as usize);
+                bytes = bytes.add(used_bytes.count_ones() as usize);
             }
         }
     }
 
     #[inline(always)]
-    unsafe fn scatter(
-        from: Reader,
+    unsafe fn add_moved(
+        from: Reader<'_>,
         word_move: &WordMove,
         bit_moves: &[BitMove],
         block: &mut Block,
@@ -106,111 +127,133 @@ impl Isa for Avx512 {
             mut word_masks,
             byte_masks,
             mut bytes,
+            ..
         } = from;
-        let mut steps = MaybeUninit::<[u32; WORDS + 8]>::uninit();
+        let mut targets = MaybeUninit::<[u32; WORDS + 8]>::uninit();
         let mut words = MaybeUninit::<[__m512i; WORDS / 8]>::uninit();
-        let (steps, words) = (
-            steps.as_mut_ptr().cast::<u32>(),
+        let (targets, words) = (
+            targets.as_mut_ptr().cast::<u32>(),
             words.as_mut_ptr().cast::<u64>(),
         );
-        let (mut len, mut touched) = (0, 0);
-        // SAFETY: the cursors are used as in `blend`: the byte masks past the block's last are cut off. The first `len`
-        // steps and words are written before they are read, and a step names a word of a block and a bit move.
+        let (mut len, mut written_lines) = (0, 0);
+        // SAFETY: The caller guarantees the instructions. The cursors are used as in `combine`, and
+        // the byte masks beyond the block's last are cut off before they are used. Both arrays have
+        // room for a full block, and their first `len` items are written before they are read.
+        // `WordMove::new` checked that each new word is below `WORDS`, and the caller guarantees
+        // that each bit move is there. `WordMove` and `BitMove` are aligned to whole vectors.
         unsafe {
+            // The first loop lists the targets of the words that are in use.
             for line in ones(lines) {
-                let all = *word_move.steps.as_ptr().cast::<__m256i>().add(line);
+                let line_targets = *word_move.targets.as_ptr().cast::<__m256i>().add(line);
                 _mm256_storeu_si256(
-                    steps.add(len).cast(),
-                    _mm256_maskz_compress_epi32(*word_masks, all),
+                    targets.add(len).cast(),
+                    _mm256_maskz_compress_epi32(*word_masks, line_targets),
                 );
                 len += (*word_masks).count_ones() as usize;
                 word_masks = word_masks.add(1);
             }
-            for at in (0..len).step_by(8) {
-                let present = _bzhi_u64(
-                    byte_masks.add(at).cast::<u64>().read_unaligned(),
-                    8 * (len - at).min(8) as u32,
+            // The second expands those words, eight at a time.
+            for index in (0..len).step_by(8) {
+                let used_bytes = _bzhi_u64(
+                    byte_masks.add(index).cast::<u64>().read_unaligned(),
+                    8 * (len - index).min(8) as u32,
                 );
-                *words.add(at).cast() =
-                    _mm512_maskz_expand_epi8(present, _mm512_loadu_si512(bytes.cast()));
-                bytes = bytes.add(present.count_ones() as usize);
+                *words.add(index).cast() =
+                    _mm512_maskz_expand_epi8(used_bytes, _mm512_loadu_si512(bytes.cast()));
+                bytes = bytes.add(used_bytes.count_ones() as usize);
             }
-            for at in 0..len {
-                let (to, bit_move) = (
-                    *steps.add(at).cast::<u16>(),
-                    *steps.add(at).cast::<u16>().add(1),
+            // The third permutes the bits of each word, and adds it to the block.
+            for index in 0..len {
+                let (new_word, bit_move) = (
+                    *targets.add(index).cast::<u16>(),
+                    *targets.add(index).cast::<u16>().add(1),
                 );
                 let control = *bit_moves
                     .get_unchecked(usize::from(bit_move))
-                    .from
+                    .source_bit
                     .as_ptr()
                     .cast::<__m512i>();
-                let moved =
-                    _mm512_bitshuffle_epi64_mask(_mm512_set1_epi64(*words.add(at) as i64), control);
-                *block.0.get_unchecked_mut(usize::from(to)) |= moved;
-                touched |= 1u64.wrapping_shl(u32::from(to) / 8);
+                let moved = _mm512_bitshuffle_epi64_mask(
+                    _mm512_set1_epi64(*words.add(index) as i64),
+                    control,
+                );
+                *block.0.get_unchecked_mut(usize::from(new_word)) |= moved;
+                written_lines |= 1u64.wrapping_shl(u32::from(new_word) / 8);
             }
         }
-        touched
+        written_lines
     }
 
     #[inline(always)]
-    unsafe fn drain(block: &mut Block, lines: u64, out: &mut Writer) -> (u64, u64) {
-        // SAFETY: the cursors advance by what is kept, and no store passes them by more than the slack.
+    unsafe fn drain(block: &mut Block, lines: u64, out: &mut Writer) -> Drained {
+        // SAFETY: The caller guarantees the instructions, that `lines` names only lines of a block,
+        // and that `out` has room for a full block and the slack. The cursors advance by no more
+        // than a full block's bytes, and no store reaches more than 64 bytes past a cursor.
         unsafe {
-            let (mut kept, mut states) = (0, _mm512_setzero_si512());
-            for at in ones(lines) {
+            let (mut kept_lines, mut states) = (0, _mm512_setzero_si512());
+            for number in ones(lines) {
                 let line = block
                     .0
                     .as_mut_ptr()
                     .cast::<__m512i>()
-                    .add(at)
+                    .add(number)
                     .replace(_mm512_setzero_si512());
-                let (mask, present) = (
+                let (word_mask, used_bytes) = (
                     _mm512_test_epi64_mask(line, line),
                     _mm512_test_epi8_mask(line, line),
                 );
-                *out.word_masks = mask;
+                // To avoid a branch, the mask of an empty line is stored too, but is not kept.
+                *out.word_masks = word_mask;
                 out.byte_masks
                     .cast::<u64>()
-                    .write_unaligned(_pext_u64(present, WIDENED[usize::from(mask)]));
-                _mm512_storeu_si512(out.bytes.cast(), _mm512_maskz_compress_epi8(present, line));
-                out.word_masks = out.word_masks.add(usize::from(mask != 0));
-                out.byte_masks = out.byte_masks.add(mask.count_ones() as usize);
-                out.bytes = out.bytes.add(present.count_ones() as usize);
-                kept |= u64::from(mask != 0) << at;
+                    .write_unaligned(_pext_u64(used_bytes, BITS_TO_BYTES[usize::from(word_mask)]));
+                _mm512_storeu_si512(
+                    out.bytes.cast(),
+                    _mm512_maskz_compress_epi8(used_bytes, line),
+                );
+                out.word_masks = out.word_masks.add(usize::from(word_mask != 0));
+                out.byte_masks = out.byte_masks.add(word_mask.count_ones() as usize);
+                out.bytes = out.bytes.add(used_bytes.count_ones() as usize);
+                kept_lines |= u64::from(word_mask != 0) << number;
                 states = _mm512_add_epi64(states, _mm512_popcnt_epi64(line));
             }
-            (kept, _mm512_reduce_add_epi64(states) as u64)
+            Drained {
+                lines: kept_lines,
+                states: _mm512_reduce_add_epi64(states) as u64,
+            }
         }
     }
 
     #[inline(always)]
     unsafe fn translate(table: &[u8; 256], from: &[u8], to: &mut [u8]) {
         let (len, from, to) = (from.len().min(to.len()), from.as_ptr(), to.as_mut_ptr());
-        // A store that is masked, or straddles two cache lines, is slow: only the two ends get one.
-        let head = to.align_offset(64).min(len);
-        let tail = len - (len - head) % 64;
-        // SAFETY: the table is four vectors; the ends are masked to their bytes, and whole vectors lie between them.
+        // A store is slow if it is masked or if it straddles two cache lines. So the middle of the
+        // output is written in aligned vectors, and only its two ends get masked stores.
+        let aligned_start = to.align_offset(64).min(len);
+        let aligned_end = len - (len - aligned_start) % 64;
+        // SAFETY: The caller guarantees the instructions. The table is four vectors long. Both
+        // slices have `len` bytes: the loads and stores at the two ends are masked to stay within
+        // them, and only whole vectors lie between the ends.
         unsafe {
             let table = table.as_ptr().cast::<[__m512i; 4]>().read_unaligned();
-            for (start, end) in [(0, head), (tail, len)] {
+            for (start, end) in [(0, aligned_start), (aligned_end, len)] {
                 let mask = _bzhi_u64(u64::MAX, (end - start) as u32);
-                let found = look_up(table, _mm512_maskz_loadu_epi8(mask, from.add(start).cast()));
-                _mm512_mask_storeu_epi8(to.add(start).cast(), mask, found);
+                let translated =
+                    look_up(table, _mm512_maskz_loadu_epi8(mask, from.add(start).cast()));
+                _mm512_mask_storeu_epi8(to.add(start).cast(), mask, translated);
             }
-            for at in (head..tail).step_by(64) {
+            for offset in (aligned_start..aligned_end).step_by(64) {
                 _mm512_storeu_si512(
-                    to.add(at).cast(),
-                    look_up(table, _mm512_loadu_si512(from.add(at).cast())),
+                    to.add(offset).cast(),
+                    look_up(table, _mm512_loadu_si512(from.add(offset).cast())),
                 );
             }
         }
     }
 
     #[inline(always)]
-    unsafe fn prefetch(address: *const u8) {
-        // SAFETY: a prefetch cannot fault.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+    unsafe fn prefetch(pointer: *const u8) {
+        // SAFETY: A prefetch cannot fault, whatever the pointer.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(pointer.cast()) }
     }
 }

@@ -1,10 +1,42 @@
 //! The inner loops, which move 60 states with each word. They know nothing of tiles or files.
 //!
-//! A segment is never laid out as a whole bitmap. It stays [`Sparse`], and each block of a new segment is gathered
-//! from its sources into one [`Block`], which stays in the first-level cache, and packed again at once.
+//! A segment is never laid out as a whole bitmap, because most of that would be zero. It stays in
+//! the sparse form that [`streams`] describes. Only one [`Block`] of the new segment exists as a
+//! bitmap at a time, and that is small enough to stay in the first-level cache:
 //!
-//! The passes are written once, over [`Isa`]. They read and write through raw pointers, which is sound because a
-//! `Sparse` checks its masks against its lengths when it is loaded, and [`Streams`] has room for a full segment.
+//! ```text
+//! for each block of each source:
+//!     look up its target block and its word move
+//! sort those blocks by target, with the ones to be subtracted last
+//! for each target block:
+//!     bitmap = 0
+//!     for each source block that is added to it:
+//!         for each word w of the source block that is not zero:
+//!             (new w, bit move) = word move[w]
+//!             bitmap[new w] |= the bits of source[w], permuted by the bit move
+//!     for each source block that is subtracted from it:
+//!         bitmap &= !source
+//!     append the bytes of the bitmap that are not zero to the new segment
+//! ```
+//!
+//! Take the worked board of [`perfect_hash`](super::perfect_hash), which is bit 18 of word 129 of
+//! block 1. For the slide of tile 9, the tables send block 1 to block 1 with some word move. That
+//! word move sends word 129 to word 130 with some bit move, and that bit move sends bit 18 to bit
+//! 15. The same few instructions move the other 59 boards of the word too. For the slide of tile 8
+//! the word move changes nothing, and the block is added with a plain OR.
+//!
+//! [`merge`] holds that loop. Like every [`Pass`], it is written once over the trait [`BlockOps`],
+//! and compiled for each instruction set. AVX-512 implements that trait directly. AVX2 and the
+//! portable kernel share the implementation in [`wordwise`].
+//!
+//! # Soundness
+//!
+//! The loops read and write through raw pointers without checking bounds. Three things make that
+//! sound, even if a segment comes from a damaged file:
+//!
+//! - A [`SparseSegment`] checks its masks against the lengths of its streams when it is loaded.
+//! - A [`SegmentBuilder`] has room for a full segment, and takes each block at most once.
+//! - A [`Processor`] exists only for instructions that this processor has.
 #![allow(
     unsafe_code,
     reason = "vector instructions and unchecked cursors, behind safe functions"
@@ -14,30 +46,39 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod builder;
 mod merge;
 mod moves;
 mod nibbles;
 mod portable;
+mod processor;
 mod sparse;
+mod streams;
+mod valgrind;
 mod wordwise;
 
-pub(crate) use merge::{Merger, Source};
-pub(crate) use moves::{BitMove, WordMove};
-pub(crate) use nibbles::Alphabet;
-pub(crate) use sparse::{Sparse, Streams};
+pub(super) use builder::SegmentBuilder;
+pub(super) use merge::{Merger, Operation, Source};
+pub(super) use moves::{BitMove, WordMove, WordTarget};
+pub(super) use nibbles::Alphabet;
+pub use processor::Kernel;
+pub(crate) use processor::Processor;
+pub(super) use sparse::SparseSegment;
+pub(super) use streams::Streams;
 
-use crate::error::{Error, Result};
-use sparse::{Reader, Writer};
-use std::fmt;
+use builder::Writer;
+use sparse::Reader;
 
-/// The states of a word.
+/// The number of states in a word. Its top four bits are unused.
 pub(crate) const BITS: usize = 60;
-/// The words of a block.
+/// The number of words in a block.
 pub(crate) const WORDS: usize = 336;
-/// The lines of a block, of eight words each.
+/// The number of lines in a block. A line is eight words, which is a cache line.
 const LINES: usize = WORDS / 8;
+/// The mask of lines that names every line of a block.
+const ALL_LINES: u64 = (1 << LINES) - 1;
 
-/// One bit for each state of a block.
+/// A bitmap with one bit for each state of a block.
 #[derive(Clone)]
 #[repr(C, align(64))]
 pub(crate) struct Block(pub [u64; WORDS]);
@@ -46,122 +87,61 @@ impl Block {
     pub const EMPTY: Self = Self([0; WORDS]);
 }
 
-/// Which instructions the block engine uses. All give the same bytes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Kernel {
-    /// The fastest that the processor has.
-    #[default]
-    Auto,
-    /// AVX-512 with VBMI2 and BITALG: Ice Lake, Zen 4 and later.
-    Avx512,
-    /// AVX2: Haswell, Zen and later.
-    Avx2,
-    /// Plain integers, for any processor.
-    Portable,
-}
-
-impl Kernel {
-    /// The kernels that this processor can run, fastest first.
-    pub fn available() -> Vec<Self> {
-        #[cfg(target_arch = "x86_64")]
-        let vector = [
-            (Self::Avx512, avx512::is_available()),
-            (Self::Avx2, avx2::is_available()),
-        ];
-        #[cfg(not(target_arch = "x86_64"))]
-        let vector = [];
-        vector
-            .into_iter()
-            .chain([(Self::Portable, true)])
-            .filter_map(|(kernel, has)| has.then_some(kernel))
-            .collect()
-    }
-}
-
-impl fmt::Display for Kernel {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Auto => "auto",
-            Self::Avx512 => "avx512",
-            Self::Avx2 => "avx2",
-            Self::Portable => "portable",
-        })
-    }
-}
-
-/// A kernel that this processor is known to have.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Processor(Kernel);
-
-impl Processor {
-    pub fn new(kernel: Kernel) -> Result<Self> {
-        let found = Kernel::available()
-            .into_iter()
-            .find(|&available| kernel == Kernel::Auto || kernel == available);
-        let lacking = || {
-            format!(
-                "this processor cannot run the {kernel} kernel; leave the choice of kernel on auto"
-            )
-        };
-        found.map(Self).ok_or_else(|| Error::Unsupported(lacking()))
-    }
-
-    pub fn kernel(self) -> Kernel {
-        self.0
-    }
-
-    fn run<P: Pass>(self, pass: P) -> P::Output {
-        // SAFETY: `new` saw that the processor has the instructions of this kernel.
-        unsafe {
-            match self.0 {
-                #[cfg(target_arch = "x86_64")]
-                Kernel::Avx512 => avx512::run(pass),
-                #[cfg(target_arch = "x86_64")]
-                Kernel::Avx2 => avx2::run(pass),
-                _ => pass.run::<portable::Portable>(),
-            }
-        }
-    }
-}
-
-/// A loop to be compiled once for each instruction set. `run` must be `#[inline(always)]` for that to happen.
+/// A loop that is compiled once for each instruction set, and started by [`Processor::run`].
+///
+/// `run` and all that it calls in its loops must be `#[inline(always)]`. Only code that is inlined
+/// into an instruction set's entry function is compiled with those instructions.
 trait Pass {
     type Output;
 
     /// # Safety
-    /// The processor must have the instructions of `I`.
-    unsafe fn run<I: Isa>(self) -> Self::Output;
+    /// The processor must have the instructions that `Ops` uses.
+    unsafe fn run<Ops: BlockOps>(self) -> Self::Output;
 }
 
-/// The operations on one block.
+/// What [`BlockOps::drain`] found in a block.
+struct Drained {
+    /// The mask of the lines that were not empty.
+    lines: u64,
+    states: u64,
+}
+
+/// The operations on one block, which each instruction set provides.
 ///
 /// # Safety
-/// Every function needs a processor with the set's instructions. A mask of lines has no bit from [`LINES`] up.
-trait Isa {
-    /// The set bits in the `len` bytes from `bytes`, after which 64 more may be read.
+/// Every function requires that the processor has the instructions of the implementing type.
+trait BlockOps {
+    /// Counts the set bits in the `len` bytes that start at `bytes`.
+    ///
+    /// # Safety
+    /// Those bytes and the 64 after them must be readable.
     unsafe fn count_ones(bytes: *const u8, len: usize) -> usize;
 
-    /// Adds a block's states to `block`, or with `REMOVE` takes them out.
-    unsafe fn blend<const REMOVE: bool>(from: Reader, block: &mut Block);
+    /// Adds the states of `from` to `block` without moving them, or with `SUBTRACT` removes them.
+    unsafe fn combine<const SUBTRACT: bool>(from: Reader<'_>, block: &mut Block);
 
-    /// Adds a block's states to `block`, moved. Returns the lines that it touched. `bit_moves` must hold every bit
-    /// move that `word_move` names.
-    unsafe fn scatter(
-        from: Reader,
+    /// Moves the states of `from` by `word_move` and adds them to `block`. Returns the mask of the
+    /// lines that it wrote to.
+    ///
+    /// # Safety
+    /// `bit_moves` must hold every bit move that `word_move` names.
+    unsafe fn add_moved(
+        from: Reader<'_>,
         word_move: &WordMove,
         bit_moves: &[BitMove],
         block: &mut Block,
     ) -> u64;
 
-    /// Moves the given lines of `block` to `out`, which must have room for a full block. Returns the lines that were
-    /// not empty, and the number of states.
-    unsafe fn drain(block: &mut Block, lines: u64, out: &mut Writer) -> (u64, u64);
+    /// Appends the given lines of `block` to `out`, and sets them to zero.
+    ///
+    /// # Safety
+    /// `lines` must have no bit outside [`ALL_LINES`]. Each cursor of `out` must have room for its
+    /// part of a full block, and for [`SLACK`](streams::SLACK) more bytes.
+    unsafe fn drain(block: &mut Block, lines: u64, out: &mut Writer) -> Drained;
 
-    /// Looks up each byte of `from` in `table`, as far as `to` has room.
+    /// Sets `to[i]` to `table[from[i]]`, up to the end of the shorter slice.
     unsafe fn translate(table: &[u8; 256], from: &[u8], to: &mut [u8]);
 
-    /// Hints that the bytes at `address`, which need not be valid, will soon be read.
-    #[inline(always)]
-    unsafe fn prefetch(_address: *const u8) {}
+    /// Hints that the bytes at `pointer` will soon be read. The pointer need not be valid.
+    unsafe fn prefetch(pointer: *const u8);
 }

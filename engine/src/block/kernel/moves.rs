@@ -3,69 +3,88 @@
 use super::{BITS, WORDS};
 use std::sync::OnceLock;
 
-/// For each word of a block, where it goes (low half) and the number of its bit move (high half).
+/// Where one word of a block goes, and the id of the bit move to apply to it on the way.
+#[derive(Clone, Copy)]
+pub(crate) struct WordTarget {
+    pub word: usize,
+    pub bit_move: usize,
+}
+
+/// A permutation of the words of a block, with a bit move for each word.
 #[repr(C, align(64))]
 pub(crate) struct WordMove {
-    pub(super) steps: [u32; WORDS],
-    /// One more than the highest bit move named.
-    pub(super) bit_moves: usize,
+    /// The [`WordTarget`] of each word. The low 16 bits hold the new word, which is always below
+    /// [`WORDS`], and the high 16 bits hold the id of the bit move.
+    pub(super) targets: [u32; WORDS],
+    /// One more than the highest id of a bit move in `targets`.
+    pub(super) bit_moves_needed: usize,
 }
 
 impl WordMove {
-    /// From each word's target and bit move.
-    pub fn new(steps: [(usize, usize); WORDS]) -> Self {
-        assert!(
-            steps
-                .iter()
-                .all(|&(word, bit_move)| word < WORDS && bit_move <= u16::MAX.into())
-        );
-        let bit_moves = steps.iter().fold(0, |most, step| most.max(step.1 + 1));
+    pub fn new(targets: [WordTarget; WORDS]) -> Self {
+        let mut bit_moves_needed = 0;
+        for target in &targets {
+            // The kernels use both numbers as indexes without checking them.
+            assert!(target.word < WORDS && target.bit_move <= u16::MAX.into());
+            bit_moves_needed = bit_moves_needed.max(target.bit_move + 1);
+        }
         Self {
-            steps: steps.map(|(word, bit_move)| (bit_move << 16 | word) as u32),
-            bit_moves,
+            targets: targets.map(|target| (target.bit_move << 16 | target.word) as u32),
+            bit_moves_needed,
         }
     }
 }
 
-/// A permutation of the bits of a word.
+/// For each of a word's eight bytes and each value of that byte, the word that its bits become.
+type ByteImages = [[u64; 256]; 8];
+
+/// A permutation of the bits of a word, in a form for each kernel. The three arrays are indexed by
+/// the bit of the result, and are aligned so that they can be loaded as vectors.
 #[repr(C, align(64))]
 #[cfg_attr(
     not(target_arch = "x86_64"),
-    allow(dead_code, reason = "only vector kernels read `byte` and `mask`")
+    allow(dead_code, reason = "only the AVX2 kernel reads the bytes and masks")
 )]
 pub(crate) struct BitMove {
-    /// For each bit of the result, the bit that it comes from, the byte that holds that bit, and its mask there.
-    pub(super) from: [u8; 64],
-    pub(super) byte: [u8; 64],
-    pub(super) mask: [u8; 64],
-    images: OnceLock<Box<[[u64; 256]; 8]>>,
+    /// The bit that each bit comes from. The AVX-512 kernel reads this.
+    pub(super) source_bit: [u8; 64],
+    /// The byte that holds that bit. The AVX2 kernel reads this and the next.
+    pub(super) source_byte: [u8; 64],
+    /// The mask of that bit within its byte.
+    pub(super) source_mask: [u8; 64],
+    /// The portable kernel's tables take 16 KiB, so they are built only if they are used.
+    byte_images: OnceLock<Box<ByteImages>>,
 }
 
 impl BitMove {
-    /// From where each bit goes. The four bits that hold no state stay.
-    pub fn new(to: [u8; BITS]) -> Self {
-        let mut from: [u8; 64] = std::array::from_fn(|bit| bit as u8);
-        (0..)
-            .zip(to)
-            .for_each(|(bit, to)| from[usize::from(to)] = bit);
+    /// Makes the move that takes each bit `b` to `targets[b]`. The four unused bits stay in place.
+    pub fn new(targets: [u8; BITS]) -> Self {
+        let mut source_bit: [u8; 64] = std::array::from_fn(|bit| bit as u8);
+        for (bit, target) in (0..).zip(targets) {
+            source_bit[usize::from(target)] = bit;
+        }
         Self {
-            from,
-            byte: from.map(|bit| bit / 8),
-            mask: from.map(|bit| 1 << (bit % 8)),
-            images: OnceLock::new(),
+            source_bit,
+            source_byte: source_bit.map(|bit| bit / 8),
+            source_mask: source_bit.map(|bit| 1 << (bit % 8)),
+            byte_images: OnceLock::new(),
         }
     }
 
-    /// The image of each value of each byte.
     #[inline(always)]
-    pub(super) fn images(&self) -> &[[u64; 256]; 8] {
-        self.images.get_or_init(|| {
-            let mut images = Box::new([[0; 256]; 8]);
-            for (to, &from) in self.from.iter().enumerate() {
-                let values = images[usize::from(from / 8)].iter_mut().enumerate();
-                values.for_each(|(value, image)| *image |= (value as u64 >> (from % 8) & 1) << to);
+    pub(super) fn byte_images(&self) -> &ByteImages {
+        self.byte_images.get_or_init(|| self.build_byte_images())
+    }
+
+    fn build_byte_images(&self) -> Box<ByteImages> {
+        let mut images = Box::new([[0; 256]; 8]);
+        for (target, &source) in self.source_bit.iter().enumerate() {
+            let images_of_byte = &mut images[usize::from(source / 8)];
+            for (value, image) in images_of_byte.iter_mut().enumerate() {
+                let bit = value as u64 >> (source % 8) & 1;
+                *image |= bit << target;
             }
-            images
-        })
+        }
+        images
     }
 }

@@ -1,48 +1,63 @@
-//! Halving the work of the entropy coder.
+//! A way to store a long stream that halves the work of zstd.
 //!
-//! Each byte is replaced by its rank in order of frequency. Ranks that share their high four bits are about equally
-//! common, so the low four bits are as good as random and are stored as they are. Only the high ones, two to a byte, are
-//! left to be compressed.
+//! Each byte is replaced by its *code*, which is its position in an [`Alphabet`] that lists the
+//! commonest bytes first. Codes that share their high four bits are about equally common, so the
+//! low four bits are as good as random, and are stored as they are. Only the high four bits are
+//! left to be compressed. Both halves are stored two to a byte, with the first lowest:
+//!
+//! ```text
+//! codes          0x12 0x34 0x56
+//! low halves     0x42      0x06
+//! high halves    0x31      0x05
+//! ```
 
-use super::{Isa, Pass, Processor};
+use super::{BlockOps, Pass, Processor};
 
-/// The bytes that are translated at a time; they stay in the first-level cache until they are used.
-const CHUNK: usize = 2048;
-/// The frequencies are taken from this many places in a stream, and this many bytes at each.
-const SAMPLES: (usize, usize) = (256, 16);
+/// The bytes that are translated at a time. They stay in the first-level cache until they are used.
+const BATCH: usize = 2048;
+/// The frequencies of the bytes are estimated from this many evenly spaced samples of a stream.
+const SAMPLES: usize = 256;
+/// The number of bytes in each sample.
+const SAMPLE_LEN: usize = 16;
 
-/// The ranks of a chunk, and one more to make up a last pair.
+/// The codes of one batch, and room for one more to complete the last pair.
 #[repr(align(64))]
-struct Ranks([u8; CHUNK + 1]);
+struct CodeBuffer([u8; BATCH + 1]);
 
-/// The byte values, commonest first.
+/// The 256 values of a byte, with the commonest first.
 pub(crate) struct Alphabet(pub [u8; 256]);
 
 impl Alphabet {
-    /// Any order gives the stream back, so a sample is enough.
+    /// Makes an alphabet for `stream`. Samples are enough for that, because a poor order only costs
+    /// space: the stream can be restored with any.
     pub fn of(stream: &[u8]) -> Self {
         let mut counts = [0u16; 256];
-        for part in stream.chunks(stream.len().div_ceil(SAMPLES.0).max(1)) {
-            part.iter()
-                .take(SAMPLES.1)
-                .for_each(|&byte| counts[usize::from(byte)] += 1);
+        let spacing = stream.len().div_ceil(SAMPLES).max(1);
+        for part in stream.chunks(spacing) {
+            for &byte in part.iter().take(SAMPLE_LEN) {
+                counts[usize::from(byte)] += 1;
+            }
         }
-        // Of the bytes that the sample missed, those with few bits are the likeliest.
-        let key =
-            |byte: usize| u32::from(!counts[byte]) << 16 | byte.count_ones() << 8 | byte as u32;
-        let mut keys: [u32; 256] = std::array::from_fn(key);
-        keys.sort_unstable();
-        Self(keys.map(|key| key as u8))
+        // The bytes are sorted by falling count, then by their number of set bits, then by value.
+        // The second matters for those that the samples missed, since sparse bytes are the
+        // likeliest. The three are joined into one integer, which is quick to sort.
+        let mut sort_keys: [u32; 256] = std::array::from_fn(|byte| {
+            let rarity = u32::from(u16::MAX - counts[byte]);
+            rarity << 16 | byte.count_ones() << 8 | byte as u32
+        });
+        sort_keys.sort_unstable();
+        Self(sort_keys.map(|key| key as u8))
     }
 
-    /// Fills `low` and `high`, each half as long as `stream`, rounded up.
+    /// Writes the halves of the codes of `stream` to `low` and `high`. Each of those must be half
+    /// as long as `stream`, rounded up.
     pub fn split(&self, cpu: Processor, stream: &[u8], low: &mut [u8], high: &mut [u8]) {
-        let mut ranks = [0; 256];
-        (0..=u8::MAX)
-            .zip(self.0)
-            .for_each(|(rank, byte)| ranks[usize::from(byte)] = rank);
+        let mut code_of_byte = [0; 256];
+        for (code, &byte) in self.0.iter().enumerate() {
+            code_of_byte[usize::from(byte)] = code as u8;
+        }
         cpu.run(Split {
-            ranks: &ranks,
+            code_of_byte: &code_of_byte,
             stream,
             low,
             high,
@@ -52,7 +67,7 @@ impl Alphabet {
     /// The inverse of [`Alphabet::split`].
     pub fn join(&self, cpu: Processor, low: &[u8], high: &[u8], stream: &mut [u8]) {
         cpu.run(Join {
-            bytes: &self.0,
+            byte_of_code: &self.0,
             low,
             high,
             stream,
@@ -60,8 +75,9 @@ impl Alphabet {
     }
 }
 
+/// The pass behind [`Alphabet::split`].
 struct Split<'a> {
-    ranks: &'a [u8; 256],
+    code_of_byte: &'a [u8; 256],
     stream: &'a [u8],
     low: &'a mut [u8],
     high: &'a mut [u8],
@@ -71,27 +87,31 @@ impl Pass for Split<'_> {
     type Output = ();
 
     #[inline(always)]
-    unsafe fn run<I: Isa>(self) {
-        let Ranks(ranks) = &mut Ranks([0; _]);
-        let halves = self
-            .low
-            .chunks_mut(CHUNK / 2)
-            .zip(self.high.chunks_mut(CHUNK / 2));
-        for (bytes, (low, high)) in self.stream.chunks(CHUNK).zip(halves) {
-            // SAFETY: the caller vouches for the instructions.
-            unsafe { I::translate(self.ranks, bytes, ranks) };
-            ranks[bytes.len()] = 0;
-            for ((&pair, low), high) in ranks.as_chunks().0.iter().zip(low).zip(high) {
+    unsafe fn run<Ops: BlockOps>(self) {
+        let mut buffer = CodeBuffer([0; BATCH + 1]);
+        let codes = &mut buffer.0;
+        let lows = self.low.chunks_mut(BATCH / 2);
+        let highs = self.high.chunks_mut(BATCH / 2);
+        for (bytes, (low, high)) in self.stream.chunks(BATCH).zip(lows.zip(highs)) {
+            // SAFETY: The caller guarantees the instructions, and `translate` requires nothing
+            // else.
+            unsafe { Ops::translate(self.code_of_byte, bytes, codes) };
+            // A stream of odd length is completed with the code 0.
+            codes[bytes.len()] = 0;
+            // Each pair is handled as one 16-bit number, so that the compiler vectorises the loop.
+            let (pairs, _) = codes.as_chunks();
+            for ((&pair, low), high) in pairs.iter().zip(low).zip(high) {
                 let pair = u16::from_le_bytes(pair);
-                *low = (pair & 0x0f | pair >> 4 & 0xf0) as u8;
-                *high = (pair >> 4 & 0x0f | pair >> 8 & 0xf0) as u8;
+                *low = ((pair & 0x0f) | (pair >> 4 & 0xf0)) as u8;
+                *high = ((pair >> 4 & 0x0f) | (pair >> 8 & 0xf0)) as u8;
             }
         }
     }
 }
 
+/// The pass behind [`Alphabet::join`].
 struct Join<'a> {
-    bytes: &'a [u8; 256],
+    byte_of_code: &'a [u8; 256],
     low: &'a [u8],
     high: &'a [u8],
     stream: &'a mut [u8],
@@ -101,62 +121,68 @@ impl Pass for Join<'_> {
     type Output = ();
 
     #[inline(always)]
-    unsafe fn run<I: Isa>(self) {
-        let Ranks(ranks) = &mut Ranks([0; _]);
-        let halves = self.low.chunks(CHUNK / 2).zip(self.high.chunks(CHUNK / 2));
-        for (bytes, (low, high)) in self.stream.chunks_mut(CHUNK).zip(halves) {
-            for ((pair, &low), &high) in ranks.as_chunks_mut().0.iter_mut().zip(low).zip(high) {
-                let spread = |nibbles: u8| (u16::from(nibbles) | u16::from(nibbles) << 4) & 0x0f0f;
-                *pair = (spread(low) | spread(high) << 4).to_le_bytes();
+    unsafe fn run<Ops: BlockOps>(self) {
+        let mut buffer = CodeBuffer([0; BATCH + 1]);
+        let codes = &mut buffer.0;
+        let lows = self.low.chunks(BATCH / 2);
+        let highs = self.high.chunks(BATCH / 2);
+        for (bytes, (low, high)) in self.stream.chunks_mut(BATCH).zip(lows.zip(highs)) {
+            let (pairs, _) = codes.as_chunks_mut();
+            for ((pair, &low), &high) in pairs.iter_mut().zip(low).zip(high) {
+                *pair = (spread_halves(low) | spread_halves(high) << 4).to_le_bytes();
             }
-            // SAFETY: the caller vouches for the instructions.
-            unsafe { I::translate(self.bytes, ranks, bytes) };
+            // SAFETY: The caller guarantees the instructions, and `translate` requires nothing
+            // else.
+            unsafe { Ops::translate(self.byte_of_code, codes, bytes) };
         }
     }
+}
+
+/// Gives each half of `byte` a byte of its own, so that `0xab` becomes `0x0a0b`.
+#[inline(always)]
+fn spread_halves(byte: u8) -> u16 {
+    (u16::from(byte) | u16::from(byte) << 4) & 0x0f0f
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Kernel;
+
+    /// The low and the high halves of a stream's codes, computed as the format describes them.
+    fn split_plainly(alphabet: &Alphabet, stream: &[u8]) -> (Vec<u8>, Vec<u8>) {
+        let code = |byte: &u8| alphabet.0.iter().position(|it| it == byte).unwrap() as u8;
+        let mut low = Vec::new();
+        let mut high = Vec::new();
+        for pair in stream.chunks(2) {
+            let first = code(&pair[0]);
+            let second = pair.get(1).map_or(0, code);
+            low.push(first % 16 + second % 16 * 16);
+            high.push(first / 16 + second / 16 * 16);
+        }
+        (low, high)
+    }
 
     #[test]
     fn every_kernel_splits_as_the_format_says_and_joins_again() {
         let mut rng = fastrand::Rng::with_seed(1);
-        for len in (0..140).chain([CHUNK - 1, CHUNK, CHUNK + 1, 5 * CHUNK + 77]) {
+        for len in (0..140).chain([BATCH - 1, BATCH, BATCH + 1, 5 * BATCH + 77]) {
             let stream: Vec<u8> = (0..len).map(|_| rng.u8(..) & rng.u8(..)).collect();
             let alphabet = Alphabet::of(&stream);
-            let rank =
-                |byte: &u8| alphabet.0.iter().position(|letter| letter == byte).unwrap() as u8;
-            let pairs = || {
-                stream
-                    .chunks(2)
-                    .map(|pair| (rank(&pair[0]), pair.get(1).map_or(0, rank)))
-            };
-            let low: Vec<u8> = pairs()
-                .map(|(first, second)| first % 16 + second % 16 * 16)
-                .collect();
-            let high: Vec<u8> = pairs()
-                .map(|(first, second)| first / 16 + second / 16 * 16)
-                .collect();
-            for cpu in Kernel::available()
-                .into_iter()
-                .map(|kernel| Processor::new(kernel).unwrap())
-            {
-                let mut halves = (vec![0; low.len()], vec![0; low.len()]);
-                alphabet.split(cpu, &stream, &mut halves.0, &mut halves.1);
-                assert_eq!(
-                    (&halves.0, &halves.1),
-                    (&low, &high),
-                    "{cpu:?}, {len} bytes"
-                );
-                let (skew, mut joined) = (rng.usize(..64), vec![0; len + 128]);
-                alphabet.join(cpu, &low, &high, &mut joined[skew..skew + len]);
-                assert_eq!(
-                    joined,
-                    [&vec![0; skew][..], &stream, &vec![0; 128 - skew]].concat(),
-                    "{cpu:?}, {len} bytes"
-                );
+            let (expected_low, expected_high) = split_plainly(&alphabet, &stream);
+            for cpu in Processor::all() {
+                let mut low = vec![0; expected_low.len()];
+                let mut high = vec![0; expected_high.len()];
+                alphabet.split(cpu, &stream, &mut low, &mut high);
+                assert_eq!(low, expected_low, "{cpu:?}, {len} bytes");
+                assert_eq!(high, expected_high, "{cpu:?}, {len} bytes");
+
+                // The output starts at any alignment, and the bytes around it must stay zero.
+                let start = rng.usize(..64);
+                let mut joined = vec![0; len + 128];
+                let mut expected = joined.clone();
+                expected[start..start + len].copy_from_slice(&stream);
+                alphabet.join(cpu, &low, &high, &mut joined[start..start + len]);
+                assert_eq!(joined, expected, "{cpu:?}, {len} bytes");
             }
         }
     }

@@ -1,97 +1,140 @@
-//! Word operations in plain integers, without branches, for any processor.
+//! The word operations in plain integer arithmetic, without branches, for any processor.
 
 use super::BitMove;
 use super::wordwise::WordOps;
 
-/// How the bytes that one mask names are packed: each falls by its number of missing bytes below, which is done in
-/// three rounds, of one, two and four bytes.
+/// How to compact the bytes of a word that one byte mask names.
+///
+/// Each of those bytes must move down by the number of missing bytes below it. That number is below
+/// eight, so three rounds are enough, in which some bytes move by one, by two and by four bytes.
 #[derive(Clone, Copy)]
-struct Route {
-    /// The bytes that move in each round, at their places before it.
-    rounds: [u64; 3],
+struct Compaction {
+    /// For each round, the bits of the bytes that move in it, where they are before it.
+    moving: [u64; 3],
+    /// The bits of the bytes that the mask names.
     present: u64,
 }
 
-static ROUTES: [Route; 256] = {
-    let (mut routes, mut mask) = (
-        [Route {
-            rounds: [0; 3],
-            present: 0,
-        }; 256],
-        0usize,
-    );
-    while mask < 256 {
-        let (mut rest, mut packed) = (mask, 0);
-        while rest != 0 {
-            let mut at = rest.trailing_zeros();
-            let (fall, mut round) = (at - packed, 0);
-            routes[mask].present |= 0xff << (8 * at);
-            while round < 3 {
-                if fall >> round & 1 == 1 {
-                    routes[mask].rounds[round] |= 0xff << (8 * at);
-                    at -= 1 << round;
-                }
-                round += 1;
+impl Compaction {
+    const NOTHING: Self = Self {
+        moving: [0; 3],
+        present: 0,
+    };
+
+    const fn for_mask(mask: usize) -> Self {
+        let mut compaction = Self::NOTHING;
+        let mut missing_below = 0;
+        let mut byte = 0;
+        while byte < 8 {
+            if mask >> byte & 1 == 1 {
+                compaction.add_byte(byte, missing_below);
+            } else {
+                missing_below += 1;
             }
-            (rest, packed) = (rest & (rest - 1), packed + 1);
+            byte += 1;
         }
+        compaction
+    }
+
+    /// Records that the byte at `position` is present, and must move down by `distance` bytes.
+    const fn add_byte(&mut self, mut position: usize, distance: usize) {
+        self.present |= 0xff << (8 * position);
+        let mut round = 0;
+        while round < 3 {
+            if distance >> round & 1 == 1 {
+                self.moving[round] |= 0xff << (8 * position);
+                position -= 1 << round;
+            }
+            round += 1;
+        }
+    }
+}
+
+/// The compaction for each byte mask.
+static COMPACTIONS: [Compaction; 256] = {
+    let mut table = [Compaction::NOTHING; 256];
+    let mut mask = 0;
+    while mask < 256 {
+        table[mask] = Compaction::for_mask(mask);
         mask += 1;
     }
-    routes
+    table
 };
 
-/// Not every processor counts bits in one instruction.
-static COUNTS: [u8; 256] = {
-    let (mut counts, mut mask) = ([0; 256], 0usize);
+/// The number of set bits in each byte. Not every processor has an instruction for that.
+static BIT_COUNTS: [u8; 256] = {
+    let mut table = [0; 256];
+    let mut mask = 0usize;
     while mask < 256 {
-        counts[mask] = mask.count_ones() as u8;
+        table[mask] = mask.count_ones() as u8;
         mask += 1;
     }
-    counts
+    table
 };
+
+/// The mask of the bytes of `word` that are not zero.
+#[inline(always)]
+fn byte_mask_of(word: u64) -> u8 {
+    const LOW_SEVEN_BITS: u64 = u64::from_ne_bytes([0x7f; 8]);
+    /// Multiplying by this adds up copies of a word that are shifted by 0, 7, 14 and so on up to 49
+    /// bits, which brings the top bits of its eight bytes together in the top byte.
+    const GATHER_TOP_BITS: u64 = 0x0002_0408_1020_4081;
+    // The sum carries into the top bit of a byte if any of its lower bits is set.
+    let carried = (word & LOW_SEVEN_BITS) + LOW_SEVEN_BITS;
+    let top_bits = (carried | word) & !LOW_SEVEN_BITS;
+    (top_bits.wrapping_mul(GATHER_TOP_BITS) >> 56) as u8
+}
 
 pub(super) struct Portable;
 
 impl WordOps for Portable {
     #[inline(always)]
-    unsafe fn expand(mut packed: u64, present: u8) -> u64 {
-        let route = &ROUTES[usize::from(present)];
+    unsafe fn expand(compact: u64, byte_mask: u8) -> u64 {
+        // The rounds of the compaction are undone in reverse order.
+        let compaction = &COMPACTIONS[usize::from(byte_mask)];
+        let mut word = compact;
         for round in [2, 1, 0] {
-            packed ^= (packed ^ packed << (8 << round)) & route.rounds[round];
+            // This takes the moving bytes from `shifted`, and leaves the others as they are.
+            let shifted = word << (8 << round);
+            word ^= (word ^ shifted) & compaction.moving[round];
         }
-        packed & route.present
+        word & compaction.present
     }
 
     #[inline(always)]
-    unsafe fn compress(mut word: u64) -> (u64, u8) {
-        const LOW_SEVEN: u64 = u64::from_ne_bytes([0x7f; 8]);
-        // The sum carries into a byte's top bit if any lower bit is set; the product gathers the eight top bits.
-        let tops = (((word & LOW_SEVEN) + LOW_SEVEN) | word) & !LOW_SEVEN;
-        let present = (tops.wrapping_mul(0x0002_0408_1020_4081) >> 56) as u8;
-        for (round, moving) in ROUTES[usize::from(present)].rounds.into_iter().enumerate() {
-            word = word & !moving | (word & moving) >> (8 << round);
+    unsafe fn compact(mut word: u64) -> (u64, u8) {
+        let byte_mask = byte_mask_of(word);
+        let compaction = &COMPACTIONS[usize::from(byte_mask)];
+        for (round, moving) in compaction.moving.into_iter().enumerate() {
+            word = (word & !moving) | (word & moving) >> (8 << round);
         }
-        (word, present)
+        (word, byte_mask)
     }
 
     #[inline(always)]
     unsafe fn permute(word: u64, bit_move: &BitMove) -> u64 {
-        let by_byte = bit_move.images().iter().zip(word.to_le_bytes());
-        by_byte.fold(0, |moved, (images, byte)| moved | images[usize::from(byte)])
+        let mut moved = 0;
+        for (images, byte) in bit_move.byte_images().iter().zip(word.to_le_bytes()) {
+            moved |= images[usize::from(byte)];
+        }
+        moved
     }
 
     #[inline(always)]
     unsafe fn word_mask(line: &[u64; 8]) -> u8 {
-        line.iter()
-            .rev()
-            .fold(0, |mask, &word| mask << 1 | u8::from(word != 0))
+        let mut mask = 0;
+        for &word in line.iter().rev() {
+            mask = mask << 1 | u8::from(word != 0);
+        }
+        mask
     }
 
     #[inline(always)]
     unsafe fn count(mask: u8) -> usize {
-        COUNTS[usize::from(mask)].into()
+        BIT_COUNTS[usize::from(mask)].into()
     }
 
+    /// Stable Rust has no portable way to prefetch, so this does nothing.
     #[inline(always)]
-    unsafe fn prefetch(_: *const u8) {}
+    unsafe fn prefetch(_pointer: *const u8) {}
 }

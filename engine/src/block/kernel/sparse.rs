@@ -1,278 +1,229 @@
-//! A segment as four streams: its blocks' heads, which words of a line are not zero, which bytes of a word, and those
-//! bytes.
+//! A decoded segment, which is checked once so that the kernels can read it without further checks.
 
-use super::{Block, Isa, LINES, Pass, Processor, WORDS};
+use super::streams::{HEAD_BYTES, MAX_BYTES_PER_BLOCK, SLACK, Streams};
+use super::{ALL_LINES, Block, BlockOps, LINES, Pass, Processor, valgrind};
 use crate::error::Malformed;
+use std::marker::PhantomData;
+use std::ops::Range;
 
-/// A head is a block's mask of lines and, above it, the number of empty blocks before it.
-const HEAD_BYTES: usize = 7;
-/// Vector loads and stores may run this far past the end of a stream.
-const SLACK: usize = 128;
-/// The most bytes that one block adds to each stream.
-const MOST_PER_BLOCK: [usize; 4] = [HEAD_BYTES, LINES, WORDS, 8 * WORDS];
-
-/// A block that is not empty, and where its part of each stream starts.
+/// A block that is not empty, and where its part of each stream starts in the segment's data.
 #[derive(Clone, Copy)]
 pub(super) struct Head {
+    /// The block's number within the segment.
     pub number: u32,
-    starts: [u32; 3],
+    word_masks_start: u32,
+    byte_masks_start: u32,
+    bytes_start: u32,
     lines: u64,
 }
 
-/// A segment ready to be read. Invariant: from each head's starts, `data` holds all that its masks call for, and
-/// [`SLACK`] more.
+/// A segment that is ready to be read.
+///
+/// The kernels rely on this invariant: from the starts of each head, `data` holds all the masks and
+/// bytes that the block's masks call for, and at least [`SLACK`] bytes after them. Also, no head
+/// names a line outside [`ALL_LINES`].
 #[derive(Default)]
-pub(crate) struct Sparse {
+pub(crate) struct SparseSegment {
     heads: Vec<Head>,
+    /// The four streams, one after another.
     data: Vec<u8>,
 }
 
-/// Cursors into the streams of one block of a [`Sparse`], which must outlive them.
+/// Cursors to the start of one block's part of each stream.
+///
+/// Only [`SparseSegment::reader`] makes one, so that type's invariant holds for it. It borrows the
+/// segment, which therefore cannot be dropped or loaded again while the reader exists.
 #[derive(Clone, Copy)]
-pub(super) struct Reader {
+pub(super) struct Reader<'a> {
+    /// The mask of the block's lines that are not empty.
     pub lines: u64,
     pub word_masks: *const u8,
     pub byte_masks: *const u8,
     pub bytes: *const u8,
+    segment: PhantomData<&'a SparseSegment>,
 }
 
-impl Sparse {
-    /// Replaces the content by streams of the given `sizes`, each written by `fill`, and checks that they agree.
+impl SparseSegment {
+    /// Replaces the content by streams of the lengths `lens`, which `fill` writes. It then checks
+    /// that they form a segment of at most `blocks` blocks. After an error the segment is empty.
     pub fn load(
         &mut self,
         cpu: Processor,
         blocks: usize,
-        sizes: [usize; 4],
-        mut fill: impl FnMut(usize, &mut [u8]) -> Result<(), Malformed>,
+        lens: Streams<usize>,
+        fill: impl FnOnce(Streams<&mut [u8]>) -> Result<(), Malformed>,
     ) -> Result<(), Malformed> {
         self.heads.clear();
-        if sizes
-            .iter()
-            .zip(MOST_PER_BLOCK)
-            .any(|(&size, most)| size > blocks * most)
-        {
-            return Err(Malformed("a stream is longer than a full segment's"));
+        let limits = MAX_BYTES_PER_BLOCK.into_array();
+        for (len, per_block) in lens.into_array().into_iter().zip(limits) {
+            if len > blocks * per_block {
+                return Err(Malformed("a stream is longer than a full segment's"));
+            }
         }
-        let mut ends = [0; 4];
-        let room = sizes.iter().sum::<usize>() + SLACK;
-        if self.data.len() < room {
-            // The old content is dead, so it is not carried over; a little extra spares the next growth.
-            self.data = vec![0; room + room / 4];
-        }
-        for (at, size) in sizes.into_iter().enumerate() {
-            let start = if at == 0 { 0 } else { ends[at - 1] };
-            ends[at] = start + size;
-            fill(at, &mut self.data[start..ends[at]])?;
-        }
-        let indexed = cpu.run(Index {
-            sparse: self,
+
+        let ranges = self.make_room(lens);
+        let buffers = self.data.get_disjoint_mut(ranges.clone().into_array());
+        let buffers = buffers.expect("the streams lie one after another within the data");
+        fill(Streams::from_array(buffers))?;
+
+        let is_consistent = cpu.run(FindBlocks {
+            segment: self,
             blocks,
-            ends,
+            ranges,
         });
-        indexed
-            .ok_or(Malformed("its masks do not agree with its streams"))
-            .inspect_err(|_| self.heads.clear())
+        if !is_consistent {
+            self.heads.clear();
+            return Err(Malformed("its masks do not agree with its streams"));
+        }
+        Ok(())
     }
 
-    /// The memory that it holds.
-    pub fn footprint(&self) -> usize {
+    /// Makes `data` long enough for streams of the given lengths and the slack after them, and
+    /// returns where each stream goes.
+    fn make_room(&mut self, lens: Streams<usize>) -> Streams<Range<usize>> {
+        let gap = valgrind::gap_between_streams();
+        let after = |start: usize, len: usize| start..start + len;
+        let heads = after(0, lens.heads);
+        let word_masks = after(heads.end + gap, lens.word_masks);
+        let byte_masks = after(word_masks.end + gap, lens.byte_masks);
+        let bytes = after(byte_masks.end + gap, lens.bytes);
+
+        let needed = bytes.end + SLACK;
+        if self.data.len() < needed {
+            // The old content is not needed, so a new buffer is cheaper than growing the old one.
+            // The extra quarter makes it likely that the next segment fits as well.
+            self.data = vec![0; needed + needed / 4];
+        }
+        let ranges = [heads, word_masks, byte_masks, bytes];
+        valgrind::allow_only(&self.data, &ranges);
+        Streams::from_array(ranges)
+    }
+
+    /// The bytes of memory that the segment holds.
+    pub fn memory(&self) -> usize {
         self.data.len() + self.heads.capacity() * size_of::<Head>()
     }
 
     /// Calls `visit` with the number and the bitmap of each block that is not empty.
     pub fn for_each_block(&self, cpu: Processor, visit: &mut dyn FnMut(usize, &Block)) {
-        cpu.run(Unpack {
-            sparse: self,
+        cpu.run(VisitBlocks {
+            segment: self,
             visit,
         });
     }
 
+    /// The blocks that are not empty, in order.
     #[inline(always)]
     pub(super) fn heads(&self) -> &[Head] {
         &self.heads
     }
 
-    /// Cursors for the `at`th of [`Sparse::heads`].
+    /// A reader for the block that has the given index in [`SparseSegment::heads`].
     #[inline(always)]
-    pub(super) fn reader(&self, at: usize) -> Reader {
-        let Head { lines, starts, .. } = self.heads[at];
-        let start = |stream: usize| self.data.as_ptr().wrapping_add(starts[stream] as usize);
+    pub(super) fn reader(&self, index: usize) -> Reader<'_> {
+        let head = &self.heads[index];
+        let data = self.data.as_ptr();
         Reader {
-            lines,
-            word_masks: start(0),
-            byte_masks: start(1),
-            bytes: start(2),
+            lines: head.lines,
+            word_masks: data.wrapping_add(head.word_masks_start as usize),
+            byte_masks: data.wrapping_add(head.byte_masks_start as usize),
+            bytes: data.wrapping_add(head.bytes_start as usize),
+            segment: PhantomData,
         }
     }
 }
 
-/// Finds where each block starts, and so establishes the invariant of [`Sparse`].
-struct Index<'a> {
-    sparse: &'a mut Sparse,
+/// The pass that lists a segment's heads, by counting mask bits to find where each block starts.
+///
+/// It returns whether the masks call for exactly the streams that are there. If they do, the
+/// invariant of [`SparseSegment`] holds. If they do not, the heads must be thrown away.
+struct FindBlocks<'a> {
+    segment: &'a mut SparseSegment,
     blocks: usize,
-    /// Where each stream ends in `data`, which is at least [`SLACK`] longer than the last.
-    ends: [usize; 4],
+    /// Where the streams are in the segment's data, which has [`SLACK`] bytes after the last.
+    ranges: Streams<Range<usize>>,
 }
 
-impl Pass for Index<'_> {
-    type Output = Option<()>;
+impl Pass for FindBlocks<'_> {
+    type Output = bool;
 
     #[inline(always)]
-    unsafe fn run<I: Isa>(self) -> Option<()> {
-        let (Sparse { heads, data }, ends) = (self.sparse, self.ends);
-        let (mut at, mut next_number) = ([ends[0], ends[1], ends[2]], 0);
-        for offset in (0..ends[0]).step_by(HEAD_BYTES) {
-            let head =
-                u64::from_le_bytes(*data[offset..].first_chunk()?) & ((1 << (8 * HEAD_BYTES)) - 1);
-            let (lines, number) = (
-                head & ((1 << LINES) - 1),
-                next_number + (head >> LINES) as usize,
-            );
+    unsafe fn run<Ops: BlockOps>(self) -> bool {
+        let SparseSegment { heads, data } = self.segment;
+        let data = data.as_slice();
+        // The start of each range advances past the part that the blocks so far account for.
+        let mut rest = self.ranges;
+        if !rest.heads.len().is_multiple_of(HEAD_BYTES) {
+            return false;
+        }
+        let mut next_number = 0;
+        for offset in rest.heads.step_by(HEAD_BYTES) {
+            // Eight bytes are quicker to load than seven. The eighth is masked off.
+            let Some(&loaded) = data[offset..].first_chunk() else {
+                return false;
+            };
+            let head = u64::from_le_bytes(loaded) & ((1 << (8 * HEAD_BYTES)) - 1);
+            let lines = head & ALL_LINES;
+            let number = next_number + (head >> LINES) as usize;
+            next_number = number + 1;
             heads.push(Head {
                 number: number as u32,
-                starts: [at[0] as u32, at[1] as u32, at[2] as u32],
+                word_masks_start: rest.word_masks.start as u32,
+                byte_masks_start: rest.byte_masks.start as u32,
+                bytes_start: rest.bytes.start as u32,
                 lines,
             });
-            next_number = number + 1;
-            let mut len = lines.count_ones() as usize;
-            for stream in 0..2 {
-                let masks = data[..ends[stream + 1]].get(at[stream]..at[stream] + len)?;
-                at[stream] += len;
-                // SAFETY: the masks lie before the end of the last stream, and the slack follows that.
-                len = unsafe {
-                    I::count_ones(data.as_ptr().add(at[stream] - masks.len()), masks.len())
-                };
-            }
-            at[2] += len;
+
+            let line_count = lines.count_ones() as usize;
+            let Some(start) = take_front(&mut rest.word_masks, line_count) else {
+                return false;
+            };
+            // SAFETY: The caller guarantees the instructions. `take_front` checked that these masks
+            // lie within their stream, and `data` has at least `SLACK` bytes after every stream.
+            let word_count = unsafe { Ops::count_ones(data.as_ptr().add(start), line_count) };
+            let Some(start) = take_front(&mut rest.byte_masks, word_count) else {
+                return false;
+            };
+            // SAFETY: The same holds for the byte masks as for the word masks above.
+            let byte_count = unsafe { Ops::count_ones(data.as_ptr().add(start), word_count) };
+            // The bytes are not read here, so it is enough to check their total at the end.
+            rest.bytes.start += byte_count;
         }
-        (ends[0] % HEAD_BYTES == 0 && next_number <= self.blocks && at == ends[1..]).then_some(())
+        next_number <= self.blocks
+            && rest.word_masks.start == rest.word_masks.end
+            && rest.byte_masks.start == rest.byte_masks.end
+            && rest.bytes.start == rest.bytes.end
     }
 }
 
-struct Unpack<'a> {
-    sparse: &'a Sparse,
+/// Removes the first `len` offsets from `range`, and returns the first of them. Returns `None` if
+/// the range is shorter than that.
+#[inline(always)]
+fn take_front(range: &mut Range<usize>, len: usize) -> Option<usize> {
+    let start = range.start;
+    if start + len > range.end {
+        return None;
+    }
+    range.start += len;
+    Some(start)
+}
+
+/// The pass behind [`SparseSegment::for_each_block`].
+struct VisitBlocks<'a> {
+    segment: &'a SparseSegment,
     visit: &'a mut dyn FnMut(usize, &Block),
 }
 
-impl Pass for Unpack<'_> {
+impl Pass for VisitBlocks<'_> {
     type Output = ();
 
     #[inline(always)]
-    unsafe fn run<I: Isa>(self) {
-        for (at, head) in self.sparse.heads.iter().enumerate() {
+    unsafe fn run<Ops: BlockOps>(self) {
+        for (index, head) in self.segment.heads.iter().enumerate() {
             let mut block = Block::EMPTY;
-            // SAFETY: the reader comes from a live `Sparse`.
-            unsafe { I::blend::<false>(self.sparse.reader(at), &mut block) };
+            // SAFETY: The caller guarantees the instructions, and `combine` requires nothing else.
+            unsafe { Ops::combine::<false>(self.segment.reader(index), &mut block) };
             (self.visit)(head.number as usize, &block);
         }
-    }
-}
-
-/// A segment being written, block after block.
-pub(crate) struct Streams {
-    data: [Vec<u8>; 4],
-    lens: [usize; 4],
-    blocks: usize,
-    next_number: usize,
-    states: u64,
-}
-
-/// Cursors to the ends of the last three streams.
-pub(super) struct Writer {
-    pub word_masks: *mut u8,
-    pub byte_masks: *mut u8,
-    pub bytes: *mut u8,
-}
-
-impl Streams {
-    /// Room for a full segment of `blocks` blocks.
-    pub fn new(blocks: usize) -> Self {
-        assert!(blocks <= 1 << (8 * HEAD_BYTES - LINES));
-        let data = MOST_PER_BLOCK.map(|most| vec![0; blocks * most + SLACK]);
-        Self {
-            data,
-            lens: [0; 4],
-            blocks,
-            next_number: 0,
-            states: 0,
-        }
-    }
-
-    pub fn clear(&mut self) {
-        (self.lens, self.next_number, self.states) = ([0; 4], 0, 0);
-    }
-
-    pub fn parts(&self) -> [&[u8]; 4] {
-        std::array::from_fn(|at| &self.data[at][..self.lens[at]])
-    }
-
-    pub fn states(&self) -> u64 {
-        self.states
-    }
-
-    /// Appends a block, above all earlier ones.
-    pub fn push(&mut self, cpu: Processor, number: usize, block: &Block) {
-        cpu.run(Push {
-            streams: self,
-            number,
-            block: block.clone(),
-        });
-    }
-
-    /// Appends the given lines of a block, and empties them.
-    ///
-    /// # Safety
-    /// As for [`Isa`].
-    #[inline(always)]
-    pub(super) unsafe fn drain<I: Isa>(&mut self, number: usize, block: &mut Block, lines: u64) {
-        assert!(
-            (self.next_number..self.blocks).contains(&number),
-            "blocks out of order"
-        );
-        let [heads, word_masks, byte_masks, bytes] = &mut self.data;
-        let starts = [
-            word_masks.as_mut_ptr(),
-            byte_masks.as_mut_ptr(),
-            bytes.as_mut_ptr(),
-        ];
-        // SAFETY: at most `number` blocks are written, so each stream has room for one more, and the slack.
-        let (lines, states) = unsafe {
-            let end = |stream: usize| starts[stream].add(self.lens[stream + 1]);
-            let mut out = Writer {
-                word_masks: end(0),
-                byte_masks: end(1),
-                bytes: end(2),
-            };
-            let drained = I::drain(block, lines, &mut out);
-            self.lens[1] = out.word_masks.offset_from_unsigned(starts[0]);
-            self.lens[2] = out.byte_masks.offset_from_unsigned(starts[1]);
-            self.lens[3] = out.bytes.offset_from_unsigned(starts[2]);
-            drained
-        };
-        let head = ((number - self.next_number) as u64) << LINES | lines;
-        heads[self.lens[0]..][..8].copy_from_slice(&head.to_le_bytes());
-        if lines != 0 {
-            (self.lens[0], self.next_number) = (self.lens[0] + HEAD_BYTES, number + 1);
-        }
-        self.states += states;
-    }
-}
-
-struct Push<'a> {
-    streams: &'a mut Streams,
-    number: usize,
-    block: Block,
-}
-
-impl Pass for Push<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    unsafe fn run<I: Isa>(mut self) {
-        // SAFETY: the mask names exactly the lines of a block.
-        unsafe {
-            self.streams
-                .drain::<I>(self.number, &mut self.block, (1 << LINES) - 1)
-        };
     }
 }

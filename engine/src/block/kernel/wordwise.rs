@@ -1,48 +1,67 @@
-//! The block operations a word at a time, for any instruction set that can shuffle a word's bytes and bits.
+//! The block operations for instruction sets that work on one word at a time.
 //!
-//! Each first lists the words of a block, and then runs down the list: one loop a block, not one a line, is what the
-//! branch predictor can follow.
+//! Each operation first lists the words of a block that are in use, and then goes through the list.
+//! A loop over the words of each line would be simpler, but the processor would mispredict its end
+//! once for every line. With the list, that happens only once for every block.
 
-use super::{BitMove, Block, Isa, Reader, WORDS, WordMove, Writer};
-use crate::block::levels::ones;
+use super::{BitMove, Block, BlockOps, Drained, Reader, WORDS, WordMove, Writer};
+use crate::block::bit_sets::ones;
 use std::mem::MaybeUninit;
 
+/// The operations on one word, from which [`BlockOps`] follows.
+///
 /// # Safety
-/// Every function needs a processor with the set's instructions.
+/// Every function requires that the processor has the instructions of the implementing type, and
+/// requires nothing else.
 pub(super) trait WordOps {
-    /// Spreads the first bytes of `packed`, lowest first, over the bytes that `present` names.
-    unsafe fn expand(packed: u64, present: u8) -> u64;
-    /// The bytes that are not zero, lowest first and followed by anything, and their mask.
-    unsafe fn compress(word: u64) -> (u64, u8);
+    /// Spreads the lowest bytes of `compact`, in order, over the bytes that `byte_mask` names. The
+    /// other bytes of the result are zero.
+    unsafe fn expand(compact: u64, byte_mask: u8) -> u64;
+
+    /// The inverse of [`WordOps::expand`]. It returns a word that starts with the bytes of `word`
+    /// that are not zero, and their mask. The rest of that word may hold anything.
+    unsafe fn compact(word: u64) -> (u64, u8);
+
+    /// Permutes the bits of `word`.
     unsafe fn permute(word: u64, bit_move: &BitMove) -> u64;
-    /// Which words of a line are not zero.
+
+    /// The mask of the words of `line` that are not zero.
     unsafe fn word_mask(line: &[u64; 8]) -> u8;
-    /// The set bits of a mask.
+
+    /// The number of set bits in `mask`.
     unsafe fn count(mask: u8) -> usize;
-    /// Does as much of [`Isa::translate`] as vectors can, from the start, and says how many bytes that was.
+
+    /// Does the first part of [`BlockOps::translate`], as far as whole vectors reach, and returns
+    /// the number of bytes that it did.
     #[inline(always)]
-    unsafe fn translate_some(_table: &[u8; 256], _from: &[u8], _to: &mut [u8]) -> usize {
+    unsafe fn translate_prefix(_table: &[u8; 256], _from: &[u8], _to: &mut [u8]) -> usize {
         0
     }
-    /// As [`Isa::prefetch`].
-    unsafe fn prefetch(address: *const u8);
+
+    /// The same as [`BlockOps::prefetch`].
+    unsafe fn prefetch(pointer: *const u8);
 }
 
-/// The positions of each mask's set bits.
-static POSITIONS: [[u16; 8]; 256] = {
-    let (mut table, mut mask) = ([[0; 8]; 256], 0usize);
+/// For each mask, the positions of its set bits, followed by zeros.
+static BIT_POSITIONS: [[u16; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
+    let mut mask = 0;
     while mask < 256 {
-        let (mut rest, mut at) = (mask, 0);
-        while rest != 0 {
-            table[mask][at] = rest.trailing_zeros() as u16;
-            (rest, at) = (rest & (rest - 1), at + 1);
+        let mut count = 0;
+        let mut bit = 0;
+        while bit < 8 {
+            if mask >> bit & 1 == 1 {
+                table[mask][count] = bit;
+                count += 1;
+            }
+            bit += 1;
         }
         mask += 1;
     }
     table
 };
 
-/// The numbers of some words of a block.
+/// The numbers of some words of a block. The first `len` items are set, and are below [`WORDS`].
 struct WordList {
     words: [MaybeUninit<u16>; WORDS + 8],
     len: usize,
@@ -57,143 +76,172 @@ impl WordList {
         }
     }
 
+    /// Adds the words of `line` that `word_mask` names. To avoid a branch, it always stores eight
+    /// numbers, and then keeps as many as the mask has bits.
+    ///
     /// # Safety
-    /// As for `W`; and each line of a block is added at most once.
+    /// The processor must have the instructions of `W`. `line` must be a line of a block, and must
+    /// not have been added before.
     #[inline(always)]
-    unsafe fn add<W: WordOps>(&mut self, line: usize, mask: u8) {
-        let mut words = POSITIONS[usize::from(mask)];
+    unsafe fn add_line<W: WordOps>(&mut self, line: usize, word_mask: u8) {
+        let mut words = BIT_POSITIONS[usize::from(word_mask)];
         for word in &mut words {
             *word += 8 * line as u16;
         }
-        // SAFETY: the list has room for every word, and eight more.
+        // SAFETY: No line is added twice, so `len` is at most `WORDS`, and the array has room for
+        // eight more. The caller guarantees the instructions.
         unsafe {
-            self.words
-                .as_mut_ptr()
-                .add(self.len)
-                .cast::<[u16; 8]>()
-                .write(words);
-            self.len += W::count(mask);
+            let end = self.words.as_mut_ptr().add(self.len);
+            end.cast::<[u16; 8]>().write(words);
+            self.len += W::count(word_mask);
+        }
+    }
+
+    /// Adds the words of the block that `from` reads, in the order of their byte masks.
+    ///
+    /// # Safety
+    /// The processor must have the instructions of `W`. The list must be empty, and `from` must
+    /// not have been advanced.
+    #[inline(always)]
+    unsafe fn add_block<W: WordOps>(&mut self, from: Reader<'_>) {
+        for (index, line) in ones(from.lines).enumerate() {
+            // SAFETY: A reader names only lines of a block, each once, and has a word mask for each
+            // of them. The caller guarantees the instructions.
+            unsafe { self.add_line::<W>(line, *from.word_masks.add(index)) };
         }
     }
 
     #[inline(always)]
     fn words(&self) -> &[u16] {
-        // SAFETY: the first `len` are written.
+        // SAFETY: `add_line` has written the first `len` items.
         unsafe { std::slice::from_raw_parts(self.words.as_ptr().cast(), self.len) }
-    }
-
-    /// # Safety
-    /// As for `W`; and the reader's segment is alive.
-    #[inline(always)]
-    unsafe fn add_block<W: WordOps>(&mut self, from: Reader) {
-        for (at, line) in ones(from.lines).enumerate() {
-            // SAFETY: a block has a word mask for each of its lines.
-            unsafe { self.add::<W>(line, *from.word_masks.add(at)) };
-        }
     }
 }
 
+/// Reads the next word of a block, and advances the reader past it.
+///
 /// # Safety
-/// As for `W`; and the reader has a word left.
+/// The processor must have the instructions of `W`, and the block must have a word left.
 #[inline(always)]
-unsafe fn next_word<W: WordOps>(from: &mut Reader) -> u64 {
-    // SAFETY: the cursors advance as the masks say, and the load passes them by less than the slack.
+unsafe fn next_word<W: WordOps>(from: &mut Reader<'_>) -> u64 {
+    // SAFETY: The segment has a byte mask for the word, and the bytes that this mask names. The
+    // load of eight bytes may pass the end of the stream, but stays within the slack.
     unsafe {
-        let present = *from.byte_masks;
-        let word = W::expand(u64::from_le_bytes(*from.bytes.cast()), present);
-        (from.byte_masks, from.bytes) = (from.byte_masks.add(1), from.bytes.add(W::count(present)));
+        let byte_mask = *from.byte_masks;
+        let compact = u64::from_le_bytes(*from.bytes.cast());
+        let word = W::expand(compact, byte_mask);
+        from.byte_masks = from.byte_masks.add(1);
+        from.bytes = from.bytes.add(W::count(byte_mask));
         word
     }
 }
 
-impl<W: WordOps> Isa for W {
+impl<W: WordOps> BlockOps for W {
     #[inline(always)]
     unsafe fn count_ones(bytes: *const u8, len: usize) -> usize {
-        // SAFETY: the last load ends less than eight bytes past `len`.
-        let load = |at: usize| u64::from_le_bytes(unsafe { *bytes.add(at).cast() });
-        let mut count = (load(len / 8 * 8) & ((1 << (8 * (len % 8))) - 1)).count_ones();
-        for at in 0..len / 8 {
-            count += load(8 * at).count_ones();
+        // SAFETY: No offset below is above `len`, so a load ends at most eight bytes past the
+        // counted ones, and the caller guarantees that 64 can be read there.
+        let load = |offset: usize| u64::from_le_bytes(unsafe { *bytes.add(offset).cast() });
+        let whole_words = len / 8;
+        let tail_mask = (1 << (8 * (len % 8))) - 1;
+        let mut count = (load(8 * whole_words) & tail_mask).count_ones();
+        for word in 0..whole_words {
+            count += load(8 * word).count_ones();
         }
         count as usize
     }
 
     #[inline(always)]
-    unsafe fn blend<const REMOVE: bool>(mut from: Reader, block: &mut Block) {
+    unsafe fn combine<const SUBTRACT: bool>(mut from: Reader<'_>, block: &mut Block) {
         let mut list = WordList::new();
-        // SAFETY: the list names the reader's words, each within a block.
+        // SAFETY: The caller guarantees the instructions. The list has one item for each word of
+        // the reader, so `next_word` never runs out, and each item is below `WORDS`.
         unsafe {
             list.add_block::<W>(from);
-            for &at in list.words() {
-                let (new, old) = (
-                    next_word::<W>(&mut from),
-                    block.0.get_unchecked_mut(usize::from(at)),
-                );
-                *old = if REMOVE { *old & !new } else { *old | new };
+            for &number in list.words() {
+                let states = next_word::<W>(&mut from);
+                let word = block.0.get_unchecked_mut(usize::from(number));
+                if SUBTRACT {
+                    *word &= !states;
+                } else {
+                    *word |= states;
+                }
             }
         }
     }
 
     #[inline(always)]
-    unsafe fn scatter(
-        mut from: Reader,
+    unsafe fn add_moved(
+        mut from: Reader<'_>,
         word_move: &WordMove,
         bit_moves: &[BitMove],
         block: &mut Block,
     ) -> u64 {
-        let (mut list, mut touched) = (WordList::new(), 0);
-        // SAFETY: as in `blend`; and a step names a word of a block and a bit move.
+        let mut list = WordList::new();
+        let mut written_lines = 0;
+        // SAFETY: The list and the reader are used as in `combine`. `WordMove::new` checked that
+        // each new word is below `WORDS`, and the caller guarantees that each bit move is there.
         unsafe {
             list.add_block::<W>(from);
-            for &at in list.words() {
-                let step = *word_move.steps.get_unchecked(usize::from(at));
-                let (to, bit_move) = (step & 0xffff, bit_moves.get_unchecked(step as usize >> 16));
-                *block.0.get_unchecked_mut(to as usize) |=
-                    W::permute(next_word::<W>(&mut from), bit_move);
-                touched |= 1u64.wrapping_shl(to / 8);
+            for &number in list.words() {
+                let target = *word_move.targets.get_unchecked(usize::from(number));
+                let new_word = target & 0xffff;
+                let bit_move = bit_moves.get_unchecked(target as usize >> 16);
+                let moved = W::permute(next_word::<W>(&mut from), bit_move);
+                *block.0.get_unchecked_mut(new_word as usize) |= moved;
+                written_lines |= 1u64.wrapping_shl(new_word / 8);
             }
         }
-        touched
+        written_lines
     }
 
     #[inline(always)]
-    unsafe fn drain(block: &mut Block, lines: u64, out: &mut Writer) -> (u64, u64) {
-        let (mut list, mut kept, mut states) = (WordList::new(), 0, 0);
-        // SAFETY: the cursors advance by what is kept, and no store passes them by more than the slack.
+    unsafe fn drain(block: &mut Block, lines: u64, out: &mut Writer) -> Drained {
+        let mut list = WordList::new();
+        let mut kept_lines = 0;
+        let mut states = 0;
+        // SAFETY: The caller guarantees the instructions, that `lines` names only lines of a block,
+        // and that `out` has room for a full block and the slack. The cursors advance by no more
+        // than a full block's bytes, and no store reaches more than eight bytes past a cursor.
         unsafe {
             for line in ones(lines) {
-                let mask = W::word_mask(block.0.as_chunks().0.get_unchecked(line));
-                list.add::<W>(line, mask);
-                *out.word_masks = mask;
-                out.word_masks = out.word_masks.add(usize::from(mask != 0));
-                kept |= u64::from(mask != 0) << line;
+                let (all_lines, _) = block.0.as_chunks();
+                let word_mask = W::word_mask(all_lines.get_unchecked(line));
+                list.add_line::<W>(line, word_mask);
+                // To avoid a branch, the mask of an empty line is stored too, but is not kept.
+                let is_kept = word_mask != 0;
+                *out.word_masks = word_mask;
+                out.word_masks = out.word_masks.add(usize::from(is_kept));
+                kept_lines |= u64::from(is_kept) << line;
             }
-            for &at in list.words() {
-                let word = std::mem::take(block.0.get_unchecked_mut(usize::from(at)));
-                let (packed, present) = W::compress(word);
-                *out.byte_masks = present;
-                *out.bytes.cast() = packed.to_le_bytes();
-                (out.byte_masks, out.bytes) =
-                    (out.byte_masks.add(1), out.bytes.add(W::count(present)));
+            for &number in list.words() {
+                let word = std::mem::take(block.0.get_unchecked_mut(usize::from(number)));
+                let (compact, byte_mask) = W::compact(word);
+                *out.byte_masks = byte_mask;
+                *out.bytes.cast() = compact.to_le_bytes();
+                out.byte_masks = out.byte_masks.add(1);
+                out.bytes = out.bytes.add(W::count(byte_mask));
                 states += u64::from(word.count_ones());
             }
         }
-        (kept, states)
+        Drained {
+            lines: kept_lines,
+            states,
+        }
     }
 
     #[inline(always)]
     unsafe fn translate(table: &[u8; 256], from: &[u8], to: &mut [u8]) {
-        // SAFETY: the caller vouches for the instructions.
-        let done = unsafe { W::translate_some(table, from, to) };
-        from[done..]
-            .iter()
-            .zip(&mut to[done..])
-            .for_each(|(&byte, to)| *to = table[usize::from(byte)]);
+        // SAFETY: The caller guarantees the instructions.
+        let done = unsafe { W::translate_prefix(table, from, to) };
+        for (&byte, translated) in from[done..].iter().zip(&mut to[done..]) {
+            *translated = table[usize::from(byte)];
+        }
     }
 
     #[inline(always)]
-    unsafe fn prefetch(address: *const u8) {
-        // SAFETY: the caller vouches for the instructions.
-        unsafe { <W as WordOps>::prefetch(address) }
+    unsafe fn prefetch(pointer: *const u8) {
+        // SAFETY: The caller guarantees the instructions.
+        unsafe { <W as WordOps>::prefetch(pointer) }
     }
 }

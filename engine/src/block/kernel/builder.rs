@@ -1,0 +1,135 @@
+//! Writing the streams of a new segment, one block after another.
+
+use super::streams::{HEAD_BYTES, MAX_BYTES_PER_BLOCK, SLACK, Streams};
+use super::{ALL_LINES, Block, BlockOps, LINES, Pass, Processor};
+
+/// A segment that is being written.
+pub(crate) struct SegmentBuilder {
+    /// Each buffer has room for its stream of a full segment, and [`SLACK`] more bytes.
+    buffers: Streams<Vec<u8>>,
+    /// How much of each buffer is in use.
+    lens: Streams<usize>,
+    /// The number of blocks in a full segment.
+    blocks: usize,
+    /// The number of the block after the last one that was written.
+    next_number: usize,
+    states: u64,
+}
+
+/// Cursors to the ends of the three streams that a kernel appends to.
+pub(super) struct Writer {
+    pub word_masks: *mut u8,
+    pub byte_masks: *mut u8,
+    pub bytes: *mut u8,
+}
+
+impl SegmentBuilder {
+    /// Makes an empty segment with room for `blocks` full blocks.
+    pub fn new(blocks: usize) -> Self {
+        // A head must be able to count the empty blocks before the last block.
+        assert!(blocks <= 1 << (8 * HEAD_BYTES - LINES));
+        Self {
+            buffers: MAX_BYTES_PER_BLOCK.map(|per_block| vec![0; blocks * per_block + SLACK]),
+            lens: Streams::default(),
+            blocks,
+            next_number: 0,
+            states: 0,
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.lens = Streams::default();
+        self.next_number = 0;
+        self.states = 0;
+    }
+
+    /// The streams that have been written so far.
+    pub fn streams(&self) -> Streams<&[u8]> {
+        let Self { buffers, lens, .. } = self;
+        Streams {
+            heads: &buffers.heads[..lens.heads],
+            word_masks: &buffers.word_masks[..lens.word_masks],
+            byte_masks: &buffers.byte_masks[..lens.byte_masks],
+            bytes: &buffers.bytes[..lens.bytes],
+        }
+    }
+
+    /// The number of states that have been written so far.
+    pub fn states(&self) -> u64 {
+        self.states
+    }
+
+    /// Appends a block, whose number must be higher than those of all earlier ones.
+    pub fn push(&mut self, cpu: Processor, number: usize, block: &Block) {
+        cpu.run(PushBlock {
+            builder: self,
+            number,
+            block: block.clone(),
+        });
+    }
+
+    /// Appends the given lines of `block` as the block `number`, and sets them to zero.
+    ///
+    /// # Safety
+    /// The processor must have the instructions that `Ops` uses, and `lines` must have no bit
+    /// outside [`ALL_LINES`].
+    #[inline(always)]
+    pub(super) unsafe fn drain<Ops: BlockOps>(
+        &mut self,
+        number: usize,
+        block: &mut Block,
+        lines: u64,
+    ) {
+        assert!(
+            (self.next_number..self.blocks).contains(&number),
+            "blocks out of order"
+        );
+        let Self { buffers, lens, .. } = self;
+        let word_masks = buffers.word_masks.as_mut_ptr();
+        let byte_masks = buffers.byte_masks.as_mut_ptr();
+        let bytes = buffers.bytes.as_mut_ptr();
+        // SAFETY: By the assertion, fewer than `self.blocks` blocks have been written, so each
+        // buffer has room for a full block and the slack. The cursors only move forwards within
+        // their buffers. The caller guarantees the instructions and the mask of lines.
+        let drained = unsafe {
+            let mut out = Writer {
+                word_masks: word_masks.add(lens.word_masks),
+                byte_masks: byte_masks.add(lens.byte_masks),
+                bytes: bytes.add(lens.bytes),
+            };
+            let drained = Ops::drain(block, lines, &mut out);
+            lens.word_masks = out.word_masks.offset_from_unsigned(word_masks);
+            lens.byte_masks = out.byte_masks.offset_from_unsigned(byte_masks);
+            lens.bytes = out.bytes.offset_from_unsigned(bytes);
+            drained
+        };
+
+        // The head is always stored, as eight bytes, but it is kept only if the block has states.
+        let empty_blocks_before = (number - self.next_number) as u64;
+        let head = empty_blocks_before << LINES | drained.lines;
+        buffers.heads[lens.heads..][..8].copy_from_slice(&head.to_le_bytes());
+        if drained.lines != 0 {
+            lens.heads += HEAD_BYTES;
+            self.next_number = number + 1;
+        }
+        self.states += drained.states;
+    }
+}
+
+/// The pass behind [`SegmentBuilder::push`].
+struct PushBlock<'a> {
+    builder: &'a mut SegmentBuilder,
+    number: usize,
+    block: Block,
+}
+
+impl Pass for PushBlock<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    unsafe fn run<Ops: BlockOps>(mut self) {
+        let block = &mut self.block;
+        // SAFETY: The caller guarantees the instructions, and the mask is `ALL_LINES` itself.
+        unsafe { self.builder.drain::<Ops>(self.number, block, ALL_LINES) };
+    }
+}

@@ -1,0 +1,77 @@
+//! The buffers and tables that a worker reuses from one segment to the next.
+
+use super::codec::Codec;
+use super::kernel::{Merger, Processor, SegmentBuilder, SparseSegment};
+use std::sync::{Mutex, MutexGuard};
+use std::thread::{self, ThreadId};
+
+/// The scratch space of one worker.
+pub(super) struct Scratch {
+    pub codec: Codec,
+    pub builder: SegmentBuilder,
+    pub merger: Merger,
+    /// Buffers to decode segments into. The last is the likeliest to be in the processor's cache.
+    pub free_buffers: Vec<SparseSegment>,
+}
+
+impl Scratch {
+    /// Makes scratch space for segments of `blocks` blocks.
+    pub fn new(cpu: Processor, blocks: usize) -> Self {
+        Self {
+            codec: Codec::new(cpu),
+            builder: SegmentBuilder::new(blocks),
+            merger: Merger::default(),
+            free_buffers: Vec::new(),
+        }
+    }
+}
+
+/// Lends out scratch spaces. It grows to one for each thread that works at the same time.
+pub(super) struct ScratchPool {
+    cpu: Processor,
+    blocks: usize,
+    idle: Mutex<Vec<IdleScratch>>,
+}
+
+struct IdleScratch {
+    last_user: ThreadId,
+    scratch: Scratch,
+}
+
+impl ScratchPool {
+    pub fn new(cpu: Processor, blocks: usize) -> Self {
+        Self {
+            cpu,
+            blocks,
+            idle: Mutex::default(),
+        }
+    }
+
+    /// Takes a scratch space out of the pool, or makes one if the pool is empty.
+    pub fn take(&self) -> Scratch {
+        self.take_idle()
+            .unwrap_or_else(|| Scratch::new(self.cpu, self.blocks))
+    }
+
+    pub fn give_back(&self, scratch: Scratch) {
+        let last_user = thread::current().id();
+        self.lock().push(IdleScratch { last_user, scratch });
+    }
+
+    /// Prefers the space that this thread used last, which may still be in its core's cache.
+    fn take_idle(&self) -> Option<Scratch> {
+        let this_thread = thread::current().id();
+        let mut idle = self.lock();
+        let taken = match idle.iter().position(|it| it.last_user == this_thread) {
+            Some(own) => idle.swap_remove(own),
+            None => idle.pop()?,
+        };
+        Some(taken.scratch)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Vec<IdleScratch>> {
+        self.idle
+            .lock()
+            .expect("the list's lock guards no code that panics")
+    }
+}
