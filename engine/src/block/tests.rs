@@ -320,34 +320,51 @@ fn check_link(
     }
 }
 
+/// Checks the moves of `puzzle` from every cell, and returns how many mirrored links it checked.
+fn check_moves(puzzle: &Puzzle, rng: &mut Rng) -> usize {
+    let mut mirrored_links = 0;
+    let engines: Vec<BlockEngine> = Kernel::available()
+        .into_iter()
+        .map(|kernel| new_engine(puzzle, WITH_SYMMETRY, kernel))
+        .collect();
+    let perfect_hash = engines[0].perfect_hash();
+
+    // Random targets are drawn until the blank has been in every cell.
+    let mut untried_cells: BTreeSet<usize> = (0..puzzle.cells()).collect();
+    while !untried_cells.is_empty() {
+        let drawn = perfect_hash.address(&scrambled(puzzle, rng)).segment;
+        let (target, _) = perfect_hash.stored(drawn);
+        let mut has_new_cell = untried_cells.remove(&perfect_hash.blank_cell(target));
+        if let Some(image) = perfect_hash.image(target) {
+            has_new_cell |= untried_cells.remove(&perfect_hash.blank_cell(image));
+        }
+        for link in perfect_hash.links(target) {
+            // Mirrored links are rare, so every one that turns up is checked.
+            if has_new_cell || link.slot_move.mirrored {
+                check_link(puzzle, &engines, target, link, rng);
+                mirrored_links += usize::from(link.slot_move.mirrored);
+            }
+        }
+    }
+    mirrored_links
+}
+
 #[test]
 fn every_kernel_makes_every_move_as_a_naive_board_does() {
     let mut rng = Rng::with_seed(3);
     let mut mirrored_links = 0;
     for puzzle in puzzles() {
-        let engines: Vec<BlockEngine> = Kernel::available()
-            .into_iter()
-            .map(|kernel| new_engine(&puzzle, WITH_SYMMETRY, kernel))
-            .collect();
-        let perfect_hash = engines[0].perfect_hash();
-
-        // Random targets are drawn until the blank has been in every cell.
-        let mut untried_cells: BTreeSet<usize> = (0..puzzle.cells()).collect();
-        while !untried_cells.is_empty() {
-            let drawn = perfect_hash.address(&scrambled(&puzzle, &mut rng)).segment;
-            let (target, _) = perfect_hash.stored(drawn);
-            let mut has_new_cell = untried_cells.remove(&perfect_hash.blank_cell(target));
-            if let Some(image) = perfect_hash.image(target) {
-                has_new_cell |= untried_cells.remove(&perfect_hash.blank_cell(image));
-            }
-            for link in perfect_hash.links(target) {
-                // Mirrored links are rare, so every one that turns up is checked.
-                if has_new_cell || link.slot_move.mirrored {
-                    check_link(&puzzle, &engines, target, link, &mut rng);
-                    mirrored_links += usize::from(link.slot_move.mirrored);
-                }
-            }
-        }
+        mirrored_links += check_moves(&puzzle, &mut rng);
     }
     assert!(mirrored_links > 20, "only {mirrored_links} were mirrored");
+}
+
+/// `scripts/check-memory` runs this, because the test above takes minutes under valgrind.
+#[test]
+fn every_kernel_makes_the_moves_of_two_small_trays() {
+    let mut rng = Rng::with_seed(4);
+    let with_mirror = Puzzle::tray(3, 4).unwrap().with_home(Cell(4)).unwrap();
+    let with_largest_segments = Puzzle::tray(2, 7).unwrap();
+    assert!(check_moves(&with_mirror, &mut rng) > 0);
+    check_moves(&with_largest_segments, &mut rng);
 }
