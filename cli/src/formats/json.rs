@@ -3,6 +3,7 @@
 //!
 //! Users keep these files, so the names and the order of the structs' fields are a stored format.
 
+use super::reproduce::{self, NamedEdge};
 use super::{facts, words};
 use anyhow::{Result, anyhow, bail, ensure};
 use puzgraph_engine::puzzle::{Board, Metric, Puzzle};
@@ -59,6 +60,11 @@ struct ExportedProvenance {
     puzzle: Option<Puzzle>,
     goal: Option<String>,
     metric: Option<Metric>,
+    /// This and `edges` follow from the other fields, so they are not read back.
+    #[serde(skip_deserializing)]
+    command: Option<String>,
+    #[serde(skip_deserializing, serialize_with = "on_one_line")]
+    edges: Option<Vec<NamedEdge>>,
     started: String,
     committed: String,
     #[serde(flatten)]
@@ -203,6 +209,8 @@ impl ExportedProvenance {
             puzzle: puzzle.cloned(),
             goal: puzzle.map(|puzzle| words::board(puzzle, &puzzle.goal())),
             metric: puzzle.map(Puzzle::metric),
+            command: reproduce::command(summary),
+            edges: reproduce::edges(summary),
             started: words::timestamp(run.started_unix),
             committed: words::timestamp(run.committed_unix),
             run,

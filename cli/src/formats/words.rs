@@ -59,12 +59,20 @@ pub fn seconds(seconds: f64) -> String {
     }
 }
 
-/// Writes a path so that it can be pasted into a shell.
+/// Writes a path so that it can be pasted into a shell, and is not taken for an option there.
 pub fn shell_quoted(path: &Path) -> String {
     let text = path.display().to_string();
-    let needs_no_quotes = |c: char| c.is_alphanumeric() || "/._-+".contains(c);
-    if text.chars().all(needs_no_quotes) {
-        return text;
+    if text.starts_with('-') && text != "-" {
+        return shell_word(&format!("./{text}"));
+    }
+    shell_word(&text)
+}
+
+/// Writes `text` so that a shell reads it as one word.
+pub fn shell_word(text: &str) -> String {
+    let needs_no_quotes = |c: char| c.is_alphanumeric() || "/._-+:,".contains(c);
+    if !text.is_empty() && text.chars().all(needs_no_quotes) {
+        return text.to_owned();
     }
     format!("'{}'", text.replace('\'', r"'\''"))
 }

@@ -23,13 +23,26 @@ fn snapshot(dir: &WorkDir, subdirs: &[&str]) -> BTreeMap<String, Vec<u8>> {
     files
 }
 
+/// Asserts that `new` has every field of `old` with the same value. It may have more fields.
+#[track_caller]
+fn assert_keeps_fields(new: &Value, old: &Value) {
+    let Some(fields) = old.as_object() else {
+        assert_eq!(new, old);
+        return;
+    };
+    for (name, value) in fields {
+        assert_keeps_fields(new.get(name).expect(name), value);
+    }
+}
+
 #[test]
-fn a_stored_export_of_version_1_is_read_and_written_as_it_was() {
+fn a_stored_export_of_version_1_is_read_and_keeps_its_fields() {
     let dir = WorkDir::new();
     let saved_on_windows = format!("\u{feff}{}", SAMPLE.replace('\n', "\r\n"));
     for saved in [SAMPLE, &saved_on_windows] {
         dir.write("saved", saved);
-        assert_eq!(dir.stdout("export saved --format json"), SAMPLE);
+        let again = dir.json("export saved --format json");
+        assert_keeps_fields(&again, &serde_json::from_str(SAMPLE).unwrap());
         let bfile = dir.stdout("export saved --format bfile");
         assert_eq!(bfile, "0 1\n1 2\n2 2\n3 2\n4 2\n5 2\n6 1\n");
     }

@@ -9,5 +9,6 @@ mod group;
 mod long_runs;
 mod manual;
 mod remedies;
+mod reproduce;
 mod run;
 mod support;
