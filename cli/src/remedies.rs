@@ -66,6 +66,10 @@ fn reword_advice(mut message: String, error: &Error) -> String {
             Advice::IncludeNode => "include that node (under its launcher, with --ranks)",
             Advice::GiveMovedDataDir => "give its new place with --data-dir",
             Advice::GiveDataDirs => "give every rank a --data-dir",
+            Advice::RunAgain => "start it with --full",
+            Advice::RebuildLayers => {
+                "until `puzgraph verify --repair` has built the later layers again"
+            }
             Advice::KeepThreeLayers => {
                 "leave out --deep, or first resume for two layers with --keep-layers 3"
             }

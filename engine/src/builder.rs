@@ -263,7 +263,8 @@ impl<'a> Search<'a> {
         search::project(self.request, Some(time))
     }
 
-    /// Checks the run in this search's directory, and changes nothing. Damage is reported in the
+    /// Checks the run in this search's directory. It changes nothing, except that a deep check
+    /// records its outcome. Damage is reported in the
     /// verdict. It is an error only if the run's manifest cannot be read at all, or if the counts
     /// in it fail a check.
     ///

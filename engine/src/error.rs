@@ -19,6 +19,9 @@ pub enum Stop {
     DiskLimit(u64),
     /// There is no room, or no quota, left in this directory.
     DiskFull(PathBuf),
+    /// Bits keep flipping in the memory that this text names. A search mends a single flip by
+    /// itself, and stops only if doing the work again has not helped.
+    MemoryFault(String),
 }
 
 impl fmt::Display for Stop {
@@ -26,6 +29,11 @@ impl fmt::Display for Stop {
         match self {
             Self::Cancelled => f.write_str("interrupted"),
             Self::TimeLimit => f.write_str("the time limit has passed"),
+            Self::MemoryFault(what) => write!(
+                f,
+                "{what} has changed in memory, so this machine's memory is failing; test it, or go \
+                 on with another machine"
+            ),
             Self::DiskLimit(limit) => {
                 write!(
                     f,
@@ -135,12 +143,18 @@ pub enum Advice {
     BuildWithMpi,
     /// [Solve](crate::solve::Solver) the board without a table.
     SolveWithoutTable,
+    /// Check a run by [a second one](crate::Scrutiny::Full).
+    RunAgain,
+    /// [Repair](crate::Search::repair) a run that has failed a check, which builds layers again.
+    RebuildLayers,
     /// Let a node that has packs of the run take part in the [cluster](crate::Cluster).
     IncludeNode,
 }
 
 impl Advice {
-    const ALL: [Self; 9] = [
+    const ALL: [Self; 11] = [
+        Self::RebuildLayers,
+        Self::RunAgain,
         Self::IncludeNode,
         Self::GiveRunDir,
         Self::GiveMovedDataDir,
@@ -155,6 +169,8 @@ impl Advice {
     fn words(self) -> &'static str {
         match self {
             Self::IncludeNode => "include that node as a rank of the cluster",
+            Self::RebuildLayers => "until a repair has built the later layers again",
+            Self::RunAgain => "ask for a full second run",
             Self::Repair => "restore it from a copy, or try a repair",
             Self::GiveRunDir => "give the directory that the search was given or announced",
             Self::GiveMovedDataDir => "give its new place as a data directory",

@@ -52,6 +52,7 @@ mod cluster;
 mod depth;
 mod error;
 mod general;
+mod guard;
 mod machine;
 mod run;
 mod search;
@@ -69,13 +70,16 @@ pub use cluster::{Cluster, NodePlan};
 pub use depth::Depth;
 pub use error::{Advice, Error, Result, Stop};
 pub use general::Space;
+pub use guard::Mendings;
 pub use puzzle::{Permutations, Position, Rank, U192, group, notation};
 #[doc(hidden)]
 pub use run::Workbench;
 pub use run::{
     Check, Checks, EngineChoice, Event, Keep, Progress, Provenance, Run, Start, State, Summary,
 };
+pub use run::{FailedCheck, Rebuilt};
 pub use search::{Damage, DiskSpeed, Plan, PlannedLayer, Remedy, Scrutiny, Verdict};
+pub use store::Edges;
 
 // The examples of the manual's page on the library run as doctests. The path is a symbolic link to
 // `docs/library.md`, because a packaged crate holds only the files under its own directory.

@@ -3,30 +3,37 @@
 use crate::cluster_args::ClusterArgs;
 use crate::exit::{self, Exit};
 use crate::fact_list::FactList;
+use crate::formats::rebuilt::describe_rebuilt;
 use crate::formats::words::shell_quoted;
 use crate::reporter::Reporter;
 use crate::search_args::MachineArgs;
 use crate::{remedies, signals, units};
 use anyhow::Result;
-use puzgraph_engine::{Check, Error, Remedy, Scrutiny, Search, Summary, Verdict};
+use puzgraph_engine::{Check, Depth, Error, Remedy, Scrutiny, Search, Summary, Verdict};
 use std::path::PathBuf;
 
-/// Check every checksum and count of a run, and repair it where enough layers were kept
+/// Check every checksum and count of a run, and repair it
 ///
-/// Without --deep or --repair this is safe beside a live run. It exits with 3 if damage remains.
+/// Without --deep, --full or --repair this is safe beside a live run. It exits with 3 if damage remains.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   puzgraph verify fifteen
   puzgraph verify fifteen --deep
+  puzgraph verify fifteen --full
   puzgraph verify fifteen --repair")]
 pub struct Args {
     /// The run's directory
     dir: PathBuf,
-    /// Also build the newest layer again, with another kernel, and compare; a large run needs
-    /// --keep-layers 3
+    /// Also build layers again, with another kernel, and compare each: all layers of a run of up to
+    /// a billion states, and of a larger one those that follow two kept ones
     #[arg(long)]
     deep: bool,
-    /// Rebuild damaged packs, or else step back to the newest sound pair of layers
+    /// Make a whole second run, with another kernel and another layout, and compare the two; the
+    /// same command resumes it
+    #[arg(long)]
+    full: bool,
+    /// Mend or rebuild damaged packs, or else step back to the newest sound pair of layers; after a
+    /// failed check, build the doubtful layers again
     #[arg(long)]
     repair: bool,
     #[command(flatten)]
@@ -48,7 +55,9 @@ pub fn run(args: Args) -> Result<Exit> {
 fn verify(search: Search, args: &Args) -> Result<Exit> {
     let mut reporter = Reporter::new(false);
     let search = search.on_event(move |event| reporter.event(event));
-    let scrutiny = if args.deep {
+    let scrutiny = if args.full {
+        Scrutiny::Full
+    } else if args.deep {
         Scrutiny::Deep
     } else {
         Scrutiny::Stored
@@ -75,7 +84,10 @@ fn print_verdict(verdict: &Verdict, args: &Args) -> Result<Exit> {
     }
     let mut facts = what_was_checked(verdict);
     let Some(remedy) = &verdict.remedy else {
-        facts.add("verdict", "sound");
+        facts.add(
+            "verdict",
+            describe_soundness(verdict, &shell_quoted(&args.dir)),
+        );
         facts.print()?;
         return Ok(Exit::Done);
     };
@@ -90,13 +102,8 @@ fn print_verdict(verdict: &Verdict, args: &Args) -> Result<Exit> {
         facts.print()?;
         return Ok(Exit::Done);
     } else {
-        let deep = if verdict.recomputed.is_some() {
-            " --deep"
-        } else {
-            ""
-        };
         exit::note(format_args!(
-            "error: the run is damaged; with `puzgraph verify {dir}{deep} --repair`, {description}"
+            "error: the run is damaged; with `puzgraph verify {dir} --repair`, {description}"
         ));
     }
     facts.add("verdict", "damaged");
@@ -122,14 +129,32 @@ fn what_was_checked(verdict: &Verdict) -> FactList {
     }
     facts.add("counts", counts);
 
-    if let Some(depth) = verdict.recomputed {
-        let mut layer = format!("layer {depth}");
-        if let Some(kernel) = verdict.kernel {
-            layer += &format!(", with the {kernel} kernel");
-        }
-        facts.add("built again", layer);
+    if let Some(depth) = summary.checks.balanced_through {
+        let layers = summary.checks.balanced_layers;
+        facts.add(
+            "edges",
+            format!("balanced in {layers} layers, to depth {depth}"),
+        );
+    }
+    if let Some(rebuilt) = &verdict.rebuilt {
+        facts.add("built again", describe_rebuilt(rebuilt, summary));
     }
     facts
+}
+
+/// Says that nothing wrong was found. If only some layers were built again, that says nothing of
+/// the others, and the verdict must not seem to.
+fn describe_soundness(verdict: &Verdict, quoted_dir: &str) -> String {
+    match &verdict.rebuilt {
+        Some(rebuilt) if rebuilt.first > Depth(0) => format!(
+            "depths {} to {} follow from the two layers before them; the counts of depths 0 to {} \
+             were not checked again, which `puzgraph verify {quoted_dir} --full` would do",
+            rebuilt.first,
+            rebuilt.last,
+            rebuilt.first.0 - 1
+        ),
+        _ => "sound".into(),
+    }
 }
 
 /// Says what a repair does, in words that serve both before and after it.
@@ -150,6 +175,9 @@ fn describe_remedy(remedy: &Remedy, summary: &Summary, quoted_dir: &str) -> Stri
             "the run steps back to depth {to}, and `puzgraph resume {quoted_dir}` builds the \
              deeper layers again"
         ),
+        Remedy::BuildAgain { from, .. } => {
+            format!("the layers from depth {from} on are built again")
+        }
         Remedy::Lost { depth, .. } => format!(
             "a part of layer {depth} is lost, and too few layers were kept to make it again, so \
              this run cannot go on. Its counts to depth {} can still be exported. Restore the \

@@ -7,6 +7,7 @@ mod facts;
 mod html;
 mod json;
 mod markdown;
+pub mod rebuilt;
 pub mod reproduce;
 mod svg;
 mod table;

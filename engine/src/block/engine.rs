@@ -101,8 +101,11 @@ impl BlockEngine {
             return;
         }
         let key = segment.key();
-        draft.push(key, key, states, |out| codec.encode(built, out));
-        self.tally(segment, states, &mut draft.tally);
+        draft.push(key, key, states, |out| {
+            codec.encode(built, out);
+            None
+        });
+        draft.count_states(|tally| self.tally(segment, states, tally));
     }
 
     /// Counts the states of a stored segment, and also their mirror images if those are not stored.

@@ -74,6 +74,23 @@ impl TilesByLevel {
 }
 
 impl Layout {
+    /// A layout that is as good as this one, but under which all boards have other addresses and all
+    /// moves other tables. A second run uses it, so that it cannot repeat a mistake of the first.
+    ///
+    /// The cells are numbered backwards, and so are the tiles within each level below the key.
+    pub fn reversed(&self) -> Self {
+        let levels = TilesByLevel::split(&self.tiles, self.block_tiles);
+        let mut tiles = levels.group;
+        for level in [levels.block, levels.word, levels.bit, levels.last] {
+            tiles.extend(level.into_iter().rev());
+        }
+        Self {
+            cells: self.cells.iter().rev().copied().collect(),
+            tiles,
+            ..self.clone()
+        }
+    }
+
     /// Chooses the layout of a new run. If there is a `puzzle`, then `rules` must be its rules.
     pub fn choose(rules: &Rules, puzzle: Option<&Puzzle>, options: LayoutOptions) -> Self {
         let identity: Vec<u8> = (0..rules.cells() as u8).collect();

@@ -8,6 +8,7 @@ use super::protocol::{Command, RankInfo, RemoteError, Report, RunSpec, SweepSpec
 use super::remote;
 use super::rpc::Rpc;
 use crate::error::{Advice, Error, Result, Stop};
+use crate::guard::Checked;
 use crate::machine;
 use crate::run::{Lock, Options, Subject, make_writable};
 use crate::store::{Caching, Layer, Limits, Stage, Storage, Store};
@@ -103,11 +104,13 @@ impl<'a> FollowerRun<'a> {
             disk_bytes: None,
             ..resources.limits
         };
+        let store = Store::new(spec.manifest.identity, disks, limits);
+        store.allow_rewrites();
         Ok(Self {
             rpc,
             options,
             engine,
-            store: Store::new(spec.manifest.identity, disks, limits),
+            store,
             pipeline: Pipeline::new(resources.budget.threads)?,
             budget: resources.budget,
             _locks: locks,
@@ -137,9 +140,10 @@ impl<'a> FollowerRun<'a> {
         };
 
         // A job borrows its task, so each task that arrives is put where it outlives the pipeline.
-        let tasks: Vec<OnceLock<Task>> = (0..spec.tasks).map(|_| OnceLock::new()).collect();
+        let tasks: Vec<OnceLock<Checked<Task>>> =
+            (0..spec.tasks).map(|_| OnceLock::new()).collect();
         let feed = || {
-            let next: Option<(usize, Task)> = call_leader(self.rpc, &Report::RequestTask)?;
+            let next: Option<(usize, Checked<Task>)> = call_leader(self.rpc, &Report::RequestTask)?;
             Ok(next.map(|(number, task)| tasks[number].get_or_init(|| task)))
         };
 

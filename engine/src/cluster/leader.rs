@@ -218,8 +218,8 @@ impl SharedSweep<'_> {
                 drop(own_pieces);
             }
             // This returns when both senders of pieces have been dropped.
-            self.rpc
-                .abort_on_panic(|| feed_watch(&pieces, watch, &self.stop));
+            let feed = || feed_watch(self.sweep, &pieces, watch, &self.stop);
+            self.stop_on_error(self.rpc.abort_on_panic(feed));
         });
         match self.error().take() {
             Some(error) => Err(error),

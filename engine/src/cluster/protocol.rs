@@ -6,6 +6,7 @@
 use super::rpc::Rpc;
 use crate::Depth;
 use crate::error::{Error, Stop};
+use crate::guard::Mending;
 use crate::machine;
 use crate::run::{Folder, Manifest, Options};
 use crate::store::{Layer, Store};
@@ -99,6 +100,8 @@ pub(super) struct Usage {
     /// The bytes of packs that other ranks sent to it.
     fetched: u64,
     cpu: Duration,
+    /// The faults that it has mended.
+    mendings: Vec<Mending>,
 }
 
 impl Usage {
@@ -108,10 +111,15 @@ impl Usage {
         let total_cpu = machine::cpu_time();
         let cpu = total_cpu.saturating_sub(*reported_cpu);
         *reported_cpu = total_cpu;
+        let mut mendings = store.take_mendings();
+        for mending in &mut mendings {
+            mending.what = format!("{}: {}", node_name(rpc.rank()), mending.what);
+        }
         Self {
             read: store.traffic.read.swap(0, Relaxed),
             fetched: rpc.take_fetched_bytes(),
             cpu,
+            mendings,
         }
     }
 
@@ -122,7 +130,13 @@ impl Usage {
         traffic.read.fetch_add(self.read, Relaxed);
         traffic.sent.fetch_add(self.fetched, Relaxed);
         traffic.follower_cpu_micros.fetch_add(cpu_micros, Relaxed);
+        store.add_mendings(self.mendings);
     }
+}
+
+/// This process in words, given its rank.
+fn node_name(rank: usize) -> String {
+    format!("rank {rank} on {}", machine::host_name())
 }
 
 /// A follower's [`Error`] in a form that can be sent to rank 0, which reports it. The variants are
@@ -131,6 +145,7 @@ impl Usage {
 pub(super) enum RemoteError {
     Cancelled,
     DiskFull(OsString),
+    MemoryFault(String),
     Unsupported(String),
     Refused(OsString, String),
     InUse(OsString, String),
@@ -141,10 +156,13 @@ pub(super) enum RemoteError {
 impl RemoteError {
     /// Keeps the kind of `error`, and adds the rank and its host to the text.
     pub fn new(rank: usize, error: Error) -> Self {
-        let node = format!("rank {rank} on {}", machine::host_name());
+        let node = node_name(rank);
         match error {
             Error::Stopped(Stop::Cancelled) => Self::Cancelled,
             Error::Stopped(Stop::DiskFull(path)) => Self::DiskFull(path.into()),
+            Error::Stopped(Stop::MemoryFault(what)) => {
+                Self::MemoryFault(format!("{what} of {node}"))
+            }
             Error::Unsupported(cause) => Self::Unsupported(format!("{node}: {cause}")),
             Error::Refused { path, cause } => {
                 Self::Refused(path.into(), format!("{node}: {cause}"))
@@ -165,6 +183,7 @@ impl From<RemoteError> for Error {
         match error {
             RemoteError::Cancelled => Self::Stopped(Stop::Cancelled),
             RemoteError::DiskFull(path) => Self::Stopped(Stop::DiskFull(path.into())),
+            RemoteError::MemoryFault(what) => Self::Stopped(Stop::MemoryFault(what)),
             RemoteError::Unsupported(cause) => Self::Unsupported(cause),
             RemoteError::Refused(path, cause) => Self::refused(path, cause),
             RemoteError::InUse(path, holder) => Self::InUse {

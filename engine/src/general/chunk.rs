@@ -88,7 +88,8 @@ impl<R: Rank> Codec<R> {
         let last = key(ranks[ranks.len() - 1]);
         let bytes = self.encode(ranks);
         draft.push(first, last, ranks.len() as u64, |pack| {
-            pack.extend_from_slice(bytes)
+            pack.extend_from_slice(bytes);
+            None
         });
     }
 
@@ -274,6 +275,7 @@ mod tests {
                 offset: 0,
                 len: 0,
                 checksum: 0,
+                content: None,
             };
             assert_eq!(codec.decode(&entry, &bytes, bound), Ok(&ranks[..]));
 

@@ -117,7 +117,9 @@ impl<'a, R: Rank> Merger<'a, R> {
 
         let drained = buffers.set.drain(self.limits.chunk_len, |ranks, encoder| {
             encoder.push(ranks, output.draft());
-            self.engine.states.tally(ranks, &mut output.draft().tally);
+            output
+                .draft()
+                .count_states(|tally| self.engine.states.tally(ranks, tally));
             let next_rank = ranks[ranks.len() - 1] + R::small(1);
             output.checkpoint(key(next_rank))
         })?;

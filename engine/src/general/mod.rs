@@ -206,7 +206,7 @@ impl<R: Rank> Engine for General<'_, R> {
     fn seed(&self, draft: &mut Draft) {
         let start = [self.states.start()];
         Codec::new().push(&start, draft);
-        self.states.tally(&start, &mut draft.tally);
+        draft.count_states(|tally| self.states.tally(&start, tally));
     }
 
     fn plan(&self, step: &Step, open: &KeySet) -> Result<Vec<Task>> {

@@ -241,6 +241,20 @@ impl Puzzle {
         }
     }
 
+    /// The number of [moves](Puzzle::moves) from a board whose blank is on `blank`. Multi-tile moves
+    /// are not listed for this, since a long row has very many slides among them.
+    pub(crate) fn move_count(&self, blank: Cell) -> usize {
+        // On a torus the blank can go either way round, and with two cells that is the same move.
+        let round_trips = |cells: usize| if cells == 2 { 1 } else { 2 * (cells - 1) };
+        match (self.metric, &self.shape) {
+            (Metric::Multi, Shape::Tray(grid)) => grid.rows() - 1 + grid.cols() - 1,
+            (Metric::Multi, Shape::Torus(grid)) => {
+                round_trips(grid.rows()) + round_trips(grid.cols())
+            }
+            _ => self.slides(blank).len(),
+        }
+    }
+
     /// The moves that take the blank one or more cells in a straight line. On a torus the blank
     /// stops before it is back where it began.
     fn multi_tile_moves(&self, blank: Cell) -> Vec<Vec<Slide>> {

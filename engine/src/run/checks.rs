@@ -1,12 +1,14 @@
 //! Compares a run's counts with what is known without searching: the counts that others have
-//! published, and the totals that follow from the puzzle's group.
+//! published, the totals that follow from the puzzle's group, and the balance of edges.
 
+use super::balance::Degrees;
+use super::failed_check::FailedCheck;
 use super::published::Published;
 use super::subject::Subject;
 use crate::error::{Error, Result};
 use crate::general::SpaceRecord;
 use crate::puzzle::group::Group;
-use crate::store::Tally;
+use crate::store::{Edges, Tally};
 use crate::{Check, Checks, Depth};
 use num_bigint::BigUint;
 use std::fmt;
@@ -21,6 +23,21 @@ pub(crate) struct Expectations {
     pub per_blank: Option<BigUint>,
     /// A library user's space, whose size bounds the total.
     space: Option<SpaceRecord>,
+    degrees: Degrees,
+}
+
+/// The counts of some finished layers, from depth 0.
+#[derive(Clone, Copy)]
+pub(crate) struct Counts<'a> {
+    pub layers: &'a [Tally],
+    /// The moves out of each of them, as far as those have been counted.
+    pub edges: &'a [Option<Edges>],
+}
+
+/// What the checks say of a layer that has just been built.
+pub(crate) enum Judgement {
+    Passed { is_published: bool },
+    Failed(FailedCheck),
 }
 
 impl Expectations {
@@ -28,6 +45,7 @@ impl Expectations {
         let Some(puzzle) = subject.puzzle() else {
             return Self {
                 space: subject.space().cloned(),
+                degrees: Degrees::of(subject),
                 ..Self::default()
             };
         };
@@ -37,34 +55,71 @@ impl Expectations {
             total: Some(group.reachable()),
             per_blank: Some(group.order()),
             space: None,
+            degrees: Degrees::of(subject),
         }
     }
 
-    /// Checks the layer that is to follow `finished`. If that layer is empty, the run is complete
-    /// and its totals are checked too. Returns whether the layer's count has been published.
-    pub fn check_next(&self, finished: &[Tally], next: Tally) -> Result<bool> {
-        let depth = Depth(finished.len() as u32);
-        let is_published = self.check_layer(depth, next.states)?;
-        if next.states == 0 {
-            self.check(finished, true)?;
+    /// Judges the layer that is to follow `finished`, and the `edges` that were counted in building
+    /// it. If that layer is empty, the run is complete and its totals are checked too.
+    pub fn judge_next(
+        &self,
+        finished: Counts,
+        next: &Tally,
+        edges: Option<Edges>,
+    ) -> Result<Judgement> {
+        let depth = Depth(finished.layers.len() as u32);
+        let failed = |error, trusted_through| {
+            FailedCheck::new(error, depth, trusted_through).map(Judgement::Failed)
+        };
+        let moves_back = |moves| depth.back(moves).unwrap_or_default();
+
+        if let (Some(edges), Some(current)) = (edges, finished.layers.last()) {
+            let balance = self
+                .degrees
+                .check_balance(moves_back(1), current, edges, finished.edges);
+            if let Err(error) = balance {
+                // The fault may lie in the layer whose moves these are, as well as in the new one.
+                return failed(error, moves_back(2));
+            }
+        }
+        let is_published = match self.check_layer(depth, next.states) {
+            Ok(is_published) => is_published,
+            Err(error) => return failed(error, moves_back(1)),
+        };
+        let totals = if next.states == 0 {
+            self.check(finished, true).map(drop)
         } else {
             // A search may have a hundred thousand layers, so the earlier ones are not checked
             // again each time. They are only added up.
-            let counts = finished.iter().map(|layer| layer.states);
-            let states = counts.fold(next.states, u64::saturating_add);
-            self.check_total(states, false)?;
+            let counts = finished.layers.iter().map(|layer| layer.states);
+            self.check_total(counts.fold(next.states, u64::saturating_add), false)
+        };
+        if let Err(error) = totals {
+            // A total does not say where the fault lies, so only published counts can be trusted.
+            let published = self
+                .published
+                .as_ref()
+                .map_or(0, |table| table.counts.len());
+            let last_published = Depth(published.saturating_sub(1) as u32);
+            return failed(error, last_published.min(moves_back(1)));
         }
-        Ok(is_published)
+        Ok(Judgement::Passed { is_published })
     }
 
     /// Compares all of a run's layers with all that is known, and lists the checks that passed.
-    pub fn check(&self, layers: &[Tally], complete: bool) -> Result<Checks> {
+    pub fn check(&self, counts: Counts, complete: bool) -> Result<Checks> {
         let mut checks = Checks::default();
         let mut sum = Tally::default();
-        for (index, layer) in layers.iter().enumerate() {
+        for (index, layer) in counts.layers.iter().enumerate() {
             let depth = Depth(index as u32);
             if self.check_layer(depth, layer.states)? {
                 checks.published_through = Some(depth);
+            }
+            if let Some(&Some(edges)) = counts.edges.get(index) {
+                self.degrees
+                    .check_balance(depth, layer, edges, counts.edges)?;
+                checks.balanced_layers += 1;
+                checks.balanced_through = Some(depth);
             }
             sum.merge(layer);
         }

@@ -93,6 +93,7 @@ impl LockedRun {
             None => None,
         };
         let folder_locks = lock_folders(storage, &store.disks()[1..])?;
+        store.allow_rewrites();
         manifest.data_dirs = pack_dirs.data_dirs;
         let run = OpenRun {
             store,

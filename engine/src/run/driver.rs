@@ -4,13 +4,15 @@
 //! Meanwhile it records the finished pieces in the journal, reports progress, and commits from time
 //! to time. When a layer is whole, its count is checked before the layer is accepted.
 
-use super::checks::Expectations;
+use super::checks::{Expectations, Judgement};
 use super::events::Event;
 use super::journal::Journal;
 use super::meter::Meter;
 use super::options::Options;
 use super::peers::OpenPeers;
+use super::recovery::Recovery;
 use crate::error::{Error, Result, Stop};
+use crate::guard::Mendings;
 use crate::puzzle::{Board, Position};
 use crate::store::{KeySet, Stage, Store};
 use crate::sweep::{Budget, Engine, Piece, Pipeline, Step, Sweep, seed_layer};
@@ -37,6 +39,7 @@ pub(crate) struct Driver<'a> {
     /// When the call's time limit passes, if it has one.
     pub deadline: Option<Instant>,
     pub meter: Meter,
+    pub recovery: &'a mut Recovery,
 }
 
 /// How a sweep ended. Its threads and the driver that watches them can fail independently.
@@ -85,6 +88,7 @@ impl<'a> Driver<'a> {
     pub fn run(&mut self) -> Result<()> {
         let outcome = self.build_layers();
         if self.journal.commit_has_failed() {
+            self.log_mendings();
             return outcome;
         }
         let committed = self.commit();
@@ -101,9 +105,34 @@ impl<'a> Driver<'a> {
         (self.on_event)(&event);
     }
 
+    /// Commits, with the time, the traffic and the mendings brought up to date.
     fn commit(&mut self) -> Result<()> {
         self.journal.update_provenance();
-        self.journal.commit()
+        self.commit_with_mendings()
+    }
+
+    /// Commits, and counts the mendings that no commit has counted yet.
+    pub fn commit_with_mendings(&mut self) -> Result<()> {
+        // A commit writes the packs that wait in memory, and may have to mend them. Doing that
+        // first lets the same commit count those mendings.
+        self.journal.flush_packs()?;
+        self.journal.manifest.provenance.mendings = self.log_mendings();
+        self.journal.commit()?;
+        self.recovery.mendings_are_committed();
+        Ok(())
+    }
+
+    /// Logs the mendings that are new, and returns the run's totals.
+    fn log_mendings(&mut self) -> Mendings {
+        for mending in self.store.take_mendings() {
+            self.recovery.note(mending);
+        }
+        let committed = self.journal.committed_mendings();
+        let (totals, lines) = self.recovery.count_mendings(committed);
+        for line in lines {
+            self.emit(Event::Warning(line));
+        }
+        totals
     }
 
     fn build_layers(&mut self) -> Result<()> {
@@ -118,6 +147,9 @@ impl<'a> Driver<'a> {
     fn build_layer(&mut self) -> Result<()> {
         let manifest = &self.journal.manifest;
         if manifest.next_depth() > Depth(0) {
+            if !self.engine.counts_edges() {
+                self.journal.forget_edges();
+            }
             for &stage in self.engine.stages() {
                 self.build_stage(stage)?;
             }
@@ -133,14 +165,22 @@ impl<'a> Driver<'a> {
     fn accept_layer(&mut self) -> Result<()> {
         let manifest = &self.journal.manifest;
         let depth = manifest.next_depth();
-        let tally = manifest.building.layer.tally();
-        let count = tally.states;
-        let published = self.expectations.check_next(&manifest.counts, tally)?;
+        let count = manifest.building.layer.tally().states;
+        let published = match manifest.judge_next(self.expectations)? {
+            Judgement::Passed { is_published } => is_published,
+            Judgement::Failed(failure) => return Err(failure.to_error()),
+        };
         if count == 0 {
             self.journal.manifest.farthest = self.farthest_boards()?;
         }
         self.journal.finish_layer()?;
-        if count > 0 {
+        self.recovery.clear_suspicion();
+        // A failed check stands until a repair has built all layers again that it dropped.
+        let failed_check = &mut self.journal.manifest.failed_check;
+        failed_check.take_if(|failure| {
+            failure.rebuild_through.is_some_and(|last| depth >= last) || count == 0
+        });
+        if count > 0 && self.recovery.announce(depth) {
             self.emit(Event::Layer {
                 depth,
                 count,
@@ -214,7 +254,10 @@ impl<'a> Driver<'a> {
         let mut watch = |piece: Option<Piece>| {
             // Pieces are recorded even after a stop, so that the last commit includes them.
             let recorded = match piece {
-                Some(piece) => self.journal.record(step.stage, piece),
+                Some(piece) => {
+                    self.recovery.count_piece();
+                    self.journal.record(step.stage, piece)
+                }
                 None => Ok(()),
             };
             if watch_result.is_ok() {
@@ -256,6 +299,7 @@ impl<'a> Driver<'a> {
             return Err(Error::Stopped(Stop::TimeLimit));
         }
         if self.meter.is_due(now) {
+            self.log_mendings();
             self.report_progress(now);
         }
         if self.journal.commit_is_due(self.options.commit_interval) {

@@ -4,13 +4,15 @@
 //! it, a crash would bring it back into use, so its file is deleted only after the next commit.
 
 use super::directory::OpenRun;
-use super::manifest::Manifest;
+use super::manifest::{Building, Manifest};
 use crate::Provenance;
 use crate::error::Result;
+use crate::guard::{Guard, Guards, Mendings, Site, fingerprint};
 use crate::machine;
 use crate::store::{Digest, Pack, Stage};
 use crate::sweep::Piece;
 use std::collections::HashSet;
+use std::hash::Hash;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
@@ -35,6 +37,43 @@ pub(crate) struct Journal<'a> {
     /// deleted.
     commit_failed: bool,
     call_start: CallStart,
+    fingerprints: Fingerprints,
+    committed_mendings: Mendings,
+}
+
+/// The fingerprints of those parts of a manifest on which the counts depend. The records of packs
+/// have their own.
+#[derive(PartialEq)]
+struct Fingerprints {
+    /// What is searched, and by which method.
+    search: u64,
+    /// The sum over the finished layers, so that a new layer need only be added.
+    finished: u64,
+    /// The progress of the layer that is being built.
+    building: u64,
+}
+
+impl Fingerprints {
+    fn of(manifest: &Manifest) -> Self {
+        let search = (manifest.identity, &manifest.subject, &manifest.method);
+        let search = serde_json::to_vec(&search).expect("they are plain data");
+        let counts = manifest.counts.iter().map(fingerprint);
+        let edges = manifest.edges.iter().flatten().map(fingerprint);
+        Self {
+            search: fingerprint(&search),
+            finished: counts.chain(edges).fold(0, u64::wrapping_add),
+            building: Self::of_building(manifest),
+        }
+    }
+
+    fn of_building(manifest: &Manifest) -> u64 {
+        let building = &manifest.building;
+        fingerprint(&(&building.spilled, &building.done, building.edges))
+    }
+
+    fn add_finished(&mut self, part: &impl Hash) {
+        self.finished = self.finished.wrapping_add(fingerprint(part));
+    }
 }
 
 /// How things stood when this call began.
@@ -57,19 +96,61 @@ impl<'a> Journal<'a> {
                 time: Instant::now(),
                 cpu_time: machine::cpu_time(),
             },
+            fingerprints: Fingerprints::of(&manifest),
+            committed_mendings: manifest.provenance.mendings,
             manifest,
         }
+    }
+
+    fn guards(&self) -> Guards {
+        self.run.store.limits().guards
+    }
+
+    /// Lets `change` alter the counts or the progress, which the journal would otherwise take for
+    /// flipped bits.
+    pub fn amend<T>(&mut self, change: impl FnOnce(&mut Manifest) -> T) -> Result<T> {
+        self.audit()?;
+        let result = change(&mut self.manifest);
+        self.fingerprints = Fingerprints::of(&self.manifest);
+        Ok(result)
+    }
+
+    /// Fails if a bit of the manifest has flipped in memory.
+    pub fn audit(&self) -> Result<()> {
+        let intact = Fingerprints::of(&self.manifest) == self.fingerprints
+            && self.manifest.packs().all(|pack| pack.is_intact());
+        self.guards()
+            .require(Guard::Manifest, intact, "the manifest")
+    }
+
+    /// Lets `change` alter the progress of the layer being built. If a bit of that had flipped
+    /// before, the next audit still fails.
+    fn update_building<T>(&mut self, change: impl FnOnce(&mut Building) -> T) -> T {
+        self.fingerprints.building ^= Fingerprints::of_building(&self.manifest);
+        let result = change(&mut self.manifest.building);
+        self.fingerprints.building ^= Fingerprints::of_building(&self.manifest);
+        result
+    }
+
+    /// Declares that the edges of the layer being built will not all be counted.
+    pub fn forget_edges(&mut self) {
+        self.update_building(|building| building.edges = None);
     }
 
     /// Records a finished piece of the layer being built, and retires the packs that were still
     /// needed only for that piece.
     pub fn record(&mut self, stage: Stage, piece: Piece) -> Result<()> {
-        let (swept, packs) = self.manifest.building.stage(stage);
-        assert!(!swept.overlaps(piece.covers), "a range was swept twice");
-        swept.insert(piece.covers);
-        if let Some(pack) = piece.pack {
-            packs.insert(pack);
-        }
+        self.update_building(|building| {
+            if let Some(edges) = &mut building.edges {
+                edges.add(*piece.edges);
+            }
+            let (swept, packs) = building.stage(stage);
+            assert!(!swept.overlaps(piece.covers), "a range was swept twice");
+            swept.insert(piece.covers);
+            if let Some(pack) = piece.pack {
+                packs.insert(pack);
+            }
+        });
         self.retire_unneeded()
     }
 
@@ -77,11 +158,23 @@ impl<'a> Journal<'a> {
     /// completes the run.
     pub fn finish_layer(&mut self) -> Result<()> {
         let depth = self.manifest.next_depth();
-        let building = std::mem::take(&mut self.manifest.building);
-        let tally = building.layer.tally();
+        let building = self.update_building(std::mem::take);
+        if let Some(current) = depth.back(1) {
+            self.manifest.edges.resize(current.index(), None);
+            self.manifest.edges.push(building.edges);
+            if let Some(edges) = &building.edges {
+                self.fingerprints.add_finished(edges);
+            }
+        }
+        let mut tally = building.layer.tally();
         if tally.states == 0 {
             self.manifest.complete = true;
         } else {
+            self.fingerprints.add_finished(&tally);
+            self.guards().expose(Site::Counts, |random| {
+                let cell = tally.by_blank.last_mut().unwrap_or(&mut tally.states);
+                *cell ^= 2 << (random % 4);
+            });
             self.manifest.counts.push(tally);
             self.manifest.layers.insert(depth, building.layer);
         }
@@ -173,6 +266,23 @@ impl<'a> Journal<'a> {
         total.bytes_written = earlier.bytes_written.saturating_add(written);
     }
 
+    /// The mendings that the last commit has counted.
+    pub fn committed_mendings(&self) -> Mendings {
+        self.committed_mendings
+    }
+
+    /// Gives a file to each pack that has none. This is the first step of a commit, and if it
+    /// fails, the commit has failed.
+    pub fn flush_packs(&mut self) -> Result<()> {
+        for pack in self.manifest.packs() {
+            if let Err(error) = self.run.store.flush(pack) {
+                self.commit_failed = true;
+                return Err(error);
+            }
+        }
+        Ok(())
+    }
+
     /// Makes the manifest durable. The order of the steps is what keeps a run safe from a crash:
     /// whichever manifest is then found on disk, every pack that it lists is there too.
     pub fn commit(&mut self) -> Result<()> {
@@ -180,24 +290,26 @@ impl<'a> Journal<'a> {
             !self.commit_failed,
             "a failed commit must not be tried again"
         );
+        // First, the bytes and the names of all packs become durable.
+        self.flush_packs()?;
         // This stays set if any step below returns early.
         self.commit_failed = true;
         let store = &self.run.store;
-
-        // First, the bytes and the names of all packs become durable.
-        for pack in self.manifest.packs() {
-            store.flush(pack)?;
-        }
         store.sync()?;
 
         // Second, the manifest is replaced, provided that the run is still ours.
         self.run.claim.check()?;
         self.manifest.sequence = self.manifest.sequence.wrapping_add(1);
         let run_dir = &store.disks()[0];
-        let manifest_bytes = self.manifest.write(&*run_dir.storage, &run_dir.dir)?;
+        let manifest_bytes =
+            self.manifest
+                .write(&*run_dir.storage, &run_dir.dir, self.guards(), || {
+                    self.audit()
+                })?;
         // The next commit needs room for a temporary third copy, and all three may have grown.
         store.reserve_for_commit(2 * manifest_bytes);
         self.committed_packs = self.manifest.pack_checksums();
+        self.committed_mendings = self.manifest.provenance.mendings;
 
         // Third, the retired packs are deleted. One that has been built again since it was retired
         // shares its file name with the new pack, so that file must stay.

@@ -16,12 +16,14 @@
 //!
 //! `reader` opens a run without changing it.
 
+mod balance;
 pub(crate) mod checks;
 pub(crate) mod claim;
 mod data_dir;
 pub(crate) mod directory;
 mod driver;
 mod events;
+mod failed_check;
 pub(crate) mod journal;
 pub(crate) mod manifest;
 mod meter;
@@ -30,11 +32,12 @@ mod pack_dirs;
 mod peers;
 pub(crate) mod published;
 mod reader;
+mod recovery;
 pub(crate) mod subject;
 mod summary;
 mod workbench;
 
-pub(crate) use checks::Expectations;
+pub(crate) use checks::{Counts, Expectations, Judgement};
 pub(crate) use claim::Lock;
 pub(crate) use data_dir::{DataDir, folder, names_in, rank_dir, rank_dirs};
 pub(crate) use directory::make_writable;
@@ -48,8 +51,10 @@ pub(crate) use peers::{OpenPeers, Peers};
 pub(crate) use subject::{Method, Subject};
 
 pub use events::{Event, Progress, Start};
+pub use failed_check::FailedCheck;
 pub use options::Keep;
 pub use reader::Run;
+pub(crate) use recovery::Recovery;
 pub use subject::EngineChoice;
-pub use summary::{Check, Checks, Provenance, State, Summary};
+pub use summary::{Check, Checks, Provenance, Rebuilt, State, Summary};
 pub use workbench::Workbench;

@@ -1,9 +1,10 @@
 //! The settings of one call, and the way in which its threads and memory are divided up.
 
 use super::peers::Peers;
-use super::subject::EngineChoice;
+use super::subject::{EngineChoice, Method};
 use crate::block::LayoutOptions;
 use crate::error::{Error, Result};
+use crate::guard::Guards;
 use crate::machine;
 use crate::store::{Caching, FileSystem, Limits, Storage};
 use crate::sweep::Budget;
@@ -83,6 +84,12 @@ pub(crate) struct Options {
     pub peers: Option<Arc<dyn Peers>>,
     /// The number of processes that a plan is made for.
     pub planned_processes: usize,
+    pub guards: Guards,
+    /// Whether this call builds the layers again that a failed check has put in doubt. Any other
+    /// call refuses such a run.
+    pub rebuilds_after_failure: bool,
+    /// The method for a new run, in place of the one that would be chosen.
+    pub method: Option<Method>,
 }
 
 impl Default for Options {
@@ -110,6 +117,9 @@ impl Default for Options {
             task_weight: None,
             peers: None,
             planned_processes: 1,
+            guards: Guards::default(),
+            rebuilds_after_failure: false,
+            method: None,
         }
     }
 }
@@ -185,6 +195,7 @@ impl Options {
                 resident_bytes,
                 disk_bytes: self.max_disk,
                 caching: self.caching,
+                guards: self.guards,
             },
             wanted_threads,
         })

@@ -6,10 +6,11 @@ use super::manifest::Manifest;
 use super::options::Options;
 use super::pack_dirs::PackDirs;
 use super::{claim, directory};
-use crate::error::{Error, Result};
+use crate::error::{During, Error, Result};
 use crate::puzzle::Position;
 use crate::store::{Layer, Store};
-use crate::{Depth, State, Summary};
+use crate::{Depth, FailedCheck, State, Summary};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 /// A run as it was at one commit. It is safe to open while another process writes the run, and it
@@ -66,6 +67,17 @@ impl Run {
         self.manifest.summary(&self.expectations, None)
     }
 
+    /// The check that the run has failed, if any. [`Run::summary`] is then an error.
+    pub fn failed_check(&self) -> Option<FailedCheck> {
+        self.manifest.find_failed_check(&self.expectations)
+    }
+
+    /// Like [`Run::summary`], but a run that has failed a check gives the layers that can still be
+    /// trusted.
+    pub fn trusted_summary(&self) -> Result<Summary> {
+        self.manifest.trusted_summary(&self.expectations)
+    }
+
     /// How far the last call had come.
     pub fn progress(&self) -> Progress {
         self.manifest.progress(&self.expectations)
@@ -106,12 +118,30 @@ impl Run {
 
     /// The layer at `depth`. It is an error if that is not whole on disk.
     pub(crate) fn layer(&self, depth: Depth) -> Result<&Layer> {
+        if let Some(failure) = self.failed_check()
+            && depth > failure.trusted_through
+        {
+            return Err(failure.to_error());
+        }
         let Some(layer) = self.manifest.whole_layer(depth) else {
             let cause =
                 format!("layer {depth} is not on disk; search to that depth, or keep more layers");
             return Err(Error::refused(&self.dir, cause));
         };
         Ok(layer)
+    }
+
+    /// Deletes the run, with its folders in data directories. It is for a run that this process has
+    /// made for its own use.
+    pub(crate) fn delete(self) -> Result<()> {
+        // The run's own directory is the first disk, and goes last.
+        for disk in self.store(1)?.disks().iter().rev() {
+            match std::fs::remove_dir_all(&disk.dir) {
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                removed => removed.during("remove", &disk.dir)?,
+            }
+        }
+        Ok(())
     }
 
     /// A store for reading the run's packs. It leaves `memory_per_thread` bytes for each thread.

@@ -1,7 +1,9 @@
 //! The results of a run, the checks that they have passed, and a record of how they were made.
 
 use crate::Depth;
+use crate::guard::Mendings;
 use crate::puzzle::{Board, Puzzle};
+use crate::store::Edges;
 use serde::{Deserialize, Serialize};
 
 /// Whether a run is being worked on.
@@ -16,7 +18,8 @@ pub enum State {
     Finished,
 }
 
-/// The outcome of one comparison. A comparison that fails is an error, so it is never recorded.
+/// The outcome of one comparison. A comparison that fails is an error, and leaves a
+/// [`FailedCheck`](crate::FailedCheck) in the run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Check {
@@ -42,6 +45,51 @@ pub struct Checks {
     pub total: Check,
     /// Whether the total for each cell of the blank equals the order of the puzzle's group.
     pub blank_totals: Check,
+    /// The layers whose [edges](Edges) balance. The edges of a layer are counted while the next is
+    /// built, so the last layer of an unfinished run is not yet among them. Nor are those that a
+    /// release without this check has built.
+    #[serde(default)]
+    pub balanced_layers: usize,
+    /// The deepest of those layers, if there is any.
+    #[serde(default)]
+    pub balanced_through: Option<Depth>,
+    /// The layers that have been built a second time, and came out the same.
+    #[serde(default)]
+    pub rebuilt: Vec<Rebuilt>,
+}
+
+/// Some layers in a row that a [deep check](crate::Scrutiny::Deep) has built a second time.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Rebuilt {
+    /// The first of them.
+    pub first: Depth,
+    /// The last of them.
+    pub last: Depth,
+    /// The kernel that built them, if the engine has kernels.
+    pub kernel: Option<String>,
+    /// Whether the boards had other addresses than in the run itself.
+    pub other_layout: bool,
+    /// When the check ended, in seconds since 1970.
+    pub checked_unix: u64,
+}
+
+impl Rebuilt {
+    /// Whether this check shows all that `other` does.
+    pub(crate) fn includes(&self, other: &Self) -> bool {
+        self.first <= other.first
+            && other.last <= self.last
+            && (self.other_layout || !other.other_layout)
+    }
+
+    /// The states of these layers, given the `counts` of all.
+    pub fn states(&self, counts: &[u64]) -> u64 {
+        counts
+            .iter()
+            .take(self.last.index() + 1)
+            .skip(self.first.index())
+            .sum()
+    }
 }
 
 /// Where, when and at what cost a run was made. The sums cover every call that worked on the run,
@@ -81,6 +129,9 @@ pub struct Provenance {
     pub bytes_read: u64,
     /// Bytes of packs that one process sent another.
     pub bytes_sent: u64,
+    /// The faults of the machine that were noticed and mended.
+    #[serde(default)]
+    pub mendings: Mendings,
 }
 
 /// The finished layers of a run. A layer that is still being built never shows here.
@@ -95,6 +146,9 @@ pub struct Summary {
     pub counts: Vec<u64>,
     /// `by_blank[depth][cell]` splits each count by the blank's cell. Empty without a puzzle.
     pub by_blank: Vec<Vec<u64>>,
+    /// For each depth, the moves that lead out of its layer, where they have been counted. The list
+    /// may be shorter than `counts`.
+    pub edges: Vec<Option<Edges>>,
     /// Whether `counts` covers every reachable state.
     pub complete: bool,
     /// Up to [`Summary::MAX_FARTHEST`] boards of the last layer, sorted. It is empty unless the run
@@ -117,6 +171,7 @@ impl Summary {
             puzzle: None,
             counts,
             by_blank: Vec::new(),
+            edges: Vec::new(),
             complete,
             farthest: Vec::new(),
             checks: Checks::default(),

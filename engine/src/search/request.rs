@@ -3,12 +3,13 @@
 use super::plan::disk_warning;
 use crate::block::Processor;
 use crate::error::{Error, Result};
+use crate::guard::{Hardware, Mending};
 use crate::machine;
 use crate::puzzle::Puzzle;
 use crate::run::directory::{self, LockedRun, OpenRun};
 use crate::run::{
     Driver, EngineChoice, Event, Expectations, Journal, Manifest, Meter, Method, Options, Progress,
-    Resources, Start, Subject, Summary,
+    Recovery, Resources, Start, Subject, Summary,
 };
 use crate::sweep::{Engine, Pipeline};
 use crate::temp_dir::temp_dir;
@@ -73,17 +74,48 @@ impl<'a> Request<'a> {
     }
 
     fn run_in(mut self, dir: &Path) -> Result<Summary> {
+        let own_engine = self.own_engine.take().transpose()?;
+        self.run_with(dir, own_engine.as_deref())
+    }
+
+    /// Searches in `dir`, with an engine for a library user's space that the caller keeps.
+    pub fn run_with(&mut self, dir: &Path, own_engine: Option<&dyn Engine>) -> Result<Summary> {
         // A limit that is too far off for the clock is the same as none.
         let time_limit = self.options.time_limit;
         let deadline = time_limit.and_then(|limit| Instant::now().checked_add(limit));
 
+        let mut recovery = Recovery::default();
+        loop {
+            match self.attempt(dir, own_engine, deadline, &mut recovery) {
+                Err(error) if recovery.allows_retry(&error) => {}
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// Opens the run and searches. Nothing but `own_engine` and `recovery` is carried over from an
+    /// earlier attempt, so a bit that flipped during that one does no harm to this.
+    fn attempt(
+        &mut self,
+        dir: &Path,
+        own_engine: Option<&dyn Engine>,
+        deadline: Option<Instant>,
+        recovery: &mut Recovery,
+    ) -> Result<Summary> {
         // Whatever can be wrong with the request is found before anything is changed on disk.
         if self.subject.is_none() {
             directory::require_run(&*self.options.storage, dir)?;
         }
         let existing = LockedRun::open(&self.options, dir)?;
         let manifest = self.starting_manifest(existing.as_ref(), dir)?;
-        let engine = self.take_engine(&manifest, dir)?;
+        let described_engine;
+        let engine = match own_engine {
+            Some(engine) => engine,
+            None => {
+                described_engine = self.described_engine(&manifest, dir)?;
+                &*described_engine
+            }
+        };
         let options = &self.options;
         let resources = options.resources(engine.memory_per_thread())?;
         let expectations = Expectations::of(&manifest.subject);
@@ -106,7 +138,7 @@ impl<'a> Request<'a> {
             None => resources.budget,
         };
         let driver = Driver {
-            engine: &*engine,
+            engine,
             store: &run.store,
             pipeline: &pipeline,
             followers: run.followers.as_deref(),
@@ -117,6 +149,7 @@ impl<'a> Request<'a> {
             on_event: &mut self.on_event,
             deadline,
             meter: Meter::new(engine.stages().len() == 1),
+            recovery,
         };
         let call = Call {
             driver,
@@ -140,6 +173,9 @@ impl<'a> Request<'a> {
         let Some(subject) = &self.subject else {
             return Err(directory::no_run(dir));
         };
+        if let Some(method) = &options.method {
+            return Ok(Manifest::new(subject.clone(), method.clone()));
+        }
         let method = Method::choose(
             subject,
             options.engine,
@@ -149,11 +185,8 @@ impl<'a> Request<'a> {
         Ok(Manifest::new(subject.clone(), method))
     }
 
-    /// The engine of the caller's own space, or else the one that `manifest` describes.
-    fn take_engine(&mut self, manifest: &Manifest, dir: &Path) -> Result<Box<dyn Engine + 'a>> {
-        if let Some(engine) = self.own_engine.take() {
-            return engine;
-        }
+    /// The engine that `manifest` describes.
+    fn described_engine(&self, manifest: &Manifest, dir: &Path) -> Result<Box<dyn Engine>> {
         if let Subject::Space(space) = &manifest.subject
             && !manifest.complete
         {
@@ -177,30 +210,68 @@ struct Call<'a> {
 
 impl Call<'_> {
     fn carry_out(mut self) -> Result<Summary> {
+        self.refuse_failed_run()?;
         let has_work = self.driver.has_work();
         if has_work {
             self.record_settings()?;
         }
+        if let Some(Error::Damaged { path, cause }) = &self.damaged_copy {
+            self.driver.recovery.note(Mending {
+                hardware: Hardware::Disk,
+                what: format!(
+                    "{} was restored from the other copy: {cause}",
+                    path.display()
+                ),
+            });
+        }
         // The last writer may have died before the manifest that we read became durable. So it is
         // committed again before anything is deleted on its word. That also restores a damaged
         // copy.
-        self.driver.journal.commit()?;
+        self.driver.commit_with_mendings()?;
         self.run.delete_leftovers(&self.driver.journal.manifest)?;
-        self.warn_about_directories();
 
+        if !self.driver.recovery.has_started {
+            for warning in &self.run.warnings {
+                self.warn(warning.clone());
+            }
+            if has_work {
+                self.announce_start();
+                self.warn_about_resources()?;
+                self.driver.recovery.has_started = true;
+            }
+        }
         if has_work {
-            self.announce_start();
-            self.warn_about_resources()?;
             self.driver.run()?;
         }
         let driver = &self.driver;
         let manifest = &driver.journal.manifest;
-        manifest.summary(driver.expectations, driver.options.max_depth)
+        let summary = manifest.summary(driver.expectations, driver.options.max_depth)?;
+        driver.journal.audit()?;
+        Ok(summary)
+    }
+
+    /// Fails if the run has failed a check, unless this call is the one that mends that. A failure
+    /// that the manifest does not yet name is written into it.
+    fn refuse_failed_run(&mut self) -> Result<()> {
+        let manifest = &mut self.driver.journal.manifest;
+        let Some(failure) = manifest.find_failed_check(self.driver.expectations) else {
+            return Ok(());
+        };
+        if failure.rebuild_through.is_some() && self.driver.options.rebuilds_after_failure {
+            return Ok(());
+        }
+        let error = failure.to_error();
+        if manifest.failed_check.as_ref() != Some(&failure) {
+            manifest.failed_check = Some(failure);
+            self.driver.commit_with_mendings()?;
+        }
+        Err(error)
     }
 
     /// Records in the manifest how this call works on the run.
     fn record_settings(&mut self) -> Result<()> {
         let options = self.driver.options;
+        let has_started = self.driver.recovery.has_started;
         let kernel = Processor::new(options.kernel)?.kernel();
         let manifest = &mut self.driver.journal.manifest;
         let has_kernel = manifest.method.kind() == EngineChoice::Block;
@@ -212,7 +283,7 @@ impl Call<'_> {
         provenance.ranks = self.resources.budget.processes;
         provenance.machine = machine::description();
         provenance.committed_unix = machine::now_unix();
-        if self.resumed.is_some() {
+        if self.resumed.is_some() && !has_started {
             provenance.resumes = provenance.resumes.saturating_add(1);
         }
         manifest.pace.max_depth = options.max_depth;
@@ -220,16 +291,6 @@ impl Call<'_> {
             manifest.keep = keep;
         }
         Ok(())
-    }
-
-    fn warn_about_directories(&mut self) {
-        if let Some(Error::Damaged { path, cause }) = &self.damaged_copy {
-            let path = path.display();
-            self.warn(format!("{path} was restored from the other copy: {cause}"));
-        }
-        for warning in &self.run.warnings {
-            self.warn(warning.clone());
-        }
     }
 
     fn announce_start(&mut self) {

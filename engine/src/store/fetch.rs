@@ -8,6 +8,7 @@ use super::buffer::Buffer;
 use super::storage::PAGE;
 use super::{Entry, Pack, Store, checksum};
 use crate::error::{Error, Malformed, Result};
+use crate::guard::Site;
 use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -39,13 +40,25 @@ impl Store {
         let plan = ReadPlan::new(&extents);
         let mut buffer = self.read_buffers.take(plan.buffer_len());
         for reads in plan.reads.chunk_by(|a, b| ptr::eq(a.pack, b.pack)) {
-            self.with_file(reads[0].pack, self.limits().caching, |file| {
+            let pack = reads[0].pack;
+            let outcome = self.with_file(pack, self.limits().caching, |file| {
                 for read in reads {
                     let target = &mut buffer[read.buffer_start..read.buffer_end()];
                     file.fill_at(read.file_start, target, read.len)?;
                 }
                 Ok(())
-            })?;
+            });
+            if let Err(symptom) = outcome {
+                let sound = self.sound_bytes(pack, symptom)?;
+                for read in reads {
+                    let bytes = &sound[read.file_start as usize..][..read.len];
+                    buffer[read.buffer_start..][..read.len].copy_from_slice(bytes);
+                }
+            }
+        }
+        if let Some(read) = plan.reads.first() {
+            let bytes = &mut buffer[read.buffer_start..][..read.len];
+            self.limits().guards.expose_bytes(Site::FetchedBytes, bytes);
         }
         let bytes_read = plan.reads.iter().map(|read| read.len as u64).sum();
         self.traffic.read.fetch_add(bytes_read, Relaxed);
@@ -82,7 +95,8 @@ impl<'a> Fetched<'a> {
         &self.extents
     }
 
-    /// Checks the bytes of the `i`th extent and passes them to `parse`. An error names the file.
+    /// Checks the bytes of the `i`th extent, mends them if need be, and passes them to `parse`.
+    /// An error names the file.
     pub fn parse<T>(
         &self,
         i: usize,
@@ -98,10 +112,17 @@ impl<'a> Fetched<'a> {
             let cause = format!("in the entry at byte {}, {cause}", entry.offset);
             Error::damaged(self.store.path(pack), cause)
         };
-        if checksum(bytes) != entry.checksum {
-            return Err(damaged(Malformed("its checksum is wrong")));
+        if checksum(bytes) == entry.checksum {
+            return parse(entry, bytes).map_err(damaged);
         }
-        parse(entry, bytes).map_err(damaged)
+        let wrong_checksum = || damaged(Malformed("its checksum is wrong"));
+        let sound = self.store.sound_bytes(pack, wrong_checksum())?;
+        match sound.get(entry.range()) {
+            Some(bytes) if checksum(bytes) == entry.checksum => {
+                parse(entry, bytes).map_err(damaged)
+            }
+            _ => Err(wrong_checksum()),
+        }
     }
 }
 

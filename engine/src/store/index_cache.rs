@@ -1,8 +1,12 @@
 //! Keeps the parsed indexes of packs in memory, up to a limit.
 
 use super::{Digest, Entry};
+use crate::guard::Checked;
 use std::collections::HashMap;
 use std::sync::Arc;
+
+/// The entries of a pack, in the order of their keys.
+pub(crate) type Index = Arc<Checked<Vec<Entry>>>;
 
 /// Indexes, by the checksums of their packs. To make room, it drops the least recently used.
 pub(super) struct IndexCache {
@@ -12,10 +16,12 @@ pub(super) struct IndexCache {
     /// The number of entries in all the indexes together.
     entries: usize,
     max_entries: usize,
+    /// Whether an index had changed by the time that it left the cache.
+    dropped_a_changed_index: bool,
 }
 
 struct CachedIndex {
-    entries: Arc<Vec<Entry>>,
+    entries: Index,
     /// The cache's clock when this index was last used.
     last_used: u64,
 }
@@ -28,10 +34,11 @@ impl IndexCache {
             clock: 0,
             entries: 0,
             max_entries: bytes as usize / size_of::<Entry>(),
+            dropped_a_changed_index: false,
         }
     }
 
-    pub fn get(&mut self, pack: Digest) -> Option<Arc<Vec<Entry>>> {
+    pub fn get(&mut self, pack: Digest) -> Option<Index> {
         self.clock += 1;
         let cached = self.indexes.get_mut(&pack)?;
         cached.last_used = self.clock;
@@ -39,8 +46,7 @@ impl IndexCache {
     }
 
     /// Adds an index and returns it. It is added even if it alone is larger than the limit.
-    pub fn insert(&mut self, pack: Digest, mut index: Vec<Entry>) -> Arc<Vec<Entry>> {
-        index.shrink_to_fit();
+    pub fn insert(&mut self, pack: Digest, index: Checked<Vec<Entry>>) -> Index {
         let index = Arc::new(index);
         self.remove(pack);
         while self.entries + index.len() > self.max_entries {
@@ -62,7 +68,22 @@ impl IndexCache {
     pub fn remove(&mut self, pack: Digest) {
         if let Some(removed) = self.indexes.remove(&pack) {
             self.entries -= removed.entries.len();
+            self.dropped_a_changed_index |= !removed.entries.is_intact();
         }
+    }
+
+    /// All the indexes, so that they can be checked without the cache's lock. It is `None` if one
+    /// that has been dropped is already known to have changed.
+    pub fn indexes_to_audit(&self) -> Option<Vec<Index>> {
+        if self.dropped_a_changed_index {
+            return None;
+        }
+        Some(
+            self.indexes
+                .values()
+                .map(|cached| cached.entries.clone())
+                .collect(),
+        )
     }
 
     fn least_recently_used(&self) -> Option<Digest> {

@@ -43,7 +43,7 @@ impl TryFrom<String> for Key {
 }
 
 /// The keys from `start` up to, but not including, `end`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct KeyRange {
     pub start: Key,
     pub end: Key,
@@ -66,7 +66,7 @@ impl KeyRange {
 }
 
 /// A set of keys, kept as a sorted list of ranges that neither overlap nor touch.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(from = "Vec<KeyRange>")]
 pub(crate) struct KeySet(Vec<KeyRange>);
 

@@ -1,5 +1,6 @@
 //! The packs of one depth, and the ways to find entries in them.
 
+use super::index_cache::Index;
 use super::{Entry, Extent, Key, KeyRange, Pack, Store, Tally};
 use crate::error::Result;
 use serde::{Deserialize, Serialize};
@@ -85,7 +86,7 @@ pub(crate) struct Finder<'a> {
 struct RecentIndex {
     /// The position of the pack in the layer.
     position: usize,
-    entries: Arc<Vec<Entry>>,
+    entries: Index,
 }
 
 impl<'a> Finder<'a> {

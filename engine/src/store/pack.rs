@@ -3,8 +3,10 @@
 
 use super::key::{Key, KeyRange};
 use crate::Depth;
-use serde::{Deserialize, Serialize};
+use crate::guard::fingerprint;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::fmt;
+use std::ops::Range;
 use std::sync::OnceLock;
 use twox_hash::XxHash3_64;
 
@@ -54,7 +56,7 @@ impl TryFrom<String> for Digest {
 }
 
 /// Ties a pack to its run and its puzzle, so that a file from elsewhere is never taken for it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Identity {
     /// A number that was drawn at random when the run began.
     pub run: Digest,
@@ -63,7 +65,7 @@ pub(crate) struct Identity {
 }
 
 /// What a pack's entries hold. The numbers are stored in the pack's header.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Stage {
     /// The children of a layer's states, before duplicates are removed. Only the general engine
@@ -74,7 +76,7 @@ pub(crate) enum Stage {
 }
 
 /// A number of states. For a puzzle, it is also split by the cell that the blank is on.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Tally {
     pub states: u64,
     /// The states with the blank on each cell. The list never ends in a zero, so equal counts have
@@ -112,6 +114,7 @@ impl Tally {
 
 /// One pack, as the manifest lists it.
 #[derive(Debug, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub(crate) struct Pack {
     pub depth: Depth,
     pub stage: Stage,
@@ -121,6 +124,9 @@ pub(crate) struct Pack {
     pub bytes: u64,
     /// The offset of the index in the file.
     pub index_at: u64,
+    /// The length of the parity that ends the file. A pack of format 1 has none.
+    #[serde(default)]
+    pub parity: u64,
     /// The lowest key of its entries.
     pub first: Key,
     /// The highest key that its entries hold.
@@ -135,10 +141,27 @@ pub(crate) struct Pack {
     /// Which of the store's disks has the file, once there is one.
     #[serde(skip)]
     pub disk: OnceLock<usize>,
+    /// The fingerprint that this record had when it was made or read.
+    #[serde(skip)]
+    pub(super) fingerprint: u64,
+}
+
+impl Serialize for Pack {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Pack {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut pack = Self::deserialize(deserializer)?;
+        pack.fingerprint = pack.current_fingerprint();
+        Ok(pack)
+    }
 }
 
 /// What a pack's index says about one entry.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Entry {
     pub key: Key,
     /// The highest key that the entry holds. For a segment of the block engine it equals `key`. For
@@ -149,10 +172,44 @@ pub(crate) struct Entry {
     /// Where its bytes start in the pack.
     pub offset: u64,
     pub len: u32,
+    /// The checksum of its bytes.
     pub checksum: u64,
+    /// A checksum of what the bytes decode to, which the engine defines. With it a job can tell
+    /// that nothing went wrong between the encoding and the last use. Format 1 has none.
+    pub content: Option<u64>,
+}
+
+impl Entry {
+    /// Where its bytes lie in the pack.
+    pub(super) fn range(&self) -> Range<usize> {
+        let start = self.offset as usize;
+        start..start.saturating_add(self.len as usize)
+    }
 }
 
 impl Pack {
+    pub(super) fn current_fingerprint(&self) -> u64 {
+        let file = (self.checksum, self.bytes, self.index_at, self.parity);
+        let keys = (self.first, self.last, self.covers);
+        fingerprint(&(self.depth, self.stage, file, keys, &self.tally))
+    }
+
+    /// Whether no bit of this record has flipped in memory.
+    pub fn is_intact(&self) -> bool {
+        self.current_fingerprint() == self.fingerprint
+    }
+
+    /// The offset at which the trailer ends and the parity, if there is any, begins.
+    pub(super) fn parity_at(&self) -> u64 {
+        self.bytes.saturating_sub(self.parity)
+    }
+
+    /// Whether the parity has the length that a pack of this size gets, or is absent.
+    pub fn has_valid_parity(&self) -> bool {
+        let expected = super::parity::period_for(self.parity_at() as usize);
+        self.parity == 0 || self.parity == expected as u64
+    }
+
     /// The name of the pack's file, such as `0012-5f0c83d1a29b47e6.pack`. The checksum makes it
     /// unique, so threads and processes need not agree on a numbering.
     pub fn name(&self) -> String {

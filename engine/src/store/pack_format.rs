@@ -1,119 +1,32 @@
 //! Writes and parses the bytes of a pack.
 //!
-//! A pack is a header, the entries one after another, an index of the entries, and a trailer.
-//! `docs/file-format.md` describes each field.
+//! A pack is a header, the entries one after another, an index of the entries, a trailer and
+//! the parity. `docs/file-format.md` describes each field.
 
-use super::buffer::Buffer;
 use super::key::{Key, KeyRange};
-use super::pack::{Digest, Entry, Identity, Pack, Stage, Tally, checksum};
+use super::pack::{Digest, Entry, Identity, Pack, Stage, checksum};
 use super::varint;
 use crate::Depth;
 use crate::error::Malformed;
 use std::ops::Range;
-use std::sync::OnceLock;
 use twox_hash::XxHash3_64;
 
 const MAGIC: &[u8; 8] = b"puzgpack";
-const VERSION: u32 = 1;
+/// The version that is written. Version 1 had no parity, and no checksums of decoded content.
+pub(super) const VERSION: u32 = 2;
 pub(super) const HEADER_BYTES: usize = 40;
 /// The trailer holds the offset of the index and the pack's checksum.
 const TRAILER_BYTES: usize = 16;
 
+/// This stands in the index for an entry whose engine gave no checksum of its content.
+pub(super) const NO_CONTENT: u64 = 0;
+
 const IMPOSSIBLE_ENTRY: Malformed = Malformed("its index has an impossible entry");
 
-/// A pack that is being filled, in memory.
-pub(crate) struct Draft {
-    depth: Depth,
-    stage: Stage,
-    /// The header, and the entries so far.
-    bytes: Buffer,
-    entries: Vec<Entry>,
-    /// The states that the entries stand for. Whoever pushes an entry adds its states here.
-    pub tally: Tally,
-}
-
-/// A finished pack that has yet to be added to the store.
-pub(crate) struct SealedPack {
-    pub(super) pack: Pack,
-    pub(super) bytes: Buffer,
-    pub(super) index: Vec<Entry>,
-}
-
-impl Draft {
-    pub(super) fn new(identity: Identity, depth: Depth, stage: Stage, mut bytes: Buffer) -> Self {
-        bytes.extend_from_slice(&header(identity, depth, stage));
-        Self {
-            depth,
-            stage,
-            bytes,
-            entries: Vec::new(),
-            tally: Tally::default(),
-        }
-    }
-
-    /// Adds an entry for the keys from `key` to `last`, which must be above those of all earlier
-    /// entries. `write` appends the entry's bytes to the buffer.
-    pub fn push(&mut self, key: Key, last: Key, states: u64, write: impl FnOnce(&mut Buffer)) {
-        let is_above_others = self.entries.last().is_none_or(|entry| entry.last < key);
-        assert!(key <= last && is_above_others, "keys out of order");
-        let offset = self.bytes.len();
-        write(&mut self.bytes);
-        let payload = &self.bytes[offset..];
-        let len = u32::try_from(payload.len()).expect("an entry is far smaller than 4 GiB");
-        self.entries.push(Entry {
-            key,
-            last,
-            states,
-            offset: offset as u64,
-            len,
-            checksum: checksum(payload),
-        });
-    }
-
-    /// The size of the pack so far.
-    pub fn bytes(&self) -> usize {
-        self.bytes.len()
-    }
-
-    /// The number of entries so far.
-    pub fn entries(&self) -> usize {
-        self.entries.len()
-    }
-
-    /// Finishes the pack that came of sweeping `covers`. A draft without entries gives no pack.
-    pub fn seal(mut self, covers: KeyRange) -> Option<SealedPack> {
-        let first = self.entries.first()?.key;
-        let last = self.entries.last()?.last;
-        let index = encode_index(covers, &self.entries);
-        let index_at = self.bytes.len() as u64;
-        let checksum = pack_checksum(&self.bytes[..HEADER_BYTES], &index);
-        self.bytes.extend_from_slice(&index);
-        self.bytes.extend_from_slice(&trailer(index_at, checksum));
-        let pack = Pack {
-            depth: self.depth,
-            stage: self.stage,
-            checksum,
-            bytes: self.bytes.len() as u64,
-            index_at,
-            first,
-            last,
-            covers,
-            tally: self.tally,
-            resident: None,
-            disk: OnceLock::new(),
-        };
-        Some(SealedPack {
-            pack,
-            bytes: self.bytes,
-            index: self.entries,
-        })
-    }
-}
-
-fn header(identity: Identity, depth: Depth, stage: Stage) -> Vec<u8> {
+pub(super) fn header(version: u32, identity: Identity, depth: Depth, stage: Stage) -> Vec<u8> {
     let mut header = Vec::with_capacity(HEADER_BYTES);
     header.extend(MAGIC); // 0..8
-    header.extend(VERSION.to_le_bytes()); // 8..12
+    header.extend(version.to_le_bytes()); // 8..12
     header.extend(depth.0.to_le_bytes()); // 12..16
     header.extend((stage as u32).to_le_bytes()); // 16..20
     header.extend(0u32.to_le_bytes()); // 20..24
@@ -122,7 +35,7 @@ fn header(identity: Identity, depth: Depth, stage: Stage) -> Vec<u8> {
     header
 }
 
-fn encode_index(covers: KeyRange, entries: &[Entry]) -> Vec<u8> {
+pub(super) fn encode_index(covers: KeyRange, entries: &[Entry]) -> Vec<u8> {
     let mut index = Vec::new();
     // Two packs of a spill may hold the same children. With the range that each came of in its
     // index, they still get different checksums, and so different names.
@@ -136,32 +49,42 @@ fn encode_index(covers: KeyRange, entries: &[Entry]) -> Vec<u8> {
         varint::put(&mut index, entry.states);
         varint::put(&mut index, entry.len.into());
         index.extend(entry.checksum.to_le_bytes());
+        index.extend(entry.content.unwrap_or(NO_CONTENT).to_le_bytes());
         previous_last = entry.last;
     }
     index
 }
 
-fn trailer(index_at: u64, checksum: Digest) -> [u8; TRAILER_BYTES] {
+pub(super) fn trailer(index_at: u64, checksum: Digest) -> [u8; TRAILER_BYTES] {
     let mut trailer = [0; TRAILER_BYTES];
     trailer[..8].copy_from_slice(&index_at.to_le_bytes());
     trailer[8..].copy_from_slice(&checksum.0.to_le_bytes());
     trailer
 }
 
-fn pack_checksum(header: &[u8], index: &[u8]) -> Digest {
+pub(super) fn pack_checksum(header: &[u8], index: &[u8]) -> Digest {
     Digest(XxHash3_64::oneshot_with_seed(checksum(header), index))
 }
 
 impl Pack {
+    fn version(&self) -> u32 {
+        if self.parity == 0 { 1 } else { VERSION }
+    }
+
+    /// The header that the pack's file must have.
+    pub(super) fn header(&self, identity: Identity) -> Vec<u8> {
+        header(self.version(), identity, self.depth, self.stage)
+    }
+
     /// Parses the pack's index, and checks it and the header against this record. `head` is the
-    /// start of the file, and `tail` is the file from its index to its end.
+    /// start of the file, and `tail` is the file from its index to its parity.
     pub(super) fn parse_index(
         &self,
         identity: Identity,
         head: &[u8],
         tail: &[u8],
     ) -> Result<Vec<Entry>, Malformed> {
-        let expected_header = header(identity, self.depth, self.stage);
+        let expected_header = self.header(identity);
         check_header(head, &expected_header)?;
         let Some((mut index, found_trailer)) = tail.split_last_chunk::<TRAILER_BYTES>() else {
             return Err(Malformed("it has no index"));
@@ -182,7 +105,7 @@ impl Pack {
         let mut previous_last = None;
         let mut offset = HEADER_BYTES as u64;
         while !index.is_empty() {
-            let entry = take_entry(&mut index, previous_last, offset)?;
+            let entry = take_entry(&mut index, self.version(), previous_last, offset)?;
             previous_last = Some(entry.last);
             offset += u64::from(entry.len);
             entries.push(entry);
@@ -217,6 +140,7 @@ fn check_header(found: &[u8], expected: &[u8]) -> Result<(), Malformed> {
 /// it, if there is one, and `offset` is where that entry's bytes end.
 fn take_entry(
     index: &mut &[u8],
+    version: u32,
     previous_last: Option<Key>,
     offset: u64,
 ) -> Result<Entry, Malformed> {
@@ -224,19 +148,29 @@ fn take_entry(
     let last = take_key_after(index, key)?;
     let states = varint::take(index)?;
     let len = u32::try_from(varint::take(index)?).map_err(|_| IMPOSSIBLE_ENTRY)?;
-    let (checksum, rest) = index.split_first_chunk().ok_or(IMPOSSIBLE_ENTRY)?;
+    let checksum = take_checksum(index)?;
+    let content = match version {
+        1 => NO_CONTENT,
+        _ => take_checksum(index)?,
+    };
     if previous_last == Some(key) {
         return Err(IMPOSSIBLE_ENTRY);
     }
-    *index = rest;
     Ok(Entry {
         key,
         last,
         states,
         offset,
         len,
-        checksum: u64::from_le_bytes(*checksum),
+        checksum,
+        content: (content != NO_CONTENT).then_some(content),
     })
+}
+
+fn take_checksum(index: &mut &[u8]) -> Result<u64, Malformed> {
+    let (bytes, rest) = index.split_first_chunk().ok_or(IMPOSSIBLE_ENTRY)?;
+    *index = rest;
+    Ok(u64::from_le_bytes(*bytes))
 }
 
 /// Takes a key that is stored as its distance from `base`.

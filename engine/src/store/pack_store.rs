@@ -5,13 +5,17 @@
 //! commit. A search with thousands of tiny layers would otherwise spend its time on syncs.
 
 use super::buffer::Pool;
-use super::index_cache::IndexCache;
+use super::draft::{Draft, SealedPack};
+use super::index_cache::{Index, IndexCache};
+use super::mend::Mender;
 use super::open_files::OpenFileLimit;
 use super::pack::{Entry, Identity, Pack, Stage};
-use super::pack_format::{Draft, HEADER_BYTES, SealedPack};
+use super::pack_format::HEADER_BYTES;
+use super::parity::Columns;
 use super::storage::{Caching, Source, Storage};
 use crate::Depth;
 use crate::error::{During, Error, Result, Stop};
+use crate::guard::{Checked, Guard, Guards, Site};
 use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
@@ -42,6 +46,7 @@ pub(crate) struct Limits {
     /// The size that all packs together may reach.
     pub disk_bytes: Option<u64>,
     pub caching: Caching,
+    pub guards: Guards,
 }
 
 /// What a store has used since it was opened. Sizes are in bytes of packs.
@@ -61,7 +66,7 @@ pub(crate) struct Traffic {
 
 /// The packs of one run. All of a search's threads share one store.
 pub(crate) struct Store {
-    identity: Identity,
+    pub(super) identity: Identity,
     disks: Vec<Disk>,
     /// For each disk, whether it has file names that are not yet durable.
     needs_sync: Vec<AtomicBool>,
@@ -75,7 +80,8 @@ pub(crate) struct Store {
     indexes: Mutex<IndexCache>,
     pub(super) read_buffers: Pool,
     draft_buffers: Pool,
-    open_files: OpenFileLimit,
+    pub(super) open_files: OpenFileLimit,
+    pub(super) mender: Mutex<Mender>,
     pub traffic: Traffic,
 }
 
@@ -93,6 +99,7 @@ impl Store {
             read_buffers: Pool::default(),
             draft_buffers: Pool::default(),
             open_files: OpenFileLimit::new(MAX_OPEN_FILES),
+            mender: Mutex::default(),
             traffic: Traffic::default(),
         }
     }
@@ -110,7 +117,7 @@ impl Store {
         self.disk_of(pack).dir.join(pack.name())
     }
 
-    fn disk_of(&self, pack: &Pack) -> &Disk {
+    pub(super) fn disk_of(&self, pack: &Pack) -> &Disk {
         &self.disks[pack.disk.get().copied().unwrap_or(0)]
     }
 
@@ -146,31 +153,78 @@ impl Store {
         read(&*file).map_err(explain)
     }
 
-    /// Checks that a pack has a file of the right size, without reading it.
+    /// Checks that a pack has a file of the right size, or one that can be mended.
     pub fn check_present(&self, pack: &Pack) -> Result<()> {
-        self.with_file(pack, Caching::Cached, |_| Ok(()))
+        if let Err(symptom) = self.with_file(pack, Caching::Cached, |_| Ok(())) {
+            self.sound_bytes(pack, symptom)?;
+        }
+        Ok(())
+    }
+
+    /// Reads some bytes of a pack, unchecked. A range that ends before it starts, as a damaged
+    /// manifest may give, counts as empty.
+    pub(super) fn read_part(&self, pack: &Pack, range: Range<u64>) -> Result<Vec<u8>> {
+        if let Some(bytes) = &pack.resident {
+            return Ok(bytes[range.start as usize..range.end as usize].to_vec());
+        }
+        self.with_file(pack, Caching::Cached, |file| read_range(file, range))
     }
 
     /// A pack's entries, in the order of their keys.
-    pub fn index(&self, pack: &Pack) -> Result<Arc<Vec<Entry>>> {
+    pub fn index(&self, pack: &Pack) -> Result<Index> {
         if let Some(index) = self.indexes().get(pack.checksum) {
             return Ok(index);
         }
-        let parsed = match &pack.resident {
-            Some(bytes) => pack.parse_index(self.identity, bytes, &bytes[pack.index_at as usize..]),
+        let tail = pack.index_at..pack.parity_at();
+        let parse = |head: &[u8], tail: &[u8]| {
+            let parsed = pack.parse_index(self.identity, head, tail);
+            parsed.map_err(|cause| Error::damaged(self.path(pack), cause))
+        };
+        let read = || match &pack.resident {
+            Some(bytes) => parse(bytes, &bytes[tail.start as usize..tail.end as usize]),
             None => self.with_file(pack, Caching::Cached, |file| {
                 let head = read_range(file, 0..pack.bytes.min(HEADER_BYTES as u64))?;
-                let tail = read_range(file, pack.index_at..pack.bytes)?;
-                Ok(pack.parse_index(self.identity, &head, &tail))
+                Ok(parse(&head, &read_range(file, tail.clone())?))
             })?,
         };
-        let index = parsed.map_err(|cause| Error::damaged(self.path(pack), cause))?;
-        Ok(self.indexes().insert(pack.checksum, index))
+        let mut entries = match read() {
+            Ok(entries) => entries,
+            Err(symptom) => {
+                let bytes = self.sound_bytes(pack, symptom)?;
+                parse(&bytes, &bytes[tail.start as usize..tail.end as usize])?
+            }
+        };
+        entries.shrink_to_fit();
+        Ok(self.cache_index(pack, Checked::new(entries)))
+    }
+
+    fn cache_index(&self, pack: &Pack, mut index: Checked<Vec<Entry>>) -> Index {
+        self.limits.guards.expose(Site::Index, |random| {
+            let entries = index.unguarded();
+            let at = (random >> 8) as usize % entries.len();
+            entries[at].key.0 ^= super::Key::from(1 << (random % 8)).0;
+        });
+        self.indexes().insert(pack.checksum, index)
+    }
+
+    /// Fails if a bit has flipped in any index that the store has handed out.
+    pub fn audit(&self) -> Result<()> {
+        let indexes = self.indexes().indexes_to_audit();
+        let intact = indexes.is_some_and(|all| all.iter().all(|index| index.is_intact()));
+        self.limits
+            .guards
+            .require(Guard::Indexes, intact, "the index of a pack")
     }
 
     /// Starts an empty pack.
     pub fn draft(&self, depth: Depth, stage: Stage) -> Draft {
-        Draft::new(self.identity, depth, stage, self.draft_buffers.take(0))
+        Draft::new(
+            self.identity,
+            depth,
+            stage,
+            self.limits.guards,
+            self.draft_buffers.take(0),
+        )
     }
 
     /// Adds a finished pack. If `resident` is set and there is room, the pack stays in memory until
@@ -191,7 +245,10 @@ impl Store {
         }
         self.traffic.peak.fetch_max(held, Relaxed);
         self.traffic.written.fetch_add(pack.bytes, Relaxed);
-        self.indexes().insert(pack.checksum, index);
+        self.cache_index(&pack, index);
+        self.limits.guards.expose(Site::PackRecord, |random| {
+            pack.tally.states ^= 1 << (random % 4);
+        });
         Ok(Arc::new(pack))
     }
 
@@ -219,12 +276,30 @@ impl Store {
         self.traffic.peak.fetch_max(held, Relaxed);
     }
 
-    /// Writes a resident pack to a file, unless it already has one.
+    /// Writes a resident pack to a file, unless it already has one. If a bit of it has flipped
+    /// while it waited, it is mended first.
     pub fn flush(&self, pack: &Pack) -> Result<()> {
-        match &pack.resident {
-            Some(bytes) if pack.disk.get().is_none() => self.write(pack, bytes, Caching::Cached),
-            _ => Ok(()),
+        let Some(bytes) = &pack.resident else {
+            return Ok(());
+        };
+        if pack.disk.get().is_some() {
+            return Ok(());
         }
+        if Columns::of(bytes, pack.parity as usize).are_zero() {
+            return self.write(pack, bytes, Caching::Cached);
+        }
+        // The file is not at fault if this fails, since there is none yet.
+        let lost = Error::Stopped(Stop::MemoryFault("a pack that waited for a commit".into()));
+        let Ok(sound) = self.sound_bytes(pack, self.wrong_parity(pack)) else {
+            return Err(lost);
+        };
+        self.write(pack, &sound, Caching::Cached)
+    }
+
+    /// Replaces the file of a pack by one with these bytes.
+    pub(super) fn rewrite(&self, pack: &Pack, bytes: &[u8]) -> Result<()> {
+        let disk = pack.disk.get().copied().unwrap_or(0);
+        self.write_on(disk, pack, bytes, Caching::Cached)
     }
 
     /// The free bytes of each disk. A disk that takes no new packs counts as having none.
@@ -313,6 +388,7 @@ impl Store {
             storage.discard(&path).during("delete", &path)?;
         }
         self.indexes().remove(pack.checksum);
+        self.forget_mended(pack);
         if pack.resident.is_some() {
             self.resident_bytes.fetch_sub(pack.bytes, Relaxed);
         }

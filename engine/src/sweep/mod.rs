@@ -17,13 +17,16 @@
 mod output;
 mod pipeline;
 mod rebuild;
+mod watch;
 
 pub(crate) use output::{Output, Piece};
-pub(crate) use pipeline::{Pipeline, Sweep, Watch, feed_watch};
+pub(crate) use pipeline::{Pipeline, Sweep};
 pub(crate) use rebuild::{Rebuilder, Sources};
+pub(crate) use watch::{Watch, feed_watch};
 
 use crate::Depth;
 use crate::error::{Malformed, Result};
+use crate::guard::Guards;
 use crate::puzzle::Position;
 use crate::store::{Draft, Entry, KeyRange, KeySet, Layer, Stage, Store, Tally};
 use serde::{Deserialize, Serialize};
@@ -58,8 +61,14 @@ pub(crate) struct Step<'a> {
     pub budget: Budget,
 }
 
+impl Step<'_> {
+    pub fn guards(&self) -> Guards {
+        self.store.limits().guards
+    }
+}
+
 /// A part of a sweep.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub(crate) struct Task {
     pub range: KeyRange,
     /// Its share of the work, in the engine's own unit.
@@ -89,6 +98,17 @@ pub(crate) trait Engine: Send + Sync {
     /// Reads what a task needs. This usually runs on another thread, ahead of the workers.
     fn prepare<'a>(&'a self, step: &'a Step, task: &'a Task) -> Result<Box<dyn Job + 'a>>;
 
+    /// Fails if a bit has flipped in any table that the engine's jobs share. It is called while
+    /// jobs run, and their pieces are recorded only after it has passed.
+    fn audit(&self, _guards: Guards) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether the engine's jobs count edges.
+    fn counts_edges(&self) -> bool {
+        false
+    }
+
     /// Decodes an entry of a layer, and adds the states that it stands for to `tally`.
     fn count(&self, entry: &Entry, bytes: &[u8], tally: &mut Tally) -> Result<(), Malformed>;
 
@@ -105,6 +125,10 @@ pub(crate) trait Engine: Send + Sync {
 pub(crate) trait Job: Send {
     /// Does the work, and calls [`Output::checkpoint`] at least every second or so. Unless that
     /// says to stop, the task's whole range must be done when this returns.
+    ///
+    /// Any checkpoint may send on what has been pushed so far. So before each, the job must have
+    /// made sure that no bit has flipped in the memory of its own that those entries came of, and
+    /// must have [counted the edges](Draft::count_edges) of exactly the keys that are done.
     fn build(self: Box<Self>, output: &mut Output) -> Result<()>;
 }
 
@@ -113,6 +137,5 @@ pub(crate) fn seed_layer(engine: &dyn Engine, store: &Store, resident: bool) -> 
     let covers = KeyRange::ALL;
     let mut draft = store.draft(Depth(0), Stage::Layer);
     engine.seed(&mut draft);
-    let pack = draft.seal(covers);
-    Piece { covers, pack }.add_to(store, resident)
+    Piece::seal(draft, covers)?.add_to(store, resident)
 }

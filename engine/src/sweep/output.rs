@@ -5,7 +5,8 @@
 
 use super::Step;
 use crate::error::Result;
-use crate::store::{Draft, Key, KeyRange, Pack, SealedPack, Store};
+use crate::guard::Checked;
+use crate::store::{Draft, Edges, Key, KeyRange, Pack, SealedPack, Store};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -23,17 +24,33 @@ const PACKS_PER_THREAD: u64 = 8;
 pub(crate) struct Piece<P = Arc<Pack>> {
     pub covers: KeyRange,
     pub pack: Option<P>,
+    /// The moves out of the current layer that this part of the sweep has counted.
+    pub edges: Checked<Edges>,
 }
 
 impl Piece<SealedPack> {
+    /// Finishes a draft that holds all that came of sweeping `covers`.
+    pub(super) fn seal(draft: Draft, covers: KeyRange) -> Result<Self> {
+        let edges = draft.edges();
+        let pack = draft.seal(covers)?;
+        Ok(Self {
+            covers,
+            pack,
+            edges,
+        })
+    }
+
     /// Adds the pack, if there is one, to `store`. See [`Store::add`] for `resident`.
     pub(super) fn add_to(self, store: &Store, resident: bool) -> Result<Piece> {
-        let covers = self.covers;
         let pack = match self.pack {
             Some(sealed) => Some(store.add(sealed, resident)?),
             None => None,
         };
-        Ok(Piece { covers, pack })
+        Ok(Piece {
+            covers: self.covers,
+            pack,
+            edges: self.edges,
+        })
     }
 }
 
@@ -80,8 +97,19 @@ impl<'a> Output<'a> {
     ///
     /// Returns whether to go on. On `false` the job must return at once.
     pub fn checkpoint(&mut self, key: Key) -> Result<bool> {
+        self.checkpoint_after(key, || Ok(()))
+    }
+
+    /// Like [`Output::checkpoint`], but calls `audit` before a pack is cut. That suits a check of
+    /// the job's memory which is too slow to be made at every checkpoint.
+    pub fn checkpoint_after(
+        &mut self,
+        key: Key,
+        audit: impl FnOnce() -> Result<()>,
+    ) -> Result<bool> {
         self.stopped = self.stop.load(Relaxed);
         if self.stopped || self.cut_is_due() {
+            audit()?;
             self.cut(key)?;
         }
         Ok(!self.stopped)
@@ -113,8 +141,7 @@ impl<'a> Output<'a> {
         let finished = std::mem::replace(&mut self.draft, next_draft);
         self.draft_began = Instant::now();
         self.remaining.start = covers.end;
-        let pack = finished.seal(covers);
-        (self.send)(Piece { covers, pack })
+        (self.send)(Piece::seal(finished, covers)?)
     }
 
     /// Sends the last piece, once the job has returned. A job that was told to stop has not done

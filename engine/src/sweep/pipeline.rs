@@ -9,21 +9,18 @@
 //! and the memory stays bounded. Where overlapping would not pay, there are no readers or writers,
 //! and each worker does its own I/O.
 
-use super::{Engine, Job, Output, Piece, Step, Task};
+use super::{Engine, Job, Output, Piece, Step, Task, Watch, feed_watch};
 use crate::error::{Error, Result};
+use crate::guard::{Checked, Guard, Site};
 use crate::store::{KeySet, SealedPack};
 use crate::threads;
-use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded, unbounded};
+use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use std::any::Any;
-use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread::Scope;
-use std::time::Duration;
 
-/// The caller's `watch` is called at least this often, even when no piece arrives.
-const WATCH_INTERVAL: Duration = Duration::from_millis(100);
 const MIN_READERS: usize = 2;
 /// Together with the store's limit on files open for reading, this keeps a run within
 /// `ulimit -n 64`.
@@ -37,7 +34,7 @@ const OVERLAP_MEMORY_FACTOR: u64 = 3;
 pub(crate) struct Sweep<'a> {
     pub engine: &'a dyn Engine,
     pub step: &'a Step<'a>,
-    pub tasks: &'a [Task],
+    pub tasks: &'a [Checked<Task>],
     /// Whether the new packs stay in memory while the store has room for them.
     pub resident: bool,
 }
@@ -62,12 +59,8 @@ impl Sweep<'_> {
     }
 }
 
-/// The caller's part in a sweep. It gets each finished piece, or `None` when none has come for a
-/// moment, and says whether the sweep should go on.
-pub(crate) type Watch<'a> = dyn FnMut(Option<Piece>) -> ControlFlow<()> + 'a;
-
 /// Gives the next task to whichever thread calls it, and `None` when there are no more.
-type TaskSource<'a> = dyn Fn() -> Result<Option<&'a Task>> + Sync + 'a;
+type TaskSource<'a> = dyn Fn() -> Result<Option<&'a Checked<Task>>> + Sync + 'a;
 
 /// The worker threads, which are kept from one sweep to the next.
 pub(crate) struct Pipeline {
@@ -90,8 +83,24 @@ impl Pipeline {
     }
 
     /// Asks the engine for its next tasks among the keys of `open`.
-    pub fn plan(&self, engine: &dyn Engine, step: &Step, open: &KeySet) -> Result<Vec<Task>> {
-        self.install(|| engine.plan(step, open))
+    pub fn plan(
+        &self,
+        engine: &dyn Engine,
+        step: &Step,
+        open: &KeySet,
+    ) -> Result<Vec<Checked<Task>>> {
+        let tasks = self.install(|| engine.plan(step, open))?;
+        let mut tasks: Vec<_> = tasks.into_iter().map(Checked::new).collect();
+        for task in &mut tasks {
+            step.guards().expose(Site::Task, |random| {
+                let task = task.unguarded();
+                match task.groups.last_mut() {
+                    Some(group) => *group ^= 1 << (random % 4),
+                    None => task.weight ^= 1 << (random % 4),
+                }
+            });
+        }
+        Ok(tasks)
     }
 
     /// Does the sweep's tasks, and calls `watch` on the calling thread.
@@ -169,23 +178,10 @@ impl Pipeline {
 
             // If `watch` panics, the scopes wait for the workers, which must not go on for hours.
             let _stop_on_panic = StopOnDrop(&shared.stop);
-            feed_watch(&piece_receiver, watch, &shared.stop);
+            if let Err(error) = feed_watch(shared.sweep, &piece_receiver, watch, &shared.stop) {
+                shared.fail(error);
+            }
         });
-    }
-}
-
-/// Passes each piece that arrives on `finished` to `watch`, until the last sender is gone. It
-/// raises `stop` if `watch` breaks.
-pub(crate) fn feed_watch(finished: &Receiver<Piece>, watch: &mut Watch, stop: &AtomicBool) {
-    loop {
-        let piece = match finished.recv_timeout(WATCH_INTERVAL) {
-            Ok(piece) => Some(piece),
-            Err(RecvTimeoutError::Timeout) => None,
-            Err(RecvTimeoutError::Disconnected) => return,
-        };
-        if watch(piece).is_break() {
-            stop.store(true, Relaxed);
-        }
     }
 }
 
@@ -200,7 +196,7 @@ impl Drop for StopOnDrop<'_> {
 
 /// A job, and the task that it was prepared for.
 struct PreparedTask<'a> {
-    task: &'a Task,
+    task: &'a Checked<Task>,
     job: Box<dyn Job + 'a>,
 }
 
@@ -307,6 +303,9 @@ impl<'a> Shared<'a> {
         send: &dyn Fn(Piece<SealedPack>) -> Result<()>,
     ) -> Result<()> {
         let mut output = Output::new(self.sweep.step, task.range, &self.stop, send);
+        // The job and the output have taken all that they need from the task by now.
+        let guards = self.sweep.step.guards();
+        guards.require(Guard::Tasks, task.is_intact(), "a task that waited")?;
         if output.checkpoint(task.range.start)? {
             job.build(&mut output)?;
         }

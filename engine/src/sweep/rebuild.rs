@@ -3,7 +3,7 @@
 
 use super::{Budget, Engine, Piece, Pipeline, Step, Sweep, seed_layer};
 use crate::error::{Error, Result, Stop};
-use crate::store::{KeySet, Layer, Stage, Store};
+use crate::store::{Edges, KeySet, Layer, Stage, Store};
 use crate::{Cancel, Depth};
 use std::ops::ControlFlow;
 
@@ -31,15 +31,18 @@ impl Rebuilder<'_> {
     }
 
     /// Like [`Rebuilder::layer`], but passes each piece to `on_piece` as soon as it is finished.
+    /// Returns the edges that were counted, which are all of them only if all keys are wanted.
     pub fn pieces(
         &self,
         depth: Depth,
         [previous, current]: Sources,
         wanted: &KeySet,
         on_piece: &mut dyn FnMut(Piece) -> Result<()>,
-    ) -> Result<()> {
+    ) -> Result<Edges> {
+        let mut edges = Edges::default();
         if depth == Depth(0) {
-            return on_piece(seed_layer(self.engine, self.store, self.resident)?);
+            on_piece(seed_layer(self.engine, self.store, self.resident)?)?;
+            return Ok(edges);
         }
         let mut step = Step {
             store: self.store,
@@ -53,19 +56,26 @@ impl Rebuilder<'_> {
         if self.engine.stages().contains(&Stage::Spill) {
             // Any state may have a child among the wanted keys, so the whole spill is needed.
             let mut spill = Layer::default();
-            self.sweep(&step, KeySet::default(), &mut collect_into(&mut spill))?;
+            self.sweep(
+                &step,
+                KeySet::default(),
+                &mut edges,
+                &mut collect_into(&mut spill),
+            )?;
             step.spill = spill;
         }
         step.stage = Stage::Layer;
-        self.sweep(&step, wanted.complement(), on_piece)?;
-        self.store.delete_all(step.spill.packs())
+        self.sweep(&step, wanted.complement(), &mut edges, on_piece)?;
+        self.store.delete_all(step.spill.packs())?;
+        Ok(edges)
     }
 
-    /// Sweeps every key that is not in `done`.
+    /// Sweeps every key that is not in `done`, and adds the moves that it counts to `edges`.
     fn sweep(
         &self,
         step: &Step,
         mut done: KeySet,
+        edges: &mut Edges,
         on_piece: &mut dyn FnMut(Piece) -> Result<()>,
     ) -> Result<()> {
         loop {
@@ -82,13 +92,14 @@ impl Rebuilder<'_> {
             };
             let mut watch_result = Ok(());
             let sweep_result = self.pipeline.run(sweep, &mut |piece| {
-                if self.cancel.is_cancelled() {
+                if watch_result.is_ok() && self.cancel.is_cancelled() {
                     watch_result = Err(Error::Stopped(Stop::Cancelled));
                 }
                 if watch_result.is_ok()
                     && let Some(piece) = piece
                 {
                     done.insert(piece.covers);
+                    edges.add(*piece.edges);
                     watch_result = on_piece(piece);
                 }
                 match watch_result {

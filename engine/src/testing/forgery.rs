@@ -61,12 +61,15 @@ pub fn with_last_pack(
     let add_forged_entry = |entry: &Entry, bytes: &[u8]| {
         let (key, bytes) = forge(entry, bytes);
         let last = Key(key.0 + (entry.last.0 - entry.key.0));
-        draft.push(key, last, entry.states, |out| out.extend_from_slice(&bytes));
+        draft.push(key, last, entry.states, |out| {
+            out.extend_from_slice(&bytes);
+            None
+        });
         Ok(())
     };
     store.scan(&old, add_forged_entry).unwrap();
-    draft.tally = old.tally.clone();
-    let sealed = draft.seal(old.covers).unwrap();
+    draft.count_states(|tally| tally.merge(&old.tally));
+    let sealed = draft.seal(old.covers).unwrap().unwrap();
     layer.insert(store.add(sealed, false).unwrap());
     with_manifest(&model.image(), &manifest)
 }

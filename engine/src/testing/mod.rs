@@ -13,6 +13,7 @@
 
 mod cluster;
 mod faults;
+mod flips;
 mod forgery;
 mod general_engine;
 mod image;

@@ -6,7 +6,7 @@ pub use super::quirks::{Fault, Quirks, SyncKind};
 
 use super::image::{Image, Node, file_name};
 use crate::run::manifest::{COPIES, Manifest};
-use crate::store::{Caching, Locking, Pack, Sink, Source, Storage, TEMP_PREFIX};
+use crate::store::{Caching, Locking, PAGE, Pack, Sink, Source, Storage, TEMP_PREFIX, checksum};
 use std::collections::HashSet;
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
@@ -300,7 +300,18 @@ impl Source for OpenFile {
     }
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
-        let rest = self.bytes.get(offset as usize..).unwrap_or_default();
+        let mut rest = self.bytes.get(offset as usize..).unwrap_or_default();
+        // As on a real disk, a read gives the bytes up to a bad sector, and the next read fails.
+        let unreadable = self.model.state().quirks.unreadable;
+        if let Some((file, sector)) = unreadable
+            && file == checksum(&self.bytes)
+            && offset < sector + PAGE as u64
+        {
+            if offset >= sector {
+                return Err(rustix::io::Errno::IO.into());
+            }
+            rest = &rest[..(sector - offset) as usize];
+        }
         let len = self
             .model
             .call()?

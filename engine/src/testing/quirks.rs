@@ -58,4 +58,6 @@ pub struct Quirks {
     pub no_locks: bool,
     /// The size of each disk in bytes. Every directory directly under the root is a disk.
     pub capacity: Option<u64>,
+    /// A sector that cannot be read: the checksum of its file's bytes, and its offset there.
+    pub unreadable: Option<(u64, u64)>,
 }

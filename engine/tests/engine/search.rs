@@ -3,8 +3,8 @@
 use crate::naive;
 use puzgraph_engine::puzzle::{Board, Cell, Metric, Puzzle};
 use puzgraph_engine::{
-    Cancel, Depth, EngineChoice, Error, Event, Keep, Kernel, Permutations, Position, Run, Search,
-    Stop,
+    Cancel, Depth, EngineChoice, Error, Event, Keep, Kernel, Permutations, Position, Run, Scrutiny,
+    Search, Stop,
 };
 use std::collections::HashSet;
 
@@ -257,4 +257,37 @@ fn pancakes_are_flipped_as_by_hand() {
         layer = stacks.filter(|stack| seen.insert(stack.clone())).collect();
     }
     assert_eq!(Search::permutations(&space).run().unwrap().counts, counts);
+}
+
+#[test]
+fn a_second_run_agrees_under_another_layout_and_leaves_nothing() {
+    let with_mirror = Puzzle::tray(3, 4).unwrap().with_home(Cell(5)).unwrap();
+    for (puzzle, last) in [
+        (Puzzle::tray(2, 4).unwrap(), 36),
+        (with_mirror, 14),
+        (Puzzle::tray(4, 4).unwrap(), 12),
+    ] {
+        let dir = tempfile::tempdir().unwrap();
+        let search = || {
+            Search::new(&puzzle)
+                .engine(EngineChoice::Block)
+                .dir(dir.path())
+        };
+        search().max_depth(last).run().unwrap();
+        let verdict = search().verify(Scrutiny::Full).unwrap();
+        assert_eq!(verdict.remedy, None, "{puzzle}");
+        let recorded = Run::open(dir.path())
+            .unwrap()
+            .summary()
+            .unwrap()
+            .checks
+            .rebuilt;
+        assert_eq!(recorded, [verdict.rebuilt.unwrap()]);
+        assert_eq!(
+            (recorded[0].first, recorded[0].last),
+            (Depth(0), Depth(last))
+        );
+        assert!(recorded[0].other_layout);
+        assert!(!dir.path().join("second-run").exists());
+    }
 }

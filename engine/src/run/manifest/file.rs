@@ -4,7 +4,7 @@
 //! digits:
 //!
 //! ```text
-//! {"puzgraph_checksum":"5f0c83d1a29b47e6","format":1,"identity":...}
+//! {"puzgraph_checksum":"5f0c83d1a29b47e6","format":2,"identity":...}
 //! ```
 //!
 //! Every version of the format starts in this way, so any release can tell a damaged manifest from
@@ -13,7 +13,8 @@
 use super::{COPIES, FORMAT, MAIN_COPY, Manifest, SPARE_COPY};
 use crate::Depth;
 use crate::error::{During, Error, Result};
-use crate::store::{Caching, Digest, Layer, Stage, Storage, checksum};
+use crate::guard::{Guard, Guards, Site};
+use crate::store::{Caching, Digest, Edges, Layer, Stage, Storage, checksum};
 use serde::Deserialize;
 use std::io::ErrorKind;
 use std::path::Path;
@@ -30,12 +31,29 @@ struct Versioned {
 }
 
 impl Manifest {
-    /// Replaces both copies durably, and returns the size of one.
-    pub fn write(&self, storage: &dyn Storage, dir: &Path) -> Result<u64> {
-        let bytes = self.to_bytes();
-        for name in COPIES {
+    /// Replaces both copies durably, and returns the size of one. Nothing is written unless `audit`
+    /// passes, which it is asked to once the text has been made.
+    pub fn write(
+        &self,
+        storage: &dyn Storage,
+        dir: &Path,
+        guards: Guards,
+        audit: impl FnOnce() -> Result<()>,
+    ) -> Result<u64> {
+        // Each copy gets a text of its own. A bit that flips before they are compared stops the
+        // commit, and one that flips afterwards damages only one of them.
+        let mut bytes = self.to_bytes();
+        guards.expose_bytes(Site::ManifestText, &mut bytes);
+        let spare_bytes = self.to_bytes();
+        guards.require(
+            Guard::Manifest,
+            bytes == spare_bytes,
+            "the text of the manifest",
+        )?;
+        audit()?;
+        for (name, text) in COPIES.into_iter().zip([&bytes, &spare_bytes]) {
             storage
-                .put(dir, name, &bytes, Caching::Cached)
+                .put(dir, name, text, Caching::Cached)
                 .during("write the manifest in", dir)?;
         }
         storage.sync_dir(dir).during("sync", dir)?;
@@ -64,6 +82,13 @@ impl Manifest {
                 let cause =
                     format!("{cause}, and its spare is no better; only they hold the counts");
                 Err(Error::damaged(path, cause))
+            }
+            (Ok(sound), Err(Error::Io { path, cause, .. }))
+            | (Err(Error::Io { path, cause, .. }), Ok(sound))
+                if is_bad_sector(&cause) =>
+            {
+                let damage = Error::damaged(path, format!("it cannot be read: {cause}"));
+                Ok((sound, Some(damage)))
             }
             (Err(error), _) | (_, Err(error)) => Err(error),
         }
@@ -115,15 +140,26 @@ impl Manifest {
 
         let unreadable = |error| Error::damaged(path, error);
         let Versioned { format } = serde_json::from_slice(bytes).map_err(unreadable)?;
-        if format != FORMAT {
+        if !(1..=FORMAT).contains(&format) {
             let cause = format!("it has format {format}, not {FORMAT}; upgrade puzgraph");
             return Err(Error::refused(path, cause));
         }
-        let manifest: Self = serde_json::from_slice(bytes).map_err(unreadable)?;
+        let mut manifest: Self = serde_json::from_slice(bytes).map_err(unreadable)?;
         if !manifest.is_consistent() {
             return Err(Error::damaged(path, "it contradicts itself"));
         }
+        manifest.upgrade();
         Ok(manifest)
+    }
+
+    /// Brings a manifest of an older format up to the one that is written.
+    fn upgrade(&mut self) {
+        self.format = FORMAT;
+        // The edges of a layer can be counted as long as none of its keys has been swept.
+        let building = &mut self.building;
+        if building.spilled.ranges().is_empty() && building.done.ranges().is_empty() {
+            building.edges = Some(Edges::default());
+        }
     }
 
     /// Whether the manifest obeys the rules that the rest of the engine relies on. A right checksum
@@ -155,8 +191,14 @@ impl Manifest {
             && new_packs_are_valid
             && new_packs_are_swept
             && total_fits
+            && self.edges.len() <= self.counts.len()
             && can_go_on
     }
+}
+
+/// Whether the system has failed a read in the way in which it reports a sector that is lost.
+fn is_bad_sector(error: &std::io::Error) -> bool {
+    error.raw_os_error() == Some(rustix::io::Errno::IO.raw_os_error())
 }
 
 /// Splits a file into the digits of its checksum and the bytes that the checksum covers.
@@ -169,7 +211,11 @@ fn split_digest(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
 fn is_valid(layer: &Layer, depth: Depth, stage: Stage) -> bool {
     let packs = layer.packs();
     for pack in packs {
-        if pack.depth != depth || pack.stage != stage || pack.first > pack.last {
+        if pack.depth != depth
+            || pack.stage != stage
+            || pack.first > pack.last
+            || !pack.has_valid_parity()
+        {
             return false;
         }
     }

@@ -8,14 +8,15 @@ mod file;
 mod report;
 
 use super::data_dir::DataDir;
+use super::failed_check::FailedCheck;
 use super::options::{Keep, Options};
 use super::subject::{EngineChoice, Method, Subject};
 use crate::error::{Error, Result};
 use crate::machine;
 use crate::puzzle::Board;
-use crate::store::{Digest, Identity, KeySet, Layer, Pack, Stage, Tally, checksum};
+use crate::store::{Digest, Edges, Identity, KeySet, Layer, Pack, Stage, Tally, checksum};
 use crate::sweep::{Engine, Sources};
-use crate::{Depth, Kernel, Provenance};
+use crate::{Depth, Kernel, Provenance, Rebuilt};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
@@ -25,8 +26,8 @@ pub(crate) const MAIN_COPY: &str = "manifest.json";
 pub(crate) const SPARE_COPY: &str = "manifest.spare.json";
 /// The manifest is stored twice, so that one flipped bit cannot cost days of work.
 pub(crate) const COPIES: [&str; 2] = [MAIN_COPY, SPARE_COPY];
-/// The version of the stored format.
-const FORMAT: u32 = 1;
+/// The version of the stored format that is written. Format 1 lacks the fields that have a default.
+const FORMAT: u32 = 2;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Manifest {
@@ -38,6 +39,16 @@ pub(crate) struct Manifest {
     pub method: Method,
     /// The counts of the finished layers, from depth 0. The depth after them is being built.
     pub counts: Vec<Tally>,
+    /// For each finished layer, the moves that lead out of it, if they have been counted. That
+    /// happens while the next layer is built, so the list may be shorter than `counts`.
+    #[serde(default)]
+    pub edges: Vec<Option<Edges>>,
+    /// A check that has failed, until the layers that it put in doubt have been built again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failed_check: Option<FailedCheck>,
+    /// The layers that deep checks have built again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rebuilt: Vec<Rebuilt>,
     /// Whether every reachable state has been counted.
     pub complete: bool,
     /// Some boards of the last layer, once the run is complete.
@@ -59,7 +70,7 @@ pub(crate) struct Pace {
 }
 
 /// The layer that is being built.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Building {
     /// The keys that the spill stage has swept, for an engine that has such a stage.
     pub spilled: KeySet,
@@ -69,6 +80,22 @@ pub(crate) struct Building {
     pub done: KeySet,
     /// The packs that came of those keys.
     pub layer: Layer,
+    /// The moves out of the newest finished layer that the sweeps have counted so far. It is `None`
+    /// if some keys were swept without counting them.
+    #[serde(default)]
+    pub edges: Option<Edges>,
+}
+
+impl Default for Building {
+    fn default() -> Self {
+        Self {
+            spilled: KeySet::default(),
+            spill: Layer::default(),
+            done: KeySet::default(),
+            layer: Layer::default(),
+            edges: Some(Edges::default()),
+        }
+    }
 }
 
 impl Building {
@@ -110,6 +137,9 @@ impl Manifest {
             subject,
             method,
             counts: Vec::new(),
+            edges: Vec::new(),
+            failed_check: None,
+            rebuilt: Vec::new(),
             complete: false,
             farthest: Vec::new(),
             provenance,
@@ -148,6 +178,21 @@ impl Manifest {
             None => Some(Layer::default()),
         };
         Some([source(2)?, source(1)?])
+    }
+
+    /// Keeps only the first `layers` finished layers, and returns the packs of all that came later.
+    pub fn step_back(&mut self, layers: usize) -> Vec<Arc<Pack>> {
+        let later_packs = self.packs().filter(|pack| pack.depth.index() >= layers);
+        let dropped = later_packs.cloned().collect();
+        self.layers.retain(|depth, _| depth.index() < layers);
+        self.counts.truncate(layers);
+        // The edges of the newest layer are counted again when the next is built.
+        self.edges.truncate(layers.saturating_sub(1));
+        self.rebuilt.retain(|rebuilt| rebuilt.last.index() < layers);
+        self.building = Building::default();
+        self.complete = false;
+        self.farthest = Vec::new();
+        dropped
     }
 
     /// Forgets the finished layers that have no packs left. Their counts stay.

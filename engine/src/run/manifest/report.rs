@@ -3,12 +3,55 @@
 use super::Manifest;
 use crate::Depth;
 use crate::error::Result;
-use crate::run::{Expectations, Progress, Summary};
+use crate::run::{Counts, Expectations, FailedCheck, Judgement, Progress, Rebuilt, Summary};
 use crate::store::{KeySet, Layer};
 
 impl Manifest {
-    /// The finished layers up to `max_depth`. It fails if their counts contradict `expectations`.
+    /// Judges the layer that is being built, which must be whole.
+    pub fn judge_next(&self, expectations: &Expectations) -> Result<Judgement> {
+        let finished = Counts {
+            layers: &self.counts,
+            edges: &self.edges,
+        };
+        expectations.judge_next(finished, &self.building.layer.tally(), self.building.edges)
+    }
+
+    /// The check that this run has failed, if any.
+    ///
+    /// A layer that fails a check is committed as built but not finished. The failure is worked out
+    /// from that layer, so it stands even if the call ended before it could write it down.
+    pub fn find_failed_check(&self, expectations: &Expectations) -> Option<FailedCheck> {
+        if self.building.done == KeySet::all()
+            && let Ok(Judgement::Failed(failure)) = self.judge_next(expectations)
+        {
+            return Some(failure);
+        }
+        self.failed_check.clone()
+    }
+
+    /// The finished layers up to `max_depth`. It fails if the run has failed a check.
     pub fn summary(
+        &self,
+        expectations: &Expectations,
+        max_depth: Option<Depth>,
+    ) -> Result<Summary> {
+        match self.find_failed_check(expectations) {
+            Some(failure) => Err(failure.to_error()),
+            None => self.summary_through(expectations, max_depth),
+        }
+    }
+
+    /// The finished layers that no failed check has put in doubt.
+    pub fn trusted_summary(&self, expectations: &Expectations) -> Result<Summary> {
+        let failure = self.find_failed_check(expectations);
+        let mut summary =
+            self.summary_through(expectations, failure.as_ref().map(|it| it.trusted_through))?;
+        summary.complete &= failure.is_none();
+        Ok(summary)
+    }
+
+    /// The finished layers up to `max_depth`. It fails if their counts contradict `expectations`.
+    fn summary_through(
         &self,
         expectations: &Expectations,
         max_depth: Option<Depth>,
@@ -34,7 +77,20 @@ impl Manifest {
         if complete {
             summary.farthest = self.farthest.clone();
         }
-        summary.checks = expectations.check(layers, complete)?;
+        let edges = &self.edges[..self.edges.len().min(layers.len())];
+        summary.edges = edges.to_vec();
+        summary.checks = expectations.check(Counts { layers, edges }, complete)?;
+        for rebuilt in self
+            .rebuilt
+            .iter()
+            .filter(|it| it.first.index() < layers.len())
+        {
+            let last = rebuilt.last.min(summary.depth());
+            summary.checks.rebuilt.push(Rebuilt {
+                last,
+                ..rebuilt.clone()
+            });
+        }
         summary.provenance = self.provenance.clone();
         Ok(summary)
     }

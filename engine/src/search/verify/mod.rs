@@ -1,11 +1,14 @@
 //! Checks a run, and repairs it.
 //!
 //! `survey` finds out whether the stored bytes are intact, and `recompute` whether the states in
-//! them are right. `repair` decides what can be done about any damage, and does it. `verdict` has
+//! them are right. `second_run` asks that of a whole run whose layers are gone. `repair`
+//! decides what can be done about any damage, and does it. `verdict` has
 //! the types in which all this is reported.
 
+mod comparison;
 mod recompute;
 mod repair;
+mod second_run;
 mod survey;
 mod verdict;
 
@@ -13,12 +16,14 @@ pub use verdict::{Damage, Remedy, Scrutiny, Verdict};
 
 use super::Request;
 use crate::error::{Error, Result};
+use crate::machine;
 use crate::run::directory::{self, LockedRun};
 use crate::run::{Expectations, Journal, Manifest, Options, PackDirs, Resources};
-use crate::store::{Disk, FileSystem, KeySet, Limits, Store};
+use crate::store::{Disk, FileSystem, Limits, Store};
 use crate::sweep::{Engine, Pipeline, Rebuilder};
 use crate::temp_dir::temp_dir;
-use crate::{Depth, EngineChoice, Event, Kernel};
+use crate::{EngineChoice, Event, FailedCheck, Kernel, Rebuilt};
+use comparison::Comparison;
 use recompute::Recomputation;
 use repair::Repair;
 use std::path::Path;
@@ -31,13 +36,30 @@ pub(crate) fn examine(
     scrutiny: Scrutiny,
     repairing: bool,
 ) -> Result<Verdict> {
-    let options = &request.options;
-    let Some(dir) = &options.dir else {
+    let Some(dir) = request.options.dir.clone() else {
         return Err(directory::no_run(Path::new("")));
     };
-    directory::require_run(&*options.storage, dir)?;
+    directory::require_run(&*request.options.storage, &dir)?;
+    let own_engine = request.own_engine.take().transpose()?;
+    let own_engine = own_engine.as_deref();
+    let verdict = examine_files(&mut request, &dir, own_engine, scrutiny, repairing)?;
+    if repairing && matches!(verdict.remedy, Some(Remedy::BuildAgain { .. })) {
+        build_dropped_layers(&mut request, &dir, own_engine)?;
+    }
+    Ok(verdict)
+}
+
+/// Checks the run, records what a deep check has found and, if `repairing`, repairs its files.
+fn examine_files(
+    request: &mut Request,
+    dir: &Path,
+    own_engine: Option<&dyn Engine>,
+    scrutiny: Scrutiny,
+    repairing: bool,
+) -> Result<Verdict> {
+    let options = &request.options;
     // A plain check can run beside a writer. A repair or a deep check needs the run to stand still.
-    let locked = if repairing || scrutiny == Scrutiny::Deep {
+    let locked = if repairing || scrutiny != Scrutiny::Stored {
         LockedRun::open(options, dir)?
     } else {
         None
@@ -45,54 +67,60 @@ pub(crate) fn examine(
 
     // The check reads a manifest of its own even if `locked` has one. A pack can be assigned to a
     // disk only once, and a repair has to do that again for its own store.
-    let (manifest, damaged_copy) = Manifest::read(&*options.storage, dir)?;
+    let (mut manifest, damaged_copy) = Manifest::read(&*options.storage, dir)?;
     manifest.check_matches(request.subject.as_ref(), options, dir)?;
     let expectations = Expectations::of(&manifest.subject);
-    let summary = manifest.summary(&expectations, None)?;
-    let recomputation = match scrutiny {
-        Scrutiny::Deep => Recomputation::of_newest_layer(&manifest, dir)?,
-        Scrutiny::Stored => None,
-    };
+    manifest.trusted_summary(&expectations)?;
     let kernel = choose_kernel(options.kernel, &manifest, scrutiny);
-    let engine = match request.own_engine.take() {
-        Some(engine) => engine?,
-        None => manifest.engine(kernel, dir)?,
+    let described_engine;
+    let engine = match own_engine {
+        Some(engine) => engine,
+        None => {
+            described_engine = manifest.engine(kernel, dir)?;
+            &*described_engine
+        }
     };
+    let verifier = Verifier::new(engine, own_engine, kernel, options, dir)?;
+    let findings = verifier.check(&manifest, &expectations, scrutiny, &mut request.on_event)?;
 
-    let verifier = Verifier::new(&*engine, options, dir)?;
-    let findings = verifier.check(
-        &manifest,
-        &expectations,
-        recomputation,
-        &mut request.on_event,
-    )?;
     let damage = findings.list_damage(damaged_copy, dir)?;
-    let remedy = if damage.is_empty() {
-        None
-    } else {
-        Some(findings.plan_repair(&manifest).remedy)
-    };
-
-    let can_repair = matches!(
-        remedy,
-        Some(Remedy::Rebuild { .. } | Remedy::StepBack { .. })
-    );
-    if repairing
-        && can_repair
-        && let Some(locked) = locked
-    {
-        verifier.repair(locked, &findings)?;
+    let remedy = (!damage.is_empty()).then(|| findings.plan_repair(&manifest).remedy);
+    if let Some(locked) = locked {
+        if repairing && !matches!(remedy, None | Some(Remedy::Lost { .. })) {
+            verifier.repair(locked, &findings)?;
+        } else if findings.comparison.is_some() {
+            verifier.record(locked, &findings, &mut request.on_event)?;
+        }
     }
-    let has_kernel = manifest.method.kind() == EngineChoice::Block;
+
+    findings.write_into(&mut manifest);
     Ok(Verdict {
-        summary,
+        summary: manifest.trusted_summary(&expectations)?,
         packs: findings.survey.packs,
         bytes: findings.survey.bytes,
-        recomputed: findings.recomputed,
-        kernel: has_kernel.then_some(kernel),
+        recomputed: findings.comparison.as_ref().map(Comparison::last_built),
+        kernel: verifier.kernel_of(&manifest),
+        rebuilt: findings.rebuilt,
+        failed_check: findings.failed_check,
         damage,
         remedy,
     })
+}
+
+/// Searches until the layers that a repair has dropped are back, which clears the failed check.
+fn build_dropped_layers(
+    request: &mut Request,
+    dir: &Path,
+    own_engine: Option<&dyn Engine>,
+) -> Result<()> {
+    let (manifest, _) = Manifest::read(&*request.options.storage, dir)?;
+    let last = manifest
+        .failed_check
+        .and_then(|failure| failure.rebuild_through);
+    request.options.max_depth = last.filter(|&last| last != FailedCheck::TO_THE_END);
+    request.options.rebuilds_after_failure = true;
+    request.run_with(dir, own_engine)?;
+    Ok(())
 }
 
 /// The kernel that was asked for, or else the fastest. A deep check avoids the kernel that the run
@@ -103,7 +131,7 @@ fn choose_kernel(asked: Kernel, manifest: &Manifest, scrutiny: Scrutiny) -> Kern
     }
     for kernel in Kernel::available() {
         let was_used = manifest.provenance.kernel == Some(kernel.to_string());
-        if scrutiny != Scrutiny::Deep || !was_used {
+        if scrutiny == Scrutiny::Stored || !was_used {
             return kernel;
         }
     }
@@ -113,15 +141,12 @@ fn choose_kernel(asked: Kernel, manifest: &Manifest, scrutiny: Scrutiny) -> Kern
 /// What a check has found out about a run's packs and layers.
 struct Findings {
     survey: Survey,
-    /// The layer that was built again, if any.
-    recomputed: Option<Depth>,
-    wrong_layer: Option<WrongLayer>,
-}
-
-/// A layer whose files may be intact, but whose states are wrong.
-struct WrongLayer {
-    depth: Depth,
-    cause: String,
+    /// What came of building layers again, if any were.
+    comparison: Option<Comparison>,
+    /// The record of those layers, if they all came out the same.
+    rebuilt: Option<Rebuilt>,
+    /// The check that the run has failed, now or earlier.
+    failed_check: Option<FailedCheck>,
 }
 
 impl Findings {
@@ -129,13 +154,14 @@ impl Findings {
     /// is wrong with a copy of its manifest.
     fn list_damage(&self, damaged_copy: Option<Error>, dir: &Path) -> Result<Vec<Damage>> {
         let mut damage: Vec<Damage> = self.survey.damaged.values().cloned().collect();
+        damage.extend(self.survey.mendable.values().cloned());
         if let Some(error) = damaged_copy {
             damage.push(Damage::from_error(error)?);
         }
-        if let Some(layer) = &self.wrong_layer {
+        if let Some(failure) = &self.failed_check {
             damage.push(Damage {
                 path: dir.into(),
-                cause: layer.cause.clone(),
+                cause: failure.cause(),
             });
         }
         damage.sort_unstable();
@@ -143,14 +169,27 @@ impl Findings {
     }
 
     fn plan_repair(&self, manifest: &Manifest) -> Repair<'_> {
-        let wrong_depth = self.wrong_layer.as_ref().map(|layer| layer.depth);
-        Repair::plan(manifest, &self.survey.damaged, wrong_depth)
+        Repair::plan(manifest, &self.survey, self.failed_check.as_ref())
+    }
+
+    /// Writes down in a manifest which layers were built again, or which check has failed.
+    fn write_into(&self, manifest: &mut Manifest) {
+        manifest.failed_check = self.failed_check.clone();
+        if let Some(new) = &self.rebuilt
+            && !manifest.rebuilt.iter().any(|old| old.includes(new))
+        {
+            manifest.rebuilt.retain(|old| !new.includes(old));
+            manifest.rebuilt.push(new.clone());
+        }
     }
 }
 
 /// The engine, threads and settings that every part of a check works with.
 struct Verifier<'a> {
     engine: &'a dyn Engine,
+    /// The same engine, if it is that of a library user's space.
+    own_engine: Option<&'a dyn Engine>,
+    kernel: Kernel,
     pipeline: Pipeline,
     resources: Resources,
     options: &'a Options,
@@ -158,10 +197,18 @@ struct Verifier<'a> {
 }
 
 impl<'a> Verifier<'a> {
-    fn new(engine: &'a dyn Engine, options: &'a Options, dir: &'a Path) -> Result<Self> {
+    fn new(
+        engine: &'a dyn Engine,
+        own_engine: Option<&'a dyn Engine>,
+        kernel: Kernel,
+        options: &'a Options,
+        dir: &'a Path,
+    ) -> Result<Self> {
         let resources = options.resources(engine.memory_per_thread())?;
         Ok(Self {
             engine,
+            own_engine,
+            kernel,
             pipeline: Pipeline::new(resources.budget.threads)?,
             resources,
             options,
@@ -180,46 +227,80 @@ impl<'a> Verifier<'a> {
         }
     }
 
-    /// Reads every pack. If they are all intact, it then carries out `recomputation`.
+    /// The kernel that the check uses, if the run's engine has kernels.
+    fn kernel_of(&self, manifest: &Manifest) -> Option<Kernel> {
+        (manifest.method.kind() == EngineChoice::Block).then_some(self.kernel)
+    }
+
+    /// Reads every pack. If the run is not already known to be damaged, it then builds layers again
+    /// as `scrutiny` asks.
     fn check(
         &self,
         manifest: &Manifest,
         expectations: &Expectations,
-        recomputation: Option<Recomputation>,
+        scrutiny: Scrutiny,
         on_event: &mut dyn FnMut(&Event),
     ) -> Result<Findings> {
+        let failed_check = manifest.find_failed_check(expectations);
+        // A run that cannot be checked deeply is refused before hours go into reading its packs.
+        let recomputation = match (scrutiny, &failed_check) {
+            (Scrutiny::Deep, None) => Recomputation::plan(manifest, self.dir)?,
+            _ => None,
+        };
         let disks = PackDirs::of(self.options, self.dir, manifest)?.disks;
         let store = Store::new(manifest.identity, disks, self.resources.limits);
         let damaged = survey::find_damaged_packs(&self.rebuilder(&store), manifest, on_event)?;
         let (latest, _) = Manifest::read(&*self.options.storage, self.dir)?;
-        let survey = Survey::new(manifest, damaged, &latest);
+        let survey = Survey::new(manifest, &store, damaged, &latest);
 
-        let mut recomputed = None;
-        let mut wrong_layer = None;
-        if let Some(recomputation) = recomputation
-            && survey.damaged.is_empty()
-        {
-            let depth = recomputation.depth;
-            recomputed = Some(depth);
-            if !self.recompute(recomputation, &store, manifest)? {
-                let cause = format!("layer {depth} differs when built again");
-                wrong_layer = Some(WrongLayer { depth, cause });
-            }
-        }
-        Ok(Findings {
+        let comparison = if failed_check.is_some() || !survey.damaged.is_empty() {
+            None
+        } else if scrutiny == Scrutiny::Full {
+            let options = self.options.clone();
+            second_run::compare(
+                manifest,
+                self.dir,
+                options,
+                self.own_engine,
+                self.kernel,
+                on_event,
+            )?
+        } else if let Some(recomputation) = recomputation {
+            Some(self.recompute(recomputation, &store, manifest, on_event)?)
+        } else {
+            None
+        };
+        let mut findings = Findings {
             survey,
-            recomputed,
-            wrong_layer: wrong_layer.or_else(|| rejected_layer(manifest, expectations)),
-        })
+            comparison,
+            rebuilt: None,
+            failed_check,
+        };
+        match &findings.comparison {
+            Some(Comparison::Differs(failure)) => findings.failed_check = Some(failure.clone()),
+            Some(Comparison::Agrees { first, last }) => {
+                findings.rebuilt = Some(Rebuilt {
+                    first: *first,
+                    last: *last,
+                    kernel: self.kernel_of(manifest).map(|kernel| kernel.to_string()),
+                    other_layout: scrutiny == Scrutiny::Full
+                        && second_run::has_other_layout(manifest),
+                    checked_unix: machine::now_unix(),
+                });
+            }
+            None => {}
+        }
+        Ok(findings)
     }
 
-    /// Builds a layer again, and returns whether it agrees with the stored one.
+    /// Builds layers again, and compares them with the run's.
     fn recompute(
         &self,
         recomputation: Recomputation,
         run_store: &Store,
         manifest: &Manifest,
-    ) -> Result<bool> {
+        on_event: &mut dyn FnMut(&Event),
+    ) -> Result<Comparison> {
         // A pack that is built again may get the name of the run's own, and is deleted afterwards.
         // So new packs go to a temporary directory, and the run's directories are only read.
         let temporary = temp_dir()?;
@@ -241,34 +322,39 @@ impl<'a> Verifier<'a> {
             resident: true,
             ..self.rebuilder(&store)
         };
-        recomputation.agrees(&rebuilder, manifest)
+        recomputation.compare(&rebuilder, manifest, on_event)
+    }
+
+    /// Commits what a deep check has found. A run that may only be read, such as one in an archive,
+    /// can still be checked, so there this gives a warning in place of an error.
+    fn record(
+        &self,
+        locked: LockedRun,
+        findings: &Findings,
+        on_event: &mut dyn FnMut(&Event),
+    ) -> Result<()> {
+        match locked.claim(self.options, self.dir, self.resources.limits, false) {
+            Ok((run, mut manifest)) => {
+                findings.write_into(&mut manifest);
+                Journal::new(&run, manifest).commit()
+            }
+            Err(refusal @ Error::Refused { .. }) => {
+                on_event(&Event::Warning(format!(
+                    "this check is not recorded in the run: {refusal}"
+                )));
+                Ok(())
+            }
+            Err(error) => Err(error),
+        }
     }
 
     fn repair(&self, locked: LockedRun, findings: &Findings) -> Result<()> {
-        let (run, manifest) = locked.claim(self.options, self.dir, self.resources.limits, false)?;
+        let (run, mut manifest) =
+            locked.claim(self.options, self.dir, self.resources.limits, false)?;
+        findings.write_into(&mut manifest);
         let repair = findings.plan_repair(&manifest);
         let mut journal = Journal::new(&run, manifest);
         repair.carry_out(&self.rebuilder(&run.store), &mut journal)?;
         run.delete_leftovers(&journal.manifest)
-    }
-}
-
-/// The layer on which a search stopped because its count failed a check, if that happened. Such a
-/// layer is fully built but was never accepted, and a resumed search would stop on it again.
-fn rejected_layer(manifest: &Manifest, expectations: &Expectations) -> Option<WrongLayer> {
-    let building = &manifest.building;
-    if building.done != KeySet::all() {
-        return None;
-    }
-    match expectations.check_next(&manifest.counts, building.layer.tally()) {
-        Err(Error::Mismatch {
-            what,
-            expected,
-            found,
-        }) => Some(WrongLayer {
-            depth: manifest.next_depth(),
-            cause: format!("{what} is {found}, but should be {expected}"),
-        }),
-        _ => None,
     }
 }

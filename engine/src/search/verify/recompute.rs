@@ -1,87 +1,197 @@
-//! Builds a run's newest layer again, to find out whether its states are right.
+//! Builds a run's layers again, to find out whether their states are right.
 //!
 //! Checksums cannot show that. A bit that flipped in memory before a pack was sealed, or a fault in
 //! a kernel, leaves wrong states under a correct checksum.
 
-use crate::Depth;
+use super::comparison::{Comparison, compare_counts};
+use super::second_run;
 use crate::error::{Advice, Error, Result};
 use crate::run::Manifest;
-use crate::store::{Entry, Extent, KeyRange, KeySet, Layer, Tally};
+use crate::store::{Edges, Entry, Extent, KeyRange, KeySet, Layer, Tally};
 use crate::sweep::{Rebuilder, Sources};
+use crate::{Depth, Event, Progress};
 use rayon::prelude::*;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
+use std::time::Instant;
 
-/// A run that has not kept the two layers before its newest is searched again from the start,
-/// provided that it has no more states than this.
+/// A run with no more states than this is searched again from the start, whatever it has kept.
 const MAX_STATES_TO_SEARCH_AGAIN: u64 = 1_000_000_000;
 
-/// A layer to build again, and the place to begin.
+/// The layers to build again: all from `first` to the run's newest.
 pub(super) struct Recomputation {
-    /// The layer to compare.
-    pub depth: Depth,
-    /// The first layer to build on the way there.
-    first_depth: Depth,
-    /// The two layers before `first_depth`.
+    first: Depth,
+    /// The two layers before `first`.
     sources: Sources,
 }
 
+/// A layer that has been built again.
+struct Built {
+    /// Its packs, unless they were not wanted.
+    layer: Layer,
+    tally: Tally,
+    /// The moves out of the layer before it.
+    edges: Edges,
+    /// A hash of the states that are either here or in the stored layer, but not in both.
+    difference: u64,
+}
+
 impl Recomputation {
-    /// Plans to build the newest finished layer again, if the run has one.
-    pub fn of_newest_layer(manifest: &Manifest, dir: &Path) -> Result<Option<Self>> {
-        let Some(depth) = manifest.next_depth().back(1) else {
+    /// Plans to build as many of a run's layers again as a check may. It is `None` for a run with
+    /// no layer yet, and an error if the run is large and has kept too little.
+    pub fn plan(manifest: &Manifest, dir: &Path) -> Result<Option<Self>> {
+        let Some(newest) = manifest.next_depth().back(1) else {
             return Ok(None);
         };
-        if let Some(sources) = manifest.sources(depth) {
-            return Ok(Some(Self {
-                depth,
-                first_depth: depth,
-                sources,
-            }));
-        }
         let states: u64 = manifest.counts.iter().map(|layer| layer.states).sum();
-        if states > MAX_STATES_TO_SEARCH_AGAIN {
-            let cause = format!(
-                "layer {depth} cannot be built again, as the two before it were not kept; {}",
-                Advice::KeepThreeLayers
-            );
-            return Err(Error::refused(dir, cause));
+        let candidates =
+            if states <= MAX_STATES_TO_SEARCH_AGAIN || manifest.whole_layer(Depth(0)).is_some() {
+                0..=newest.0
+            } else {
+                2..=newest.0
+            };
+        for first in candidates.map(Depth) {
+            if let Some(sources) = manifest.sources(first) {
+                return Ok(Some(Self { first, sources }));
+            }
         }
-        Ok(Some(Self {
-            depth,
-            first_depth: Depth(0),
-            sources: Sources::default(),
-        }))
+        let mut cause = format!(
+            "no layer can be built again, as too few were kept. {}; {}",
+            second_run::describe_cost(&manifest.provenance),
+            Advice::RunAgain
+        );
+        if !manifest.complete {
+            cause += &format!(". Or {}", Advice::KeepThreeLayers);
+        }
+        Err(Error::refused(dir, cause))
     }
 
-    /// Builds the layer, and returns whether it has the manifest's counts. If the layer is whole on
-    /// disk, it must also have the stored states.
-    pub fn agrees(self, rebuilder: &Rebuilder, manifest: &Manifest) -> Result<bool> {
-        let all_keys = KeySet::all();
-        let mut sources = self.sources;
-        for depth in self.first_depth.0..self.depth.0 {
-            let next = rebuilder.layer(Depth(depth), sources.clone(), &all_keys)?;
-            let [previous, current] = sources;
-            rebuilder.store.delete_all(previous.packs())?;
-            sources = [current, next];
+    /// Builds the layers, and compares each with what the run has of it: its counts, the edges that
+    /// lead to it and, if it is whole on disk, its states.
+    pub fn compare(
+        self,
+        rebuilder: &Rebuilder,
+        manifest: &Manifest,
+        on_event: &mut dyn FnMut(&Event),
+    ) -> Result<Comparison> {
+        let newest = Depth(manifest.next_depth().0 - 1);
+        // A complete run also claims that the layer after its newest is empty.
+        let last = if manifest.complete {
+            newest.next()
+        } else {
+            newest
+        };
+        let mut meter = ProgressMeter::new(manifest, self.first);
+        let [mut previous, mut current] = self.sources;
+        for depth in (self.first.0..=last.0).map(Depth) {
+            on_event(&Event::Progress(meter.before(depth)));
+            // The run's own copy of a layer serves as well as the new one, once the two agree. So
+            // the packs of such a layer, and of the last, are deleted as soon as they are compared.
+            let stored = manifest.whole_layer(depth);
+            let is_needed = stored.is_none() && depth < last;
+            let sources = [previous.clone(), current.clone()];
+            let built = build(rebuilder, depth, sources, stored, is_needed)?;
+            let edges = rebuilder.engine.counts_edges().then_some(built.edges);
+            if let Some(mismatch) = compare_counts(manifest, depth, &built.tally, edges) {
+                return Comparison::differs(depth, mismatch);
+            }
+            if built.difference != 0 {
+                return Comparison::differs(
+                    depth,
+                    Error::Mismatch {
+                        what: format!(
+                            "a hash of the difference between layer {depth} and the same layer built again"
+                        ),
+                        expected: "0".into(),
+                        found: built.difference,
+                    },
+                );
+            }
+            let is_the_runs = |depth| manifest.whole_layer(depth).is_some();
+            if !depth.back(2).is_some_and(is_the_runs) {
+                rebuilder.store.delete_all(previous.packs())?;
+            }
+            previous = current;
+            current = stored.cloned().unwrap_or(built.layer);
         }
+        Ok(Comparison::Agrees {
+            first: self.first,
+            last: newest,
+        })
+    }
+}
 
-        // Each piece is compared and deleted as soon as it is built, so the layer needs no room.
-        let stored = manifest.whole_layer(self.depth);
-        let mut tally = Tally::default();
-        let mut difference = 0;
-        rebuilder.pieces(self.depth, sources, &all_keys, &mut |piece| {
-            let mut built = Layer::default();
-            if let Some(pack) = piece.pack {
-                built.insert(pack);
+/// Builds one layer, and compares it piece by piece with the `stored` one, if there is one.
+fn build(
+    rebuilder: &Rebuilder,
+    depth: Depth,
+    sources: Sources,
+    stored: Option<&Layer>,
+    keeps_packs: bool,
+) -> Result<Built> {
+    let mut layer = Layer::default();
+    let mut tally = Tally::default();
+    let mut difference = 0;
+    let edges = rebuilder.pieces(depth, sources, &KeySet::all(), &mut |piece| {
+        let mut part = Layer::default();
+        if let Some(pack) = piece.pack {
+            tally.merge(&pack.tally);
+            if keeps_packs {
+                layer.insert(pack);
+                return Ok(());
             }
-            tally.merge(&built.tally());
-            if let Some(stored) = stored {
-                difference ^= hash_of_difference(rebuilder, stored, &built, piece.covers)?;
-            }
-            rebuilder.store.delete_all(built.packs())
-        })?;
-        Ok(difference == 0 && tally == manifest.counts[self.depth.index()])
+            part.insert(pack);
+        }
+        if let Some(stored) = stored {
+            difference ^= hash_of_difference(rebuilder, stored, &part, piece.covers)?;
+        }
+        rebuilder.store.delete_all(part.packs())
+    })?;
+    Ok(Built {
+        layer,
+        tally,
+        edges,
+        difference,
+    })
+}
+
+/// Tells how far a recomputation has come, by the counts that the run expects of it.
+struct ProgressMeter<'a> {
+    manifest: &'a Manifest,
+    began: Instant,
+    done: u64,
+    total: u64,
+}
+
+impl<'a> ProgressMeter<'a> {
+    fn new(manifest: &'a Manifest, first: Depth) -> Self {
+        let counts = manifest.counts[first.index()..]
+            .iter()
+            .map(|layer| layer.states);
+        Self {
+            manifest,
+            began: Instant::now(),
+            done: 0,
+            total: counts.sum(),
+        }
+    }
+
+    /// The progress as the layer at `depth` is begun. Each layer must be announced once.
+    fn before(&mut self, depth: Depth) -> Progress {
+        let progress = Progress {
+            depth,
+            layer_share: 0.0,
+            states: self.done,
+            expected_states: Some(self.total),
+            states_per_second: self.done as f64 / self.began.elapsed().as_secs_f64().max(1e-9),
+            disk_bytes: self.manifest.disk_bytes(),
+        };
+        self.done += self
+            .manifest
+            .counts
+            .get(depth.index())
+            .map_or(0, |layer| layer.states);
+        progress
     }
 }
 
@@ -121,6 +231,8 @@ fn has_identical(entry: &Entry, others: &[Extent]) -> bool {
     };
     let at_same_offset = Entry {
         offset: entry.offset,
+        // The content follows from the bytes, but a pack of format 1 has no checksum of it.
+        content: entry.content,
         ..others[found].entry
     };
     at_same_offset == *entry

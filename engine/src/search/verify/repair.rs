@@ -4,21 +4,26 @@
 //! can be built again if the two layers before its own are sound, or can be made so. Failing that,
 //! it is dropped if the search can go on without it. If the search cannot, the run steps back to
 //! its newest two sound layers in a row. If it has no such pair, it is lost.
+//!
+//! A run that has failed a check steps back in the same way, to before the layers that are in doubt.
+//! It is never lost, since it can step back to its start. The search then builds those layers again.
 
 use super::Remedy;
-use super::survey::DamagedPacks;
-use crate::Depth;
+use super::survey::Survey;
 use crate::error::{Error, Result};
-use crate::run::manifest::Building;
 use crate::run::{Journal, Manifest};
 use crate::store::{KeySet, Pack, Tally};
 use crate::sweep::Rebuilder;
+use crate::{Depth, FailedCheck};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// A plan for repairing a run.
 pub(super) struct Repair<'a> {
-    damaged: &'a DamagedPacks,
+    survey: &'a Survey,
+    failed_check: Option<&'a FailedCheck>,
+    /// The number of finished layers that stay, if the run steps back.
+    layers_that_stay: Option<usize>,
     /// The layers whose damaged packs can be built again. They are in ascending order, since one
     /// may be needed to build the next.
     to_rebuild: Vec<Depth>,
@@ -26,24 +31,27 @@ pub(super) struct Repair<'a> {
 }
 
 impl<'a> Repair<'a> {
-    /// Plans the repair. `wrong_depth` is a layer whose states are known to be wrong, so that
-    /// neither it nor any later layer can be trusted.
     pub fn plan(
         manifest: &Manifest,
-        damaged: &'a DamagedPacks,
-        wrong_depth: Option<Depth>,
+        survey: &'a Survey,
+        failed_check: Option<&'a FailedCheck>,
     ) -> Self {
+        let damaged = &survey.damaged;
+        // If an earlier repair has already dropped the doubtful layers, those that are there now are new.
+        let first_in_doubt = failed_check
+            .filter(|failure| failure.rebuild_through.is_none())
+            .map(|failure| failure.trusted_through.next());
         // The layers that are sound, or will be once they have been rebuilt.
         let mut sound = BTreeSet::new();
         let mut to_rebuild = Vec::new();
         let mut dropped = Vec::new();
         // A layer that the search needs, and that cannot be made sound.
-        let mut lost = wrong_depth;
+        let mut lost = first_in_doubt;
 
         let finished = manifest.layers.iter().map(|(&depth, layer)| (depth, layer));
         let building = (manifest.next_depth(), &manifest.building.layer);
         for (depth, layer) in finished.chain([building]) {
-            if Some(depth) == wrong_depth {
+            if first_in_doubt.is_some_and(|first| depth >= first) {
                 break;
             }
             let damaged_here: Vec<&Arc<Pack>> = layer
@@ -65,33 +73,43 @@ impl<'a> Repair<'a> {
             }
         }
 
-        let remedy = match lost {
-            None => Remedy::Rebuild { dropped },
-            Some(depth) => match newest_to_resume_from(&sound) {
-                Some(to) => Remedy::StepBack { to },
-                None => Remedy::Lost { depth },
+        let resume_from = newest_to_resume_from(&sound);
+        let layers_that_stay = lost.map(|_| resume_from.map_or(0, |newest| newest.index() + 1));
+        let remedy = match (lost, resume_from) {
+            _ if failed_check.is_some() => Remedy::BuildAgain {
+                from: Depth(layers_that_stay.unwrap_or(manifest.counts.len()) as u32),
             },
+            (None, _) => Remedy::Rebuild { dropped },
+            (Some(_), Some(to)) => Remedy::StepBack { to },
+            (Some(depth), None) => Remedy::Lost { depth },
         };
         Self {
-            damaged,
+            survey,
+            failed_check,
+            layers_that_stay,
             to_rebuild,
             remedy,
         }
     }
 
-    /// Repairs the run. Each step ends in a commit, so a repair that is interrupted leaves a run
-    /// that can be repaired further.
+    /// Repairs the run's files. Each step ends in a commit, so a repair that is interrupted leaves a
+    /// run that can be repaired further. After a failed check, the search has yet to build the
+    /// dropped layers again.
     pub fn carry_out(&self, rebuilder: &Rebuilder, journal: &mut Journal) -> Result<()> {
-        let mut dropped = Vec::new();
-        if let Remedy::StepBack { to } = self.remedy {
-            dropped = step_back(&mut journal.manifest, to);
+        for pack in journal.manifest.packs() {
+            if let Some(damage) = self.survey.mendable.get(&pack.checksum) {
+                rebuilder.store.mend_file(pack, &damage.cause)?;
+            }
         }
-        dropped.extend(self.drop_damaged_packs(&mut journal.manifest));
+        let dropped = journal.amend(|manifest| self.drop_what_cannot_stay(manifest))?;
         journal.retire(dropped)?;
         journal.commit()?;
 
         for &depth in &self.to_rebuild {
-            if matches!(self.remedy, Remedy::StepBack { to } if depth > to) {
+            if self
+                .layers_that_stay
+                .is_some_and(|layers| depth.index() >= layers)
+            {
                 break;
             }
             self.rebuild_damaged_packs(rebuilder, &mut journal.manifest, depth)?;
@@ -100,8 +118,27 @@ impl<'a> Repair<'a> {
         Ok(())
     }
 
+    /// Takes the doubtful layers and the lost packs out of the manifest, and returns their packs.
+    fn drop_what_cannot_stay(&self, manifest: &mut Manifest) -> Vec<Arc<Pack>> {
+        let mendings = &mut manifest.provenance.mendings;
+        mendings.disk = mendings
+            .disk
+            .saturating_add(self.survey.mendable.len() as u64);
+        if let Some(failure) = self.failed_check {
+            let mut failure = failure.clone();
+            failure.rebuild_through = failure.rebuild_through.or(Some(extent_of(manifest)));
+            manifest.failed_check = Some(failure);
+        }
+        let mut dropped = match self.layers_that_stay {
+            Some(layers) => manifest.step_back(layers),
+            None => Vec::new(),
+        };
+        dropped.extend(self.drop_damaged_packs(manifest));
+        dropped
+    }
+
     fn is_damaged(&self, pack: &Pack) -> bool {
-        self.damaged.contains_key(&pack.checksum)
+        self.survey.damaged.contains_key(&pack.checksum)
     }
 
     /// Takes the damaged packs that will not be rebuilt out of the manifest, and returns them.
@@ -116,6 +153,8 @@ impl<'a> Repair<'a> {
             .any(|pack| self.is_damaged(pack))
         {
             building.spilled = KeySet::default();
+            // The counts of the two stages have been added up, and cannot be told apart again.
+            building.edges = None;
             dropped.extend(building.spill.remove(|_| true));
         }
         for (depth, layer) in &mut manifest.layers {
@@ -197,14 +236,16 @@ fn newest_to_resume_from(sound: &BTreeSet<Depth>) -> Option<Depth> {
     newest_first.find(|depth| can_build(depth.next(), sound))
 }
 
-/// Makes `newest` the last finished layer of the run, and returns the packs that came after it.
-fn step_back(manifest: &mut Manifest, newest: Depth) -> Vec<Arc<Pack>> {
-    let later_packs = manifest.packs().filter(|pack| pack.depth > newest);
-    let dropped = later_packs.cloned().collect();
-    manifest.layers.retain(|&depth, _| depth <= newest);
-    manifest.counts.truncate(newest.index() + 1);
-    manifest.building = Building::default();
-    manifest.complete = false;
-    manifest.farthest = Vec::new();
-    dropped
+/// The last layer that a run must build again to be as far as it is now. A run that has come to an
+/// end must do so again, at whichever depth that turns out to be.
+fn extent_of(manifest: &Manifest) -> Depth {
+    let building = &manifest.building;
+    let next_is_built = building.done == KeySet::all();
+    if manifest.complete || next_is_built && building.layer.packs().is_empty() {
+        return FailedCheck::TO_THE_END;
+    }
+    if next_is_built {
+        return manifest.next_depth();
+    }
+    manifest.next_depth().back(1).unwrap_or_default()
 }

@@ -4,7 +4,7 @@
 use super::Damage;
 use crate::error::{Error, Result, Stop};
 use crate::run::Manifest;
-use crate::store::{Digest, Pack, Stage, Tally};
+use crate::store::{Digest, Pack, Stage, Store, Tally};
 use crate::sweep::Rebuilder;
 use crate::{Event, Progress};
 use rayon::prelude::*;
@@ -23,7 +23,10 @@ pub(super) struct Survey {
     pub packs: usize,
     /// Their size.
     pub bytes: u64,
+    /// The packs that are damaged beyond what their parity can mend.
     pub damaged: DamagedPacks,
+    /// The packs that are damaged, but that their parity can mend.
+    pub mendable: DamagedPacks,
 }
 
 impl Survey {
@@ -32,11 +35,29 @@ impl Survey {
     /// A live writer may have deleted some of them meanwhile, which is no damage. It deletes a pack
     /// only after committing a manifest without it. So a failed pack that the `latest` manifest
     /// does not list is left out, as if it had not been checked.
-    pub fn new(manifest: &Manifest, mut failed: DamagedPacks, latest: &Manifest) -> Self {
+    pub fn new(
+        manifest: &Manifest,
+        store: &Store,
+        mut failed: DamagedPacks,
+        latest: &Manifest,
+    ) -> Self {
         let still_listed = latest.pack_checksums();
         let mut packs = 0;
         let mut bytes = 0;
+        let mut mendable = DamagedPacks::new();
         for pack in manifest.packs() {
+            if let Some(cause) = store.mended_damage(pack)
+                && !failed.contains_key(&pack.checksum)
+            {
+                let cause = format!("{cause}, which its parity can mend");
+                mendable.insert(
+                    pack.checksum,
+                    Damage {
+                        path: store.path(pack),
+                        cause,
+                    },
+                );
+            }
             let was_retired =
                 failed.contains_key(&pack.checksum) && !still_listed.contains(&pack.checksum);
             if !was_retired {
@@ -49,6 +70,7 @@ impl Survey {
             packs,
             bytes,
             damaged: failed,
+            mendable,
         }
     }
 }
@@ -78,6 +100,8 @@ pub(super) fn find_damaged_packs(
         let progress = progress(&packs[..packs_read], &packs, began, manifest);
         on_event(&Event::Progress(progress));
     }
+    rebuilder.store.audit()?;
+    rebuilder.engine.audit(rebuilder.store.limits().guards)?;
     Ok(damaged)
 }
 
@@ -103,7 +127,13 @@ fn total_states(packs: &[&Pack]) -> u64 {
 
 /// What is wrong with a pack, if anything. An error means that it could not be checked.
 fn damage_of(rebuilder: &Rebuilder, pack: &Pack) -> Result<Option<Damage>> {
-    match recount(rebuilder, pack) {
+    // A bit that flips during the reading can make a sound pack look damaged, and a repair might
+    // then drop it. So damage counts only if a second reading finds it too.
+    let outcome = match recount(rebuilder, pack) {
+        Err(Error::Damaged { .. }) => recount(rebuilder, pack),
+        first => first,
+    };
+    match outcome {
         Ok(()) => Ok(None),
         Err(error) => Ok(Some(Damage::from_error(error)?)),
     }
@@ -115,7 +145,7 @@ fn recount(rebuilder: &Rebuilder, pack: &Pack) -> Result<()> {
         return Err(Error::Stopped(Stop::Cancelled));
     }
     let mut tally = Tally::default();
-    rebuilder.store.scan(pack, |entry, bytes| {
+    rebuilder.store.scan_with_parity(pack, |entry, bytes| {
         rebuilder.engine.count(entry, bytes, &mut tally)
     })?;
     // The manifest has no count for a pack of a spill.

@@ -1,7 +1,7 @@
 //! The public types of a check: how closely to look, and what was found.
 
 use crate::error::{Error, Result};
-use crate::{Depth, Kernel, Summary};
+use crate::{Depth, FailedCheck, Kernel, Rebuilt, Summary};
 use std::path::PathBuf;
 
 /// How closely a run is checked.
@@ -11,12 +11,18 @@ pub enum Scrutiny {
     /// Checks every checksum, recounts the states of every file, and compares the counts with all
     /// that is known.
     Stored,
-    /// Does the same, and also builds the newest layer again. That uses another kernel than the run
-    /// did, unless one is [given](crate::Search::kernel).
+    /// Does the same, and also builds layers again and compares each with the run's. That uses
+    /// another kernel than the run did, unless one is [given](crate::Search::kernel). What it has
+    /// covered is [recorded](crate::Checks::rebuilt) in the run, and so is a difference.
     ///
-    /// A large run must have [kept](crate::Search::keep) three layers. What does not fit in memory
-    /// goes to the temporary directory.
+    /// A run of up to a billion states is built again from its start. A larger one is built again
+    /// from the oldest two layers in a row that it has [kept](crate::Search::keep), and is refused
+    /// if it has no such pair. What does not fit in memory goes to the temporary directory.
     Deep,
+    /// Like `Deep`, but makes a whole second run, in which the boards also have other addresses.
+    /// That takes about as much time and disk as the first did. It lies in the directory
+    /// `second-run` inside the run's, from where it is resumed if it was stopped.
+    Full,
 }
 
 /// A file that is missing, or is not what it should be.
@@ -57,6 +63,13 @@ pub enum Remedy {
         /// The newer of the two.
         to: Depth,
     },
+    /// A check has failed. The layers that it puts in doubt are dropped and built again, and the
+    /// repair takes as long as that does.
+    #[non_exhaustive]
+    BuildAgain {
+        /// The first layer that is built. It is depth 0 unless the run has kept two sound layers.
+        from: Depth,
+    },
     /// Nothing can be done, and nothing is changed. The counts stand, but the search cannot go on.
     #[non_exhaustive]
     Lost {
@@ -69,13 +82,18 @@ pub enum Remedy {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Verdict {
-    /// The run as it was checked, before any repair.
+    /// The run as it was checked, before any repair. If a check has failed, this has only the
+    /// layers that can still be trusted.
     pub summary: Summary,
     /// The number of packs that were checked. Packs are the files that hold the layers.
     pub packs: usize,
     /// Their size in bytes.
     pub bytes: u64,
-    /// The layer that was built again, if any. That is not attempted when a pack is damaged.
+    /// The layers that were built again and came out the same, if any.
+    pub rebuilt: Option<Rebuilt>,
+    /// The check that the run has failed, now or earlier.
+    pub failed_check: Option<FailedCheck>,
+    /// The last layer that was built again, if any. That is not attempted when a pack is damaged.
     pub recomputed: Option<Depth>,
     /// The kernel that was used, if the engine has kernels.
     pub kernel: Option<Kernel>,

@@ -128,7 +128,7 @@ fn a_signal_to_a_follower_and_the_disk_limit_end_in_a_commit() {
     assert!(matches!(cancelled, Err(Error::Stopped(Stop::Cancelled))));
 
     let unlimited = TestCluster::local(&empty_disks(2)).run(&scenario).unwrap();
-    let limit = unlimited.provenance.peak_disk_bytes / 3;
+    let limit = unlimited.provenance.peak_disk_bytes / 2;
     let stopped = cluster.run_with(&scenario, |_, search| search.max_disk(limit));
     assert!(
         matches!(stopped, Err(Error::Stopped(Stop::DiskLimit(_)))),
@@ -198,8 +198,8 @@ fn a_damaged_pack_on_another_node_is_named_and_repaired() {
     let mut images = disks_of_unfinished_run(2, Keep::Newest(4));
     let scenario = Scenario::block(10);
     let newest = pack_paths(&images[1]).pop().unwrap();
-    let mut bytes = images[1].bytes(&newest).unwrap().to_vec();
-    bytes[42] ^= 1;
+    // This is more damage than the pack's parity can mend.
+    let bytes = vec![0; images[1].bytes(&newest).unwrap().len()];
     images[1] = images[1].with(&newest, Some(&bytes));
 
     let error = TestCluster::local(&images).run(&scenario).unwrap_err();

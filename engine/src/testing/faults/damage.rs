@@ -1,19 +1,20 @@
 //! Damages, removes and swaps the files of a run, and checks what `verify` and `repair` do.
 
 use crate::run::manifest::{COPIES, Manifest};
-use crate::store::{Entry, Key, KeySet, Stage};
-use crate::testing::forgery::{with_last_pack, with_manifest, with_manifest_text};
+use crate::store::{PAGE, Stage};
+use crate::testing::forgery::{with_manifest, with_manifest_text};
 use crate::testing::image::Image;
 use crate::testing::model::{Model, Quirks};
 use crate::testing::scenario::{DIR, Scenario, is_pack, manifest, paths};
 use crate::{Depth, EngineChoice, Error, Keep, Remedy, Scrutiny, Verdict};
 use std::path::{Path, PathBuf};
 
-/// Verifies the run in `image`, and checks that doing so changes nothing.
+/// Verifies the run in `image`, and checks that only a deep check changes anything.
 fn verify(scenario: &Scenario, image: &Image, scrutiny: Scrutiny) -> Verdict {
     let model = Model::sound(image);
     let verdict = scenario.quick(&model).verify(scrutiny).unwrap();
-    assert!(model.state().history.is_empty(), "a check changed the run");
+    let has_changed = !model.state().history.is_empty();
+    assert_eq!(has_changed, verdict.recomputed.is_some());
     verdict
 }
 
@@ -114,7 +115,12 @@ fn every_byte_of_a_pack_and_of_a_manifest_is_covered() {
     let image = scenario.midway();
     let pack = &paths(&image)[0];
     let bytes = image.bytes(pack).unwrap();
-    for at in 0..bytes.len() {
+    // The parity is far longer than the rest of so small a pack, and is only sampled.
+    let parity_at = bytes.len() - PAGE;
+    let places: Vec<usize> = (0..parity_at)
+        .chain((parity_at..bytes.len()).step_by(63))
+        .collect();
+    for &at in &places {
         let damaged = image.with(pack, Some(&flipped(bytes, at)));
         let verdict = verify(&scenario, &damaged, Scrutiny::Stored);
         assert_eq!(verdict.damage.len(), 1, "byte {at}");
@@ -125,7 +131,7 @@ fn every_byte_of_a_pack_and_of_a_manifest_is_covered() {
         let parsed = Manifest::from_bytes(&flipped(text, at), &path);
         assert!(matches!(parsed, Err(Error::Damaged { .. })), "byte {at}");
     }
-    println!("points: {} flipped bits", bytes.len() + text.len());
+    println!("points: {} flipped bits", places.len() + text.len());
 }
 
 /// The path of the last pack of a layer, if the run has any pack of it.
@@ -230,36 +236,6 @@ fn an_old_or_foreign_manifest_is_passed_over_or_named() {
     }
 }
 
-/// A bit that flips in memory can give a layer the right counts and checksums but the wrong states.
-#[test]
-fn only_a_deep_check_finds_wrong_states_under_right_checksums() {
-    for keep in [Keep::Newest(3), Keep::Newest(1)] {
-        let scenario = Scenario::block(6).keeping(keep);
-        let image = scenario.stopped_when(|manifest| manifest.counts.len() == 7);
-        let sound = verify(&scenario, &image, Scrutiny::Deep);
-        assert_eq!((sound.recomputed, sound.remedy), (Some(Depth(6)), None));
-
-        // The sign of a segment's boards is the lowest bit of its key.
-        let other_sign =
-            |entry: &Entry, bytes: &[u8]| (Key::from(entry.key.low() ^ 1), bytes.to_vec());
-        let forged = with_last_pack(&image, Depth(6), other_sign);
-        assert_eq!(verify(&scenario, &forged, Scrutiny::Stored).remedy, None);
-        let model = Model::sound(&forged);
-        let remedy = scenario
-            .quick(&model)
-            .repair(Scrutiny::Deep)
-            .unwrap()
-            .remedy
-            .unwrap();
-        if keep == Keep::Newest(1) {
-            assert_eq!(remedy, Remedy::Lost { depth: Depth(6) });
-        } else {
-            assert_eq!(remedy, Remedy::StepBack { to: Depth(5) });
-            scenario.assert_recovers(&model.image());
-        }
-    }
-}
-
 #[test]
 fn a_deep_check_accepts_the_same_states_cut_otherwise() {
     let scenario = Scenario::general(6).keeping(Keep::Newest(3));
@@ -283,27 +259,4 @@ fn a_count_that_contradicts_a_published_one_is_an_error() {
         scenario.quick(&model).run(),
         Err(Error::Mismatch { found: 6, .. })
     ));
-}
-
-#[test]
-fn a_layer_that_failed_its_check_can_be_built_again() {
-    let scenario = Scenario::block(4).keeping(Keep::Newest(2));
-    let image = scenario.midway();
-    let mut manifest = manifest(&image).unwrap();
-    // The layer is marked as finished while part of it is missing, so its count will be too low.
-    manifest.building.done = KeySet::all();
-    let model = Model::sound(&with_manifest(&image, &manifest));
-    assert!(matches!(
-        scenario.quick(&model).run(),
-        Err(Error::Mismatch { .. })
-    ));
-    assert_eq!(
-        scenario
-            .quick(&model)
-            .repair(Scrutiny::Stored)
-            .unwrap()
-            .remedy,
-        Some(Remedy::StepBack { to: Depth(3) })
-    );
-    scenario.assert_recovers(&model.image());
 }

@@ -172,13 +172,15 @@ fn forge_pack(pack: &Pack, body: &[u8], index: &[u8]) -> (Pack, Vec<u8>) {
         index,
         &pack.index_at.to_le_bytes(),
         &index_checksum.to_le_bytes(),
+        // A scan looks at the parity only when it has met damage.
+        &vec![0; pack.parity as usize],
     ]
     .concat();
     // A copy made through JSON has only what a manifest records of the pack.
-    let mut forged: Pack = serde_json::from_value(json!(pack)).unwrap();
-    forged.checksum = Digest(index_checksum);
-    forged.bytes = bytes.len() as u64;
-    (forged, bytes)
+    let mut forged = json!(pack);
+    forged["checksum"] = json!(Digest(index_checksum));
+    forged["bytes"] = json!(bytes.len());
+    (serde_json::from_value(forged).unwrap(), bytes)
 }
 
 #[test]
@@ -188,7 +190,8 @@ fn no_index_makes_a_panic() {
     let (image, manifest) = after_quick_search(&Scenario::block(6));
     let pack = manifest.layer_back(1).packs()[0].clone();
     let bytes = image.bytes(&Path::new(DIR).join(pack.name())).unwrap();
-    let (body, index) = bytes[..bytes.len() - PACK_TRAILER_BYTES].split_at(pack.index_at as usize);
+    let index_end = bytes.len() - pack.parity as usize - PACK_TRAILER_BYTES;
+    let (body, index) = bytes[..index_end].split_at(pack.index_at as usize);
 
     let mut accepted = 0;
     for round in 0..ROUNDS {

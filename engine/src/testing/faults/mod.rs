@@ -8,6 +8,9 @@
 mod crashes;
 mod damage;
 mod errors;
+mod failed_checks;
+mod flipped_bits;
 mod fuzz;
 mod moves;
+mod sectors;
 mod writers;

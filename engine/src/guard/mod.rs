@@ -1,0 +1,114 @@
+//! Noticing bits that have flipped in memory.
+//!
+//! A search runs for days, often on a machine without error-correcting memory. A single false
+//! state is enough to make every later layer wrong while all totals still add up, so nothing that
+//! waits in memory is taken on trust. A value is [fingerprinted](Checked) when it is made, and
+//! compared with its fingerprint after it has been used. A bit that has flipped stays flipped, so
+//! the late comparison sees a flip at any earlier moment.
+//!
+//! A comparison that fails gives [`Stop::MemoryFault`]. Work that was not yet recorded is then
+//! thrown away, and the search starts again from its last commit with all its tables made anew.
+//! `docs/guards.md` lists the guards, and what each can and cannot see.
+
+mod fingerprint;
+#[cfg(test)]
+mod injection;
+mod mending;
+
+pub(crate) use fingerprint::{Checked, fingerprint};
+#[cfg(test)]
+pub(crate) use injection::Injection;
+pub use mending::Mendings;
+pub(crate) use mending::{Hardware, Mending};
+
+use crate::error::{Error, Result, Stop};
+
+/// One of the defences against flipped bits. Tests switch each off in turn, to show that it is
+/// needed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Guard {
+    /// A pack's parity mends its bytes.
+    Parity,
+    /// A pack is compared with its checksums after its parity has been computed.
+    NewPack,
+    /// The indexes in memory keep their fingerprints.
+    Indexes,
+    /// The tasks of a sweep keep their fingerprints.
+    Tasks,
+    /// The manifest in memory keeps its fingerprints, and so do its records of packs.
+    Manifest,
+}
+
+/// A kind of memory in which a test can flip a bit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Site {
+    /// The bytes of entries that have been read and wait to be decoded.
+    FetchedBytes,
+    /// The bytes of a pack that is being filled.
+    DraftBytes,
+    /// The index and the counts of a pack that is being filled.
+    DraftIndex,
+    /// A finished pack on its way to a file, or to its place in memory.
+    FinishedPack,
+    /// An index in the store's cache.
+    Index,
+    /// A task that waits for a worker.
+    Task,
+    /// The record of a finished pack.
+    PackRecord,
+    /// The counts of a finished layer.
+    Counts,
+    /// The manifest's text on its way to a file.
+    ManifestText,
+}
+
+/// The guards of one call. Outside tests this holds nothing, and all guards are always on.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Guards {
+    #[cfg(test)]
+    pub injection: Option<&'static Injection>,
+}
+
+impl Guards {
+    /// Whether `guard` is on.
+    #[inline(always)]
+    pub fn is_on(&self, guard: Guard) -> bool {
+        #[cfg(test)]
+        if let Some(injection) = &self.injection {
+            return injection.leaves_on(guard);
+        }
+        let _ = guard;
+        true
+    }
+
+    /// Fails unless `intact`, which `guard` has found out. `what` names the memory for the user,
+    /// as in "a move table".
+    #[inline]
+    pub fn require(&self, guard: Guard, intact: bool, what: &str) -> Result<()> {
+        if intact || !self.is_on(guard) {
+            return Ok(());
+        }
+        Err(Error::Stopped(Stop::MemoryFault(what.into())))
+    }
+
+    /// Marks a moment at which a test may flip a bit at `site`. If it does, `flip` is called with
+    /// a random number from which to choose the bit. Outside tests this compiles to nothing.
+    #[inline(always)]
+    pub fn expose(&self, site: Site, flip: impl FnOnce(u64)) {
+        #[cfg(test)]
+        if let Some(random) = self.injection.as_ref().and_then(|it| it.reach(site)) {
+            return flip(random);
+        }
+        let _ = (site, flip);
+    }
+
+    /// Like [`Guards::expose`], for any bit of `bytes`.
+    #[inline(always)]
+    pub fn expose_bytes(&self, site: Site, bytes: &mut [u8]) {
+        if !bytes.is_empty() {
+            self.expose(site, |random| {
+                bytes[(random / 8) as usize % bytes.len()] ^= 1 << (random % 8);
+            });
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Makes runs fail their checks, and sees that a failure stays until it has really been mended.
+
+use crate::store::{Entry, Key, KeySet};
+use crate::testing::forgery::{with_last_pack, with_manifest};
+use crate::testing::image::Image;
+use crate::testing::model::{Model, Quirks};
+use crate::testing::scenario::{DIR, Scenario, manifest};
+use crate::{Depth, Error, Keep, Remedy, Run, Scrutiny};
+
+/// Checks that every use of the run fails, and says that `trusted_through` can still be trusted.
+fn assert_has_failed(scenario: &Scenario, image: &Image, trusted_through: u32) {
+    let model = Model::sound(image);
+    let open = || Run::open_with(DIR.as_ref(), scenario.quick(&model).request.options).unwrap();
+    for error in [
+        open().summary().unwrap_err(),
+        scenario.quick(&model).run().unwrap_err(),
+    ] {
+        assert!(matches!(error, Error::Mismatch { .. }), "{error}");
+        let trust = format!("only depths 0 to {trusted_through} can be trusted");
+        assert!(error.to_string().contains(&trust), "{error}");
+    }
+    assert!(manifest(&model.image()).unwrap().failed_check.is_some());
+    assert_eq!(
+        open().trusted_summary().unwrap().depth(),
+        Depth(trusted_through)
+    );
+    let verdict = scenario.quick(&model).verify(Scrutiny::Stored).unwrap();
+    assert_eq!(
+        verdict.failed_check.unwrap().trusted_through,
+        Depth(trusted_through)
+    );
+    assert!(!verdict.damage.is_empty());
+}
+
+/// Repairs the run, and checks that the failure is there at every moment until the layers up to
+/// `last` are back. A repair that was cut off at such a moment must be able to go on.
+fn assert_is_built_again(scenario: &Scenario, image: &Image, from: u32, last: usize) {
+    let model = Model::new(image, Quirks::default());
+    let verdict = scenario.slow(&model).repair(Scrutiny::Stored).unwrap();
+    assert_eq!(
+        verdict.remedy,
+        Some(Remedy::BuildAgain { from: Depth(from) })
+    );
+    assert_eq!(manifest(&model.image()).unwrap().counts.len(), last + 1);
+    scenario.assert_recovers(&model.image());
+
+    let history = model.take_history();
+    for image in history.iter().step_by(history.len() / 12 + 1) {
+        let run = Run::open_with(
+            DIR.as_ref(),
+            scenario.quick(&Model::sound(image)).request.options,
+        )
+        .unwrap();
+        if run.failed_check().is_none() {
+            assert_eq!(run.manifest.counts.len(), last + 1);
+            continue;
+        }
+        let model = Model::sound(image);
+        assert!(matches!(
+            scenario.quick(&model).run(),
+            Err(Error::Mismatch { .. })
+        ));
+        scenario.quick(&model).repair(Scrutiny::Stored).unwrap();
+        scenario.assert_recovers(&model.image());
+    }
+}
+
+#[test]
+fn a_wrong_count_stays_in_the_run_until_its_layer_is_built_again() {
+    for (keep, from) in [(Keep::Newest(2), 4), (Keep::Newest(1), 0)] {
+        let scenario = Scenario::block(4).keeping(keep);
+        let image = scenario.midway();
+        let mut manifest = manifest(&image).unwrap();
+        // The layer is marked as built while part of it is missing, so its count is too low. It has
+        // no edges, as in a run of format 1, so only the published count can show that.
+        manifest.building.done = KeySet::all();
+        manifest.building.edges = None;
+        if keep == Keep::Newest(1) {
+            manifest.layers.remove(&Depth(2));
+        }
+        let forged = with_manifest(&image, &manifest);
+        assert_has_failed(&scenario, &forged, 3);
+        assert_is_built_again(&scenario, &forged, from, 4);
+    }
+}
+
+/// Moves the boards of an entry to the segment of the other sign, which is its key's lowest bit.
+fn with_other_sign(entry: &Entry, bytes: &[u8]) -> (Key, Vec<u8>) {
+    (Key::from(entry.key.low() ^ 1), bytes.to_vec())
+}
+
+#[test]
+fn a_deep_check_finds_wrong_states_under_right_checksums_in_any_kept_layer() {
+    for (keep, wrong, from) in [
+        (Keep::All, 3, 3),
+        (Keep::Newest(3), 6, 6),
+        (Keep::Newest(1), 6, 0),
+    ] {
+        let scenario = Scenario::block(6).keeping(keep);
+        let image = scenario.stopped_when(|manifest| manifest.counts.len() == 7);
+        let model = Model::sound(&with_last_pack(&image, Depth(wrong), with_other_sign));
+        assert_eq!(
+            scenario
+                .quick(&model)
+                .verify(Scrutiny::Stored)
+                .unwrap()
+                .remedy,
+            None
+        );
+        let verdict = scenario.quick(&model).verify(Scrutiny::Deep).unwrap();
+        assert_eq!(
+            (verdict.recomputed, verdict.rebuilt),
+            (Some(Depth(wrong)), None)
+        );
+        assert_has_failed(&scenario, &model.image(), wrong - 1);
+        assert_is_built_again(&scenario, &model.image(), from, 6);
+    }
+}
+
+#[test]
+fn a_deep_check_compares_the_counts_of_layers_that_are_gone() {
+    let scenario = Scenario::general(6);
+    let image = scenario.stopped_when(|manifest| manifest.counts.len() == 7);
+    let mut manifest = manifest(&image).unwrap();
+    // With multi-tile moves every cell has as many moves, so the edges still balance.
+    let by_blank = &mut manifest.counts[3].by_blank;
+    let fullest = (0..by_blank.len())
+        .max_by_key(|&cell| by_blank[cell])
+        .unwrap();
+    by_blank[fullest] -= 1;
+    by_blank[usize::from(fullest == 0)] += 1;
+    let model = Model::sound(&with_manifest(&image, &manifest));
+    let verdict = scenario.quick(&model).verify(Scrutiny::Deep).unwrap();
+    assert_eq!(verdict.failed_check.unwrap().depth, Depth(3));
+    assert_has_failed(&scenario, &model.image(), 2);
+}
+
+#[test]
+fn a_deep_check_records_the_layers_that_it_covered() {
+    let scenario = Scenario::block(6);
+    let model = Model::sound(&scenario.stopped_when(|manifest| manifest.counts.len() == 5));
+    for _ in 0..2 {
+        let rebuilt = scenario
+            .quick(&model)
+            .verify(Scrutiny::Deep)
+            .unwrap()
+            .rebuilt
+            .unwrap();
+        assert_eq!((rebuilt.first, rebuilt.last), (Depth(0), Depth(4)));
+    }
+    let summary = scenario.quick(&model).run().unwrap();
+    let covered: Vec<_> = summary
+        .checks
+        .rebuilt
+        .iter()
+        .map(|rebuilt| rebuilt.last)
+        .collect();
+    assert_eq!((summary.depth(), covered), (Depth(6), vec![Depth(4)]));
+}
