@@ -2,6 +2,7 @@
 //! search and does all the printing.
 
 use crate::exit::{self, Exit};
+use crate::signals;
 use anyhow::Result;
 use puzgraph_engine::{Cluster, Search};
 
@@ -16,17 +17,18 @@ pub struct ClusterArgs {
 }
 
 impl ClusterArgs {
-    /// Calls `lead` with `search`. In a cluster only the first process does so, and the others
-    /// work for it until it ends.
+    /// Calls `lead` with `search`, which signals can stop. In a cluster only the first process
+    /// does so, and the others work for it until it ends.
     pub fn lead_or_follow(
         &self,
         search: Search,
         lead: impl FnOnce(Search) -> Result<Exit>,
     ) -> Result<Exit> {
         let Some(ranks) = self.ranks else {
-            return lead(search);
+            return lead(search.cancel(&signals::watch()?));
         };
-        let cluster = Cluster::join(ranks as usize)?;
+        let (cancel, cluster) = signals::watch_around(|| Ok(Cluster::join(ranks as usize)?))?;
+        let search = search.cancel(&cancel);
         let outcome = if cluster.rank() == 0 {
             lead(search.cluster(&cluster))
         } else {

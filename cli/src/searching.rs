@@ -2,10 +2,10 @@
 //! prints its counts.
 
 use crate::exit::{self, Exit};
+use crate::formats;
 use crate::formats::words::shell_quoted;
 use crate::reporter::Reporter;
 use crate::search_args::SearchArgs;
-use crate::{formats, signals};
 use anyhow::Result;
 use puzgraph_engine::{Error, Event, Search};
 use std::io::{self, IsTerminal};
@@ -20,8 +20,7 @@ pub enum AnnounceDir {
 
 /// Runs `search` in `dir` and prints its counts. If it is stopped, says how to resume it.
 pub fn run(search: Search, dir: &Path, announce: AnnounceDir, args: &SearchArgs) -> Result<Exit> {
-    let cancel = signals::watch()?;
-    let search = args.configure(search).dir(dir).cancel(&cancel);
+    let search = args.configure(search).dir(dir);
     args.cluster
         .lead_or_follow(search, |search| run_as_leader(search, dir, announce, args))
 }

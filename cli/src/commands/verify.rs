@@ -7,7 +7,7 @@ use crate::formats::rebuilt::describe_rebuilt;
 use crate::formats::words::shell_quoted;
 use crate::reporter::Reporter;
 use crate::search_args::MachineArgs;
-use crate::{remedies, signals, units};
+use crate::{remedies, units};
 use anyhow::Result;
 use puzgraph_engine::{Check, Depth, Error, Remedy, Scrutiny, Search, Summary, Verdict};
 use std::path::PathBuf;
@@ -43,11 +43,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let cancel = signals::watch()?;
-    let search = args
-        .machine
-        .configure(Search::resume(&args.dir))
-        .cancel(&cancel);
+    let search = args.machine.configure(Search::resume(&args.dir));
     args.cluster
         .lead_or_follow(search, |search| verify(search, &args))
 }
