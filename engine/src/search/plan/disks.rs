@@ -1,5 +1,6 @@
 //! Measures the user's disks: how much room they have, and how fast they are.
 
+use super::pools::pool_of;
 use crate::error::{During, Error, Result};
 use crate::run::options::Options;
 use crate::store::TEMP_PREFIX;
@@ -15,8 +16,14 @@ const MAX_TRIAL_FILES: u64 = 64;
 
 /// The file systems that the packs of a search would go to.
 pub(super) struct Disks {
-    /// One existing directory on each file system.
-    dirs: Vec<PathBuf>,
+    /// The existing directories on each disk. A pool of disks counts as one.
+    dirs_by_disk: BTreeMap<DiskName, Vec<PathBuf>>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum DiskName {
+    Pool(String),
+    Device(u64),
 }
 
 /// The speeds that a trial measured.
@@ -42,25 +49,32 @@ impl Disks {
     /// The disks that `dirs` are on. A directory that has yet to be made counts as being on the
     /// disk of its nearest existing ancestor.
     pub fn holding<'a>(dirs: impl IntoIterator<Item = &'a Path>) -> Self {
-        let mut by_device = BTreeMap::new();
+        let mut dirs_by_disk: BTreeMap<DiskName, Vec<PathBuf>> = BTreeMap::new();
         for dir in dirs {
             for ancestor in dir.ancestors().chain([Path::new(".")]) {
                 if let Ok(metadata) = ancestor.metadata() {
-                    by_device.insert(metadata.dev(), ancestor.to_owned());
+                    let disk = match pool_of(ancestor) {
+                        Some(pool) => DiskName::Pool(pool),
+                        None => DiskName::Device(metadata.dev()),
+                    };
+                    dirs_by_disk.entry(disk).or_default().push(ancestor.into());
                     break;
                 }
             }
         }
-        Self {
-            dirs: by_device.into_values().collect(),
-        }
+        Self { dirs_by_disk }
     }
 
     /// The free space of all the disks together.
     pub fn free_bytes(&self, options: &Options) -> Result<u64> {
         let mut total = 0u64;
-        for dir in &self.dirs {
-            total = total.saturating_add(free_space(options, dir)?);
+        for dirs in self.dirs_by_disk.values() {
+            // Directories of one pool differ only if some have a quota.
+            let mut most = 0;
+            for dir in dirs {
+                most = most.max(free_space(options, dir)?);
+            }
+            total = total.saturating_add(most);
         }
         Ok(total)
     }
@@ -79,9 +93,9 @@ impl Disks {
             write: 0.0,
             read: 0.0,
         };
-        for dir in &self.dirs {
+        for dirs in self.dirs_by_disk.values() {
             let mut files = Vec::new();
-            let outcome = write_and_read(options, dir, time, &mut buffer, &mut files);
+            let outcome = write_and_read(options, &dirs[0], time, &mut buffer, &mut files);
             for file in &files {
                 options.storage.discard(file).during("delete", file)?;
             }

@@ -14,6 +14,7 @@ mod costs;
 mod disks;
 mod forecast;
 mod growth;
+mod pools;
 mod probe;
 mod projection;
 mod timing;
