@@ -26,8 +26,10 @@ const RANK_PREFIX: &str = "rank-";
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct DataDir {
     /// The path from the run's directory.
-    relative: String,
-    absolute: String,
+    #[serde(with = "stored_path")]
+    relative: PathBuf,
+    #[serde(with = "stored_path")]
+    absolute: PathBuf,
     /// For the directory of one process of a cluster, the machine that had it last.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub host: Option<String>,
@@ -38,9 +40,9 @@ impl DataDir {
         let run_dir = resolve(run_dir);
         let data_dir = resolve(data_dir);
         Self {
-            relative: relative_path(&run_dir, &data_dir).to_string_lossy().into(),
-            absolute: data_dir.to_string_lossy().into(),
+            relative: relative_path(&run_dir, &data_dir),
             host: mpi_rank_of(&data_dir).map(|_| machine::host_name()),
+            absolute: data_dir,
         }
     }
 
@@ -50,18 +52,18 @@ impl DataDir {
         // Another machine may have the data directory without having the run's directory. A path
         // that led through that would fail there, so each `..` is applied here.
         let mut moved = resolve(run_dir);
-        for component in Path::new(&self.relative).components() {
+        for component in self.relative.components() {
             if component == Component::ParentDir {
                 moved.pop();
             } else {
                 moved.push(component);
             }
         }
-        [moved, PathBuf::from(&self.absolute)]
+        [moved, self.absolute.clone()]
     }
 
     /// The absolute path that the directory had when it was recorded.
-    pub(super) fn absolute(&self) -> &str {
+    pub(super) fn absolute(&self) -> &Path {
         &self.absolute
     }
 
@@ -72,7 +74,7 @@ impl DataDir {
 
     /// The MPI rank of the process that the directory belongs to, if it belongs to one.
     pub fn rank(&self) -> Option<usize> {
-        mpi_rank_of(Path::new(&self.absolute))
+        mpi_rank_of(&self.absolute)
     }
 
     /// The error for when the directory cannot be found, and its packs are needed.
@@ -86,6 +88,35 @@ impl DataDir {
             _ => format!("the directory and its packs are missing; mount it, or {advice}"),
         };
         Error::damaged(&self.absolute, cause)
+    }
+}
+
+/// Stores a path as a string if it is UTF-8, and otherwise as the list of its bytes.
+mod stored_path {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+    use std::ffi::OsString;
+    use std::os::unix::ffi::{OsStrExt, OsStringExt};
+    use std::path::{Path, PathBuf};
+
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Stored {
+        Text(String),
+        Bytes(Vec<u8>),
+    }
+
+    pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+        match path.to_str() {
+            Some(text) => text.serialize(serializer),
+            None => path.as_os_str().as_bytes().serialize(serializer),
+        }
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
+        Ok(match Stored::deserialize(deserializer)? {
+            Stored::Text(text) => text.into(),
+            Stored::Bytes(bytes) => OsString::from_vec(bytes).into(),
+        })
     }
 }
 

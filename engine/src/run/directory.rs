@@ -191,7 +191,7 @@ fn holds_run(storage: &dyn Storage, dir: &Path, data_dirs: &[PathBuf]) -> Result
     for name in &names {
         let is_allowed = is_left_from_failed_start(name)
             || name == "lost+found"
-            || contains_any(&dir.join(name), data_dirs);
+            || contains_any(dir, name, data_dirs);
         if !is_allowed {
             let cause = format!("it holds {name} and no run; choose an empty or new directory");
             return Err(Error::refused(dir, cause));
@@ -206,11 +206,15 @@ fn is_left_from_failed_start(name: &str) -> bool {
     is_id_after(CLAIM_PREFIX) || is_id_after(FOLDER_PREFIX) || name.starts_with(TEMP_PREFIX)
 }
 
-/// Whether any of `paths` is `dir` or lies somewhere inside it.
-fn contains_any(dir: &Path, paths: &[PathBuf]) -> bool {
+/// Whether any of `paths` is the entry `name` of `dir`, or lies somewhere inside it.
+fn contains_any(dir: &Path, name: &str, paths: &[PathBuf]) -> bool {
+    // A listing replaces the bytes of a name that are not UTF-8, so the paths get the same
+    // treatment.
+    let as_listed = |path: PathBuf| PathBuf::from(&*path.to_string_lossy());
+    let entry = as_listed(resolve(&resolve(dir).join(name)));
     paths
         .iter()
-        .any(|path| resolve(path).starts_with(resolve(dir)))
+        .any(|path| as_listed(resolve(path)).starts_with(&entry))
 }
 
 /// Fails unless `dir` holds a run.

@@ -90,7 +90,7 @@ impl PackDirs {
         let mut pack_dirs = locator.pack_dirs;
         if given.is_empty() {
             for data_dir in missing {
-                let path = data_dir.absolute();
+                let path = data_dir.absolute().display();
                 let warning = format!("the data directory {path} is missing; it held no packs");
                 pack_dirs.warnings.push(warning);
             }

@@ -140,6 +140,26 @@ fn a_data_directory_may_be_the_runs_own_or_inside_it() {
     }
 }
 
+/// The model has only names that are UTF-8, and so has macOS.
+#[cfg(target_os = "linux")]
+#[test]
+fn the_name_of_a_data_directory_need_not_be_utf8() {
+    use std::os::unix::ffi::OsStrExt;
+    let name = std::ffi::OsStr::from_bytes(b"donn\xe9es");
+    let puzzle = Puzzle::tray(2, 3).unwrap();
+    for parent in ["beside", "run"] {
+        let root = tempfile::tempdir().unwrap();
+        let dir = root.path().join("run");
+        let data_dir = root.path().join(parent).join(name);
+        let search = Search::new(&puzzle).dir(&dir).data_dir(data_dir);
+        search.max_depth(5).run().unwrap();
+        let counts = Search::resume(&dir).run().unwrap().counts;
+        assert_eq!(counts.iter().sum::<u64>(), 360);
+        let verdict = Search::resume(&dir).verify(Scrutiny::Stored).unwrap();
+        assert!(verdict.packs > 0 && verdict.damage.is_empty());
+    }
+}
+
 #[test]
 fn another_search_is_refused_by_its_field() {
     let model = Model::sound(&Scenario::block(3).midway());
