@@ -5,6 +5,7 @@ use crate::formats::{self, Format, Options, Scale};
 use anyhow::{Context, Result, bail};
 use puzgraph_engine::table::Table;
 use puzgraph_engine::{Run, Summary};
+use rustix::io::Errno;
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
@@ -172,7 +173,13 @@ fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
         new.as_file().set_permissions(old.permissions())?;
     }
     new.write_all(bytes)?;
-    new.as_file().sync_all()?;
+    match new.as_file().sync_all() {
+        // macOS refuses its strongest kind of sync on some file systems, such as SMB.
+        Err(error) if Errno::from_io_error(&error) == Some(Errno::NOTSUP) => {
+            rustix::fs::fsync(new.as_file())?;
+        }
+        synced => synced?,
+    }
     new.persist(path)?;
     Ok(())
 }

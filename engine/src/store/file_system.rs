@@ -3,7 +3,8 @@
 //! Direct I/O is only ever an attempt. Wherever the file system refuses it, the same bytes go
 //! through the page cache instead.
 
-use super::storage::{Caching, Locking, PAGE, Sink, Source, Storage, TEMP_PREFIX, ignore_errors};
+use super::storage::{Caching, Locking, PAGE, Sink, Source, Storage, TEMP_PREFIX};
+use rustix::io::Errno;
 use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{FileExt, PermissionsExt};
@@ -46,10 +47,12 @@ impl Storage for FileSystem {
     }
 
     fn sync_dir(&self, dir: &Path) -> io::Result<()> {
-        let synced = File::open(dir)?.sync_all();
-        // Some network and user-space file systems cannot sync a directory. There is then nothing
-        // more that we can do to make its names durable.
-        ignore_errors(synced, &[ErrorKind::InvalidInput, ErrorKind::Unsupported])
+        match sync(&File::open(dir)?) {
+            // Some network and user-space file systems cannot sync a directory. There is then
+            // nothing more that we can do to make its names durable.
+            Err(error) if is_unknown_request(&error) => Ok(()),
+            result => result,
+        }
     }
 
     fn remove(&self, path: &Path) -> io::Result<()> {
@@ -57,12 +60,12 @@ impl Storage for FileSystem {
     }
 
     fn free_space(&self, dir: &Path) -> io::Result<u64> {
-        let stat = rustix::fs::statvfs(dir)?;
-        if stat.f_blocks == 0 {
+        let blocks = Blocks::of(dir)?;
+        if blocks.total == 0 {
             // Some network and user-space file systems report no size at all. They are not full.
             return Ok(u64::MAX);
         }
-        Ok(stat.f_bavail.saturating_mul(stat.f_frsize))
+        Ok(blocks.available.saturating_mul(blocks.bytes_each))
     }
 
     fn lock(&self, dir: &Path) -> io::Result<Locking> {
@@ -75,6 +78,63 @@ impl Storage for FileSystem {
             Err(TryLockError::Error(_)) => Locking::Unsupported,
         })
     }
+}
+
+/// The size of a file system.
+struct Blocks {
+    total: u64,
+    available: u64,
+    bytes_each: u64,
+}
+
+impl Blocks {
+    #[cfg(not(target_os = "macos"))]
+    fn of(dir: &Path) -> io::Result<Self> {
+        let stat = rustix::fs::statvfs(dir)?;
+        Ok(Self {
+            total: stat.f_blocks,
+            available: stat.f_bavail,
+            bytes_each: stat.f_frsize,
+        })
+    }
+
+    /// On macOS, `statvfs` counts blocks in 32 bits, which is too few for a volume of many
+    /// terabytes.
+    #[cfg(target_os = "macos")]
+    fn of(dir: &Path) -> io::Result<Self> {
+        let stat = rustix::fs::statfs(dir)?;
+        Ok(Self {
+            total: stat.f_blocks,
+            available: stat.f_bavail,
+            bytes_each: stat.f_bsize.into(),
+        })
+    }
+}
+
+/// Makes a file or a directory durable.
+///
+/// On macOS, [`File::sync_all`] asks the drive itself to empty its cache. Some file systems, such
+/// as SMB, do not know that request, and an ordinary `fsync` is then the most that can be done.
+fn sync(file: &File) -> io::Result<()> {
+    match file.sync_all() {
+        Err(error) if cfg!(target_os = "macos") && is_unknown_request(&error) => {
+            Ok(rustix::fs::fsync(file)?)
+        }
+        result => result,
+    }
+}
+
+/// Whether a call failed without being attempted. Only then may another sync take its place, since
+/// one that was attempted and failed may have lost the bytes.
+fn is_unknown_request(error: &io::Error) -> bool {
+    let refusals = [
+        Errno::NOSYS,
+        Errno::NOTSUP,
+        Errno::OPNOTSUPP,
+        Errno::NOTTY,
+        Errno::INVAL,
+    ];
+    Errno::from_io_error(error).is_some_and(|errno| refusals.contains(&errno))
 }
 
 /// Turns direct I/O on or off, and says whether the file system agreed.
@@ -141,7 +201,7 @@ impl Write for TempFile {
 
 impl Sink for TempFile {
     fn sync(&mut self) -> io::Result<()> {
-        self.file.as_file().sync_all()
+        sync(self.file.as_file())
     }
 
     fn rename(self: Box<Self>, path: &Path) -> io::Result<()> {
@@ -155,6 +215,15 @@ impl Sink for TempFile {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_sync_that_was_never_attempted_is_replaced_by_another() {
+        assert!(is_unknown_request(&Errno::NOTSUP.into()));
+        assert!(is_unknown_request(&Errno::NOTTY.into()));
+        for failure in [Errno::IO, Errno::NOSPC, Errno::DQUOT] {
+            assert!(!is_unknown_request(&failure.into()));
+        }
+    }
 
     #[test]
     fn direct_io_falls_back_for_buffers_that_are_not_aligned() {

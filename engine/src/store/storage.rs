@@ -144,7 +144,7 @@ impl dyn Storage + '_ {
 }
 
 /// Treats an error of one of the `harmless` kinds as success.
-pub(super) fn ignore_errors(result: io::Result<()>, harmless: &[io::ErrorKind]) -> io::Result<()> {
+fn ignore_errors(result: io::Result<()>, harmless: &[io::ErrorKind]) -> io::Result<()> {
     match result {
         Err(error) if harmless.contains(&error.kind()) => Ok(()),
         other => other,
