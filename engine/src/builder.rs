@@ -132,7 +132,7 @@ impl<'a> Search<'a> {
     }
 
     /// Sets the most memory to use, in bytes. The default is half of what the machine, the cgroup
-    /// and Slurm allow.
+    /// and Slurm allow, which the processes of a cluster divide if they share a machine.
     pub fn memory(mut self, bytes: u64) -> Self {
         self.request.options.memory = Some(bytes);
         self
@@ -217,6 +217,7 @@ impl<'a> Search<'a> {
     /// under the same name.
     pub fn cluster(mut self, cluster: &'a Cluster) -> Self {
         self.request.options.peers = cluster.peers();
+        self.request.options.processes_on_host = cluster.ranks_on_host();
         self
     }
 

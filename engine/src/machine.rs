@@ -7,10 +7,13 @@ use rustix::time::{ClockId, clock_gettime};
 use std::env::consts::{ARCH, OS};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
 /// The memory that is assumed where the system does not say how much it has.
 const ASSUMED_MEMORY: u64 = 4 << 30;
+const UNKNOWN_PROCESSOR: &str = "unknown processor";
 
 /// The number of threads that the affinity mask, the cgroup and Slurm all allow.
 pub(crate) fn threads() -> usize {
@@ -20,15 +23,18 @@ pub(crate) fn threads() -> usize {
     }
 }
 
-/// The bytes of memory that the machine, the cgroup and Slurm all allow.
-pub(crate) fn memory() -> u64 {
-    let mut allowed = installed_memory().unwrap_or(ASSUMED_MEMORY);
-    if let Some(limit) = slurm_memory() {
+/// The bytes of memory that the machine, the cgroup and Slurm all allow to each of `processes`,
+/// which work side by side on this machine.
+pub(crate) fn memory(processes: usize) -> u64 {
+    let processes = processes as u64;
+    let mut allowed = installed_memory().unwrap_or(ASSUMED_MEMORY) / processes;
+    if let Some(limit) = slurm_memory(slurm_limit, processes) {
         allowed = allowed.min(limit);
     }
     let cgroups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
     if let Some(limit) = cgroup_memory(&cgroups, Path::new("/sys/fs/cgroup")) {
-        allowed = allowed.min(limit);
+        // A batch system or a container puts all processes of a job in one cgroup.
+        allowed = allowed.min(limit / processes);
     }
     allowed
 }
@@ -47,12 +53,54 @@ fn slurm_cpus() -> Option<u64> {
     slurm_limit("SLURM_CPUS_PER_TASK").or_else(|| slurm_limit("SLURM_CPUS_ON_NODE"))
 }
 
-fn slurm_memory() -> Option<u64> {
-    let mebibytes = match slurm_limit("SLURM_MEM_PER_NODE") {
-        Some(per_node) => per_node,
-        None => slurm_limit("SLURM_MEM_PER_CPU")?.saturating_mul(slurm_cpus().unwrap_or(1)),
-    };
-    Some(mebibytes.saturating_mul(1 << 20))
+/// The memory that Slurm allows to each of `processes` on this machine. `limit` reads a variable.
+fn slurm_memory(limit: impl Fn(&str) -> Option<u64>, processes: u64) -> Option<u64> {
+    let bytes = |variable| Some(limit(variable)?.saturating_mul(1 << 20));
+    if let Some(per_node) = bytes("SLURM_MEM_PER_NODE") {
+        return Some(per_node / processes);
+    }
+    let per_cpu = bytes("SLURM_MEM_PER_CPU")?;
+    if let Some(own_cpus) = limit("SLURM_CPUS_PER_TASK") {
+        return Some(per_cpu.saturating_mul(own_cpus));
+    }
+    match limit("SLURM_CPUS_ON_NODE") {
+        Some(shared_cpus) => Some(per_cpu.saturating_mul(shared_cpus) / processes),
+        None => Some(per_cpu),
+    }
+}
+
+/// What macOS, which has no `/proc`, says of its hardware.
+#[derive(Debug, PartialEq)]
+struct MacHardware {
+    memory: u64,
+    processor: String,
+}
+
+impl MacHardware {
+    /// The answer of `sysctl`, which is asked only once. On another system there is none.
+    fn get() -> Option<&'static Self> {
+        static ANSWER: OnceLock<Option<MacHardware>> = OnceLock::new();
+        if !cfg!(target_os = "macos") {
+            return None;
+        }
+        let ask = || {
+            let output = Command::new("/usr/sbin/sysctl")
+                .args(["-n", "hw.memsize", "machdep.cpu.brand_string"])
+                .output()
+                .ok()?;
+            Self::parse(&String::from_utf8_lossy(&output.stdout))
+        };
+        ANSWER.get_or_init(ask).as_ref()
+    }
+
+    /// Reads a line with the bytes of memory, and then one with the processor's name.
+    fn parse(answer: &str) -> Option<Self> {
+        let mut lines = answer.lines().map(str::trim);
+        Some(Self {
+            memory: lines.next()?.parse().ok()?,
+            processor: lines.next().unwrap_or(UNKNOWN_PROCESSOR).into(),
+        })
+    }
 }
 
 /// The value from the first line of `file` that has the form `name: value`.
@@ -64,6 +112,9 @@ fn proc_field(file: &str, name: &str) -> Option<String> {
 }
 
 fn installed_memory() -> Option<u64> {
+    if let Some(mac) = MacHardware::get() {
+        return Some(mac.memory);
+    }
     let total = proc_field("/proc/meminfo", "MemTotal")?;
     let kibibytes: u64 = total.strip_suffix(" kB")?.parse().ok()?;
     Some(kibibytes << 10)
@@ -108,8 +159,10 @@ fn read_number(file: &Path) -> Option<u64> {
 /// The processor, cores, memory and system, in words. This is published with a run's results, so it
 /// names no host and no user.
 pub(crate) fn description() -> String {
-    let processor =
-        proc_field("/proc/cpuinfo", "model name").unwrap_or_else(|| "unknown processor".into());
+    let processor = match MacHardware::get() {
+        Some(mac) => mac.processor.clone(),
+        None => proc_field("/proc/cpuinfo", "model name").unwrap_or(UNKNOWN_PROCESSOR.into()),
+    };
     let cores = available_cores();
     let memory = match installed_memory() {
         Some(bytes) => format!(", {} GiB", bytes.div_ceil(1 << 30)),
@@ -152,6 +205,39 @@ pub(crate) fn thread_cpu_time() -> Duration {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn processes_divide_only_those_limits_of_slurm_that_they_share() {
+        let mebibytes_for_one_of_four = |variables: &[(&str, u64)]| {
+            let limit = |wanted: &str| {
+                let found = variables.iter().find(|(name, _)| *name == wanted);
+                found.map(|&(_, value)| value)
+            };
+            slurm_memory(limit, 4).map(|bytes| bytes >> 20)
+        };
+        let per_node = ("SLURM_MEM_PER_NODE", 8000);
+        let per_cpu = ("SLURM_MEM_PER_CPU", 100);
+        let node_cpus = ("SLURM_CPUS_ON_NODE", 32);
+        let task_cpus = ("SLURM_CPUS_PER_TASK", 6);
+        assert_eq!(mebibytes_for_one_of_four(&[]), None);
+        assert_eq!(mebibytes_for_one_of_four(&[per_node]), Some(2000));
+        assert_eq!(mebibytes_for_one_of_four(&[per_cpu, node_cpus]), Some(800));
+        assert_eq!(
+            mebibytes_for_one_of_four(&[per_cpu, node_cpus, task_cpus]),
+            Some(600)
+        );
+    }
+
+    #[test]
+    fn the_answer_of_macos_gives_the_memory_and_the_processor() {
+        let expected = MacHardware {
+            memory: 64 << 30,
+            processor: "Apple M2 Max".into(),
+        };
+        let answer = "68719476736\nApple M2 Max\n";
+        assert_eq!(MacHardware::parse(answer), Some(expected));
+        assert_eq!(MacHardware::parse(""), None);
+    }
 
     #[test]
     fn the_lowest_limit_of_a_cgroup_and_its_ancestors_holds() {

@@ -70,6 +70,7 @@ const FILE_SERVER_THREADS: usize = 4;
 /// ```
 pub struct Cluster {
     rpc: Arc<Rpc>,
+    ranks_on_host: usize,
 }
 
 impl Cluster {
@@ -88,13 +89,14 @@ impl Cluster {
         storage: Arc<dyn Storage>,
         heartbeat_interval: Duration,
     ) -> Result<Self> {
+        let ranks_on_host = transport.ranks_on_host();
         let rpc = Arc::new(Rpc::new(transport));
         let dispatcher = rpc.clone();
         spawn("rpc", move || {
             dispatcher.abort_on_panic(|| dispatcher.run_dispatcher(heartbeat_interval));
         })?;
         // From here on an early return drops the cluster, which tells the other ranks.
-        let cluster = Self { rpc };
+        let cluster = Self { rpc, ranks_on_host };
         for _ in 0..FILE_SERVER_THREADS {
             let rpc = cluster.rpc.clone();
             let storage = storage.clone();
@@ -113,6 +115,11 @@ impl Cluster {
         self.rpc.rank()
     }
 
+    /// The number of ranks that share this one's machine, itself included.
+    pub(crate) fn ranks_on_host(&self) -> usize {
+        self.ranks_on_host
+    }
+
     /// The interface through which a run shares its work, or `None` if this is the only rank.
     pub(crate) fn peers(&self) -> Option<Arc<dyn Peers>> {
         if self.rpc.ranks() == 1 {
@@ -129,7 +136,11 @@ impl Cluster {
                 "rank 0 has nobody to follow; it must run the search".into(),
             ));
         }
-        follower::follow(subject, options, &self.rpc)
+        let options = Options {
+            processes_on_host: self.ranks_on_host,
+            ..options.clone()
+        };
+        follower::follow(subject, &options, &self.rpc)
     }
 }
 

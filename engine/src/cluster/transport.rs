@@ -24,6 +24,9 @@ pub(crate) trait Transport: Send + Sync {
     /// The number of processes.
     fn ranks(&self) -> usize;
 
+    /// The number of processes that share this one's machine, itself included.
+    fn ranks_on_host(&self) -> usize;
+
     /// Queues a message without waiting. The latch opens once the message's memory has been freed.
     fn send(&self, to: usize, bytes: Vec<u8>) -> Latch;
 

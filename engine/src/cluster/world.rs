@@ -41,6 +41,7 @@ enum Outgoing {
 pub(super) struct World {
     rank: usize,
     ranks: usize,
+    ranks_on_host: usize,
     outgoing: Sender<Outgoing>,
     incoming: Receiver<Received>,
     abort_requested: Arc<AtomicBool>,
@@ -69,7 +70,9 @@ impl World {
                 return;
             }
             let world = universe.world();
-            let _ = started_sender.send((world.rank() as usize, world.size() as usize));
+            let ranks_on_host = world.split_shared(world.rank()).size();
+            let numbers = [world.rank(), world.size(), ranks_on_host];
+            let _ = started_sender.send(numbers.map(|number| number as usize));
             let mut thread = MpiThread {
                 world,
                 outgoing: outgoing_receiver,
@@ -79,7 +82,7 @@ impl World {
             };
             thread.run();
         })?;
-        let Ok((rank, ranks)) = started.recv() else {
+        let Ok([rank, ranks, ranks_on_host]) = started.recv() else {
             let cause = "MPI has been started before in this process, or does not allow threads; \
                          use Open MPI or MPICH, once";
             return Err(Error::Unsupported(cause.into()));
@@ -87,6 +90,7 @@ impl World {
         Ok(Self {
             rank,
             ranks,
+            ranks_on_host,
             outgoing,
             incoming,
             abort_requested,
@@ -102,6 +106,10 @@ impl Transport for World {
 
     fn ranks(&self) -> usize {
         self.ranks
+    }
+
+    fn ranks_on_host(&self) -> usize {
+        self.ranks_on_host
     }
 
     fn send(&self, to: usize, bytes: Vec<u8>) -> Latch {

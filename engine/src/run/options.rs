@@ -76,6 +76,8 @@ pub(crate) struct Options {
     /// The longest that finished work waits for a commit.
     pub commit_interval: Duration,
     pub storage: Arc<dyn Storage>,
+    /// The number of a cluster's processes that share this machine's memory, this one included.
+    pub processes_on_host: usize,
     /// Whether small layers may stay in memory between commits.
     pub resident: bool,
     /// See [`Budget::task_weight`].
@@ -113,6 +115,7 @@ impl Default for Options {
             cancel: Cancel::new(),
             commit_interval: Duration::from_secs(5),
             storage: Arc::new(FileSystem),
+            processes_on_host: 1,
             resident: true,
             task_weight: None,
             peers: None,
@@ -215,7 +218,7 @@ impl Options {
     fn allowed_memory(&self, least: u64) -> Result<u64> {
         let Some(memory) = self.memory else {
             // Half is left to the system, whose page cache also counts against a cgroup's limit.
-            return Ok((machine::memory() / 2).max(least));
+            return Ok((machine::memory(self.processes_on_host) / 2).max(least));
         };
         if memory < least {
             let mebibytes = least.div_ceil(1 << 20);

@@ -215,6 +215,10 @@ impl Transport for ChannelTransport {
         self.senders.len()
     }
 
+    fn ranks_on_host(&self) -> usize {
+        self.ranks()
+    }
+
     fn send(&self, to: usize, mut bytes: Vec<u8>) -> Latch {
         let mut log = self.log.lock().unwrap();
         log.messages += 1;

@@ -139,6 +139,20 @@ fn refusal(
 }
 
 #[test]
+fn ranks_on_one_machine_divide_its_memory_unless_they_are_given_some() {
+    let memory_of_rank_0 = |ranks, given: Option<u64>| {
+        let cluster = TestCluster::shared(&Image::default(), ranks);
+        let resources = cluster.lead(&Scenario::block(1), |mut search| {
+            search.request.options.memory = given;
+            search.request.options.resources(1)
+        });
+        resources.unwrap().memory
+    };
+    assert_eq!(memory_of_rank_0(3, None), memory_of_rank_0(1, None) / 3);
+    assert_eq!(memory_of_rank_0(3, Some(1 << 30)), 1 << 30);
+}
+
+#[test]
 fn the_general_engine_is_refused() {
     let error = refusal(two_shared_ranks(), |_, search| {
         search.engine(EngineChoice::General)
