@@ -33,15 +33,28 @@ impl From<Exit> for ExitCode {
 /// Prints an error on one line and returns its exit code, which is that of the first cause that
 /// has one. An error with no such cause is bad input.
 ///
-/// A closed pipe is not an error, since it only means that the reader has seen enough.
+/// A closed pipe is not an error, since it only means that the reader has seen enough. A command
+/// whose exit code is a verdict must not let that error come here: see [`allow_closed_pipe`].
 pub fn report(error: &anyhow::Error) -> Exit {
-    if let Some(error) = error.downcast_ref::<io::Error>()
-        && error.kind() == io::ErrorKind::BrokenPipe
-    {
+    if is_closed_pipe(error) {
         return Exit::Done;
     }
     note(format_args!("error: {}", remedies::message(error)));
     error.chain().find_map(code_of).unwrap_or(Exit::BadInput)
+}
+
+/// Whether `error` says that the reader of standard output has gone.
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let io_error = error.downcast_ref::<io::Error>();
+    io_error.is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// Takes a write into a closed pipe for a success, so that the command goes on to its verdict.
+pub fn allow_closed_pipe(written: io::Result<()>) -> io::Result<()> {
+    match written {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => other,
+    }
 }
 
 fn code_of(cause: &Cause) -> Option<Exit> {

@@ -1,5 +1,6 @@
 //! A list of labelled values that commands such as `status` and `plan` print in two columns.
 
+use crate::exit;
 use std::io::{self, Write};
 
 /// The spaces between the longest label and its value.
@@ -22,7 +23,7 @@ impl FactList {
         let width = longest_label.unwrap_or(0) + GAP;
         let mut stdout = io::stdout().lock();
         for (label, value) in &self.facts {
-            writeln!(stdout, "{label:<width$}{value}")?;
+            exit::allow_closed_pipe(writeln!(stdout, "{label:<width$}{value}"))?;
         }
         Ok(())
     }

@@ -17,6 +17,7 @@ mod formats;
 mod puzzle_args;
 mod remedies;
 mod reporter;
+mod saved_run;
 mod search_args;
 mod searching;
 mod signals;

@@ -20,7 +20,7 @@ pub struct InnerSearchArgs {
     no_symmetry: bool,
     /// Print nothing on standard error but warnings and errors
     #[arg(long, short)]
-    quiet: bool,
+    pub quiet: bool,
     #[command(flatten)]
     machine: MachineArgs,
 }

@@ -11,7 +11,7 @@ mod solver_args;
 pub use explain::explain;
 pub use inner_search_args::InnerSearchArgs;
 pub use input::{BatchLine, BoardArgs, argument_or_stdin};
-pub use problem::{Problem, ShapeArgs};
+pub use problem::{Problem, ShapeArgs, note_goal_of_search};
 pub use progress::ProgressDisplay;
 pub use solver_args::SolverArgs;
 

@@ -1,13 +1,16 @@
 //! Works out the puzzle and the goal that belong to a board, from the board's text, the options
 //! and any table that was given.
 
+use crate::exit;
 use crate::formats::words;
 use crate::puzzle_args::{MetricName, PuzzleOptions, parse_grid};
+use crate::saved_run::load_summary;
 use anyhow::{Context, Result, bail};
 use puzgraph_engine::notation::{Goal, NotationError, parse_board};
 use puzgraph_engine::puzzle::{Board, Metric, Puzzle, Shape};
 use puzgraph_engine::solve::Solver;
 use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
 
 /// A goal of more cells than this is not written out.
 const MAX_GOAL_CELLS_SHOWN: usize = 100;
@@ -21,8 +24,12 @@ pub struct ShapeArgs {
     /// Any puzzle: ROWSxCOLUMNS, torus:ROWSxCOLUMNS, graph:FILE, graph6:TEXT or a built-in one
     #[arg(long)]
     pub puzzle: Option<String>,
-    /// blank-last, blank-first, snail or a board [default: blank-last; with --blank, the tiles in
-    /// order round that cell]
+    /// Take the puzzle, the metric and the goal from a run's directory or JSON export
+    #[arg(long, value_name = "RUN")]
+    #[arg(conflicts_with_all = ["size", "puzzle", "goal", "blank", "metric", "sides"])]
+    run: Option<PathBuf>,
+    /// blank-last, blank-first, snail or a board [default: blank-last, even on a graph, where a
+    /// search starts from blank-first; with --blank, the tiles in order round that cell]
     #[arg(long, value_name = "G", allow_hyphen_values = true)]
     goal: Option<String>,
     #[command(flatten)]
@@ -33,6 +40,9 @@ impl ShapeArgs {
     /// Checks these options and returns a reader of boards. `table` is the puzzle of the table that
     /// was given, if any. It supplies the shape and the metric where the options do not.
     pub fn reader(&self, table: Option<&Puzzle>) -> Result<ProblemReader> {
+        if let Some(run) = &self.run {
+            return ProblemReader::of_run(run);
+        }
         let mut options = self.options.clone();
         if options.metric.is_none() && table.is_some_and(|table| table.metric() == Metric::Multi) {
             options.metric = Some(MetricName::Multi);
@@ -94,6 +104,23 @@ impl ShapeArgs {
     }
 }
 
+/// Whether the default goal of `solve` is the board from which a search of `puzzle` starts.
+fn is_home_last(puzzle: &Puzzle) -> bool {
+    puzzle.home().index() + 1 == puzzle.cells()
+}
+
+/// Warns that `solve` will not give the distances that a search of the graph `puzzle` counts,
+/// unless it is told the goal. A grid has another home only if the user chose one.
+pub fn note_goal_of_search(puzzle: &Puzzle) {
+    if puzzle.grid().is_none() && !is_home_last(puzzle) {
+        exit::note(format_args!(
+            "note: distances are counted from the board with the blank on {}, but the default \
+             goal of `puzgraph solve` is blank-last; give it --run RUN or --blank {0}",
+            words::printable(&puzzle.cell_name(puzzle.home()))
+        ));
+    }
+}
+
 /// Returns the tray that a goal's text implies, or `None` if its shape is ambiguous.
 fn puzzle_of_goal(text: &str) -> Result<Option<Puzzle>> {
     match parse_board(text, None) {
@@ -119,6 +146,43 @@ pub struct ProblemReader {
 }
 
 impl ProblemReader {
+    /// Returns a reader of boards of the run at `path`, whose goal is the board that the run
+    /// counted its distances from.
+    fn of_run(path: &Path) -> Result<Self> {
+        let summary = load_summary(path).context("--run")?;
+        let Some(puzzle) = summary.puzzle else {
+            bail!(
+                "--run: {} is a search of {}, which has no boards to slide; give the run of a \
+                 tray, a torus or a graph",
+                path.display(),
+                words::printable(&summary.title)
+            );
+        };
+        Ok(Self {
+            puzzle: Some(puzzle),
+            fallback: None,
+            goal: None,
+            goal_follows_home: true,
+            options: PuzzleOptions::default(),
+        })
+    }
+
+    /// Warns if the goal is the default one, and a search of the same puzzle counts its distances
+    /// from another board. That is so of most graphs.
+    pub fn note_differing_goal(&self) {
+        if let Some(puzzle) = &self.puzzle
+            && self.goal.is_none()
+            && !self.goal_follows_home
+            && !is_home_last(puzzle)
+        {
+            exit::note(format_args!(
+                "note: the goal is blank-last, but `puzgraph run` counts this puzzle's distances \
+                 from the board with the blank on {}; for those, give --run RUN or --blank {0}",
+                words::printable(&puzzle.cell_name(puzzle.home()))
+            ));
+        }
+    }
+
     /// Returns the puzzle that the options name, for a command that was given no board.
     pub fn puzzle_without_board(&self) -> Result<Puzzle> {
         if self.goal.is_some() {

@@ -87,6 +87,10 @@ impl ProgressDisplay {
 
     /// Shows how many moves the solver has so far proved that a board needs.
     fn show_lower_bound(&self, moves: usize) {
+        // The share of a long series of searches says more than the bound of one of them.
+        if self.is_showing_a_share() {
+            return;
+        }
         self.update("searching", SPINNER_TEMPLATE, |activity| {
             let message = format!("at least {moves} moves");
             if let Some(bar) = &activity.bar {
@@ -96,6 +100,13 @@ impl ProgressDisplay {
                 exit::note(format_args!("searching: {message} ({seconds:.1} s)"));
             }
         });
+    }
+
+    fn is_showing_a_share(&self) -> bool {
+        let Ok(current) = self.current.lock() else {
+            return false;
+        };
+        current.as_ref().is_some_and(|activity| activity.has_share)
     }
 
     /// Makes `title` the current activity, and calls `show` if it has lasted long enough to matter.
@@ -109,19 +120,27 @@ impl ProgressDisplay {
             *current = None;
         }
         let activity = current.get_or_insert_with(|| Activity::new(title));
+        activity.has_share = template == BAR_TEMPLATE;
         if activity.began.elapsed() < SHOW_AFTER {
             return;
         }
-        if activity.bar.is_none() && io::stderr().is_terminal() {
+        if activity.bar.is_none() && can_draw_a_bar() {
             activity.start_bar(template);
         }
         show(activity);
     }
 }
 
+/// Whether standard error is a terminal that can redraw a line.
+fn can_draw_a_bar() -> bool {
+    io::stderr().is_terminal() && std::env::var_os("TERM").is_some_and(|name| name != "dumb")
+}
+
 /// The work that is being shown. Dropping it erases its bar.
 struct Activity {
     title: String,
+    /// Whether it is known what share of the work is done.
+    has_share: bool,
     began: Instant,
     bar: Option<ProgressBar>,
     last_line: Option<Instant>,
@@ -131,6 +150,7 @@ impl Activity {
     fn new(title: &str) -> Self {
         Self {
             title: title.into(),
+            has_share: false,
             began: Instant::now(),
             bar: None,
             last_line: None,

@@ -41,6 +41,7 @@ pub fn run(args: Args) -> Result<Exit> {
         bail!("standard input cannot hold both BOARD and MOVES; give one of them as an argument");
     }
     let reader = args.shape.reader(None)?;
+    reader.note_differing_goal();
     let problem = reader.read(&argument_or_stdin(&args.board)?)?;
     let Problem { puzzle, board, .. } = &problem;
     let written = argument_or_stdin(&written)?;

@@ -3,7 +3,7 @@
 use crate::boards::{
     MoveNotation, Problem, ProgressDisplay, ShapeArgs, SolverArgs, add_fields, argument_or_stdin,
 };
-use crate::exit::Exit;
+use crate::exit::{self, Exit};
 use crate::formats::words::{counted, spaced};
 use anyhow::Result;
 use puzgraph_engine::cycles::{self, Tour};
@@ -24,8 +24,8 @@ use std::io::{self, Write};
   puzgraph cycles --solve \"8 6 7/2 5 4/3 0 1\"")]
 pub struct Args {
     /// ROWSxCOLUMNS, torus:ROWSxCOLUMNS, graph:FILE, graph6:TEXT or a built-in puzzle
-    #[arg(value_name = "PUZZLE", required_unless_present_any = ["solve", "size", "puzzle"])]
-    #[arg(conflicts_with_all = ["size", "puzzle"])]
+    #[arg(value_name = "PUZZLE", required_unless_present_any = ["solve", "size", "puzzle", "run"])]
+    #[arg(conflicts_with_all = ["size", "puzzle", "run"])]
     spelling: Option<String>,
     /// Give the shortest tour that takes tile A to B's cell, B to C's and C to A's
     #[arg(long, value_name = "A,B,C", value_parser = parse_three_tiles)]
@@ -75,17 +75,19 @@ pub fn run(mut args: Args) -> Result<Exit> {
         display,
     };
     let answer = if let Some(board) = &args.solve {
+        reader.note_differing_goal();
         finder.solve(&reader.read(&argument_or_stdin(board)?)?)?
     } else if let Some(tiles) = args.tiles {
         finder.shortest_tour(&reader.puzzle_without_board()?, tiles)?
     } else {
         finder.count_tours(&reader.puzzle_without_board()?, args.list)?
     };
-    if args.json {
-        writeln!(io::stdout(), "{}", answer.json)?;
+    let text = if args.json {
+        answer.json.to_string()
     } else {
-        writeln!(io::stdout(), "{}", answer.lines.join("\n"))?;
-    }
+        answer.lines.join("\n")
+    };
+    exit::allow_closed_pipe(writeln!(io::stdout(), "{text}"))?;
     Ok(answer.exit)
 }
 
@@ -130,7 +132,9 @@ impl TourFinder {
 
     /// Counts the shortest tours of all 3-cycles by their length, and lists them if `list` is set.
     fn count_tours(&mut self, puzzle: &Puzzle, list: bool) -> Result<Answer> {
-        let found = cycles::census(&mut self.solver, puzzle);
+        let found = cycles::census_with_progress(&mut self.solver, puzzle, |done| {
+            self.display.show_share("finding the tours", done);
+        });
         self.display.clear();
         let tours = found?;
 

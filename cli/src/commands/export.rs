@@ -2,16 +2,14 @@
 
 use crate::exit::Exit;
 use crate::formats::{self, Format, Options, Scale};
+use crate::saved_run::load_summary;
 use anyhow::{Context, Result, bail};
+use puzgraph_engine::Run;
 use puzgraph_engine::table::Table;
-use puzgraph_engine::{Run, Summary};
 use rustix::io::Errno;
 use std::fs::{self, File};
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
-
-/// The size of the largest JSON export that is read.
-const MAX_EXPORT_BYTES: u64 = 256 << 20;
 
 /// Write a run's counts as a table, b-file, CSV, JSON, Markdown, histogram or report
 ///
@@ -105,19 +103,6 @@ fn format_of_extension(path: &Path) -> Option<Format> {
         "html" | "htm" => Some(Format::Html),
         _ => None,
     }
-}
-
-/// Reads the summary of a run's directory or of a JSON export.
-fn load_summary(path: &Path) -> Result<Summary> {
-    // A path that does not exist is taken for a run, so that the error says there is no run there.
-    if path.is_dir() || !path.exists() {
-        return Ok(Run::open(path)?.summary()?);
-    }
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_EXPORT_BYTES).read_to_end(&mut bytes))
-        .with_context(|| format!("cannot read {}", path.display()))?;
-    formats::read_json(&bytes).with_context(|| path.display().to_string())
 }
 
 /// Refuses an output that would replace one of the inputs, or a file of any run.

@@ -1,6 +1,7 @@
 //! `puzgraph run`: counts the boards at each depth, in a directory that it chooses unless one is
 //! given.
 
+use crate::boards::note_goal_of_search;
 use crate::exit::Exit;
 use crate::puzzle_args::PuzzleArgs;
 use crate::search_args::SearchArgs;
@@ -39,6 +40,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let puzzle = args.puzzle.resolve()?;
+    if !args.search.quiet {
+        note_goal_of_search(&puzzle);
+    }
     let search = Search::new(&puzzle);
     if let Some(dir) = &args.dir {
         return searching::run(search, dir, AnnounceDir::No, &args.search);

@@ -22,6 +22,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let reader = args.shape.reader(None)?;
+    reader.note_differing_goal();
     let mut solver = Solver::new();
     args.boards.answer_each(|text, line, out| {
         let problem = reader.read(text)?;

@@ -22,6 +22,7 @@ use std::io::{self, Write};
 #[command(after_help = "Examples:
   puzgraph solve \"8 6 7/2 5 4/3 0 1\" --count
   puzgraph solve 812043765 --goal snail --steps
+  puzgraph solve \"5 1 6 2 4 0 3\" --run theta.json
   puzgraph solve --batch boards.txt --goal blank-first --json")]
 pub struct Args {
     #[command(flatten)]
@@ -57,6 +58,7 @@ impl Args {
 pub fn run(args: Args) -> Result<Exit> {
     let table = args.solver.open_table()?;
     let reader = args.shape.reader(table.as_ref().map(Table::puzzle))?;
+    reader.note_differing_goal();
     let display = ProgressDisplay::default();
     let mut solver = args.solver.solver(table, &display)?;
     args.boards.answer_each(|text, line, out| {

@@ -3,7 +3,7 @@
 //! A board's taxicab sum (or Manhattan distance) adds up how far each tile is from its place in the
 //! goal. Its gap is its true distance less that sum.
 
-use crate::boards::{InnerSearchArgs, ProgressDisplay};
+use crate::boards::{InnerSearchArgs, ProgressDisplay, note_goal_of_search};
 use crate::exit::Exit;
 use crate::formats::words::{self, counted, grouped};
 use crate::puzzle_args::PuzzleArgs;
@@ -45,6 +45,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let puzzle = args.puzzle.resolve()?;
+    if !args.search.quiet {
+        note_goal_of_search(&puzzle);
+    }
     let display = ProgressDisplay::default();
     let mut search = args
         .search

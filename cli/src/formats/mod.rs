@@ -61,8 +61,8 @@ pub fn print(format: Format, summary: &Summary, terminal: bool) -> Result<()> {
     };
     let text = render(format, std::slice::from_ref(summary), options)?;
     let mut out = io::stdout().lock();
-    out.write_all(text.as_bytes())?;
-    out.flush()?;
+    exit::allow_closed_pipe(out.write_all(text.as_bytes()))?;
+    exit::allow_closed_pipe(out.flush())?;
     Ok(())
 }
 

@@ -160,6 +160,51 @@ fn a_table_supplies_its_puzzle_and_its_damage_exits_with_3() {
 }
 
 #[test]
+fn a_run_supplies_its_puzzle_its_metric_and_its_goal() {
+    let dir = WorkDir::new();
+    for (name, puzzle) in [
+        ("graph", "theta0"),
+        ("tray", "2x3 --blank 0,1 --metric multi"),
+    ] {
+        let export = dir.stdout(&format!("run {puzzle} --dir {name} --format json"));
+        dir.write("export.json", &export);
+        let summary: Value = serde_json::from_str(&export).unwrap();
+        let board = &summary["farthest"][0]["tiles"];
+        for run in [name, "export.json"] {
+            let solution = answer(&dir, &format!("solve {board} --run {run}"));
+            assert_eq!(solution["distance"], summary["radius"], "{puzzle}");
+            let moves = format!("{} --run {run}", solution["tiles"]);
+            assert_solves(&dir, &board.to_string(), &moves);
+            let verdict = dir.run(&format!("solvable {board} --run {run}"));
+            verdict.assert_says(0, "solvable: ");
+            assert_eq!(verdict.stderr, "");
+        }
+    }
+    dir.run("solve 102345 --run tray --size 3x2")
+        .assert_says(2, "cannot be used with");
+    dir.run("solve 102345 --run nowhere")
+        .assert_says(2, "--run: ");
+}
+
+#[test]
+fn the_differing_default_goals_on_a_graph_are_pointed_out() {
+    let dir = WorkDir::new();
+    for (args, is_noted) in [
+        ("run theta0", true),
+        ("stats theta0", true),
+        ("solve 1234560 --puzzle theta0", true),
+        ("solvable 1234560 --puzzle theta0", true),
+        ("run theta0 --blank 6", false),
+        ("run 2x2", false),
+        ("solvable 1234560 --puzzle theta0 --goal blank-last", false),
+        ("solvable 0123456 --puzzle theta0 --blank 0", false),
+    ] {
+        let notes = dir.run(args).stderr;
+        assert_eq!(notes.contains("--run RUN or --blank 0"), is_noted, "{args}");
+    }
+}
+
+#[test]
 fn a_time_limit_exits_with_75() {
     let dir = WorkDir::new();
     let farthest = "0~12~9~13/15~11~10~14/3~7~2~5/4~8~6~1";

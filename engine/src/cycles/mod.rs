@@ -149,8 +149,22 @@ fn cycled(board: &Board, [a, b, c]: [Tile; 3]) -> Board {
 /// The shortest tour of every 3-cycle that has one, with the shortest tours first. Each 3-cycle is
 /// named with its lowest tile first.
 pub fn census(solver: &mut Solver, puzzle: &Puzzle) -> Result<Vec<Tour>, CycleError> {
+    census_with_progress(solver, puzzle, |_| {})
+}
+
+/// Does what [`census`] does, and before each 3-cycle calls `report` with the share of them that
+/// have been tried, from 0 to 1.
+pub fn census_with_progress(
+    solver: &mut Solver,
+    puzzle: &Puzzle,
+    mut report: impl FnMut(f64),
+) -> Result<Vec<Tour>, CycleError> {
     check_size(puzzle)?;
     let cells = puzzle.cells() as Tile;
+    // Any three tiles can be cycled in two directions.
+    let tiles = f64::from(cells - 1);
+    let all_cycles = tiles * (tiles - 1.0) * (tiles - 2.0) / 3.0;
+    let mut tried = 0.0;
     let mut tours = Vec::new();
     for a in 1..cells {
         for b in a + 1..cells {
@@ -158,6 +172,8 @@ pub fn census(solver: &mut Solver, puzzle: &Puzzle) -> Result<Vec<Tour>, CycleEr
                 if b == c {
                     continue;
                 }
+                report(tried / all_cycles);
+                tried += 1.0;
                 if let Some(tour) = shortest(solver, puzzle, [a, b, c])? {
                     tours.push(tour);
                 }

@@ -22,6 +22,7 @@
 mod bidirectional;
 mod cache;
 mod error;
+mod first_moves;
 mod parity;
 mod patterns;
 mod problem;

@@ -1,6 +1,7 @@
 //! [`Solver`], which chooses the algorithm for each board and keeps the files that it needs open.
 
 use super::cache::{Cache, Cached};
+use super::first_moves::FirstMoves;
 use super::patterns::{self, IdaStar, PatternDatabases};
 use super::problem::{GaveUp, Problem, Wanted};
 use super::solutions::SolutionGraph;
@@ -65,6 +66,11 @@ pub struct Solver {
     pool: Option<ThreadPool>,
     /// The group of the last shape that needed one, since boards tend to come in batches.
     last_group: Option<ShapeGroup>,
+    /// For each puzzle met so far, the puzzle of its small table, if it has one. Finding that out
+    /// takes far longer than solving a board from the table.
+    small_tables: HashMap<Puzzle, Option<Puzzle>>,
+    /// The moves that have been looked up in tables so far, for each tiny puzzle.
+    first_moves: HashMap<Puzzle, FirstMoves>,
     /// The open tables, by the [`standard`] form of their puzzle.
     tables: HashMap<Puzzle, Table>,
     /// The open pattern databases, by the [`standard`] form of their puzzle.
@@ -91,6 +97,8 @@ impl Solver {
             uses_patterns: true,
             pool: None,
             last_group: None,
+            small_tables: HashMap::new(),
+            first_moves: HashMap::new(),
             tables: HashMap::new(),
             databases: HashMap::new(),
         }
@@ -106,6 +114,7 @@ impl Solver {
     /// Solves every board from `table`, which also serves the mirror images of its puzzle.
     pub fn table(mut self, table: Table) -> Self {
         self.given_table = Some(table);
+        self.first_moves.clear();
         self
     }
 
@@ -194,11 +203,15 @@ impl Solver {
     fn solve_by_best_method(&mut self, problem: Problem) -> Result<Solutions, SolveError> {
         let puzzle = problem.puzzle;
         if let Some(table) = &self.given_table {
-            return Ok(table_walk::solve(problem, table)?);
+            return Ok(solve_from_table(problem, table, &mut self.first_moves)?);
         }
-        if has_small_table(puzzle) {
-            let table = load(&mut self.tables, &self.cache, canonical_puzzle(puzzle), 0)?;
-            return Ok(table_walk::solve(problem, table)?);
+        let small_table = self
+            .small_tables
+            .entry(puzzle.clone())
+            .or_insert_with(|| has_small_table(puzzle).then(|| canonical_puzzle(puzzle)));
+        if let Some(table_puzzle) = small_table {
+            let table = load(&mut self.tables, &self.cache, table_puzzle.clone(), 0)?;
+            return Ok(solve_from_table(problem, table, &mut self.first_moves)?);
         }
         match *puzzle.shape() {
             Shape::Tray(grid) if puzzle.metric() == Metric::Single => {
@@ -311,6 +324,22 @@ impl Solver {
         });
         &last.group
     }
+}
+
+/// Solves `problem` from `table`, by way of the remembered moves if the puzzle is tiny.
+fn solve_from_table(
+    problem: Problem,
+    table: &Table,
+    first_moves: &mut HashMap<Puzzle, FirstMoves>,
+) -> Result<Solutions, TableError> {
+    if !FirstMoves::suits(problem) {
+        return table_walk::solve(problem, table);
+    }
+    let remembered = match first_moves.entry(problem.puzzle.clone()) {
+        Entry::Occupied(known) => known.into_mut(),
+        Entry::Vacant(vacancy) => vacancy.insert(FirstMoves::new(problem.puzzle, table)?),
+    };
+    remembered.solve(problem, table)
 }
 
 fn start_pool(threads: usize) -> Result<ThreadPool, TableError> {

@@ -95,6 +95,31 @@ fn the_rule_agrees_with_a_search_on_every_board_of_up_to_nine_cells() {
     }
 }
 
+#[test]
+fn remembered_moves_give_the_first_of_all_the_solutions() {
+    let mut rng = Rng::with_seed(14);
+    let mut solver = Solver::new();
+    let tray = Puzzle::tray(2, 3).unwrap();
+    let puzzles = [
+        tray.clone().with_metric(Metric::Multi).unwrap(),
+        tray,
+        Puzzle::tray(3, 3).unwrap(),
+        Puzzle::torus(3, 2).unwrap(),
+        Builtin::Theta0.puzzle(),
+    ];
+    // The puzzles and the goals take turns, so that no move is remembered for the wrong one.
+    for _ in 0..100 {
+        for puzzle in &puzzles {
+            let goal = scrambled(&mut rng, puzzle, 2);
+            let board = scrambled(&mut rng, puzzle, 60);
+            let first = solver.solve(puzzle, &board, &goal).unwrap().unwrap();
+            let all = solver.solve_all(puzzle, &board, &goal).unwrap().unwrap();
+            assert_eq!(first.first(), all.first(), "{puzzle}: {board:?}");
+            assert_eq!(first.harder(), all.harder());
+        }
+    }
+}
+
 /// The number of shortest solutions of each board of `layer`, given those of the layer before.
 fn count_solutions(
     puzzle: &Puzzle,
