@@ -4,7 +4,7 @@
 use crate::exit::{self, Exit};
 use crate::signals;
 use anyhow::Result;
-use puzgraph_engine::{Cluster, Search};
+use puzgraph_engine::{Cancel, Cluster, Search};
 
 #[derive(clap::Args, Clone, Debug)]
 #[command(next_help_heading = "Machine")]
@@ -17,20 +17,21 @@ pub struct ClusterArgs {
 }
 
 impl ClusterArgs {
-    /// Calls `lead` with `search`, which signals can stop. In a cluster only the first process
-    /// does so, and the others work for it until it ends.
+    /// Calls `lead` with `search`, which signals can stop, and with the flag that they raise. In a
+    /// cluster only the first process does so, and the others work for it until it ends.
     pub fn lead_or_follow(
         &self,
         search: Search,
-        lead: impl FnOnce(Search) -> Result<Exit>,
+        lead: impl FnOnce(Search, &Cancel) -> Result<Exit>,
     ) -> Result<Exit> {
         let Some(ranks) = self.ranks else {
-            return lead(search.cancel(&signals::watch()?));
+            let cancel = signals::watch()?;
+            return lead(search.cancel(&cancel), &cancel);
         };
         let (cancel, cluster) = signals::watch_around(|| Ok(Cluster::join(ranks as usize)?))?;
         let search = search.cancel(&cancel);
         let outcome = if cluster.rank() == 0 {
-            lead(search.cluster(&cluster))
+            lead(search.cluster(&cluster), &cancel)
         } else {
             follow(search, &cluster)
         };

@@ -1,5 +1,6 @@
 //! The program's exit codes, the code that each error leads to, and the printing of errors.
 
+use crate::formats::words::printable;
 use crate::remedies::{self, Cause};
 use puzgraph_engine::Error;
 use puzgraph_engine::solve::SolveError;
@@ -80,6 +81,9 @@ fn code_of(cause: &Cause) -> Option<Exit> {
 }
 
 /// Writes a line to standard error. Unlike `eprintln!`, it does not panic if the terminal has gone.
+///
+/// A message may quote a title or a name from a file, so control characters are replaced.
 pub fn note(line: impl std::fmt::Display) {
-    let _ = writeln!(io::stderr(), "{line}");
+    let lines: Vec<String> = line.to_string().split('\n').map(printable).collect();
+    let _ = writeln!(io::stderr(), "{}", lines.join("\n"));
 }

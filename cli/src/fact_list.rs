@@ -1,6 +1,7 @@
 //! A list of labelled values that commands such as `status` and `plan` print in two columns.
 
 use crate::exit;
+use crate::formats::words::printable;
 use std::io::{self, Write};
 
 /// The spaces between the longest label and its value.
@@ -13,8 +14,9 @@ pub struct FactList {
 }
 
 impl FactList {
+    /// Adds a fact. Its value may hold users' text, so it is made safe for a terminal.
     pub fn add(&mut self, label: &'static str, value: impl ToString) {
-        self.facts.push((label, value.to_string()));
+        self.facts.push((label, printable(&value.to_string())));
     }
 
     /// Writes one fact a line to standard output, with the values aligned.

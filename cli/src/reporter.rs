@@ -1,26 +1,42 @@
-//! Shows the progress of `run`, `resume` and `verify` on standard error: as a bar on a terminal,
-//! and as timestamped lines anywhere else.
+//! Shows the progress of `run`, `resume` and `verify` on standard error: as finished layers above a
+//! bar on a terminal, and as timestamped lines in a log.
 
-use crate::formats::words::plural_ending;
+use crate::formats::words::{counted, plural_ending, printable};
 use crate::{exit, units};
-use indicatif::{ProgressBar, ProgressStyle};
-use puzgraph_engine::{Event, Progress, Start, Summary};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use puzgraph_engine::{Depth, Event, Progress, Start, Summary};
 use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant, SystemTime};
 
 /// A log that has been silent for this long gets a line of progress.
 const LOG_INTERVAL: Duration = Duration::from_secs(30);
+/// The same for a terminal that has no bar, where somebody is waiting.
+const PLAIN_TERMINAL_INTERVAL: Duration = Duration::from_secs(3);
 /// A finished layer is not logged if the last line is more recent than this.
 const LAYER_INTERVAL: Duration = Duration::from_secs(1);
 /// The position of a full progress bar.
 pub const BAR_STEPS: u64 = 1000;
 
+/// How progress is shown.
+enum Style {
+    /// Only warnings are shown.
+    Quiet,
+    /// A terminal shows each finished layer, and a bar below them.
+    Bar(ProgressBar),
+    /// A terminal that cannot redraw a line shows each finished layer, and lines of progress.
+    PlainTerminal,
+    /// A file or a pipe gets few lines, each with its time.
+    Log,
+}
+
+/// Whether standard error can show a bar. It must be a terminal whose `TERM` is set and not `dumb`.
+pub fn can_draw_bar() -> bool {
+    !ProgressDrawTarget::stderr().is_hidden()
+}
+
 /// A listener for the events of a search.
 pub struct Reporter {
-    /// Whether only warnings are shown.
-    quiet: bool,
-    /// The progress bar, if standard error is a terminal.
-    bar: Option<ProgressBar>,
+    style: Style,
     last_line: Instant,
     /// Whether the search has begun any work. A finished run that is resumed never does.
     started: bool,
@@ -28,15 +44,19 @@ pub struct Reporter {
 
 impl Reporter {
     pub fn new(quiet: bool) -> Self {
-        let mut bar = None;
-        if !quiet && io::stderr().is_terminal() {
-            let style =
+        let style = if quiet {
+            Style::Quiet
+        } else if can_draw_bar() {
+            let template =
                 ProgressStyle::with_template("{bar:16} {wide_msg}").expect("the template is valid");
-            bar = Some(ProgressBar::new(BAR_STEPS).with_style(style));
-        }
+            Style::Bar(ProgressBar::new(BAR_STEPS).with_style(template))
+        } else if io::stderr().is_terminal() {
+            Style::PlainTerminal
+        } else {
+            Style::Log
+        };
         Self {
-            quiet,
-            bar,
+            style,
             last_line: Instant::now(),
             started: false,
         }
@@ -45,7 +65,7 @@ impl Reporter {
     pub fn event(&mut self, event: &Event) {
         match event {
             Event::Warning(warning) => self.line(format_args!("warning: {warning}")),
-            _ if self.quiet => {}
+            _ if matches!(self.style, Style::Quiet) => {}
             Event::Started(start) => self.show_start(start),
             Event::Progress(progress) => self.show_progress(progress),
             Event::Layer {
@@ -53,11 +73,18 @@ impl Reporter {
                 count,
                 published,
                 ..
-            } if self.bar.is_none() && self.last_line.elapsed() >= LAYER_INTERVAL => {
-                let check = if *published { ", as published" } else { "" };
-                self.line(format_args!("depth {depth} has {count} states{check}"));
-            }
+            } => self.show_layer(*depth, *count, *published),
             _ => {}
+        }
+    }
+
+    fn show_layer(&mut self, depth: Depth, count: u64, published: bool) {
+        let check = if published { ", as published" } else { "" };
+        if !matches!(self.style, Style::Log) {
+            let states = counted(count, "state");
+            self.line(format_args!("depth {depth} has {states}{check}"));
+        } else if self.last_line.elapsed() >= LAYER_INTERVAL {
+            self.line(format_args!("depth {depth} has {count} states{check}"));
         }
     }
 
@@ -76,10 +103,16 @@ impl Reporter {
     }
 
     fn show_progress(&mut self, progress: &Progress) {
-        if let Some(bar) = &self.bar {
-            bar.set_position((share_done(progress) * BAR_STEPS as f64) as u64);
-            bar.set_message(describe_progress(progress));
-        } else if self.last_line.elapsed() >= LOG_INTERVAL {
+        let interval = match &self.style {
+            Style::Bar(bar) => {
+                bar.set_position((share_done(progress) * BAR_STEPS as f64) as u64);
+                bar.set_message(describe_progress(progress));
+                return;
+            }
+            Style::PlainTerminal => PLAIN_TERMINAL_INTERVAL,
+            Style::Log | Style::Quiet => LOG_INTERVAL,
+        };
+        if self.last_line.elapsed() >= interval {
             self.line(describe_progress(progress));
         }
     }
@@ -104,13 +137,14 @@ impl Reporter {
 
     /// Writes a line above the bar, or to the log. It is written even if the reporter is quiet.
     pub fn line(&mut self, line: impl std::fmt::Display) {
-        if let Some(bar) = &self.bar {
-            bar.suspend(|| exit::note(line));
-        } else if self.quiet {
-            exit::note(line);
-        } else {
-            let now = humantime::format_rfc3339_seconds(SystemTime::now());
-            exit::note(format_args!("{now} {line}"));
+        let line = printable(&line.to_string());
+        match &self.style {
+            Style::Bar(bar) => bar.suspend(|| exit::note(line)),
+            Style::Quiet | Style::PlainTerminal => exit::note(line),
+            Style::Log => {
+                let now = humantime::format_rfc3339_seconds(SystemTime::now());
+                exit::note(format_args!("{now} {line}"));
+            }
         }
         self.last_line = Instant::now();
     }
@@ -118,7 +152,7 @@ impl Reporter {
 
 impl Drop for Reporter {
     fn drop(&mut self) {
-        if let Some(bar) = &self.bar {
+        if let Style::Bar(bar) = &self.style {
             bar.finish_and_clear();
         }
     }

@@ -2,7 +2,7 @@
 //! work on one run.
 
 use crate::cluster_args::ClusterArgs;
-use crate::formats::Format;
+use crate::output_args::OutputArgs;
 use crate::units::{parse_duration, parse_size};
 use puzgraph_engine::{EngineChoice, Keep, Kernel, Search};
 use std::path::PathBuf;
@@ -14,9 +14,6 @@ pub struct SearchArgs {
     /// End this call at depth N; a later call can go deeper
     #[arg(long, value_name = "N")]
     pub max_depth: Option<u32>,
-    /// How the counts are printed
-    #[arg(long, value_enum, value_name = "F", default_value_t)]
-    pub format: Format,
     /// Commit and exit with 75 after this long, as in 8h or 90min
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     pub time_limit: Option<Duration>,
@@ -39,6 +36,8 @@ pub struct SearchArgs {
     /// Print nothing on standard error but warnings and errors
     #[arg(long, short)]
     pub quiet: bool,
+    #[command(flatten)]
+    pub output: OutputArgs,
     #[command(flatten)]
     pub machine: MachineArgs,
     #[command(flatten)]

@@ -8,13 +8,18 @@ use std::time::Duration;
 /// Returns a flag that a background thread raises once `limit` has passed.
 pub fn cancel_after(limit: Duration) -> Result<Cancel> {
     let cancel = Cancel::new();
-    let timer_cancel = cancel.clone();
+    raise_after(cancel.clone(), limit)?;
+    Ok(cancel)
+}
+
+/// Has a background thread raise `cancel` once `limit` has passed.
+pub fn raise_after(cancel: Cancel, limit: Duration) -> Result<()> {
     thread::Builder::new()
         .name("timer".into())
         .spawn(move || {
             thread::sleep(limit);
-            timer_cancel.cancel();
+            cancel.cancel();
         })
         .context("cannot start the thread that keeps the time limit")?;
-    Ok(cancel)
+    Ok(())
 }

@@ -1,11 +1,10 @@
 //! Shows the progress of work that is usually over at once but sometimes takes long, such as
 //! solving a board or building a table.
 
-use crate::reporter::BAR_STEPS;
+use crate::reporter::{BAR_STEPS, can_draw_bar};
 use crate::{exit, remedies};
 use indicatif::{ProgressBar, ProgressStyle};
 use puzgraph_engine::solve::{Event, Method};
-use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -124,16 +123,11 @@ impl ProgressDisplay {
         if activity.began.elapsed() < SHOW_AFTER {
             return;
         }
-        if activity.bar.is_none() && can_draw_a_bar() {
+        if activity.bar.is_none() && can_draw_bar() {
             activity.start_bar(template);
         }
         show(activity);
     }
-}
-
-/// Whether standard error is a terminal that can redraw a line.
-fn can_draw_a_bar() -> bool {
-    io::stderr().is_terminal() && std::env::var_os("TERM").is_some_and(|name| name != "dumb")
 }
 
 /// The work that is being shown. Dropping it erases its bar.

@@ -10,7 +10,7 @@ use puzgraph_engine::table::Table;
 use std::path::PathBuf;
 use std::time::Duration;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(next_help_heading = "Solver")]
 pub struct SolverArgs {
     /// Use a table from `puzgraph table`, which also gives the puzzle and metric unless they are

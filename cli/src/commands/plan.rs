@@ -3,6 +3,7 @@
 use crate::exit::Exit;
 use crate::fact_list::FactList;
 use crate::formats::Format;
+use crate::formats::words::plural_ending;
 use crate::puzzle_args::PuzzleArgs;
 use crate::search_args::SearchArgs;
 use crate::{signals, units};
@@ -34,6 +35,11 @@ const TRIAL_TIME: Duration = Duration::from_secs(2);
     arg.help("Plan for N nodes like this one, with the disk and traffic of each")
 }))]
 #[command(mut_arg("format", |arg| arg.hide(true)))]
+#[command(mut_arg("output", |arg| arg.hide(true)))]
+#[command(mut_arg("title", |arg| arg.hide(true)))]
+#[command(mut_arg("log", |arg| arg.hide(true)))]
+#[command(mut_arg("table", |arg| arg.hide(true)))]
+#[command(mut_arg("replay_limit", |arg| arg.hide(true)))]
 #[command(mut_arg("time_limit", |arg| arg.hide(true)))]
 #[command(mut_arg("quiet", |arg| arg.hide(true)))]
 pub struct Args {
@@ -69,7 +75,7 @@ pub fn run(args: Args) -> Result<Exit> {
     } else {
         search.plan()?
     };
-    if args.json || args.search.format == Format::Json {
+    if args.json || args.search.output.format == Some(Format::Json) {
         writeln!(io::stdout(), "{}", plan_json(&plan))?;
     } else {
         facts(&plan, args.search.max_disk.is_some()).print()?;
@@ -79,6 +85,16 @@ pub fn run(args: Args) -> Result<Exit> {
 
 fn last_depth(plan: &Plan) -> usize {
     plan.layers.len() - 1
+}
+
+/// Whether the count of every planned layer is published or was counted, and none is modelled.
+fn counts_are_known(plan: &Plan) -> bool {
+    plan.known_through.index() == last_depth(plan)
+}
+
+/// Returns the radius if it is known. The depth at which the model ends can be far from it.
+fn known_radius(plan: &Plan) -> Option<usize> {
+    (plan.complete && counts_are_known(plan)).then(|| last_depth(plan))
 }
 
 fn total_states(plan: &Plan) -> f64 {
@@ -107,6 +123,7 @@ fn plan_json(plan: &Plan) -> Value {
         "threads": plan.threads,
         "depth": last_depth(plan),
         "complete": plan.complete,
+        "radius": known_radius(plan),
         "states": format!("{:.0}", total_states(plan)),
         "counts_known_through": plan.known_through,
         "published_by": plan.published_by,
@@ -164,8 +181,9 @@ fn facts(plan: &Plan, disk_is_limited: bool) -> FactList {
     facts.add("engine", format!("{}{symmetry}", plan.engine));
     facts.add("threads", plan.threads);
     let peak = size(plan.peak_disk_bytes);
-    let files = number(plan.files);
-    facts.add("peak disk", format!("{peak} in about {files} files"));
+    let files = number(units::to_three_digits(plan.files));
+    let disk = format!("{peak} including a safety margin, in about {files} files");
+    facts.add("peak disk", disk);
     facts.add("room", describe_room(plan, disk_is_limited));
     let memory = units::size(plan.memory_bytes);
     facts.add("memory", format!("up to {memory}"));
@@ -187,9 +205,15 @@ fn facts(plan: &Plan, disk_is_limited: bool) -> FactList {
 }
 
 fn describe_extent(plan: &Plan) -> String {
-    let states = number(total_states(plan));
-    let ending = if plan.complete { ", the last" } else { "" };
-    format!("{states} states to depth {}{ending}", last_depth(plan))
+    let total = total_states(plan);
+    let states = format!("{} state{}", number(total), plural_ending(total as u64));
+    let depth = last_depth(plan);
+    match (plan.complete, counts_are_known(plan)) {
+        (true, true) => format!("{states} to depth {depth}, the last"),
+        (true, false) => format!("{states} in all; the radius is not known"),
+        (false, true) => format!("{states} to depth {depth}"),
+        (false, false) => format!("about {states} to depth {depth}"),
+    }
 }
 
 fn describe_source_of_counts(plan: &Plan) -> String {
@@ -197,10 +221,10 @@ fn describe_source_of_counts(plan: &Plan) -> String {
         Some(credit) => format!("published by {credit}"),
         None => "counted just now".into(),
     };
-    let known_through = plan.known_through.index();
-    if known_through == last_depth(plan) {
+    if counts_are_known(plan) {
         return source;
     }
+    let known_through = plan.known_through;
     format!(
         "to depth {known_through}, {source}; then a model in which growth falls off like a parabola"
     )
@@ -261,8 +285,8 @@ fn add_cluster_facts(facts: &mut FactList, nodes: &NodePlan, states: f64) {
 // as `units` does, and turn to scientific notation where its units run out.
 
 fn number(number: f64) -> String {
-    if number < 1e15 {
-        units::rounded(number)
+    if units::to_three_digits(number) < 1e15 {
+        units::spoken(number)
     } else {
         format!("{number:.2e}")
     }
@@ -281,8 +305,8 @@ fn time(seconds: f64) -> String {
     let years = seconds / SECONDS_PER_YEAR;
     if years < 2.0 {
         units::duration(Duration::from_secs_f64(seconds))
-    } else if years < 1e4 {
-        format!("{years:.0} years")
+    } else if years < 1e14 {
+        format!("{} years", units::spoken(years))
     } else {
         format!("{years:.1e} years")
     }

@@ -2,7 +2,7 @@
 
 use crate::exit::Exit;
 use crate::search_args::SearchArgs;
-use crate::searching::{self, AnnounceDir};
+use crate::searching::Call;
 use puzgraph_engine::Search;
 use std::path::PathBuf;
 
@@ -13,6 +13,7 @@ use std::path::PathBuf;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   puzgraph resume fifteen
+  puzgraph resume fifteen --max-depth 35 --output fifteen.json
   puzgraph resume fifteen --max-depth 40 --threads 16 --data-dir /mnt/second-disk")]
 pub struct Args {
     /// The run's directory
@@ -22,6 +23,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
-    let search = Search::resume(&args.dir);
-    searching::run(search, &args.dir, AnnounceDir::No, &args.search)
+    let call = Call {
+        dir: &args.dir,
+        announces_dir: false,
+        puzzle_file: None,
+        args: &args.search,
+    };
+    call.run(Search::resume(&args.dir))
 }

@@ -5,7 +5,7 @@ use crate::boards::note_goal_of_search;
 use crate::exit::Exit;
 use crate::puzzle_args::PuzzleArgs;
 use crate::search_args::SearchArgs;
-use crate::searching::{self, AnnounceDir};
+use crate::searching::Call;
 use anyhow::{Context, Result};
 use puzgraph_engine::Search;
 use puzgraph_engine::group::Group;
@@ -25,6 +25,7 @@ const MAX_DIR_NAME_LENGTH: usize = 100;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   puzgraph run 3x4
+  puzgraph run 3x4 --output report.html --title 'The 11-puzzle'
   puzgraph run 3x3 --blank 1,1 --metric multi --format bfile
   puzgraph run 4x4 --dir fifteen --max-depth 35 --time-limit 8h")]
 pub struct Args {
@@ -43,22 +44,36 @@ pub fn run(args: Args) -> Result<Exit> {
     if !args.search.quiet {
         note_goal_of_search(&puzzle);
     }
-    let search = Search::new(&puzzle);
+    let run_in = |dir: &Path, announces_dir: bool| {
+        let call = Call {
+            dir,
+            announces_dir,
+            puzzle_file: puzzle_file(&args.puzzle.puzzle),
+            args: &args.search,
+        };
+        call.run(Search::new(&puzzle))
+    };
     if let Some(dir) = &args.dir {
-        return searching::run(search, dir, AnnounceDir::No, &args.search);
+        return run_in(dir, false);
     }
     if needs_lasting_dir(&puzzle, &args.search) {
         let name = default_dir_name(&puzzle, &args.puzzle.puzzle);
-        return searching::run(search, Path::new(&name), AnnounceDir::Yes, &args.search);
+        return run_in(Path::new(&name), true);
     }
     let mut temp_dir = tempfile::Builder::new()
         .prefix("puzgraph-")
         .tempdir()
         .context("cannot make a temporary directory; set TMPDIR, or give --dir")?;
-    let exit = searching::run(search, temp_dir.path(), AnnounceDir::No, &args.search)?;
+    let exit = run_in(temp_dir.path(), false)?;
     // A stopped run is kept, because the user has just been told how to resume it.
     temp_dir.disable_cleanup(exit == Exit::Stopped);
     Ok(exit)
+}
+
+/// Returns the file that the argument PUZZLE names, as in `graph:FILE`, if it names one.
+fn puzzle_file(spec: &str) -> Option<&Path> {
+    let (_, path) = spec.split_once(':')?;
+    Some(Path::new(path)).filter(|path| path.is_file())
 }
 
 /// Whether a temporary directory would not do for this search.

@@ -35,12 +35,18 @@ pub fn run(args: Args) -> Result<Exit> {
         writeln!(io::stdout(), "{}", status_json(&run, &summary))?;
         return Ok(Exit::Done);
     }
-    if !summary.counts.is_empty() {
-        formats::print(Format::Table, &summary, io::stdout().is_terminal())?;
-        writeln!(io::stdout())?;
-    }
     facts(&run, &summary, &args.dir).print()?;
+    if !summary.counts.is_empty() {
+        writeln!(io::stdout())?;
+        formats::print(Format::Table, &summary, io::stdout().is_terminal())?;
+    }
     Ok(Exit::Done)
+}
+
+/// Whether the run is partial only because its last call has built every layer that was asked for.
+fn has_reached_max_depth(run: &Run) -> bool {
+    let next_depth = run.progress().depth;
+    run.state() == State::Stopped && run.max_depth().is_some_and(|limit| limit < next_depth)
 }
 
 /// Returns the time since the last commit, which is zero if the writer's clock is ahead of ours.
@@ -64,6 +70,8 @@ fn status_json(run: &Run, summary: &Summary) -> Value {
         "writer": run.writer(),
         "depth": summary.depth(),
         "complete": summary.complete,
+        "max_depth": run.max_depth(),
+        "reached_max_depth": has_reached_max_depth(run),
         "counts": summary.counts,
         "states": progress.states.to_string(),
         "building": building,
@@ -79,13 +87,14 @@ fn status_json(run: &Run, summary: &Summary) -> Value {
 fn facts(run: &Run, summary: &Summary, dir: &Path) -> FactList {
     let progress = run.progress();
     let mut facts = FactList::default();
-    facts.add("state", describe_state(run, dir));
-    if !summary.complete {
+    facts.add("state", describe_state(run, summary, dir));
+    let has_work_left = !summary.complete && !has_reached_max_depth(run);
+    if has_work_left {
         let built = 100.0 * progress.layer_share;
         let building = format!("depth {}, {built:.0}% built", progress.depth);
         facts.add("building", building);
     }
-    if !summary.complete && progress.states_per_second > 0.0 {
+    if has_work_left && progress.states_per_second > 0.0 {
         let rate = units::rounded(progress.states_per_second);
         facts.add("rate", format!("{rate} states/s"));
         if let Some(left) = progress.time_left()
@@ -103,13 +112,23 @@ fn facts(run: &Run, summary: &Summary, dir: &Path) -> FactList {
     facts
 }
 
-fn describe_state(run: &Run, dir: &Path) -> String {
-    if matches!(run.state(), State::Finished) {
-        "finished".into()
-    } else if let Some(writer) = run.writer() {
-        format!("running, in {writer}")
-    } else {
-        let dir = shell_quoted(dir);
-        format!("stopped; carry on with: puzgraph resume {dir}")
+fn describe_state(run: &Run, summary: &Summary, dir: &Path) -> String {
+    if run.state() == State::Finished {
+        return "finished".into();
+    }
+    if let Some(writer) = run.writer() {
+        return format!("running, in {writer}");
+    }
+    let resume = format!("puzgraph resume {}", shell_quoted(dir));
+    if has_reached_max_depth(run) {
+        let depth = summary.depth();
+        let next = depth.next();
+        return format!(
+            "reached depth {depth}, as asked; go deeper with: {resume} --max-depth {next}"
+        );
+    }
+    match run.max_depth() {
+        Some(limit) => format!("stopped; carry on with: {resume} --max-depth {limit}"),
+        None => format!("stopped; carry on with: {resume}"),
     }
 }

@@ -45,7 +45,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let search = args.machine.configure(Search::resume(&args.dir));
     args.cluster
-        .lead_or_follow(search, |search| verify(search, &args))
+        .lead_or_follow(search, |search, _| verify(search, &args))
 }
 
 fn verify(search: Search, args: &Args) -> Result<Exit> {

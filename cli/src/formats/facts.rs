@@ -1,5 +1,6 @@
 //! Describes what a summary says besides its counts, so that every format says it in one way.
 
+use super::reproduce;
 use super::words::{self, counted, grouped};
 use crate::units;
 use puzgraph_engine::{Check, Provenance, Summary};
@@ -147,6 +148,19 @@ fn describe_engine(provenance: &Provenance) -> String {
         parts.push(format!("on each of {} ranks", provenance.ranks));
     }
     parts.join(", ")
+}
+
+/// Writes out each edge of the run's graph, unless it has none. A twist is that of a slide in the
+/// direction of the arrow.
+pub fn edges(summary: &Summary) -> Option<Vec<String>> {
+    let mut written = Vec::new();
+    for edge in reproduce::edges(summary)? {
+        written.push(match edge.twist {
+            0 => format!("{} – {}", edge.from, edge.to),
+            twist => format!("{} → {} (twist {twist})", edge.from, edge.to),
+        });
+    }
+    (!written.is_empty()).then_some(written)
 }
 
 /// Writes out the first `limit` farthest boards.

@@ -1,16 +1,24 @@
 //! Writes a summary as a page in GitHub's Markdown.
 
 use super::facts::{self, Fact};
-use super::rows;
 use super::words::{self, grouped};
+use super::{reproduce, rows};
 use puzgraph_engine::Summary;
 use std::fmt::{self, Write};
 
 const MAX_FARTHEST_SHOWN: usize = 24;
 
-pub fn render(summary: &Summary) -> Result<String, fmt::Error> {
+pub fn render(summary: &Summary, title: Option<&str>) -> Result<String, fmt::Error> {
     let mut out = String::new();
-    writeln!(out, "# {}\n", escape(&words::capitalised(&summary.title)))?;
+    match title {
+        Some(title) => writeln!(
+            out,
+            "# {}\n\nSearched: {}.\n",
+            escape(title),
+            escape(&summary.title)
+        )?,
+        None => writeln!(out, "# {}\n", escape(&words::capitalised(&summary.title)))?,
+    }
     writeln!(out, "This run is {}.\n", facts::extent(summary))?;
     write_list(&facts::findings(summary), &mut out)?;
 
@@ -36,6 +44,12 @@ pub fn render(summary: &Summary) -> Result<String, fmt::Error> {
     write_list(&facts::checks(summary), &mut out)?;
     writeln!(out, "\n## Provenance\n")?;
     write_list(&facts::provenance(summary), &mut out)?;
+    if let Some(command) = reproduce::command(summary) {
+        writeln!(out, "\n## Repeating the run\n\n```sh\n{command}\n```")?;
+    }
+    if let Some(edges) = facts::edges(summary) {
+        writeln!(out, "\nEdges: {}.", escape(&edges.join(", ")))?;
+    }
     Ok(out)
 }
 

@@ -13,13 +13,13 @@ mod svg;
 mod table;
 pub mod words;
 
+pub use html::Replay;
 pub use json::read as read_json;
 pub use svg::Scale;
 
 use crate::exit;
 use anyhow::{Result, bail};
 use puzgraph_engine::Summary;
-use puzgraph_engine::table::Table;
 use std::io::{self, Write};
 
 /// How a summary is written.
@@ -47,10 +47,14 @@ pub enum Format {
 pub struct Options {
     /// Whether the output goes to a terminal, where a table has bars.
     pub terminal: bool,
+    /// Whether standard error gets nothing but warnings.
+    pub quiet: bool,
+    /// The user's heading, which stands above the words that say what was searched.
+    pub title: Option<String>,
     /// The scale of a histogram.
     pub scale: Scale,
-    /// The table of distances in which a report finds the solution that it replays.
-    pub table: Option<Table>,
+    /// How a report finds the solution that it replays.
+    pub replay: Replay,
 }
 
 /// Writes `summary` to standard output. `terminal` says whether that is a terminal.
@@ -60,22 +64,27 @@ pub fn print(format: Format, summary: &Summary, terminal: bool) -> Result<()> {
         ..Options::default()
     };
     let text = render(format, std::slice::from_ref(summary), options)?;
+    Ok(print_text(&text)?)
+}
+
+/// Writes `text` to standard output.
+pub fn print_text(text: &str) -> io::Result<()> {
     let mut out = io::stdout().lock();
     exit::allow_closed_pipe(out.write_all(text.as_bytes()))?;
-    exit::allow_closed_pipe(out.flush())?;
-    Ok(())
+    exit::allow_closed_pipe(out.flush())
 }
 
 /// Returns the text of `runs` in a format. Only SVG can hold more than one run.
 pub fn render(format: Format, runs: &[Summary], options: Options) -> Result<String> {
+    let title = options.title.as_deref();
     let text = match (format, runs) {
-        (Format::Table, [run]) => table::render(run, options.terminal)?,
+        (Format::Table, [run]) => table::render(run, title, options.terminal)?,
         (Format::Bfile, [run]) => bfile(run),
-        (Format::Csv, [run]) => csv(run),
+        (Format::Csv, [run]) => csv(run, options.quiet),
         (Format::Json, [run]) => json::render(run)?,
-        (Format::Markdown, [run]) => markdown::render(run)?,
-        (Format::Html, [run]) => html::render(run, options.scale, options.table)?,
-        (Format::Svg, _) => svg::Figure::new(options.scale).draw(runs)?,
+        (Format::Markdown, [run]) => markdown::render(run, title)?,
+        (Format::Html, [run]) => html::render(run, options)?,
+        (Format::Svg, _) => svg::Figure::new(options.scale, title).draw(runs)?,
         _ => bail!(
             "{} runs were given, and only a histogram holds several; give one, or --format svg",
             runs.len()
@@ -119,8 +128,8 @@ fn bfile(summary: &Summary) -> String {
 }
 
 /// Writes CSV. That has no comments, so a partial run is marked by a note on standard error.
-fn csv(summary: &Summary) -> String {
-    if !summary.complete {
+fn csv(summary: &Summary, quiet: bool) -> String {
+    if !summary.complete && !quiet {
         exit::note(format_args!("note: {}", facts::extent(summary)));
     }
     let mut text = String::from("depth,count,cumulative\n");

@@ -14,9 +14,16 @@ const LINE_WIDTH: usize = 80;
 const GAP: &str = "  ";
 const MAX_FARTHEST_SHOWN: usize = 4;
 
-pub fn render(summary: &Summary, terminal: bool) -> Result<String, fmt::Error> {
+pub fn render(
+    summary: &Summary,
+    title: Option<&str>,
+    terminal: bool,
+) -> Result<String, fmt::Error> {
     let mut out = String::new();
     let comment = if terminal { "" } else { "# " };
+    if let Some(title) = title {
+        writeln!(out, "{comment}{}", words::printable(title))?;
+    }
     writeln!(out, "{comment}{}", words::printable(&summary.title))?;
     write_columns(&mut out, summary, comment, terminal)?;
     for line in closing_lines(summary) {
@@ -100,7 +107,7 @@ mod tests {
     #[test]
     fn only_a_terminal_gets_bars_and_they_fit_its_width() {
         let summary = Summary::new("steps", vec![1, 4_000_000, 2_000_000], true);
-        let text = render(&summary, true).unwrap();
+        let text = render(&summary, None, true).unwrap();
         let rows: Vec<&str> = text.lines().skip(2).take(3).collect();
         assert_eq!(rows[0], "    0          1           1  ▏");
         assert_eq!(
@@ -111,6 +118,6 @@ mod tests {
             rows[2],
             format!("    2  2,000,000   6,000,001  {}", "█".repeat(25))
         );
-        assert!(render(&summary, false).unwrap().is_ascii());
+        assert!(render(&summary, None, false).unwrap().is_ascii());
     }
 }

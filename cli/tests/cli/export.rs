@@ -120,6 +120,8 @@ fn a_run_without_a_committed_layer_exports_no_count() {
         let text = dir.stdout(&format!("export saved --format {format}"));
         assert_contains(&text, "no layer has been committed");
     }
+    let legend = dir.stdout("export saved saved --format svg");
+    assert_contains(&legend, "(no layer yet)");
     let again = dir.json("export saved --format json");
     assert!(again["depth"].is_null());
     assert!(again["mean"].is_null());

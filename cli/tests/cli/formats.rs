@@ -285,26 +285,59 @@ fn a_report_replays_a_shortest_solution_and_needs_nothing_else() {
 }
 
 #[test]
-fn a_large_puzzle_is_replayed_only_from_a_given_table() {
+fn a_replay_can_be_left_out_or_come_from_a_table() {
     let dir = WorkDir::new();
-    // A billion boards are added to one layer, so that the small puzzle passes for a large one.
-    let mut saved = dir.json("run 2x3 --format json");
-    saved["counts"][1] = json!(1_000_000_002);
-    saved["total"] = json!("1000000360");
-    saved["by_blank"] = json!([]);
-    dir.write("large", saved.to_string());
-    assert_contains(&export(&dir, "large", "html"), "None is shown");
+    let mut saved = dir.json("run 2x3 --dir run --format json");
+    let without = export(&dir, "run", "html --replay-limit 0");
+    assert_contains(&without, "None is shown");
 
     dir.stdout("table 2x3 --output right");
     dir.stdout("table 2x4 --output wrong");
-    let html = export(&dir, "large", "html --table right");
+    let html = export(&dir, "run", "html --replay-limit 0 --table right");
     let puzzle = Puzzle::tray(2, 3).unwrap();
     assert_eq!(replayed_boards(&html, &puzzle).len(), 22);
-    dir.run("export large --format html --table wrong")
+    dir.run("export run --format html --table wrong")
         .assert_says(2, "another puzzle");
 
     saved["farthest"][0]["tiles"] = json!([1, 2, 3, 4, 0, 5]);
     dir.write("near", saved.to_string());
     dir.run("export near --format html --table right")
         .assert_says(2, "is not 21 moves from the goal");
+}
+
+#[test]
+fn many_farthest_boards_are_folded_away() {
+    let dir = WorkDir::new();
+    let html = dir.stdout("run 3x3 --blank 1,1 --format html");
+    let (open, folded) = html.split_once("<details>").unwrap();
+    let (folded, _) = folded.split_once("</details>").unwrap();
+    assert_eq!(open.matches("<figcaption>Depth 30").count(), 5);
+    assert_eq!(folded.matches("<figcaption>Depth 30").count(), 115);
+    assert_contains(&html, "And 28 more");
+}
+
+#[test]
+fn dark_mode_replaces_every_colour_of_the_histogram() {
+    let html = WorkDir::new().stdout("run 2x2 --format html");
+    let (style, body) = html.split_once("</style>").unwrap();
+    for paint in ["fill", "stroke"] {
+        let colours: Vec<&str> = body.split(&format!(" {paint}=\"#")).skip(1).collect();
+        assert!(!colours.is_empty());
+        for colour in colours {
+            assert_contains(style, &format!("[{paint}=\"#{}\"]", &colour[..6]));
+        }
+    }
+}
+
+#[test]
+fn a_report_and_a_page_say_how_to_repeat_the_run() {
+    let dir = WorkDir::new();
+    dir.write("twisted", TWISTED_GRAPH);
+    let json = dir.json("run graph:twisted --sides 3 --dir run --format json");
+    for format in ["html", "markdown"] {
+        let text = export(&dir, "run", format);
+        assert_contains(&text, json["provenance"]["command"].as_str().unwrap());
+        assert_contains(&text, "a → b (twist 1)");
+        assert_contains(&text, "c – d");
+    }
 }

@@ -1,6 +1,7 @@
 //! Tests of the commands that look after a long run: `plan`, `status` and `verify`.
 
 use crate::support::{WorkDir, assert_contains, assert_lacks, number};
+use puzgraph_engine::{Permutations, Search};
 use serde_json::json;
 
 #[test]
@@ -55,6 +56,23 @@ fn a_plan_names_its_model_for_puzzles_of_any_size() {
 }
 
 #[test]
+fn a_plan_gives_only_a_known_radius_and_writes_numbers_in_words() {
+    let dir = WorkDir::new();
+    let modelled = dir.stdout("plan 2x7 --blank 1,3");
+    assert_contains(
+        &modelled,
+        "43.6 billion states in all; the radius is not known",
+    );
+    assert_contains(&modelled, "including a safety margin");
+    assert!(dir.json("plan 2x7 --blank 1,3 --json")["radius"].is_null());
+    assert_contains(
+        &dir.stdout("plan 3x3"),
+        "181,440 states to depth 31, the last",
+    );
+    assert_eq!(dir.json("plan 3x3 --json")["radius"], 31);
+}
+
+#[test]
 fn a_trial_times_the_disk_and_leaves_nothing() {
     let dir = WorkDir::new();
     let plan = dir.json("plan 3x3 --trial --dir run --json");
@@ -81,6 +99,37 @@ fn a_run_says_where_its_disk_will_end_and_stops_there() {
     assert_lacks(&resumed.stderr, "will not last");
 }
 
+/// Returns the first line that `status` printed, which must give the state.
+#[track_caller]
+fn state_line(status: &str) -> &str {
+    assert!(status.starts_with("state "), "{status}");
+    status.lines().next().unwrap()
+}
+
+#[test]
+fn the_hint_of_a_stopped_run_carries_on_within_its_limits() {
+    let dir = WorkDir::new();
+    let options = "--max-depth 9 --time-limit 0s --memory 1GiB --output counts.csv";
+    let stopped = dir.run(&format!("run 4x4 --dir run {options}"));
+    stopped.assert_says(75, &format!("puzgraph resume run {options}\n"));
+    assert_eq!(dir.list("."), ["run"]);
+}
+
+#[test]
+fn a_title_cannot_steer_the_terminal() {
+    let dir = WorkDir::new();
+    let swap =
+        Permutations::new("a\u{1b}[2J\u{202e}b", vec![vec![1, 0, 2], vec![0, 2, 1]]).unwrap();
+    let search = Search::permutations(&swap).dir(dir.join("run"));
+    search.max_depth(1).run().unwrap();
+    for args in ["status run", "run 2x2 --dir run", "resume run"] {
+        let outcome = dir.run(args);
+        let text = outcome.stdout + &outcome.stderr;
+        assert_contains(&text, "a\u{fffd}[2J\u{fffd}b");
+        assert_lacks(&text, "\u{1b}");
+    }
+}
+
 #[test]
 fn status_follows_a_run() {
     let dir = WorkDir::new();
@@ -94,7 +143,20 @@ fn status_follows_a_run() {
     assert_eq!(status["depth"], 2);
     assert_eq!(status["building"]["depth"], 3);
     assert_eq!(status["counts"], json!([1, 2, 2]));
-    dir.run("status run").assert_says(0, "puzgraph resume run");
+    assert_eq!(status["reached_max_depth"], true);
+    let text = dir.stdout("status run");
+    assert_contains(state_line(&text), "reached depth 2, as asked");
+    for sign_of_interruption in ["stopped", "building", "time left"] {
+        assert_lacks(&text, sign_of_interruption);
+    }
+
+    dir.run("resume run --max-depth 5 --time-limit 0")
+        .assert_code(75);
+    let status = dir.json("status run --json");
+    assert_eq!(status["max_depth"], 5);
+    assert_eq!(status["reached_max_depth"], false);
+    let hint = "stopped; carry on with: puzgraph resume run --max-depth 5";
+    assert_contains(state_line(&dir.stdout("status run")), hint);
 
     dir.stdout("resume run");
     let status = dir.json("status run --json");

@@ -83,6 +83,11 @@ impl Run {
         self.manifest.progress(&self.expectations)
     }
 
+    /// The depth limit of the last call that searched, if it had one.
+    pub fn max_depth(&self) -> Option<Depth> {
+        self.manifest.pace.max_depth
+    }
+
     /// The depths of the layers that are whole on disk, in order.
     pub fn kept_layers(&self) -> Vec<Depth> {
         self.manifest

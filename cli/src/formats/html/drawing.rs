@@ -1,44 +1,67 @@
-//! Draws boards for the report: a tray or torus as a grid of tiles, and a graph with its vertices
-//! on a circle. The classes that are used here get their looks from `report.css`.
+//! Draws boards for the report: a tray or torus as a grid of tiles, and a graph as discs joined by
+//! lines. The classes that are used here get their looks from `report.css`.
 
+use super::layout::{self, Point};
 use crate::formats::words::{self, escape_markup};
 use puzgraph_engine::puzzle::{Board, Cell, Graph, Puzzle, Shape};
-use std::f64::consts::TAU;
 use std::fmt::{self, Write};
 
 /// The radius of a tile on a graph. Like every length in this file, it is in pixels.
 const TILE_RADIUS: f64 = 14.0;
-/// The distance between neighbouring vertices along the circle, in radii of a tile.
-const VERTEX_SPACING: f64 = 3.2;
-const MIN_CIRCLE_RADIUS: f64 = 62.0;
-/// The space between a tile and its vertex's name.
-const NAME_GAP: f64 = 9.0;
-/// The room for tiles and names beside the circle, and above and below it.
-const SIDE_MARGIN: f64 = 64.0;
-const TOP_MARGIN: f64 = 36.0;
+/// The length of one unit of a graph's layout, which is about that of an edge.
+const EDGE_LENGTH: f64 = 58.0;
+/// The distance from the middle of a tile to its vertex's name.
+const NAME_DISTANCE: f64 = 22.0;
+/// About the width of one character of a name.
+const NAME_CHARACTER_WIDTH: f64 = 6.0;
+/// The room for tiles and names round the outermost vertices.
+const MARGIN: f64 = 30.0;
+/// How far each further edge between the same two vertices bends away from the one before.
+const PARALLEL_BEND: f64 = 18.0;
 /// A longer name of a vertex is cut short, and shown whole only under the pointer.
 const MAX_NAME_LENGTH: usize = 7;
 
-/// Draws `board`. If the board `before` it is given, the tiles that have moved are highlighted.
-pub fn write_board(
-    page: &mut String,
-    puzzle: &Puzzle,
-    board: &Board,
-    before: Option<&Board>,
-) -> fmt::Result {
-    let drawing = Drawing {
-        puzzle,
-        board,
-        before,
-    };
-    match puzzle.shape() {
-        Shape::Graph(graph) => drawing.write_graph(page, graph),
-        _ => drawing.write_grid(page),
+/// Draws the boards of one puzzle.
+pub struct Painter<'a> {
+    pub puzzle: &'a Puzzle,
+    /// The place of each vertex, in pixels. A tray or torus has none.
+    places: Vec<Point>,
+}
+
+impl<'a> Painter<'a> {
+    pub fn new(puzzle: &'a Puzzle) -> Self {
+        let mut places = Vec::new();
+        if let Shape::Graph(graph) = puzzle.shape() {
+            for place in layout::of(graph) {
+                places.push((place * EDGE_LENGTH).rounded());
+            }
+        }
+        Self { puzzle, places }
+    }
+
+    /// Draws `board`. If the board `before` it is given, the tiles that have moved are highlighted.
+    pub fn write_board(
+        &self,
+        page: &mut String,
+        board: &Board,
+        before: Option<&Board>,
+    ) -> fmt::Result {
+        let drawing = Drawing {
+            puzzle: self.puzzle,
+            places: &self.places,
+            board,
+            before,
+        };
+        match self.puzzle.shape() {
+            Shape::Graph(graph) => drawing.write_graph(page, graph),
+            _ => drawing.write_grid(page),
+        }
     }
 }
 
 struct Drawing<'a> {
     puzzle: &'a Puzzle,
+    places: &'a [Point],
     board: &'a Board,
     before: Option<&'a Board>,
 }
@@ -64,51 +87,121 @@ impl Drawing<'_> {
     }
 
     fn write_graph(&self, page: &mut String, graph: &Graph) -> fmt::Result {
-        let circle = Circle::new(graph.names().len());
-        let half_width = (circle.radius + SIDE_MARGIN).round();
-        let half_height = (circle.radius + TOP_MARGIN).round();
-        let width = 2.0 * half_width;
-        let height = 2.0 * half_height;
-        let view_box = format!("-{half_width} -{half_height} {width} {height}");
+        let longest_name = graph.names().iter().map(|name| name.chars().count()).max();
+        let name_width =
+            longest_name.unwrap_or(0).min(MAX_NAME_LENGTH) as f64 * NAME_CHARACTER_WIDTH;
+        let side_margin = NAME_DISTANCE + name_width + 2.0;
+        // The layout starts at the origin.
+        let right = self.places.iter().map(|place| place.x).fold(0.0, f64::max);
+        let bottom = self.places.iter().map(|place| place.y).fold(0.0, f64::max);
+        let width = right + 2.0 * side_margin;
+        let height = bottom + 2.0 * MARGIN;
+        let view_box = format!("-{side_margin} -{MARGIN} {width} {height}");
         let aria = self.aria_attributes();
         write!(
             page,
             r#"<svg class="graph" width="{width}" viewBox="{view_box}" {aria}>"#
         )?;
-        for edge in graph.edges() {
-            let (x1, y1) = circle.position(edge.from);
-            let (x2, y2) = circle.position(edge.to);
-            let class = if edge.twist == 0 {
-                ""
-            } else {
-                r#" class="twisted""#
-            };
-            write!(page, r#"<path{class} d="M{x1} {y1}L{x2} {y2}"/>"#)?;
-        }
+        self.write_edges(page, graph)?;
         for (index, name) in graph.names().iter().enumerate() {
             let cell = Cell(index as u32);
-            self.write_graph_tile(page, graph, circle, cell)?;
-            write_vertex_name(page, circle, cell, name)?;
+            self.write_graph_tile(page, graph, cell)?;
+            self.write_vertex_name(page, cell, name)?;
         }
         write!(page, "</svg>")
     }
 
+    fn write_edges(&self, page: &mut String, graph: &Graph) -> fmt::Result {
+        // The edges are sorted, so those with the same ends follow each other.
+        for parallel in graph
+            .edges()
+            .chunk_by(|a, b| a.from == b.from && a.to == b.to)
+        {
+            for (index, edge) in parallel.iter().enumerate() {
+                let from = self.places[edge.from.index()];
+                let to = self.places[edge.to.index()];
+                let class = if edge.twist == 0 {
+                    ""
+                } else {
+                    r#" class="twisted""#
+                };
+                write!(page, r#"<path{class} d="M{from}"#)?;
+                if parallel.len() == 1 {
+                    write!(page, r#"L{to}"/>"#)?;
+                    continue;
+                }
+                let bend = PARALLEL_BEND * (index as f64 - (parallel.len() - 1) as f64 / 2.0);
+                let sideways = (to - from).direction().quarter_turned();
+                let control = ((from + to) * 0.5 + sideways * bend).rounded();
+                write!(page, r#"Q{control} {to}"/>"#)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes a vertex's name beside its tile, so that it runs away from the tile.
+    fn write_vertex_name(&self, page: &mut String, cell: Cell, name: &str) -> fmt::Result {
+        let direction = self.free_direction(cell);
+        let Point { x, y } = (self.places[cell.index()] + direction * NAME_DISTANCE).rounded();
+        let anchor = if direction.x == 0.0 {
+            "middle"
+        } else if direction.x > 0.0 {
+            "start"
+        } else {
+            "end"
+        };
+        let short = escape_markup(&words::shortened(name, MAX_NAME_LENGTH));
+        write!(
+            page,
+            r#"<text class="name" x="{x}" y="{y}" text-anchor="{anchor}">"#
+        )?;
+        write!(page, "{short}<title>{}</title></text>", escape_markup(name))
+    }
+
+    /// Returns a direction from `cell` in which none of its edges runs. Up and to the right is
+    /// tried first, so that all the names of a grid stand alike.
+    fn free_direction(&self, cell: Cell) -> Point {
+        const DIRECTIONS: [(f64, f64); 8] = [
+            (1.0, -1.0),
+            (-1.0, -1.0),
+            (1.0, 1.0),
+            (-1.0, 1.0),
+            (0.0, -1.0),
+            (0.0, 1.0),
+            (1.0, 0.0),
+            (-1.0, 0.0),
+        ];
+        /// The cosine of the smallest angle between a name and an edge that is good enough.
+        const CLEAR: f64 = 0.72;
+
+        let place = self.places[cell.index()];
+        let slides = self.puzzle.slides(cell);
+        let crowding = |direction: &Point| {
+            let edges = slides
+                .iter()
+                .map(|slide| self.places[slide.from.index()] - place);
+            edges
+                .map(|edge| edge.direction().dot(*direction))
+                .fold(CLEAR, f64::max)
+        };
+        let directions = DIRECTIONS
+            .into_iter()
+            .map(|(x, y)| Point { x, y }.direction());
+        directions
+            .min_by(|a, b| crowding(a).total_cmp(&crowding(b)))
+            .unwrap_or_default()
+    }
+
     /// Draws the tile on `cell` as a disc, which is rotated as far as the tile has been turned.
-    fn write_graph_tile(
-        &self,
-        page: &mut String,
-        graph: &Graph,
-        circle: Circle,
-        cell: Cell,
-    ) -> fmt::Result {
-        let (x, y) = circle.position(cell);
+    fn write_graph_tile(&self, page: &mut String, graph: &Graph, cell: Cell) -> fmt::Result {
+        let place = self.places[cell.index()];
         let turn = self.board.turns()[cell.index()] % graph.sides();
         let degrees = turn * 360 / graph.sides();
         let class = self.class_attribute(cell.index());
         let text = self.tile_text(cell.index());
         write!(
             page,
-            r#"<g{class} transform="translate({x} {y}) rotate({degrees})">"#
+            r#"<g{class} transform="translate({place}) rotate({degrees})">"#
         )?;
         write!(page, r#"<circle r="{TILE_RADIUS}"/><text>{text}</text>"#)?;
         // A tile that can turn has a small triangle on its top.
@@ -144,48 +237,5 @@ impl Drawing<'_> {
             0 => String::new(),
             tile => tile.to_string(),
         }
-    }
-}
-
-/// Writes a vertex's name outside the circle, so that it runs away from its tile.
-fn write_vertex_name(page: &mut String, tiles: Circle, cell: Cell, name: &str) -> fmt::Result {
-    let names = Circle {
-        radius: tiles.radius + TILE_RADIUS + NAME_GAP,
-        ..tiles
-    };
-    let (x, y) = names.position(cell);
-    let anchor = if x == 0.0 {
-        "middle"
-    } else if x > 0.0 {
-        "start"
-    } else {
-        "end"
-    };
-    let short = escape_markup(&words::shortened(name, MAX_NAME_LENGTH));
-    write!(
-        page,
-        r#"<text class="name" x="{x}" y="{y}" text-anchor="{anchor}">"#
-    )?;
-    write!(page, "{short}<title>{}</title></text>", escape_markup(name))
-}
-
-/// A circle round the origin, on which the vertices lie evenly, clockwise from the top.
-#[derive(Clone, Copy)]
-struct Circle {
-    vertices: f64,
-    radius: f64,
-}
-
-impl Circle {
-    fn new(vertices: usize) -> Self {
-        let vertices = vertices as f64;
-        let circumference = vertices * VERTEX_SPACING * TILE_RADIUS;
-        let radius = (circumference / TAU).max(MIN_CIRCLE_RADIUS);
-        Self { vertices, radius }
-    }
-
-    fn position(self, cell: Cell) -> (f64, f64) {
-        let (sin, cos) = (f64::from(cell.0) / self.vertices * TAU).sin_cos();
-        ((sin * self.radius).round(), (-cos * self.radius).round())
     }
 }

@@ -4,19 +4,28 @@
 //! a checkbox, and the rules in `report.css` show or hide parts of the page by which are checked.
 
 mod drawing;
+mod layout;
 mod replay;
+mod solution;
+
+pub use solution::Replay;
 
 use super::facts::{self, Fact};
-use super::rows;
 use super::svg::{Figure, Scale};
 use super::words::{self, escape_markup, grouped};
+use super::{Options, reproduce, rows};
 use anyhow::Result;
+use drawing::Painter;
 use puzgraph_engine::Summary;
-use puzgraph_engine::puzzle::{Board, Puzzle, Shape};
-use puzgraph_engine::table::Table;
+use puzgraph_engine::puzzle::{Board, Shape};
 use std::fmt::{self, Write};
 
-const MAX_FARTHEST_SHOWN: usize = 24;
+/// Of more farthest boards than this, the later ones are folded away.
+const MAX_FARTHEST_OPEN: usize = 5;
+/// The most farthest boards that are drawn at all, which keeps the file small.
+const MAX_FARTHEST_SHOWN: usize = 120;
+/// A longer list of a graph's edges is folded away.
+const MAX_EDGES_OPEN: usize = 40;
 /// Forbids the browser to load or run anything but the page's own styles.
 const SECURITY_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
@@ -62,30 +71,39 @@ const FIGURE_SIZES: [FigureSize; 2] = [
     },
 ];
 
-/// Returns the whole page. Its histogram opens on `scale`, and its solution comes from `table` if
-/// there is one.
-pub fn render(summary: &Summary, scale: Scale, table: Option<Table>) -> Result<String> {
-    let mut page = opening(summary);
+/// Returns the whole page.
+pub fn render(summary: &Summary, options: Options) -> Result<String> {
+    let mut page = opening(summary, options.title.as_deref());
     write_facts(&mut page, &facts::findings(summary))?;
-    write_histogram(&mut page, summary, scale)?;
-    if let Some(puzzle) = &summary.puzzle
-        && let Some(board) = summary.farthest.first()
-    {
-        write_farthest(&mut page, summary, puzzle)?;
-        replay::write_section(&mut page, summary, puzzle, board, table)?;
+    write_histogram(&mut page, summary, options.scale)?;
+    if let Some(puzzle) = &summary.puzzle {
+        let painter = Painter::new(puzzle);
+        write_boards(&mut page, summary, &painter)?;
+        if let Some(board) = summary.farthest.first() {
+            let solution = options.replay.find(summary, puzzle, board, options.quiet)?;
+            replay::write_section(&mut page, &painter, board, &solution)?;
+        }
     }
     write_counts(&mut page, summary)?;
     writeln!(page, "<h2>Checks</h2>")?;
     write_facts(&mut page, &facts::checks(summary))?;
     writeln!(page, "<h2>Provenance</h2>")?;
     write_facts(&mut page, &facts::provenance(summary))?;
+    write_reproduction(&mut page, summary)?;
     writeln!(page, "</body>\n</html>")?;
     Ok(page)
 }
 
 /// Returns the page up to its title and the sentence that says whether the run is complete.
-fn opening(summary: &Summary) -> String {
-    let title = escape_markup(&words::capitalised(&summary.title));
+fn opening(summary: &Summary, title: Option<&str>) -> String {
+    let subject = escape_markup(&words::capitalised(&summary.title));
+    let (title, subtitle) = match title {
+        Some(title) => (
+            escape_markup(title),
+            format!("<p class=\"subject\">{subject}</p>\n"),
+        ),
+        None => (subject, String::new()),
+    };
     let style = include_str!("report.css");
     let extent = words::capitalised(&facts::extent(summary));
     let class = if summary.complete {
@@ -99,6 +117,7 @@ fn opening(summary: &Summary) -> String {
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
 <meta http-equiv="Content-Security-Policy" content="{SECURITY_POLICY}">
 <title>{title}</title>
 <style>
@@ -106,7 +125,7 @@ fn opening(summary: &Summary) -> String {
 </head>
 <body>
 <h1>{title}</h1>
-<p class="{class}">{extent}.</p>
+{subtitle}<p class="{class}">{extent}.</p>
 "#
     )
 }
@@ -136,6 +155,7 @@ fn write_histogram(page: &mut String, summary: &Summary, first_scale: Scale) -> 
                 width: size.width,
                 chart_height: size.chart_height,
                 has_heading: false,
+                title: None,
             };
             let svg = figure.draw(std::slice::from_ref(summary))?;
             writeln!(page, "<div class=\"{id} {}\">\n{svg}</div>", size.class)?;
@@ -145,15 +165,41 @@ fn write_histogram(page: &mut String, summary: &Summary, first_scale: Scale) -> 
     Ok(())
 }
 
-/// Draws the goal and the first farthest boards, and says how to read the drawings.
-fn write_farthest(page: &mut String, summary: &Summary, puzzle: &Puzzle) -> fmt::Result {
-    writeln!(page, "<h2>Farthest boards</h2>\n<div class=\"boards\">")?;
-    write_figure(page, puzzle, &puzzle.goal(), r#" class="goal""#, "The goal")?;
+/// Draws the goal and any farthest boards, and says how to read the drawings.
+fn write_boards(page: &mut String, summary: &Summary, painter: &Painter) -> fmt::Result {
+    let puzzle = painter.puzzle;
+    let shown = &summary.farthest[..summary.farthest.len().min(MAX_FARTHEST_SHOWN)];
+    let (open, folded) = shown.split_at(shown.len().min(MAX_FARTHEST_OPEN));
     let caption = format!("Depth {}", summary.depth());
-    for board in summary.farthest.iter().take(MAX_FARTHEST_SHOWN) {
-        write_figure(page, puzzle, board, "", &caption)?;
+
+    let heading = if shown.is_empty() {
+        "The puzzle"
+    } else {
+        "Farthest boards"
+    };
+    writeln!(page, "<h2>{heading}</h2>\n<div class=\"boards\">")?;
+    write_figure(
+        page,
+        painter,
+        &puzzle.goal(),
+        r#" class="goal""#,
+        "The goal",
+    )?;
+    for board in open {
+        write_figure(page, painter, board, "", &caption)?;
     }
     writeln!(page, "</div>")?;
+    if !folded.is_empty() {
+        let more = words::counted(folded.len() as u64, "more farthest board");
+        writeln!(
+            page,
+            "<details><summary>{more}</summary>\n<div class=\"boards\">"
+        )?;
+        for board in folded {
+            write_figure(page, painter, board, "", &caption)?;
+        }
+        writeln!(page, "</div></details>")?;
+    }
     if let Some(more) = facts::farthest_not_shown(summary, MAX_FARTHEST_SHOWN) {
         writeln!(page, "<p>{}.</p>", words::capitalised(&more))?;
     }
@@ -175,13 +221,13 @@ fn write_farthest(page: &mut String, summary: &Summary, puzzle: &Puzzle) -> fmt:
 
 fn write_figure(
     page: &mut String,
-    puzzle: &Puzzle,
+    painter: &Painter,
     board: &Board,
     attributes: &str,
     caption: &str,
 ) -> fmt::Result {
     write!(page, "<figure{attributes}>")?;
-    drawing::write_board(page, puzzle, board, None)?;
+    painter.write_board(page, board, None)?;
     writeln!(page, "<figcaption>{caption}</figcaption></figure>")
 }
 
@@ -201,4 +247,29 @@ fn write_counts(page: &mut String, summary: &Summary) -> fmt::Result {
         )?;
     }
     writeln!(page, "</tbody>\n</table></div>")
+}
+
+/// Gives the command that repeats the run, and the edges of its graph.
+fn write_reproduction(page: &mut String, summary: &Summary) -> fmt::Result {
+    if let Some(command) = reproduce::command(summary) {
+        writeln!(page, "<h2>Repeating the run</h2>")?;
+        writeln!(page, "<pre><code>{}</code></pre>", escape_markup(&command))?;
+    }
+    let Some(edges) = facts::edges(summary) else {
+        return Ok(());
+    };
+    let open = if edges.len() <= MAX_EDGES_OPEN {
+        " open"
+    } else {
+        ""
+    };
+    let count = words::counted(edges.len() as u64, "edge");
+    writeln!(
+        page,
+        "<details{open}><summary>The graph's {count}</summary>\n<ul class=\"edges\">"
+    )?;
+    for edge in edges {
+        writeln!(page, "<li>{}</li>", escape_markup(&edge))?;
+    }
+    writeln!(page, "</ul></details>")
 }

@@ -55,35 +55,34 @@ impl Style {
 
 /// The layout of a histogram. From the top it has a heading, a chart and a legend.
 #[derive(Clone, Copy)]
-pub struct Figure {
+pub struct Figure<'a> {
     pub scale: Scale,
     pub width: i32,
     /// The height of the chart with its axes, but without the heading and the legend.
     pub chart_height: i32,
     /// Whether a single run gets a heading. Several runs are always named in the legend instead.
     pub has_heading: bool,
+    /// The user's heading, which goes above any other.
+    pub title: Option<&'a str>,
 }
 
-impl Figure {
+impl<'a> Figure<'a> {
     /// Returns the layout of a figure that is a file of its own.
-    pub fn new(scale: Scale) -> Self {
+    pub fn new(scale: Scale, title: Option<&'a str>) -> Self {
         Self {
             scale,
             width: 720,
             chart_height: 380,
             has_heading: true,
+            title,
         }
     }
 
     /// Returns the `svg` element that shows `runs`.
     pub fn draw(self, runs: &[Summary]) -> Result<String> {
-        let headed_run = match runs {
-            [run] if self.has_heading => Some(run),
-            _ => None,
-        };
-        let heading_lines = if headed_run.is_some() { 2 } else { 0 };
+        let heading = self.heading(runs);
         let named_runs = if runs.len() > 1 { runs.len() } else { 0 };
-        let chart_top = LINE_HEIGHT * heading_lines + 12;
+        let chart_top = LINE_HEIGHT * heading.len() as i32 + 12;
         let chart_bottom = chart_top + self.chart_height;
         let legend_top = chart_bottom + LEGEND_MARGIN;
         let height = legend_top + LINE_HEIGHT * (named_runs as i32 + 1) + LEGEND_MARGIN;
@@ -92,9 +91,7 @@ impl Figure {
         let size = ((self.width * ZOOM) as u32, (height * ZOOM) as u32);
         let area = SVGBackend::with_string(&mut svg, size).into_drawing_area();
         area.fill(&WHITE)?;
-        if let Some(run) = headed_run {
-            self.draw_heading(&area, run)?;
-        }
+        self.draw_heading(&area, &heading)?;
         self.draw_chart(&area, runs, chart_top, height - chart_bottom)?;
         self.draw_legend(&area, runs, legend_top + LINE_HEIGHT / 2)?;
         area.present()?;
@@ -114,21 +111,39 @@ impl Figure {
             .map(|run| format!("{} ({})", run.title, facts::extent(run)))
             .collect();
         let titles = words::escape_markup(&titles.join("; "));
+        let heading = words::escape_markup(self.title.unwrap_or("Counts by depth"));
         let width = self.width;
         let view_box = format!("0 0 {} {}", width * ZOOM, height * ZOOM);
         format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
-             viewBox=\"{view_box}\" role=\"img\">\n<title>Counts by depth: {titles}</title>\n{body}"
+             viewBox=\"{view_box}\" role=\"img\">\n<title>{heading}: {titles}</title>\n{body}"
         )
     }
 
-    fn draw_heading(self, area: &Area, run: &Summary) -> Result<()> {
-        let x = LEFT_MARGIN;
-        let y = 16;
-        let title = self.cut_to_fit(&run.title, "", x, TITLE_FONT_SIZE);
-        draw_text(area, &title, point(x, y), TITLE_FONT_SIZE)?;
-        let extent = self.cut_to_fit(&facts::extent(run), "", x, SUBTITLE_FONT_SIZE);
-        draw_text(area, &extent, point(x, y + LINE_HEIGHT), SUBTITLE_FONT_SIZE)
+    /// Returns the lines above the chart.
+    fn heading(self, runs: &[Summary]) -> Vec<String> {
+        let mut lines = Vec::new();
+        lines.extend(self.title.map(String::from));
+        if let [run] = runs
+            && self.has_heading
+        {
+            lines.push(words::capitalised(&run.title));
+            lines.push(words::capitalised(&facts::extent(run)));
+        }
+        lines
+    }
+
+    /// Draws the lines above the chart, the first of them larger than the others.
+    fn draw_heading(self, area: &Area, lines: &[String]) -> Result<()> {
+        let mut y = 16;
+        let mut font_size = TITLE_FONT_SIZE;
+        for line in lines {
+            let line = self.cut_to_fit(line, "", LEFT_MARGIN, font_size);
+            draw_text(area, &line, point(LEFT_MARGIN, y), font_size)?;
+            y += LINE_HEIGHT;
+            font_size = SUBTITLE_FONT_SIZE;
+        }
+        Ok(())
     }
 
     /// Draws the axes and the counts, and leaves the given margins free above and below them.
@@ -204,20 +219,22 @@ impl Figure {
         draw_mark(area, point(LEFT_MARGIN + 11, y), index, true)?;
         let ending = if run.complete {
             String::new()
+        } else if run.counts.is_empty() {
+            " (no layer yet)".into()
         } else {
             format!(" (partial, to depth {})", run.depth())
         };
         let x = LEFT_MARGIN + 30;
-        let name = self.cut_to_fit(&run.title, &ending, x, LABEL_FONT_SIZE);
+        let name = self.cut_to_fit(&words::capitalised(&run.title), &ending, x, LABEL_FONT_SIZE);
         draw_text(area, &name, point(x, y), LABEL_FONT_SIZE)
     }
 
-    /// Returns `text` as a printable sentence with `ending` after it. The text, but never the
+    /// Returns `text` in printable characters, with `ending` after it. The text, but never the
     /// ending, is cut short if the line would pass the figure's edge when it starts at `x`.
     fn cut_to_fit(self, text: &str, ending: &str, x: i32, font_size: i32) -> String {
         // A letter is about half as wide as the font is high.
         let letters = ((self.width - x) * 2 / font_size) as usize;
-        let text = words::printable(&words::capitalised(text));
+        let text = words::printable(text);
         words::shortened(&text, letters.saturating_sub(ending.len())) + ending
     }
 }
