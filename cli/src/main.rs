@@ -11,6 +11,7 @@
 mod boards;
 mod cluster_args;
 mod commands;
+mod counts_file;
 mod exit;
 mod fact_list;
 mod formats;

@@ -1,24 +1,104 @@
-//! Reads the argument RUN, which is a run's directory or its JSON export.
+//! Opens a path that holds results: a run's directory, its JSON export, or a table of counts.
+//!
+//! What a file holds is told from its content. It is opened only once, so it may be a pipe.
 
-use crate::formats;
-use anyhow::{Context, Result};
+use crate::{counts_file, formats};
+use anyhow::{Context, Result, bail, ensure};
 use puzgraph_engine::{Run, Summary};
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
-/// The size of the largest JSON export that is read.
-const MAX_EXPORT_BYTES: u64 = 256 << 20;
+/// This much of a file's start is enough to tell whether it is JSON.
+const START_BYTES: u64 = 4096;
+/// A pipe might never end, so no more than this is read from one. A plain file has no limit.
+const MAX_PIPED_GIB: u64 = 2;
 
 /// Reads the summary of a run's directory or of a JSON export.
 pub fn load_summary(path: &Path) -> Result<Summary> {
-    // A path that does not exist is taken for a run, so that the error says there is no run there.
-    if path.is_dir() || !path.exists() {
+    if is_run_dir(path) {
         return Ok(Run::open(path)?.summary()?);
     }
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_EXPORT_BYTES).read_to_end(&mut bytes))
-        .with_context(|| format!("cannot read {}", path.display()))?;
-    formats::read_json(&bytes).with_context(|| path.display().to_string())
+    let summary = OpenFile::open(path)?.read_export();
+    summary.with_context(|| path.display().to_string())
+}
+
+/// Like [`load_summary`], but also reads a b-file or a CSV export.
+pub fn load_summary_or_counts(path: &Path) -> Result<Saved> {
+    if !path.exists() {
+        bail!(
+            "{}: there is no such file or directory; give a run, an export or a b-file",
+            path.display()
+        );
+    }
+    if is_run_dir(path) {
+        return Ok(Saved::Summary(Box::new(load_summary(path)?)));
+    }
+    let file = OpenFile::open(path)?;
+    let saved = if file.is_json() {
+        file.read_export().map(Box::new).map(Saved::Summary)
+    } else {
+        counts_file::read(file.into_reader()).map(Saved::Counts)
+    };
+    saved.with_context(|| path.display().to_string())
+}
+
+/// What [`load_summary_or_counts`] has found.
+pub enum Saved {
+    Summary(Box<Summary>),
+    /// The counts of a b-file or a CSV export, as [`counts_file::read`] returns them.
+    Counts(Vec<u64>),
+}
+
+/// Whether `path` is to be read as a run's directory. A path that does not exist is, so that the
+/// error says that there is no run there.
+pub fn is_run_dir(path: &Path) -> bool {
+    path.is_dir() || !path.exists()
+}
+
+/// A file whose first bytes have been read.
+struct OpenFile {
+    start: Vec<u8>,
+    rest: File,
+}
+
+impl OpenFile {
+    fn open(path: &Path) -> Result<Self> {
+        let open = || -> io::Result<Self> {
+            let rest = File::open(path)?;
+            let mut start = Vec::new();
+            (&rest).take(START_BYTES).read_to_end(&mut start)?;
+            Ok(Self { start, rest })
+        };
+        open().with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    fn is_json(&self) -> bool {
+        let text = String::from_utf8_lossy(&self.start);
+        let text = text.trim_start_matches('\u{feff}').trim_start();
+        text.starts_with('{')
+    }
+
+    fn into_reader(self) -> impl Read {
+        io::Cursor::new(self.start).chain(self.rest)
+    }
+
+    fn read_export(self) -> Result<Summary> {
+        // Any other file may be huge, and its start is enough for the error.
+        if !self.is_json() {
+            return formats::read_json(&self.start);
+        }
+        let limit = if self.rest.metadata()?.is_file() {
+            u64::MAX
+        } else {
+            MAX_PIPED_GIB << 30
+        };
+        let mut bytes = Vec::new();
+        self.into_reader().take(limit).read_to_end(&mut bytes)?;
+        ensure!(
+            (bytes.len() as u64) < limit,
+            "it is past the limit of {MAX_PIPED_GIB} GiB for a pipe; save the export as a file"
+        );
+        formats::read_json(&bytes)
+    }
 }

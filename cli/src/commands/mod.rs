@@ -4,6 +4,7 @@
 //! `run` that carries the command out.
 
 mod apply;
+mod compare;
 mod completions;
 mod cycles;
 mod export;
@@ -29,6 +30,7 @@ pub enum Command {
     Status(status::Args),
     Verify(verify::Args),
     Export(export::Args),
+    Compare(compare::Args),
     Solvable(solvable::Args),
     Solve(solve::Args),
     Apply(apply::Args),
@@ -49,6 +51,7 @@ impl Command {
             Self::Status(args) => status::run(args),
             Self::Verify(args) => verify::run(args),
             Self::Export(args) => export::run(args),
+            Self::Compare(args) => compare::run(args),
             Self::Solvable(args) => solvable::run(args),
             Self::Solve(args) => solve::run(args),
             Self::Apply(args) => apply::run(args),

@@ -2,6 +2,7 @@
 
 mod boards;
 mod cluster;
+mod compare;
 mod export;
 mod faults;
 mod formats;
