@@ -165,7 +165,8 @@ fn status_follows_a_run() {
     assert!(status["building"].is_null(), "{status}");
 }
 
-/// Makes a sound run to depth 20, damages a pack of its last layer, and checks that the damage is
+/// Makes a sound run to depth 20, damages a pack of its last layer beyond what its parity can mend,
+/// and checks that the damage is
 /// found and named.
 fn damaged_run(keep_layers: u32) -> WorkDir {
     let dir = WorkDir::new();
@@ -173,13 +174,16 @@ fn damaged_run(keep_layers: u32) -> WorkDir {
         "run 3x3 --dir run --max-depth 20 --keep-layers {keep_layers}"
     ));
     let verdict = dir.stdout("verify run --deep");
-    assert_contains(&verdict, "layer 20, with the");
+    assert_contains(
+        &verdict,
+        "depths 0 to 20, which hold all 54802 states, with the",
+    );
     assert_contains(&verdict, "sound");
 
     // The last pack by name belongs to the newest layer.
     let names = dir.list("run");
     let pack = names.iter().rfind(|name| name.ends_with(".pack")).unwrap();
-    dir.flip_bit(&format!("run/{pack}"), 50);
+    dir.write(&format!("run/{pack}"), "");
     dir.run("verify run").assert_says(3, pack);
     dir.run("resume run").assert_says(3, pack);
     dir

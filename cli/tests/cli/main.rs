@@ -7,6 +7,7 @@ mod export;
 mod faults;
 mod formats;
 mod group;
+mod guards;
 mod long_runs;
 mod manual;
 mod output;
