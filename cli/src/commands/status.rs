@@ -79,6 +79,8 @@ fn status_json(run: &Run, summary: &Summary) -> Value {
         "seconds_left": seconds_left,
         "disk_bytes": progress.disk_bytes,
         "peak_disk_bytes": summary.provenance.peak_disk_bytes,
+        "mendings": summary.provenance.mendings,
+        "warning": summary.provenance.mendings.warning(),
         "kept_layers": run.kept_layers(),
         "commit_age_seconds": commit_age(summary).as_secs(),
     })
@@ -109,6 +111,11 @@ fn facts(run: &Run, summary: &Summary, dir: &Path) -> FactList {
     facts.add("disk", format!("{disk}, and {peak} at the peak"));
     let age = units::duration(commit_age(summary));
     facts.add("last commit", format!("{age} ago"));
+    let mendings = summary.provenance.mendings;
+    facts.add("faults mended", formats::describe_mendings(mendings));
+    if let Some(warning) = mendings.warning() {
+        facts.add("warning", warning);
+    }
     facts
 }
 

@@ -1,9 +1,10 @@
 //! Describes what a summary says besides its counts, so that every format says it in one way.
 
+use super::rebuilt::describe_rebuilt;
 use super::reproduce;
 use super::words::{self, counted, grouped};
 use crate::units;
-use puzgraph_engine::{Check, Provenance, Summary};
+use puzgraph_engine::{Check, Mendings, Provenance, Summary};
 
 /// A label and its value.
 pub struct Fact {
@@ -80,7 +81,25 @@ pub fn checks(summary: &Summary) -> Vec<Fact> {
         let totals = describe_check(checks.blank_totals, "each equals the group's order");
         facts.push(Fact::new("Totals by the blank's cell", totals));
     }
+    facts.push(Fact::new("Balance of edges", describe_balance(summary)));
+    for rebuilt in &checks.rebuilt {
+        facts.push(Fact::new("Built again", describe_rebuilt(rebuilt, summary)));
+    }
     facts
+}
+
+/// Says in which layers the moves to the neighbouring layers were counted and found to balance.
+fn describe_balance(summary: &Summary) -> String {
+    let layers = summary.checks.balanced_layers;
+    match summary.checks.balanced_through {
+        None => "not checked in any layer".into(),
+        Some(_) if layers == summary.counts.len() => "holds at every depth".into(),
+        Some(depth) if layers == depth.index() + 1 => format!("holds to depth {depth}"),
+        Some(depth) => format!(
+            "holds in {}, the deepest at depth {depth}; the others were not checked",
+            counted(layers as u64, "layer")
+        ),
+    }
 }
 
 fn describe_check(check: Check, if_passed: &'static str) -> &'static str {
@@ -131,8 +150,24 @@ pub fn provenance(summary: &Summary) -> Vec<Fact> {
         Fact::new("Time", time),
         Fact::new("Resumes", grouped(provenance.resumes.into())),
         Fact::new("Peak disk", units::size(provenance.peak_disk_bytes)),
+        Fact::new("Faults mended", describe_mendings(provenance.mendings)),
     ]);
+    if let Some(warning) = provenance.mendings.warning() {
+        facts.push(Fact::new("Warning", warning));
+    }
     facts
+}
+
+/// Says how many faults of the machine a run has noticed and mended.
+pub fn describe_mendings(mendings: Mendings) -> String {
+    if mendings.total() == 0 {
+        return "none".into();
+    }
+    format!(
+        "{} in memory and {} on disk",
+        grouped(mendings.memory),
+        grouped(mendings.disk)
+    )
 }
 
 fn describe_engine(provenance: &Provenance) -> String {
@@ -185,4 +220,30 @@ pub fn farthest_not_shown(summary: &Summary, limit: usize) -> Option<String> {
         grouped(not_shown),
         grouped(stored as u64)
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use puzgraph_engine::Depth;
+
+    #[test]
+    fn the_balance_of_edges_is_claimed_only_for_the_layers_that_were_checked() {
+        let mut summary = Summary::new("steps", vec![1, 2, 2, 1], true);
+        for (layers, through, expected) in [
+            (0, None, "not checked in any layer"),
+            (4, Some(Depth(3)), "holds at every depth"),
+            (3, Some(Depth(2)), "holds to depth 2"),
+            (
+                2,
+                Some(Depth(3)),
+                "holds in 2 layers, the deepest at depth 3;",
+            ),
+        ] {
+            summary.checks.balanced_layers = layers;
+            summary.checks.balanced_through = through;
+            let text = describe_balance(&summary);
+            assert!(text.starts_with(expected), "{text}");
+        }
+    }
 }

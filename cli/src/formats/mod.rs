@@ -13,6 +13,7 @@ mod svg;
 mod table;
 pub mod words;
 
+pub use facts::describe_mendings;
 pub use html::Replay;
 pub use json::read as read_json;
 pub use svg::Scale;

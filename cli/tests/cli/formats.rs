@@ -311,8 +311,8 @@ fn many_farthest_boards_are_folded_away() {
     let html = dir.stdout("run 3x3 --blank 1,1 --format html");
     let (open, folded) = html.split_once("<details>").unwrap();
     let (folded, _) = folded.split_once("</details>").unwrap();
-    assert_eq!(open.matches("<figcaption>Depth 30").count(), 5);
-    assert_eq!(folded.matches("<figcaption>Depth 30").count(), 115);
+    assert_eq!(open.matches("<figcaption>Depth 30").count(), 4);
+    assert_eq!(folded.matches("<figcaption>Depth 30").count(), 116);
     assert_contains(&html, "And 28 more");
 }
 
@@ -339,5 +339,27 @@ fn a_report_and_a_page_say_how_to_repeat_the_run() {
         assert_contains(&text, json["provenance"]["command"].as_str().unwrap());
         assert_contains(&text, "a → b (twist 1)");
         assert_contains(&text, "c – d");
+    }
+}
+
+#[test]
+fn the_balance_of_edges_and_the_mended_faults_are_shown() {
+    let dir = WorkDir::new();
+    let mut saved = dir.json("run 2x3 --dir run --max-depth 6 --format json");
+    for format in ["table", "markdown", "html"] {
+        assert_contains(&export(&dir, "run", format), "holds to depth 5");
+    }
+    assert_contains(&export(&dir, "run", "markdown"), "Faults mended: none");
+    assert_contains(&dir.stdout("status run"), "faults mended  none");
+    let status = dir.json("status run --json");
+    assert_eq!(status["mendings"], json!({ "memory": 0, "disk": 0 }));
+    assert_eq!(status.get("warning"), Some(&Value::Null));
+
+    saved["provenance"]["mendings"] = json!({ "memory": 50, "disk": 1 });
+    dir.write("saved", saved.to_string());
+    for format in ["markdown", "html"] {
+        let text = export(&dir, "saved", format);
+        assert_contains(&text, "50 in memory and 1 on disk");
+        assert_contains(&text, "memory is failing");
     }
 }

@@ -158,8 +158,8 @@ impl Drawing<'_> {
         write!(page, "{short}<title>{}</title></text>", escape_markup(name))
     }
 
-    /// Returns a direction from `cell` in which none of its edges runs. Up and to the right is
-    /// tried first, so that all the names of a grid stand alike.
+    /// Returns a direction from `cell` that is free of its edges and of nearby tiles. Up and to the
+    /// right is tried first, so that all the names of a grid stand alike.
     fn free_direction(&self, cell: Cell) -> Point {
         const DIRECTIONS: [(f64, f64); 8] = [
             (1.0, -1.0),
@@ -175,14 +175,19 @@ impl Drawing<'_> {
         const CLEAR: f64 = 0.72;
 
         let place = self.places[cell.index()];
-        let slides = self.puzzle.slides(cell);
+        let mut obstacles = Vec::new();
+        for slide in self.puzzle.slides(cell) {
+            obstacles.push(self.places[slide.from.index()]);
+        }
+        let is_near = |other: &&Point| (**other - place).length() < 1.2 * EDGE_LENGTH;
+        obstacles.extend(self.places.iter().filter(is_near));
         let crowding = |direction: &Point| {
-            let edges = slides
-                .iter()
-                .map(|slide| self.places[slide.from.index()] - place);
-            edges
-                .map(|edge| edge.direction().dot(*direction))
-                .fold(CLEAR, f64::max)
+            let mut greatest_cosine = CLEAR;
+            for &obstacle in &obstacles {
+                greatest_cosine =
+                    greatest_cosine.max((obstacle - place).direction().dot(*direction));
+            }
+            greatest_cosine
         };
         let directions = DIRECTIONS
             .into_iter()

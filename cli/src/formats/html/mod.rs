@@ -21,7 +21,7 @@ use puzgraph_engine::puzzle::{Board, Shape};
 use std::fmt::{self, Write};
 
 /// Of more farthest boards than this, the later ones are folded away.
-const MAX_FARTHEST_OPEN: usize = 5;
+const MAX_FARTHEST_OPEN: usize = 4;
 /// The most farthest boards that are drawn at all, which keeps the file small.
 const MAX_FARTHEST_SHOWN: usize = 120;
 /// A longer list of a graph's edges is folded away.

@@ -32,7 +32,7 @@ pub fn of(graph: &Graph) -> Vec<Point> {
         }
     }
     let places = match natural_shape(&neighbours) {
-        Some(places) => in_reading_order(places),
+        Some(places) => in_reading_order(places, &order_of_names(graph)),
         None => circle(neighbours.len()),
     };
     let corner = Point {
@@ -106,15 +106,28 @@ fn needed_enlargement(places: &[Point], neighbours: &[Vec<usize>]) -> f64 {
     factor
 }
 
-/// Turns and mirrors a layout so that its vertices come as nearly as they can in reading order. A
-/// board then looks as it is written.
-fn in_reading_order(mut places: Vec<Point>) -> Vec<Point> {
+/// Returns the vertices sorted by the numbers in their names, and then alphabetically. For names
+/// such as `(0, 9)`, `(0, 10)` and `(1, 0)`, that is the order in which a grid is read.
+fn order_of_names(graph: &Graph) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..graph.names().len()).collect();
+    order.sort_by_cached_key(|&vertex| {
+        let name = &graph.names()[vertex];
+        let parts = name.split(|c: char| !c.is_ascii_digit());
+        let numbers: Vec<u64> = parts.filter_map(|digits| digits.parse().ok()).collect();
+        (numbers, name)
+    });
+    order
+}
+
+/// Turns and mirrors a layout so that reading it by rows meets the vertices as nearly as possible
+/// in `order`.
+fn in_reading_order(mut places: Vec<Point>, order: &[usize]) -> Vec<Point> {
     let mut best = places.clone();
     for _ in 0..4 {
         places = places.iter().map(|place| place.quarter_turned()).collect();
         let mirrored = places.iter().map(|&Point { x, y }| Point { x: -x, y });
         for candidate in [places.clone(), mirrored.collect()] {
-            if pairs_in_reading_order(&candidate) > pairs_in_reading_order(&best) {
+            if pairs_in_reading_order(&candidate, order) > pairs_in_reading_order(&best, order) {
                 best = candidate;
             }
         }
@@ -123,12 +136,12 @@ fn in_reading_order(mut places: Vec<Point>) -> Vec<Point> {
 }
 
 /// Counts the pairs of vertices of which the later is in a lower row, or to the right in the same.
-fn pairs_in_reading_order(places: &[Point]) -> usize {
+fn pairs_in_reading_order(places: &[Point], order: &[usize]) -> usize {
     const HALF_ROW: f64 = 0.5;
     let mut pairs = 0;
-    for (vertex, &later) in places.iter().enumerate() {
-        for &earlier in &places[..vertex] {
-            let step = later - earlier;
+    for (index, &later) in order.iter().enumerate() {
+        for &earlier in &order[..index] {
+            let step = places[later] - places[earlier];
             if step.y > HALF_ROW || (step.y > -HALF_ROW && step.x > 0.0) {
                 pairs += 1;
             }
@@ -137,10 +150,10 @@ fn pairs_in_reading_order(places: &[Point]) -> usize {
     pairs
 }
 
-/// Spreads the vertices evenly round a circle, clockwise from the top.
+/// Spreads the vertices evenly round a circle, clockwise from the top and one unit apart.
 fn circle(vertices: usize) -> Vec<Point> {
     let angle = TAU / vertices as f64;
-    let radius = (VERTEX_CLEARANCE / (2.0 * (angle / 2.0).sin())).max(1.0);
+    let radius = (0.5 / (angle / 2.0).sin()).max(1.0);
     (0..vertices)
         .map(|vertex| Point::at_angle(vertex as f64 * angle - TAU / 4.0) * radius)
         .collect()
@@ -218,6 +231,15 @@ mod tests {
                 }
             }
         }
+    }
+
+    #[test]
+    fn a_grid_whose_names_are_coordinates_is_drawn_by_them() {
+        let mut cells = cells("####/####/####");
+        fastrand::Rng::with_seed(3).shuffle(&mut cells);
+        let names = cells.iter().map(|cell| format!("({}, {})", cell.y, cell.x));
+        let edges = graph_of_cells(&cells).edges().to_vec();
+        assert_eq!(of(&Graph::new(names.collect(), edges, 1).unwrap()), cells);
     }
 
     #[test]
