@@ -16,10 +16,10 @@ pub mod words;
 pub use facts::describe_mendings;
 pub use html::Replay;
 pub use json::read as read_json;
-pub use svg::Scale;
+pub use svg::{Overlay, Scale};
 
 use crate::exit;
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use puzgraph_engine::Summary;
 use std::io::{self, Write};
 
@@ -54,6 +54,8 @@ pub struct Options {
     pub title: Option<String>,
     /// The scale of a histogram.
     pub scale: Scale,
+    /// The counts that a histogram draws over those of the runs.
+    pub overlays: Vec<Overlay>,
     /// How a report finds the solution that it replays.
     pub replay: Replay,
 }
@@ -77,6 +79,15 @@ pub fn print_text(text: &str) -> io::Result<()> {
 
 /// Returns the text of `runs` in a format. Only SVG can hold more than one run.
 pub fn render(format: Format, runs: &[Summary], options: Options) -> Result<String> {
+    if let Some(overlay) = options.overlays.first() {
+        let has_histogram = format == Format::Svg || (format == Format::Html && !runs.is_empty());
+        ensure!(
+            has_histogram,
+            "{} holds only counts, which can only be drawn in a histogram; add --format svg, or \
+             give a run's directory or its JSON export",
+            overlay.name
+        );
+    }
     let title = options.title.as_deref();
     let text = match (format, runs) {
         (Format::Table, [run]) => table::render(run, title, options.terminal)?,
@@ -85,7 +96,7 @@ pub fn render(format: Format, runs: &[Summary], options: Options) -> Result<Stri
         (Format::Json, [run]) => json::render(run)?,
         (Format::Markdown, [run]) => markdown::render(run, title)?,
         (Format::Html, [run]) => html::render(run, options)?,
-        (Format::Svg, _) => svg::Figure::new(options.scale, title).draw(runs)?,
+        (Format::Svg, _) => svg::Figure::new(options.scale, title, &options.overlays).draw(runs)?,
         _ => bail!(
             "{} runs were given, and only a histogram holds several; give one, or --format svg",
             runs.len()

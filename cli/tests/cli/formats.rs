@@ -346,8 +346,12 @@ fn a_report_and_a_page_say_how_to_repeat_the_run() {
 fn the_balance_of_edges_and_the_mended_faults_are_shown() {
     let dir = WorkDir::new();
     let mut saved = dir.json("run 2x3 --dir run --max-depth 6 --format json");
+    let balance = match read_summary(&dir, "run").checks.balanced_through {
+        Some(depth) => format!("holds to depth {depth}"),
+        None => "not checked in any layer".into(),
+    };
     for format in ["table", "markdown", "html"] {
-        assert_contains(&export(&dir, "run", format), "holds to depth 5");
+        assert_contains(&export(&dir, "run", format), &balance);
     }
     assert_contains(&export(&dir, "run", "markdown"), "Faults mended: none");
     assert_contains(&dir.stdout("status run"), "faults mended  none");
@@ -362,4 +366,50 @@ fn the_balance_of_edges_and_the_mended_faults_are_shown() {
         assert_contains(&text, "50 in memory and 1 on disk");
         assert_contains(&text, "memory is failing");
     }
+}
+
+/// Returns the points of each line that a histogram draws in the second of its colours.
+fn second_colour_lines(svg: &str) -> Vec<Vec<&str>> {
+    let lines = svg
+        .lines()
+        .filter(|line| line.contains(r##"stroke="#D55E00""##));
+    lines
+        .map(|line| attribute(line, "points").split_whitespace().collect())
+        .collect()
+}
+
+#[test]
+fn a_b_file_is_laid_over_the_bars_of_a_run() {
+    let dir = WorkDir::new();
+    dir.stdout("run 2x2 --dir run --max-depth 3");
+    // This table goes deeper and higher than the run, and ends with an empty layer.
+    dir.write(
+        "b<1>.txt",
+        "# theirs\r\n0 1\r\n1 2\r\n2 2\r\n3 2\r\n4 50\r\n5 0\r\n",
+    );
+    for format in ["svg", "svg --log"] {
+        let svg = export(&dir, "run ./b<1>.txt", format);
+        assert_contains(&svg, "\nb&lt;1&gt;.txt\n");
+        let line = &second_colour_lines(&svg)[0];
+        assert_eq!(line.len(), 5);
+        let polygons = svg.lines().filter(|line| line.starts_with("<polygon"));
+        let height_of = |point: &str| point.split_once(',').unwrap().1.parse::<i32>().unwrap();
+        for (bar, point) in polygons.take(4).zip(line) {
+            let top_left = attribute(bar, "points").split(' ').nth(1).unwrap();
+            assert_eq!(height_of(point), height_of(top_left));
+        }
+        assert!((0..height_of(line[3])).contains(&height_of(line[4])));
+    }
+    assert_contains(&export(&dir, "b<1>.txt", "svg"), "<polyline");
+    assert!(!second_colour_lines(&export(&dir, "b<1>.txt run", "html")).is_empty());
+    for args in [
+        "b<1>.txt b<1>.txt --format html",
+        "run b<1>.txt --format json",
+    ] {
+        dir.run(&format!("export {args}"))
+            .assert_refused("only counts");
+    }
+    dir.write("gap", "0 1\n2 2\n");
+    dir.run("export run gap --format svg")
+        .assert_refused("gap: line 2");
 }

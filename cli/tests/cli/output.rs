@@ -45,7 +45,7 @@ fn a_bad_output_is_found_before_the_search_starts() {
         ("--log", 2, "--log"),
         ("--replay-limit 1s", 2, "--replay-limit"),
     ] {
-        let outcome = dir.run(&format!("run graph:edges --dir run {args}"));
+        let outcome = dir.run(&format!("run graph:edges --dir run --quiet {args}"));
         outcome.assert_says(code, cause);
         assert_eq!(outcome.stderr.lines().count(), 1, "{outcome:#?}");
         assert_eq!(dir.list("."), ["edges", "loop"], "{args}");

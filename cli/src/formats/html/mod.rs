@@ -75,7 +75,7 @@ const FIGURE_SIZES: [FigureSize; 2] = [
 pub fn render(summary: &Summary, options: Options) -> Result<String> {
     let mut page = opening(summary, options.title.as_deref());
     write_facts(&mut page, &facts::findings(summary))?;
-    write_histogram(&mut page, summary, options.scale)?;
+    write_histogram(&mut page, summary, &options)?;
     if let Some(puzzle) = &summary.puzzle {
         let painter = Painter::new(puzzle);
         write_boards(&mut page, summary, &painter)?;
@@ -138,10 +138,14 @@ fn write_facts(page: &mut String, facts: &[Fact]) -> fmt::Result {
     writeln!(page, "</dl>")
 }
 
-fn write_histogram(page: &mut String, summary: &Summary, first_scale: Scale) -> Result<()> {
+fn write_histogram(page: &mut String, summary: &Summary, options: &Options) -> Result<()> {
     writeln!(page, "<h2>Histogram</h2>\n<section class=\"histogram\">")?;
     for ScaleButton { scale, id, label } in SCALE_BUTTONS {
-        let checked = if scale == first_scale { " checked" } else { "" };
+        let checked = if scale == options.scale {
+            " checked"
+        } else {
+            ""
+        };
         write!(
             page,
             r#"<input type="radio" name="scale" id="{id}"{checked}>"#
@@ -156,6 +160,7 @@ fn write_histogram(page: &mut String, summary: &Summary, first_scale: Scale) -> 
                 chart_height: size.chart_height,
                 has_heading: false,
                 title: None,
+                overlays: &options.overlays,
             };
             let svg = figure.draw(std::slice::from_ref(summary))?;
             writeln!(page, "<div class=\"{id} {}\">\n{svg}</div>", size.class)?;

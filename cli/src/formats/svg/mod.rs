@@ -1,5 +1,7 @@
 //! Draws the counts by depth as an SVG histogram, with bars for one run and lines for several.
 //!
+//! Tables from other people, such as b-files, are laid over them as lines with crosses.
+//!
 //! Even depths are solid and odd ones hollow, so that the figure can be printed in black and white.
 //! Lengths in this file are in pixels.
 
@@ -14,12 +16,16 @@ use axis::{Axis, EXPONENT_END, EXPONENT_START, VerticalScale};
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use puzgraph_engine::Summary;
-use shapes::{Area, GRID_LINE, INK, Point, ZOOM, draw_bar, draw_line, draw_mark, font, pen, point};
+use shapes::{
+    Area, GRID_LINE, INK, Point, ZOOM, draw_bar, draw_cross, draw_line, draw_mark, font, pen, point,
+};
 
 /// The height of a line of text.
 const LINE_HEIGHT: i32 = 20;
 /// The width of the margin that holds the vertical axis.
 const LEFT_MARGIN: i32 = 58;
+/// Where the legend draws a mark on its sample of a line.
+const SAMPLE_MIDDLE: i32 = LEFT_MARGIN + 11;
 /// The space between the legend and what is above and below it.
 const LEGEND_MARGIN: i32 = 6;
 /// The least distance between two labels on the axis of depths.
@@ -33,24 +39,20 @@ const TITLE_FONT_SIZE: i32 = 15;
 const SUBTITLE_FONT_SIZE: i32 = 13;
 const LABEL_FONT_SIZE: i32 = 12;
 
+/// Counts that come from a b-file or from CSV, and of which nothing else is known.
+pub struct Overlay {
+    /// What the legend calls them.
+    pub name: String,
+    /// The count at each depth from 0. None is zero, which a logarithmic scale could not show.
+    pub counts: Vec<u64>,
+}
+
 /// How the counts of a run are drawn.
 #[derive(Clone, Copy, PartialEq)]
 enum Style {
     Bars,
     LineWithMarks,
     BareLine,
-}
-
-impl Style {
-    fn of(runs: &[Summary]) -> Self {
-        if deepest(runs) > MAX_MARKED_DEPTH {
-            Self::BareLine
-        } else if runs.len() == 1 {
-            Self::Bars
-        } else {
-            Self::LineWithMarks
-        }
-    }
 }
 
 /// The layout of a histogram. From the top it has a heading, a chart and a legend.
@@ -64,17 +66,20 @@ pub struct Figure<'a> {
     pub has_heading: bool,
     /// The user's heading, which goes above any other.
     pub title: Option<&'a str>,
+    /// The counts that are drawn over those of the runs.
+    pub overlays: &'a [Overlay],
 }
 
 impl<'a> Figure<'a> {
     /// Returns the layout of a figure that is a file of its own.
-    pub fn new(scale: Scale, title: Option<&'a str>) -> Self {
+    pub fn new(scale: Scale, title: Option<&'a str>, overlays: &'a [Overlay]) -> Self {
         Self {
             scale,
             width: 720,
             chart_height: 380,
             has_heading: true,
             title,
+            overlays,
         }
     }
 
@@ -82,10 +87,11 @@ impl<'a> Figure<'a> {
     pub fn draw(self, runs: &[Summary]) -> Result<String> {
         let heading = self.heading(runs);
         let named_runs = if runs.len() > 1 { runs.len() } else { 0 };
+        let legend_lines = named_runs + self.overlays.len() + 1;
         let chart_top = LINE_HEIGHT * heading.len() as i32 + 12;
         let chart_bottom = chart_top + self.chart_height;
         let legend_top = chart_bottom + LEGEND_MARGIN;
-        let height = legend_top + LINE_HEIGHT * (named_runs as i32 + 1) + LEGEND_MARGIN;
+        let height = legend_top + LINE_HEIGHT * legend_lines as i32 + LEGEND_MARGIN;
 
         let mut svg = String::new();
         let size = ((self.width * ZOOM) as u32, (height * ZOOM) as u32);
@@ -106,10 +112,11 @@ impl<'a> Figure<'a> {
         let body = body
             .replace(EXPONENT_START, r#"<tspan dy="-0.55em" font-size="72%">"#)
             .replace(EXPONENT_END, "</tspan>");
-        let titles: Vec<String> = runs
+        let mut titles: Vec<String> = runs
             .iter()
             .map(|run| format!("{} ({})", run.title, facts::extent(run)))
             .collect();
+        titles.extend(self.overlays.iter().map(|overlay| overlay.name.clone()));
         let titles = words::escape_markup(&titles.join("; "));
         let heading = words::escape_markup(self.title.unwrap_or("Counts by depth"));
         let width = self.width;
@@ -118,6 +125,27 @@ impl<'a> Figure<'a> {
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
              viewBox=\"{view_box}\" role=\"img\">\n<title>{heading}: {titles}</title>\n{body}"
         )
+    }
+
+    fn style(self, runs: &[Summary]) -> Style {
+        if self.deepest(runs) > MAX_MARKED_DEPTH {
+            Style::BareLine
+        } else if runs.len() == 1 {
+            Style::Bars
+        } else {
+            Style::LineWithMarks
+        }
+    }
+
+    /// Returns the counts of each run and of each overlay.
+    fn all_counts(self, runs: &'a [Summary]) -> impl Iterator<Item = &'a Vec<u64>> {
+        let of_runs = runs.iter().map(|run| &run.counts);
+        of_runs.chain(self.overlays.iter().map(|overlay| &overlay.counts))
+    }
+
+    fn deepest(self, runs: &[Summary]) -> usize {
+        let layers = self.all_counts(runs).map(Vec::len).max();
+        layers.unwrap_or(0).saturating_sub(1)
     }
 
     /// Returns the lines above the chart.
@@ -154,13 +182,13 @@ impl<'a> Figure<'a> {
         top_margin: i32,
         bottom_margin: i32,
     ) -> Result<()> {
-        let widest = runs.iter().map(|run| run.widest().1).max().unwrap_or(0);
+        let widest = self.all_counts(runs).flatten().copied().max().unwrap_or(0);
         let vertical = VerticalScale {
             scale: self.scale,
             widest: widest.max(1),
         };
-        let depths = Axis::depths(deepest(runs), self.width as u32 / DEPTH_LABEL_SPACING);
-        let noun = if runs.iter().all(|run| run.puzzle.is_some()) {
+        let depths = Axis::depths(self.deepest(runs), self.width as u32 / DEPTH_LABEL_SPACING);
+        let noun = if !runs.is_empty() && runs.iter().all(|run| run.puzzle.is_some()) {
             "boards"
         } else {
             "states"
@@ -186,12 +214,23 @@ impl<'a> Figure<'a> {
             .x_label_formatter(&|depth| depth.to_string())
             .y_label_formatter(&|&tick| vertical.tick_label(tick))
             .draw()?;
-        draw_counts(area, runs, vertical, |depth, height| {
-            chart.backend_coord(&(depth, height))
-        })
+        let locate = |depth, height| chart.backend_coord(&(depth, height));
+        let style = self.style(runs);
+        draw_counts(area, runs, style, vertical, locate)?;
+        for (index, overlay) in self.overlays.iter().enumerate() {
+            let points = line_points(&overlay.counts, style, vertical, locate);
+            let series = runs.len() + index;
+            draw_line(area, &points, series)?;
+            if style != Style::BareLine {
+                for point in points {
+                    draw_cross(area, point, series)?;
+                }
+            }
+        }
+        Ok(())
     }
 
-    /// Names each of several runs, and explains solid and hollow. `y` is the first line's middle.
+    /// Names each of several runs and each overlay, and explains solid and hollow. `y` is the first line's middle.
     fn draw_legend(self, area: &Area, runs: &[Summary], mut y: i32) -> Result<()> {
         if runs.len() > 1 {
             for (index, run) in runs.iter().enumerate() {
@@ -199,7 +238,14 @@ impl<'a> Figure<'a> {
                 y += LINE_HEIGHT;
             }
         }
-        match Style::of(runs) {
+        for (index, overlay) in self.overlays.iter().enumerate() {
+            let series = runs.len() + index;
+            self.draw_series_name(area, &overlay.name, "", series, y)?;
+            draw_cross(area, point(SAMPLE_MIDDLE, y), series)?;
+            y += LINE_HEIGHT;
+        }
+        match self.style(runs) {
+            _ if runs.is_empty() => Ok(()),
             Style::Bars => {
                 draw_sample_bar(area, LEFT_MARGIN, y, true)?;
                 draw_sample_bar(area, LEFT_MARGIN + 110, y, false)
@@ -214,9 +260,6 @@ impl<'a> Figure<'a> {
 
     /// Draws a run's line of the legend: a sample of its line and mark, and its title.
     fn draw_run_name(self, area: &Area, run: &Summary, index: usize, y: i32) -> Result<()> {
-        let sample = [point(LEFT_MARGIN, y), point(LEFT_MARGIN + 22, y)];
-        draw_line(area, &sample, index)?;
-        draw_mark(area, point(LEFT_MARGIN + 11, y), index, true)?;
         let ending = if run.complete {
             String::new()
         } else if run.counts.is_empty() {
@@ -224,9 +267,24 @@ impl<'a> Figure<'a> {
         } else {
             format!(" (partial, to depth {})", run.depth())
         };
+        self.draw_series_name(area, &words::capitalised(&run.title), &ending, index, y)?;
+        draw_mark(area, point(SAMPLE_MIDDLE, y), index, true)
+    }
+
+    /// Draws a sample of the line numbered `series`, and its name with `ending` after it.
+    fn draw_series_name(
+        self,
+        area: &Area,
+        name: &str,
+        ending: &str,
+        series: usize,
+        y: i32,
+    ) -> Result<()> {
         let x = LEFT_MARGIN + 30;
-        let name = self.cut_to_fit(&words::capitalised(&run.title), &ending, x, LABEL_FONT_SIZE);
-        draw_text(area, &name, point(x, y), LABEL_FONT_SIZE)
+        let name = self.cut_to_fit(name, ending, x, LABEL_FONT_SIZE);
+        draw_text(area, &name, point(x, y), LABEL_FONT_SIZE)?;
+        let sample = [point(LEFT_MARGIN, y), point(LEFT_MARGIN + 22, y)];
+        draw_line(area, &sample, series)
     }
 
     /// Returns `text` in printable characters, with `ending` after it. The text, but never the
@@ -243,13 +301,13 @@ impl<'a> Figure<'a> {
 fn draw_counts(
     area: &Area,
     runs: &[Summary],
+    style: Style,
     vertical: VerticalScale,
     locate: impl Fn(f64, f64) -> Point,
 ) -> Result<()> {
-    let style = Style::of(runs);
     for (index, run) in runs.iter().enumerate() {
-        let heights = run.counts.iter().map(|&count| vertical.height(count));
         if style == Style::Bars {
+            let heights = run.counts.iter().map(|&count| vertical.height(count));
             for (depth, height) in heights.enumerate() {
                 let top_left = locate(depth as f64 - HALF_BAR, height);
                 let bottom_right = locate(depth as f64 + HALF_BAR, vertical.floor());
@@ -257,14 +315,7 @@ fn draw_counts(
             }
             continue;
         }
-        let mut points: Vec<Point> = heights
-            .enumerate()
-            .map(|(depth, height)| locate(depth as f64, height))
-            .collect();
-        if style == Style::BareLine {
-            // With so many depths, neighbours may fall on the same point.
-            points.dedup();
-        }
+        let points = line_points(&run.counts, style, vertical, &locate);
         draw_line(area, &points, index)?;
         if style == Style::LineWithMarks {
             for (depth, &point) in points.iter().enumerate() {
@@ -273,6 +324,24 @@ fn draw_counts(
         }
     }
     Ok(())
+}
+
+/// Returns the points of a line through `counts`.
+fn line_points(
+    counts: &[u64],
+    style: Style,
+    vertical: VerticalScale,
+    locate: impl Fn(f64, f64) -> Point,
+) -> Vec<Point> {
+    let mut points = Vec::new();
+    for (depth, &count) in counts.iter().enumerate() {
+        points.push(locate(depth as f64, vertical.height(count)));
+    }
+    if style == Style::BareLine {
+        // With so many depths, neighbours may fall on the same point.
+        points.dedup();
+    }
+    points
 }
 
 /// Draws the legend's entry for the bars of even depths, or of odd ones.
@@ -287,9 +356,4 @@ fn draw_text(area: &Area, text: &str, start: Point, font_size: i32) -> Result<()
     let style = font(font_size).pos(Pos::new(HPos::Left, VPos::Center));
     area.draw(&Text::new(text, start, style))?;
     Ok(())
-}
-
-fn deepest(runs: &[Summary]) -> usize {
-    let depths = runs.iter().map(|run| run.depth().index());
-    depths.max().unwrap_or(0)
 }

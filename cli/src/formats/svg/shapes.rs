@@ -118,6 +118,21 @@ pub fn draw_mark(area: &Area, (x, y): Point, run: usize, even: bool) -> Result<(
     draw_polygon(area, corners, fill, pen(colour, 0.9))
 }
 
+/// Draws a cross in the colour of the line numbered `series`. A mark or a bar beneath it stays in
+/// view, which matters most where two tables agree. Every other line has its crosses upright.
+pub fn draw_cross(area: &Area, (x, y): Point, series: usize) -> Result<()> {
+    let (right, down) = if series.is_multiple_of(2) {
+        point(4, 0)
+    } else {
+        point(3, 3)
+    };
+    for (right, down) in [(right, down), (-down, right)] {
+        let ends = [(x - right, y - down), (x + right, y + down)];
+        area.draw(&PathElement::new(ends, pen(run_colour(series), 1.25)))?;
+    }
+    Ok(())
+}
+
 fn draw_polygon(
     area: &Area,
     mut corners: Vec<Point>,
