@@ -65,6 +65,7 @@ fn reword_advice(mut message: String, error: &Error) -> String {
             Advice::GiveRunDir => "give the directory that `puzgraph run` was given or announced",
             Advice::IncludeNode => "include that node (under its launcher, with --ranks)",
             Advice::GiveMovedDataDir => "give its new place with --data-dir",
+            Advice::GiveOwnDataDir => "give this one a --data-dir of its own",
             Advice::GiveDataDirs => "give every rank a --data-dir",
             Advice::RunAgain => "start it with --full",
             Advice::RebuildLayers => {

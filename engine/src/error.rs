@@ -149,16 +149,19 @@ pub enum Advice {
     RebuildLayers,
     /// Let a node that has packs of the run take part in the [cluster](crate::Cluster).
     IncludeNode,
+    /// Give a copy of a run a [data directory](crate::Search::data_dir) that no other copy uses.
+    GiveOwnDataDir,
 }
 
 impl Advice {
-    const ALL: [Self; 11] = [
+    const ALL: [Self; 12] = [
         Self::RebuildLayers,
         Self::RunAgain,
         Self::IncludeNode,
         Self::GiveRunDir,
         Self::GiveMovedDataDir,
         Self::GiveDataDirs,
+        Self::GiveOwnDataDir,
         Self::KeepThreeLayers,
         Self::MatchRanks,
         Self::BuildWithMpi,
@@ -174,6 +177,7 @@ impl Advice {
             Self::Repair => "restore it from a copy, or try a repair",
             Self::GiveRunDir => "give the directory that the search was given or announced",
             Self::GiveMovedDataDir => "give its new place as a data directory",
+            Self::GiveOwnDataDir => "give this one a data directory of its own",
             Self::GiveDataDirs => "give every rank a data directory",
             Self::KeepThreeLayers => {
                 "check only what is stored, or first search two more layers and keep three"
@@ -206,6 +210,10 @@ impl Error {
             .into_iter()
             .filter(|advice| message.contains(advice.words()))
             .collect()
+    }
+
+    pub(crate) fn is_disk_full(&self) -> bool {
+        matches!(self, Self::Stopped(Stop::DiskFull(_)))
     }
 
     pub(crate) fn damaged(path: impl Into<PathBuf>, cause: impl fmt::Display) -> Self {

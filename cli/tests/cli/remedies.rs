@@ -40,3 +40,23 @@ fn an_error_about_a_run_names_its_remedy() {
     assert_names(dir, "verify run", &["missing", "--data-dir"]);
     assert_names(dir, "verify run --repair", &["missing", "--data-dir"]);
 }
+
+#[test]
+fn a_copy_that_is_refused_a_data_directory_is_told_the_way_out() {
+    let dir = &WorkDir::new();
+    dir.stdout("run 3x3 --max-depth 9 --dir run --data-dir disk");
+    fs::create_dir(dir.join("copy")).unwrap();
+    for name in dir.list("run") {
+        dir.write(&format!("copy/{name}"), dir.read(&format!("run/{name}")));
+    }
+    assert_names(
+        dir,
+        "resume copy",
+        &["belongs to", "a --data-dir of its own"],
+    );
+    let counts = dir.stdout("resume copy --data-dir other --format bfile");
+
+    fs::rename(dir.join("run"), dir.join("renamed")).unwrap();
+    assert_eq!(dir.stdout("resume renamed --format bfile"), counts);
+    assert_eq!(dir.list("disk").len(), 1);
+}

@@ -1,12 +1,13 @@
 //! Access to another rank's files. [`RemoteStorage`] is the client, and [`serve_files`] the server.
 //!
 //! Packs are sent exactly as they are stored, so the store's checksums cover the network too. A
-//! rank may list, read and remove another's files, but writes only its own.
+//! rank writes new packs only to its own disks. Writing to another's is slow, and serves for small
+//! files and rare events.
 
 use super::message::{Queue, TRAILER_BYTES, encode};
 use super::rpc::{Request, Rpc};
 use crate::run::Folder;
-use crate::store::{Caching, Disk, Locking, PAGE, Sink, Source, Storage};
+use crate::store::{Caching, DirId, Disk, Locking, PAGE, Sink, Source, Storage};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
@@ -30,13 +31,30 @@ enum Operation {
         direct: bool,
     },
     Remove,
+    CreateDir,
+    SyncDir,
+    DirId,
+    /// Writes a whole file, and syncs its bytes.
+    Put(Vec<u8>),
+    Duplicate {
+        from: OsString,
+    },
 }
 
 // The last byte of a reply is its status. The bytes before it are the result if the status is
 // `STATUS_OK`, and otherwise the text of the error.
 const STATUS_OK: u8 = 0;
-const STATUS_NOT_FOUND: u8 = 1;
-const STATUS_FAILED: u8 = 2;
+const STATUS_FAILED: u8 = 1;
+/// The errors that callers tell apart have a status of their own.
+const STATUS_BY_KIND: [(ErrorKind, u8); 7] = [
+    (ErrorKind::NotFound, 2),
+    (ErrorKind::NotADirectory, 3),
+    (ErrorKind::AlreadyExists, 4),
+    (ErrorKind::PermissionDenied, 5),
+    (ErrorKind::ReadOnlyFilesystem, 6),
+    (ErrorKind::StorageFull, 7),
+    (ErrorKind::QuotaExceeded, 8),
+];
 
 /// The disk through which this rank reaches `folder`. `local` is this rank's own file system.
 pub(super) fn disk_of(folder: &Folder, rpc: &Arc<Rpc>, local: &Arc<dyn Storage>) -> Disk {
@@ -79,11 +97,12 @@ impl RemoteStorage {
             .rpc
             .call(self.owner, Queue::Files, &request)
             .map_err(io::Error::other)?;
-        let kind = match reply.pop() {
-            Some(STATUS_OK) => return Ok(reply),
-            Some(STATUS_NOT_FOUND) => ErrorKind::NotFound,
-            _ => ErrorKind::Other,
-        };
+        let status = reply.pop().unwrap_or(STATUS_FAILED);
+        if status == STATUS_OK {
+            return Ok(reply);
+        }
+        let known = STATUS_BY_KIND.iter().find(|(_, known)| *known == status);
+        let kind = known.map_or(ErrorKind::Other, |&(kind, _)| kind);
         let text = format!(
             "{}, on rank {}",
             String::from_utf8_lossy(&reply),
@@ -102,16 +121,11 @@ impl RemoteStorage {
             .decode(self.owner, &result)
             .map_err(io::Error::other)
     }
-
-    fn owner_only_error(&self) -> io::Error {
-        let text = format!("only rank {} writes there", self.owner);
-        io::Error::new(ErrorKind::Unsupported, text)
-    }
 }
 
 impl Storage for RemoteStorage {
-    fn create_dir(&self, _: &Path) -> io::Result<()> {
-        Err(self.owner_only_error())
+    fn create_dir(&self, dir: &Path) -> io::Result<()> {
+        self.call_and_decode(Operation::CreateDir, dir)
     }
 
     fn list(&self, dir: &Path) -> io::Result<Vec<String>> {
@@ -129,11 +143,14 @@ impl Storage for RemoteStorage {
     }
 
     fn create_temp(&self, _: &Path, _: Caching) -> io::Result<Box<dyn Sink>> {
-        Err(self.owner_only_error())
+        Ok(Box::new(RemoteSink {
+            storage: self.clone(),
+            bytes: Vec::new(),
+        }))
     }
 
-    fn sync_dir(&self, _: &Path) -> io::Result<()> {
-        Err(self.owner_only_error())
+    fn sync_dir(&self, dir: &Path) -> io::Result<()> {
+        self.call_and_decode(Operation::SyncDir, dir)
     }
 
     fn remove(&self, path: &Path) -> io::Result<()> {
@@ -141,12 +158,49 @@ impl Storage for RemoteStorage {
     }
 
     fn free_space(&self, _: &Path) -> io::Result<u64> {
-        Err(self.owner_only_error())
+        let text = format!("only rank {} puts new packs there", self.owner);
+        Err(io::Error::new(ErrorKind::Unsupported, text))
     }
 
     /// There is nothing to do here, because the owner locks its own directories.
     fn lock(&self, _: &Path) -> io::Result<Locking> {
         Ok(Locking::Unsupported)
+    }
+
+    fn dir_id(&self, dir: &Path) -> io::Result<DirId> {
+        self.call_and_decode(Operation::DirId, dir)
+    }
+
+    fn duplicate(&self, from: &Path, to: &Path) -> io::Result<()> {
+        self.call_and_decode(Operation::Duplicate { from: from.into() }, to)
+    }
+}
+
+/// A file that is being written for another rank. It stays in memory until it gets its name, and
+/// that rank then writes and syncs it in one step.
+struct RemoteSink {
+    storage: RemoteStorage,
+    bytes: Vec<u8>,
+}
+
+impl io::Write for RemoteSink {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.bytes.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Sink for RemoteSink {
+    fn sync(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn rename(self: Box<Self>, path: &Path) -> io::Result<()> {
+        self.storage
+            .call_and_decode(Operation::Put(self.bytes), path)
     }
 }
 
@@ -208,10 +262,17 @@ fn perform(
             let file = storage.open(path, Caching::Cached)?;
             Ok(encode(&file.len()?))
         }
-        Operation::Remove => {
-            storage.remove(path)?;
-            Ok(encode(&()))
+        Operation::Remove => storage.remove(path).map(encode_done),
+        Operation::CreateDir => storage.create_dir(path).map(encode_done),
+        Operation::SyncDir => storage.sync_dir(path).map(encode_done),
+        Operation::DirId => Ok(encode(&storage.dir_id(path)?)),
+        Operation::Put(bytes) => {
+            let mut file = storage.create_temp(path.parent().unwrap_or(path), Caching::Cached)?;
+            file.write_all(&bytes)?;
+            file.sync()?;
+            file.rename(path).map(encode_done)
         }
+        Operation::Duplicate { from } => storage.duplicate(from.as_ref(), path).map(encode_done),
         Operation::Read {
             offset,
             len,
@@ -226,6 +287,11 @@ fn perform(
             read_part(&*file, offset, &mut buffer[..len.min(MAX_READ_BYTES)])
         }
     }
+}
+
+/// The reply to an operation that has no result.
+fn encode_done((): ()) -> Vec<u8> {
+    encode(&())
 }
 
 /// Reads from `offset` until `buffer` is full or the file ends, and returns a copy of the bytes.
@@ -247,10 +313,10 @@ fn encode_reply(outcome: io::Result<Vec<u8>>) -> Vec<u8> {
         }
         Err(error) => {
             let mut reply = error.to_string().into_bytes();
-            reply.push(match error.kind() {
-                ErrorKind::NotFound | ErrorKind::NotADirectory => STATUS_NOT_FOUND,
-                _ => STATUS_FAILED,
-            });
+            let known = STATUS_BY_KIND
+                .iter()
+                .find(|(kind, _)| *kind == error.kind());
+            reply.push(known.map_or(STATUS_FAILED, |&(_, status)| status));
             reply
         }
     }

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
-/// The name of a run's folder is this and the run's identity.
+/// The name of a run's folder is this and the run's identity, or else its `folder_id`.
 pub(crate) const FOLDER_PREFIX: &str = "puzgraph-";
 /// The name of a process's subdirectory is this and its MPI rank.
 const RANK_PREFIX: &str = "rank-";
@@ -49,17 +49,10 @@ impl DataDir {
     /// The two places where the directory may be. The first, and likelier, is where it would be if
     /// it had moved with the run. The second is where it was.
     pub fn paths(&self, run_dir: &Path) -> [PathBuf; 2] {
-        // Another machine may have the data directory without having the run's directory. A path
-        // that led through that would fail there, so each `..` is applied here.
-        let mut moved = resolve(run_dir);
-        for component in self.relative.components() {
-            if component == Component::ParentDir {
-                moved.pop();
-            } else {
-                moved.push(component);
-            }
-        }
-        [moved, self.absolute.clone()]
+        [
+            follow(&resolve(run_dir), &self.relative),
+            self.absolute.clone(),
+        ]
     }
 
     /// The absolute path that the directory had when it was recorded.
@@ -92,7 +85,7 @@ impl DataDir {
 }
 
 /// Stores a path as a string if it is UTF-8, and otherwise as the list of its bytes.
-mod stored_path {
+pub(super) mod stored_path {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
     use std::ffi::OsString;
     use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -122,7 +115,8 @@ mod stored_path {
 
 /// The run's own folder in a data directory.
 pub(crate) fn folder(data_dir: &Path, manifest: &Manifest) -> PathBuf {
-    data_dir.join(format!("{FOLDER_PREFIX}{}", manifest.identity.run))
+    let id = manifest.folder_id.unwrap_or(manifest.identity.run);
+    data_dir.join(format!("{FOLDER_PREFIX}{id}"))
 }
 
 /// The subdirectory that the process with this MPI rank uses as its own data directory.
@@ -162,7 +156,7 @@ pub(crate) fn resolve(path: &Path) -> PathBuf {
 }
 
 /// The path that leads from one absolute path to another.
-fn relative_path(from: &Path, to: &Path) -> PathBuf {
+pub(super) fn relative_path(from: &Path, to: &Path) -> PathBuf {
     let pairs = from.components().zip(to.components());
     let common = pairs.take_while(|(a, b)| a == b).count();
     let mut path = PathBuf::new();
@@ -170,5 +164,21 @@ fn relative_path(from: &Path, to: &Path) -> PathBuf {
         path.push(Component::ParentDir);
     }
     path.extend(to.components().skip(common));
+    path
+}
+
+/// The path at which `relative` ends if it starts from `start`.
+///
+/// Another machine may have that place without having `start`. A path that led through `start`
+/// would fail there, so each `..` is applied here.
+pub(super) fn follow(start: &Path, relative: &Path) -> PathBuf {
+    let mut path = start.to_owned();
+    for component in relative.components() {
+        if component == Component::ParentDir {
+            path.pop();
+        } else {
+            path.push(component);
+        }
+    }
     path
 }

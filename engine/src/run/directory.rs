@@ -8,9 +8,12 @@ use super::claim::{CLAIM_PREFIX, Claim, Lock};
 use super::data_dir::{FOLDER_PREFIX, resolve};
 use super::manifest::{MAIN_COPY, Manifest, SPARE_COPY};
 use super::options::Options;
+use super::ownership::Ownership;
+use super::ownership::mark::Marker;
 use super::pack_dirs::PackDirs;
 use super::peers::OpenPeers;
-use crate::error::{Advice, During, Error, Result};
+use super::room::delete_unlisted;
+use crate::error::{Advice, Error, Result};
 use crate::store::{Caching, Digest, Disk, Limits, Pack, Storage, Store, TEMP_PREFIX};
 use std::collections::HashSet;
 use std::io::{self, ErrorKind};
@@ -68,14 +71,7 @@ impl LockedRun {
     ) -> Result<(OpenRun, Manifest)> {
         let mut manifest = self.manifest;
         let storage = &*options.storage;
-        let pack_dirs = PackDirs::of(options, dir, &manifest)?;
-        let store = Store::new(manifest.identity, pack_dirs.disks, limits);
-        for pack in manifest.packs() {
-            store.adopt(pack);
-            if require_packs {
-                store.check_present(pack)?;
-            }
-        }
+        let mut found = FoundPacks::of(options, dir, &manifest, limits, require_packs)?;
 
         make_writable(storage, dir)?;
         let claim = Claim::take(&options.storage, dir, self.lock)?;
@@ -88,6 +84,19 @@ impl LockedRun {
             });
         }
 
+        let mut warnings = std::mem::take(&mut found.pack_dirs.warnings);
+        if !found.ownership.owns_all() {
+            warnings.extend(found.ownership.separate(&found.pack_dirs, &mut manifest)?);
+            // A pack is assigned to a disk only once, so the second look needs new records of them.
+            manifest = Manifest::from_bytes(&manifest.to_bytes(), dir)?;
+            found = FoundPacks::of(options, dir, &manifest, limits, require_packs)?;
+        }
+        let FoundPacks {
+            pack_dirs,
+            ownership,
+            store,
+        } = found;
+
         let followers = match &options.peers {
             Some(peers) => Some(peers.open(&manifest, pack_dirs.folders, claim.path())?),
             None => None,
@@ -96,13 +105,49 @@ impl LockedRun {
         store.allow_rewrites();
         manifest.data_dirs = pack_dirs.data_dirs;
         let run = OpenRun {
+            marker: ownership.into_marker()?,
             store,
             followers,
-            warnings: pack_dirs.warnings,
+            warnings,
             claim,
             _folder_locks: folder_locks,
         };
         Ok((run, manifest))
+    }
+}
+
+/// Where a run's packs are, and whose directories those are.
+struct FoundPacks {
+    pack_dirs: PackDirs,
+    ownership: Ownership,
+    store: Store,
+}
+
+impl FoundPacks {
+    /// Looks for the packs of `manifest`, and fails if the run cannot be written with what is found.
+    /// It changes nothing.
+    fn of(
+        options: &Options,
+        dir: &Path,
+        manifest: &Manifest,
+        limits: Limits,
+        require_packs: bool,
+    ) -> Result<Self> {
+        let pack_dirs = PackDirs::of(options, dir, manifest)?;
+        let ownership = Ownership::of(&*options.storage, dir, manifest, &pack_dirs)?;
+        ownership.refuse_foreign_folders(&pack_dirs)?;
+        let store = Store::new(manifest.identity, pack_dirs.disks.clone(), limits);
+        for pack in manifest.packs() {
+            store.adopt(pack);
+            if require_packs {
+                store.check_present(pack)?;
+            }
+        }
+        Ok(Self {
+            pack_dirs,
+            ownership,
+            store,
+        })
     }
 }
 
@@ -138,6 +183,7 @@ pub(crate) struct OpenRun {
     pub followers: Option<Box<dyn OpenPeers>>,
     /// What the user should know about the directories.
     pub warnings: Vec<String>,
+    pub marker: Marker,
     pub claim: Claim,
     _folder_locks: Vec<Lock>,
 }
@@ -148,13 +194,7 @@ impl OpenRun {
     pub fn delete_leftovers(&self, manifest: &Manifest) -> Result<()> {
         let listed: HashSet<String> = manifest.packs().map(|pack| pack.name()).collect();
         for disk in self.store.disks() {
-            for name in disk.storage.list(&disk.dir).during("list", &disk.dir)? {
-                let is_unlisted_pack = Pack::is_name(&name) && !listed.contains(&name);
-                if is_unlisted_pack || name.starts_with(TEMP_PREFIX) {
-                    let path = disk.dir.join(name);
-                    disk.storage.discard(&path).during("delete", &path)?;
-                }
-            }
+            delete_unlisted(disk, &listed)?;
         }
         Ok(())
     }
@@ -239,6 +279,15 @@ pub(crate) fn make_writable(storage: &dyn Storage, dir: &Path) -> Result<()> {
     // The temporary file is removed again when it is dropped.
     match storage.create_temp(dir, Caching::Cached) {
         Ok(_) => Ok(()),
+        // A run can go on beside a full directory if it has others.
+        Err(error)
+            if matches!(
+                error.kind(),
+                ErrorKind::StorageFull | ErrorKind::QuotaExceeded
+            ) =>
+        {
+            Ok(())
+        }
         Err(error) => Err(directory_error(error, "write in", dir)),
     }
 }

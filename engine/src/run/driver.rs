@@ -86,12 +86,14 @@ impl<'a> Driver<'a> {
 
     /// Searches, and commits the finished work however the search ends.
     pub fn run(&mut self) -> Result<()> {
+        self.journal.keep_reserve(self.options.commit_margin);
         let outcome = self.build_layers();
         if self.journal.commit_has_failed() {
             self.log_mendings();
             return outcome;
         }
         let committed = self.commit();
+        self.recovery.has_ended_in_commit = committed.is_ok();
         match outcome {
             // Success and a stop both tell the caller that the work is saved, so a failed commit
             // must be reported in their place.

@@ -5,11 +5,12 @@
 
 use super::directory::OpenRun;
 use super::manifest::{Building, Manifest};
+use super::room::Reserve;
 use crate::Provenance;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::guard::{Guard, Guards, Mendings, Site, fingerprint};
 use crate::machine;
-use crate::store::{Digest, Pack, Stage};
+use crate::store::{Digest, Disk, Pack, Stage};
 use crate::sweep::Piece;
 use std::collections::HashSet;
 use std::hash::Hash;
@@ -36,6 +37,9 @@ pub(crate) struct Journal<'a> {
     /// After a failed commit we cannot tell what is on disk, so nothing more is committed or
     /// deleted.
     commit_failed: bool,
+    /// The room that the next commit is expected to need.
+    bytes_for_commit: u64,
+    reserve: Option<Reserve>,
     call_start: CallStart,
     fingerprints: Fingerprints,
     committed_mendings: Mendings,
@@ -91,6 +95,8 @@ impl<'a> Journal<'a> {
             retired: Vec::new(),
             last_commit: Instant::now(),
             commit_failed: false,
+            bytes_for_commit: 0,
+            reserve: None,
             call_start: CallStart {
                 provenance: manifest.provenance.clone(),
                 time: Instant::now(),
@@ -300,14 +306,23 @@ impl<'a> Journal<'a> {
         // Second, the manifest is replaced, provided that the run is still ours.
         self.run.claim.check()?;
         self.manifest.sequence = self.manifest.sequence.wrapping_add(1);
-        let run_dir = &store.disks()[0];
-        let manifest_bytes =
-            self.manifest
-                .write(&*run_dir.storage, &run_dir.dir, self.guards(), || {
-                    self.audit()
-                })?;
+        self.run.marker.add_to_history(&mut self.manifest);
+        // If the reserve has to be spent, no pack may take its room before it has been filled again.
+        let mut _pause = None;
+        let mut written = self.write_manifest();
+        if written.as_ref().is_err_and(Error::is_disk_full)
+            && let Some(reserve) = &mut self.reserve
+        {
+            _pause = Some(store.pause_writes());
+            reserve.release();
+            // This makes new files, so it does not count on any sync that has failed.
+            written = self.write_manifest();
+        }
+        let manifest_bytes = written?;
+        self.run.marker.mark_folders(&self.manifest)?;
         // The next commit needs room for a temporary third copy, and all three may have grown.
-        store.reserve_for_commit(2 * manifest_bytes);
+        self.bytes_for_commit = 2 * manifest_bytes;
+        store.reserve_for_commit(self.bytes_for_commit);
         self.committed_packs = self.manifest.pack_checksums();
         self.committed_mendings = self.manifest.provenance.mendings;
 
@@ -318,9 +333,26 @@ impl<'a> Journal<'a> {
                 store.delete(&pack)?;
             }
         }
+        if let Some(reserve) = &mut self.reserve {
+            reserve.fill(self.bytes_for_commit);
+        }
 
         self.last_commit = Instant::now();
         self.commit_failed = false;
         Ok(())
+    }
+
+    /// Replaces both copies of the manifest, and returns the size of one.
+    fn write_manifest(&self) -> Result<u64> {
+        let Disk { storage, dir, .. } = &self.run.store.disks()[0];
+        self.manifest
+            .write(&**storage, dir, self.guards(), || self.audit())
+    }
+
+    /// From now on keeps a [`Reserve`] for the next commit, with `margin` bytes to spare.
+    pub fn keep_reserve(&mut self, margin: u64) {
+        let mut reserve = Reserve::new(self.run.store.disks()[0].clone(), margin);
+        reserve.fill(self.bytes_for_commit);
+        self.reserve = Some(reserve);
     }
 }

@@ -9,7 +9,8 @@
 //!
 //! - `options` holds its settings, and `subject` says what is searched and by which engine.
 //! - `directory` opens the run. It uses `claim` to shut out other writers, and `pack_dirs` and
-//!   `data_dir` to find the packs.
+//!   `data_dir` to find the packs. `ownership` keeps it away from those of the run's copies, and
+//!   `room` makes sure that a full disk leaves room for a commit.
 //! - `driver` builds one layer after another. It has `checks` compare each count with what is
 //!   known, and `journal` record and commit the work.
 //! - `events` and `summary` define what the caller is told during the call and after it.
@@ -28,11 +29,13 @@ pub(crate) mod journal;
 pub(crate) mod manifest;
 mod meter;
 pub(crate) mod options;
+pub(crate) mod ownership;
 mod pack_dirs;
 mod peers;
 pub(crate) mod published;
 mod reader;
 mod recovery;
+mod room;
 pub(crate) mod subject;
 mod summary;
 mod workbench;
@@ -48,6 +51,7 @@ pub(crate) use meter::Meter;
 pub(crate) use options::{Options, Resources};
 pub(crate) use pack_dirs::{Folder, PackDirs};
 pub(crate) use peers::{OpenPeers, Peers};
+pub(crate) use room::free_leftovers;
 pub(crate) use subject::{Method, Subject};
 
 pub use events::{Event, Progress, Start};

@@ -75,6 +75,8 @@ pub(crate) struct Options {
     pub cancel: Cancel,
     /// The longest that finished work waits for a commit.
     pub commit_interval: Duration,
+    /// The bytes that are reserved for a commit beyond those that the last one needed.
+    pub commit_margin: u64,
     pub storage: Arc<dyn Storage>,
     /// The number of a cluster's processes that share this machine's memory, this one included.
     pub processes_on_host: usize,
@@ -114,6 +116,7 @@ impl Default for Options {
             caching: Caching::Direct,
             cancel: Cancel::new(),
             commit_interval: Duration::from_secs(5),
+            commit_margin: 256 << 10,
             storage: Arc::new(FileSystem),
             processes_on_host: 1,
             resident: true,

@@ -53,8 +53,8 @@ impl PackDirs {
     /// the manifest remembers, and if there are none of those either, to the run's directory `dir`.
     ///
     /// When directories are given, a remembered one is used only for packs that are nowhere else.
-    /// So a copy of a run that is given its own copies of the data directories leaves those of the
-    /// original alone.
+    /// A folder that is found here may belong to another copy of the run, which is for
+    /// [`Ownership`](super::ownership::Ownership) to find out.
     pub fn find(
         storage: &Arc<dyn Storage>,
         dir: &Path,
@@ -64,19 +64,15 @@ impl PackDirs {
         let mut locator = Locator::new(storage, dir, manifest);
         locator.visit_run_dir()?;
         for data_dir in given {
-            let left_by_cluster = rank_dirs(&**storage, data_dir)?;
             locator.visit_given(data_dir, true)?;
+        }
+        for data_dir in given {
             // What a cluster has left there is read, but not added to.
-            for rank_dir in &left_by_cluster {
-                locator.visit_given(rank_dir, false)?;
+            for rank_dir in rank_dirs(&**storage, data_dir)? {
+                locator.visit_given(&rank_dir, false)?;
             }
         }
-        let mut missing = Vec::new();
-        for remembered in &manifest.data_dirs {
-            if !locator.visit_remembered(remembered, given.is_empty())? {
-                missing.push(remembered);
-            }
-        }
+        let missing = locator.visit_remembered(given.is_empty())?;
 
         // Each moved directory may be one of the missing ones in its new place. If more are missing
         // than that explains, and packs are missing too, a directory is to blame. Otherwise a
@@ -98,6 +94,23 @@ impl PackDirs {
         let has_writable_folder = pack_dirs.disks[1..].iter().any(|disk| disk.writable);
         pack_dirs.disks[0].writable = !has_writable_folder;
         Ok(pack_dirs)
+    }
+
+    /// Whether this process, or another of its cluster, puts new packs on the disk of this number.
+    pub fn takes_new_packs(&self, disk: usize) -> bool {
+        match self.folders.get(disk) {
+            Some(folder) => folder.writable,
+            None => self.disks[disk].writable,
+        }
+    }
+
+    /// The folders that take the new packs of the process which opens the files of this disk.
+    pub fn writable_beside(&self, disk: usize) -> Vec<&Disk> {
+        let rank_of = |disk| self.folders.get(disk).map(|folder: &Folder| folder.owner);
+        (1..self.disks.len())
+            .filter(|&other| self.takes_new_packs(other) && rank_of(other) == rank_of(disk))
+            .map(|other| &self.disks[other])
+            .collect()
     }
 }
 
@@ -148,21 +161,34 @@ impl<'a> Locator<'a> {
         Ok(())
     }
 
-    /// Visits both places where a remembered data directory may be. Returns whether either of them
-    /// has the run's folder.
-    fn visit_remembered(&mut self, remembered: &DataDir, writable: bool) -> Result<bool> {
-        let mut found = false;
-        for data_dir in remembered.paths(self.run_dir) {
-            let path = folder(&data_dir, self.manifest);
-            if let Some(names) = names_in(&**self.storage, &path)? {
-                // If both places have the folder, the second serves only for packs that the first
-                // lacks.
-                let record = DataDir::new(self.run_dir, &data_dir);
-                self.add_folder(path, record, &names, writable && !found);
-                found = true;
+    /// Visits both places where each remembered data directory may be. Returns the directories that
+    /// are in neither.
+    fn visit_remembered(&mut self, writable: bool) -> Result<Vec<&'a DataDir>> {
+        let mut missing = Vec::new();
+        let mut fallbacks = Vec::new();
+        for remembered in &self.manifest.data_dirs {
+            let [moved, unmoved] = remembered.paths(self.run_dir);
+            if self.visit_if_present(&moved, writable)? {
+                fallbacks.push(unmoved);
+            } else if !self.visit_if_present(&unmoved, writable)? {
+                missing.push(remembered);
             }
         }
-        Ok(found)
+        // If both places have the folder, the second serves only for packs that are nowhere else.
+        for data_dir in fallbacks {
+            self.visit_if_present(&data_dir, false)?;
+        }
+        Ok(missing)
+    }
+
+    /// Visits a data directory if it has the run's folder, and returns whether it does.
+    fn visit_if_present(&mut self, data_dir: &Path, writable: bool) -> Result<bool> {
+        let path = folder(data_dir, self.manifest);
+        let Some(names) = names_in(&**self.storage, &path)? else {
+            return Ok(false);
+        };
+        self.add_folder(path, DataDir::new(self.run_dir, data_dir), &names, writable);
+        Ok(true)
     }
 
     /// Adds the run's folder in a data directory, if that is of use and has not been added before.

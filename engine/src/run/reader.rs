@@ -4,6 +4,7 @@ use super::checks::Expectations;
 use super::events::Progress;
 use super::manifest::Manifest;
 use super::options::Options;
+use super::ownership::Ownership;
 use super::pack_dirs::PackDirs;
 use super::{claim, directory};
 use crate::error::{During, Error, Result};
@@ -136,17 +137,32 @@ impl Run {
         Ok(layer)
     }
 
-    /// Deletes the run, with its folders in data directories. It is for a run that this process has
-    /// made for its own use.
+    /// Deletes the run, with the folders that it owns in data directories. It is for a run that this
+    /// process has made for its own use.
     pub(crate) fn delete(self) -> Result<()> {
-        // The run's own directory is the first disk, and goes last.
-        for disk in self.store(1)?.disks().iter().rev() {
-            match std::fs::remove_dir_all(&disk.dir) {
+        // Only the manifest knows the folders, so the run's own directory goes last.
+        for dir in self.own_folders()?.iter().chain([&self.dir]) {
+            match std::fs::remove_dir_all(dir) {
                 Err(error) if error.kind() == ErrorKind::NotFound => {}
-                removed => removed.during("remove", &disk.dir)?,
+                removed => removed.during("remove", dir)?,
             }
         }
         Ok(())
+    }
+
+    /// The folders in data directories that may be deleted with the run. Those that may belong to
+    /// another copy of it are left out.
+    pub(crate) fn own_folders(&self) -> Result<Vec<PathBuf>> {
+        let Self {
+            dir,
+            options,
+            manifest,
+            ..
+        } = self;
+        let pack_dirs = PackDirs::of(options, dir, manifest)?;
+        let ownership = Ownership::of(&*options.storage, dir, manifest, &pack_dirs)?;
+        let folders = ownership.own_folders().into_iter();
+        Ok(folders.map(|folder| folder.dir).collect())
     }
 
     /// A store for reading the run's packs. It leaves `memory_per_thread` bytes for each thread.

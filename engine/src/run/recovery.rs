@@ -17,6 +17,8 @@ const MAX_FAULTS_IN_A_ROW: u32 = 3;
 pub(crate) struct Recovery {
     /// Whether an attempt has begun to search. An error before that is not worth another.
     pub has_started: bool,
+    /// Whether the latest attempt has committed all the work that it finished.
+    pub has_ended_in_commit: bool,
     /// The deepest layer that the caller has been told of. Another attempt may build it again.
     announced: Option<Depth>,
     /// The number of pieces that all attempts have recorded, now and at the last fault.

@@ -9,7 +9,7 @@ use crate::puzzle::Puzzle;
 use crate::run::directory::{self, LockedRun, OpenRun};
 use crate::run::{
     Driver, EngineChoice, Event, Expectations, Journal, Manifest, Meter, Method, Options, Progress,
-    Recovery, Resources, Start, Subject, Summary,
+    Recovery, Resources, Start, Subject, Summary, free_leftovers,
 };
 use crate::sweep::{Engine, Pipeline};
 use crate::temp_dir::temp_dir;
@@ -85,8 +85,20 @@ impl<'a> Request<'a> {
         let deadline = time_limit.and_then(|limit| Instant::now().checked_add(limit));
 
         let mut recovery = Recovery::default();
+        let mut has_made_room = false;
         loop {
+            recovery.has_ended_in_commit = false;
             match self.attempt(dir, own_engine, deadline, &mut recovery) {
+                Err(error) if error.is_disk_full() && !recovery.has_ended_in_commit => {
+                    // The disk was too full even for a commit. It may be full of the packs of work
+                    // that was never committed, or too full for those that waited in memory.
+                    free_leftovers(&self.options, dir)?;
+                    if has_made_room {
+                        return Err(error);
+                    }
+                    has_made_room = true;
+                    self.options.resident = false;
+                }
                 Err(error) if recovery.allows_retry(&error) => {}
                 outcome => return outcome,
             }

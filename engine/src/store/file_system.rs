@@ -3,12 +3,13 @@
 //! Direct I/O is only ever an attempt. Wherever the file system refuses it, the same bytes go
 //! through the page cache instead.
 
-use super::storage::{Caching, Locking, PAGE, Sink, Source, Storage, TEMP_PREFIX};
+use super::storage::{Caching, DirId, Locking, PAGE, Sink, Source, Storage, TEMP_PREFIX, copy};
 use rustix::io::Errno;
 use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{FileExt, PermissionsExt};
+use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
 use std::path::Path;
+use std::time::SystemTime;
 use tempfile::NamedTempFile;
 
 pub(crate) struct FileSystem;
@@ -77,6 +78,25 @@ impl Storage for FileSystem {
             Err(TryLockError::WouldBlock) => Locking::Busy,
             Err(TryLockError::Error(_)) => Locking::Unsupported,
         })
+    }
+
+    fn dir_id(&self, dir: &Path) -> io::Result<DirId> {
+        let metadata = fs::metadata(dir)?;
+        let born = metadata.created().ok();
+        Ok(DirId {
+            device: metadata.dev(),
+            inode: metadata.ino(),
+            born: born.and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok()),
+        })
+    }
+
+    fn duplicate(&self, from: &Path, to: &Path) -> io::Result<()> {
+        // A hard link takes no room, but works only within a file system, and not on every kind. A
+        // link to a symbolic link would not keep the bytes, so that is followed first.
+        match fs::hard_link(from.canonicalize()?, to) {
+            Ok(()) => Ok(()),
+            Err(_) => copy(self, from, to),
+        }
     }
 }
 

@@ -39,5 +39,5 @@ pub(crate) use key::{Key, KeyRange, KeySet};
 pub(crate) use layer::{Finder, Layer};
 pub(crate) use pack::{Digest, Entry, Identity, Pack, Stage, Tally, checksum};
 pub(crate) use pack_store::{Disk, Limits, Store};
-pub(crate) use storage::{Caching, Locking, PAGE, Sink, Source, Storage, TEMP_PREFIX};
+pub(crate) use storage::{Caching, DirId, Locking, PAGE, Sink, Source, Storage, TEMP_PREFIX};
 pub(crate) use unsynced::Unsynced;

@@ -20,7 +20,7 @@ use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockWriteGuard};
 
 /// Packs leave at least this much of a disk free, so that a run which fills it can still commit.
 const MIN_FREE_BYTES: u64 = 256 << 10;
@@ -77,6 +77,8 @@ pub(crate) struct Store {
     reserved_for_commit: AtomicU64,
     /// The size of the packs that are being written at this moment.
     being_written: AtomicU64,
+    /// Each thread that writes a new pack shares this lock. See [`Store::pause_writes`].
+    writing: RwLock<()>,
     indexes: Mutex<IndexCache>,
     pub(super) read_buffers: Pool,
     draft_buffers: Pool,
@@ -95,6 +97,7 @@ impl Store {
             resident_bytes: AtomicU64::new(0),
             reserved_for_commit: AtomicU64::new(0),
             being_written: AtomicU64::new(0),
+            writing: RwLock::new(()),
             indexes: Mutex::new(IndexCache::new(limits.index_bytes)),
             read_buffers: Pool::default(),
             draft_buffers: Pool::default(),
@@ -321,28 +324,50 @@ impl Store {
         self.reserved_for_commit.store(bytes, Relaxed);
     }
 
+    /// Waits for the packs that are being written, and holds back any others until the result is
+    /// dropped.
+    pub fn pause_writes(&self) -> RwLockWriteGuard<'_, ()> {
+        self.writing.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Writes a pack's file on one of the disks that have room for it.
     fn write(&self, pack: &Pack, bytes: &[u8], caching: Caching) -> Result<()> {
+        let _writing = self.writing.read().unwrap_or_else(PoisonError::into_inner);
         // Several writers that each saw room for their own pack could together use up the space
         // that is reserved for the commit, so each also leaves room for the others' packs.
         let for_commit = self.reserved_for_commit.load(Relaxed);
         let for_other_writers = self.being_written.fetch_add(pack.bytes, Relaxed);
         let leave_free = MIN_FREE_BYTES + for_commit + for_other_writers;
-        let written = self
-            .choose_disk(pack, leave_free)
-            .and_then(|disk| self.write_on(disk, pack, bytes, caching));
+        let written = self.write_where_it_fits(pack, bytes, caching, leave_free);
         self.being_written.fetch_sub(pack.bytes, Relaxed);
         written
+    }
+
+    /// Tries one disk after another, since a quota may fill a disk that reports free space.
+    fn write_where_it_fits(
+        &self,
+        pack: &Pack,
+        bytes: &[u8],
+        caching: Caching,
+        leave_free: u64,
+    ) -> Result<()> {
+        let mut free_by_disk = self.free_space()?;
+        loop {
+            let disk = self.choose_disk(pack, &free_by_disk, leave_free)?;
+            match self.write_on(disk, pack, bytes, caching) {
+                Err(error) if error.is_disk_full() => free_by_disk[disk] = 0,
+                written => return written,
+            }
+        }
     }
 
     /// Picks a disk on which more than `leave_free` bytes would remain after writing `pack`.
     ///
     /// Each disk's chance is proportional to its room, so the disks fill up together and all of
     /// them are kept busy. The pack's checksum serves as the random number.
-    fn choose_disk(&self, pack: &Pack, leave_free: u64) -> Result<usize> {
-        let room_by_disk: Vec<u128> = self
-            .free_space()?
-            .into_iter()
+    fn choose_disk(&self, pack: &Pack, free_by_disk: &[u64], leave_free: u64) -> Result<usize> {
+        let room_by_disk: Vec<u128> = free_by_disk
+            .iter()
             .map(|free| u128::from(free.saturating_sub(leave_free + pack.bytes)))
             .collect();
         let total_room: u128 = room_by_disk.iter().sum();

@@ -3,15 +3,20 @@
 //! Every call goes through [`Storage`], so a test can make any of them fail, or can simulate a
 //! power cut by forgetting whatever was not synced.
 
+use serde::{Deserialize, Serialize};
 use std::any::Any;
 use std::io;
 use std::path::Path;
+use std::time::Duration;
 
 /// The name of a file that is still being written starts with this.
 pub(crate) const TEMP_PREFIX: &str = ".puzgraph-tmp";
 
 /// For direct I/O, addresses, offsets and lengths must be multiples of this.
 pub(crate) const PAGE: usize = 4096;
+
+/// A file is copied in parts of this size.
+const COPY_BYTES: u64 = 1 << 20;
 
 /// Whether a file's bytes should pass through the system's page cache.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +34,17 @@ pub(crate) enum Locking {
     Busy,
     /// The file system has no locks.
     Unsupported,
+}
+
+/// Tells a directory from its copies. It stays the same when the directory is renamed within its
+/// file system.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct DirId {
+    /// The file system's number, which may differ on another machine or after a restart.
+    pub device: u64,
+    pub inode: u64,
+    /// The time from 1970 until the directory was made, if the file system records that.
+    pub born: Option<Duration>,
 }
 
 /// A file system.
@@ -50,6 +66,29 @@ pub(crate) trait Storage: Send + Sync {
     fn free_space(&self, dir: &Path) -> io::Result<u64>;
     /// Locks a directory without waiting and without changing it.
     fn lock(&self, dir: &Path) -> io::Result<Locking>;
+    fn dir_id(&self, dir: &Path) -> io::Result<DirId>;
+
+    /// Makes a file `to` with the bytes of `from`, whole or not at all. Its name is durable only
+    /// once its directory has been synced. The two may share their room on the disk, so neither
+    /// must ever be changed in place.
+    fn duplicate(&self, from: &Path, to: &Path) -> io::Result<()> {
+        copy(self, from, to)
+    }
+}
+
+/// Does what [`Storage::duplicate`] does, by reading and writing every byte.
+pub(super) fn copy(storage: &(impl Storage + ?Sized), from: &Path, to: &Path) -> io::Result<()> {
+    let source = storage.open(from, Caching::Cached)?;
+    let mut sink = storage.create_temp(to.parent().unwrap_or(to), Caching::Cached)?;
+    let len = source.len()?;
+    let mut buffer = vec![0; len.min(COPY_BYTES) as usize];
+    for offset in (0..len).step_by(COPY_BYTES as usize) {
+        let part = (len - offset).min(COPY_BYTES) as usize;
+        source.fill_at(offset, &mut buffer, part)?;
+        sink.write_all(&buffer[..part])?;
+    }
+    sink.sync()?;
+    sink.rename(to)
 }
 
 /// A file open for reading.

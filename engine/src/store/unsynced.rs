@@ -1,7 +1,7 @@
 //! [`Storage`] that skips every sync, which is faster for a run that nobody will resume.
 
 use super::FileSystem;
-use super::storage::{Caching, Locking, Sink, Source, Storage};
+use super::storage::{Caching, DirId, Locking, Sink, Source, Storage};
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -44,6 +44,10 @@ impl Storage for Unsynced {
 
     fn lock(&self, dir: &Path) -> io::Result<Locking> {
         FileSystem.lock(dir)
+    }
+
+    fn dir_id(&self, dir: &Path) -> io::Result<DirId> {
+        FileSystem.dir_id(dir)
     }
 }
 

@@ -258,11 +258,10 @@ fn remove_run(dir: &Path, options: &Options) -> Result<()> {
     // Only the manifest knows the data directories, so they go first. If it cannot be read, the
     // run's own directory is all that can be removed.
     if let Ok(run) = Run::open_with(dir, options.clone())
-        && let Ok(store) = run.store(1)
+        && let Ok(folders) = run.own_folders()
     {
-        // The first disk is the run's own directory.
-        for disk in &store.disks()[1..] {
-            remove_dir_if_present(&disk.dir)?;
+        for folder in &folders {
+            remove_dir_if_present(folder)?;
         }
     }
     remove_dir_if_present(dir)

@@ -50,6 +50,8 @@ pub struct Image {
     durable: BTreeMap<PathBuf, Node>,
     /// The changes to directories that have not been synced, oldest first. `None` is a removal.
     pending: Vec<(PathBuf, Option<Node>)>,
+    /// The inodes of the directories that were moved or copied. See [`Image::inode`].
+    inodes: BTreeMap<PathBuf, u64>,
     /// The sequence number of the last commit that the program was told is safely on disk.
     pub durable_commit: u64,
 }
@@ -89,6 +91,14 @@ impl Image {
         }
     }
 
+    /// The number of a directory. It keeps that when it is moved, and a copy gets another.
+    pub fn inode(&self, dir: &Path) -> u64 {
+        match self.inodes.get(dir) {
+            Some(&inode) => inode,
+            None => checksum(dir.as_os_str().as_encoded_bytes()),
+        }
+    }
+
     /// Every file with its bytes, in the order of the paths.
     pub fn files(&self) -> impl Iterator<Item = (&Path, &[u8])> {
         self.names
@@ -119,6 +129,11 @@ impl Image {
             let mut new_path = PathBuf::from(to);
             new_path.extend(relative);
             image.set(&new_path, Some(node.clone()));
+            let mut inode = self.inode(path);
+            if copied {
+                inode = checksum(format!("a copy of {inode} at {to}").as_bytes());
+            }
+            image.inodes.insert(new_path, inode);
             let left_behind = if copied { Some(node.clone()) } else { None };
             image.set(path, left_behind);
         }
@@ -184,6 +199,7 @@ impl Image {
             durable: names.clone(),
             names,
             pending: Vec::new(),
+            inodes: self.inodes.clone(),
             durable_commit: self.durable_commit,
         }
     }

@@ -6,7 +6,9 @@ pub use super::quirks::{Fault, Quirks, SyncKind};
 
 use super::image::{Image, Node, file_name};
 use crate::run::manifest::{COPIES, Manifest};
-use crate::store::{Caching, Locking, PAGE, Pack, Sink, Source, Storage, TEMP_PREFIX, checksum};
+use crate::store::{
+    Caching, DirId, Locking, PAGE, Pack, Sink, Source, Storage, TEMP_PREFIX, checksum,
+};
 use std::collections::HashSet;
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
@@ -118,7 +120,16 @@ impl State {
 
     /// The free space of the disk that `path` is on.
     fn free_bytes(&self, path: &Path) -> u64 {
-        let Some(capacity) = self.quirks.capacity else {
+        self.bytes_left(path, self.quirks.capacity)
+    }
+
+    /// What is left of the quota on the disk that `path` is on.
+    fn quota_left(&self, path: &Path) -> u64 {
+        self.bytes_left(path, self.quirks.quota)
+    }
+
+    fn bytes_left(&self, path: &Path, capacity: Option<u64>) -> u64 {
+        let Some(capacity) = capacity else {
             return AMPLE_SPACE;
         };
         let disk: PathBuf = path.components().take(2).collect();
@@ -211,6 +222,9 @@ impl Storage for Model {
 
     fn create_temp(&self, dir: &Path, _: Caching) -> io::Result<Box<dyn Sink>> {
         let mut state = self.call_needing_room()?;
+        if state.quota_left(&normalised(dir)) == 0 {
+            return Err(ErrorKind::QuotaExceeded.into());
+        }
         state.serial += 1;
         let path = state
             .existing_dir(dir)?
@@ -274,6 +288,15 @@ impl Storage for Model {
         }
         let model = self.clone();
         Ok(Locking::Held(Box::new(HeldLock { model, dir })))
+    }
+
+    fn dir_id(&self, dir: &Path) -> io::Result<DirId> {
+        let state = self.call()?;
+        Ok(DirId {
+            device: 0,
+            inode: state.image.inode(&state.existing_dir(dir)?),
+            born: None,
+        })
     }
 }
 
@@ -348,7 +371,8 @@ impl io::Write for TempFile {
         let mut state = self.model.call_needing_room()?;
         let len = state
             .transfer_len(new.len())?
-            .min(state.free_bytes(&self.path) as usize);
+            .min(state.free_bytes(&self.path) as usize)
+            .min(state.quota_left(&self.path) as usize);
         self.update(&mut state, |bytes, synced| {
             bytes.extend(&new[..len]);
             *synced = false;

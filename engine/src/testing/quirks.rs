@@ -58,6 +58,9 @@ pub struct Quirks {
     pub no_locks: bool,
     /// The size of each disk in bytes. Every directory directly under the root is a disk.
     pub capacity: Option<u64>,
+    /// The bytes that may be stored on each disk, although it reports more free space. Once they
+    /// are used up, not even an empty file can be made.
+    pub quota: Option<u64>,
     /// A sector that cannot be read: the checksum of its file's bytes, and its offset there.
     pub unreadable: Option<(u64, u64)>,
 }

@@ -4,6 +4,7 @@ use super::image::{Image, is_transient};
 use super::model::{Model, Quirks};
 use crate::puzzle::{GraphText, Metric, Puzzle};
 use crate::run::manifest::{COPIES, Manifest};
+use crate::run::ownership::mark::MARK_NAME;
 use crate::store::Storage;
 use crate::{EngineChoice, Keep, Scrutiny, Search, Summary};
 use std::path::{Path, PathBuf};
@@ -200,11 +201,12 @@ impl Scenario {
     }
 }
 
-/// `image` with only the manifest and the packs that it lists. The writer's claim is removed too.
+/// `image` with only the manifest, the packs that it lists, and the marks of their folders.
 fn without_unlisted_files(image: &Image) -> Image {
     let manifest = manifest(image).unwrap();
     let mut listed: Vec<String> = manifest.packs().map(|pack| pack.name()).collect();
     listed.extend(COPIES.map(String::from));
+    listed.push(MARK_NAME.into());
     let mut tidy = image.clone();
     for (path, _) in image.files() {
         if !listed.iter().any(|name| path.ends_with(name)) {
@@ -221,6 +223,7 @@ fn stray_files(image: &Image) -> Option<String> {
     let files = image
         .files()
         .filter(|(path, bytes)| !bytes.is_empty() || path.parent() == Some(DIR.as_ref()))
+        .filter(|(path, _)| !path.ends_with(MARK_NAME))
         .count();
     let listed = manifest(image)?.packs().count() + COPIES.len();
     if files == listed {
@@ -233,6 +236,8 @@ fn stray_files(image: &Image) -> Option<String> {
 /// Makes `search` use the model for its files, with one thread and little memory.
 pub fn on<'a>(model: &Model, mut search: Search<'a>) -> Search<'a> {
     search.request.options.storage = Arc::new(model.clone());
+    // The model keeps an image for each write, so a large file would be costly.
+    search.request.options.commit_margin = 1 << 10;
     search.threads(1).memory(256 << 20)
 }
 
@@ -248,7 +253,7 @@ pub fn paths(image: &Image) -> Vec<PathBuf> {
     image
         .files()
         .map(|(path, _)| path.to_owned())
-        .filter(|path| !is_transient(path))
+        .filter(|path| !is_transient(path) && !path.ends_with(MARK_NAME))
         .collect()
 }
 

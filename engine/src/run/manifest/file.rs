@@ -197,7 +197,7 @@ impl Manifest {
 }
 
 /// Whether the system has failed a read in the way in which it reports a sector that is lost.
-fn is_bad_sector(error: &std::io::Error) -> bool {
+pub(crate) fn is_bad_sector(error: &std::io::Error) -> bool {
     error.raw_os_error() == Some(rustix::io::Errno::IO.raw_os_error())
 }
 

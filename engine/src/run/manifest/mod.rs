@@ -7,9 +7,12 @@
 mod file;
 mod report;
 
+pub(super) use file::is_bad_sector;
+
 use super::data_dir::DataDir;
 use super::failed_check::FailedCheck;
 use super::options::{Keep, Options};
+use super::ownership::mark::CommitId;
 use super::subject::{EngineChoice, Method, Subject};
 use crate::error::{Error, Result};
 use crate::machine;
@@ -57,6 +60,13 @@ pub(crate) struct Manifest {
     pub pace: Pace,
     pub keep: Keep,
     pub data_dirs: Vec<DataDir>,
+    /// The number in the names of the run's folders, if that is not the run's identity. A run takes
+    /// a new one when it cannot tell whether its folders belong to another copy of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder_id: Option<Digest>,
+    /// The last commit of each call that has used data directories, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub history: Vec<CommitId>,
     pub building: Building,
     /// The packs that remain of the finished layers.
     pub layers: BTreeMap<Depth, Layer>,
@@ -146,6 +156,8 @@ impl Manifest {
             pace: Pace::default(),
             keep: Keep::default(),
             data_dirs: Vec::new(),
+            folder_id: None,
+            history: Vec::new(),
             building: Building::default(),
             layers: BTreeMap::new(),
         }

@@ -17,8 +17,8 @@ pub use verdict::{Damage, Remedy, Scrutiny, Verdict};
 use super::Request;
 use crate::error::{Error, Result};
 use crate::machine;
-use crate::run::directory::{self, LockedRun};
-use crate::run::{Expectations, Journal, Manifest, Options, PackDirs, Resources};
+use crate::run::directory::{self, LockedRun, OpenRun};
+use crate::run::{Expectations, Journal, Manifest, Options, PackDirs, Resources, free_leftovers};
 use crate::store::{Disk, FileSystem, Limits, Store};
 use crate::sweep::{Engine, Pipeline, Rebuilder};
 use crate::temp_dir::temp_dir;
@@ -87,7 +87,12 @@ fn examine_files(
     let remedy = (!damage.is_empty()).then(|| findings.plan_repair(&manifest).remedy);
     if let Some(locked) = locked {
         if repairing && !matches!(remedy, None | Some(Remedy::Lost { .. })) {
-            verifier.repair(locked, &findings)?;
+            let repaired = verifier.repair(locked, &findings, &mut request.on_event);
+            if repaired.as_ref().is_err_and(Error::is_disk_full) {
+                // That may give the next call the room that this one lacked.
+                free_leftovers(options, dir)?;
+            }
+            repaired?;
         } else if findings.comparison.is_some() {
             verifier.record(locked, &findings, &mut request.on_event)?;
         }
@@ -335,6 +340,7 @@ impl<'a> Verifier<'a> {
     ) -> Result<()> {
         match locked.claim(self.options, self.dir, self.resources.limits, false) {
             Ok((run, mut manifest)) => {
+                pass_on_warnings(&run, on_event);
                 findings.write_into(&mut manifest);
                 Journal::new(&run, manifest).commit()
             }
@@ -348,13 +354,25 @@ impl<'a> Verifier<'a> {
         }
     }
 
-    fn repair(&self, locked: LockedRun, findings: &Findings) -> Result<()> {
+    fn repair(
+        &self,
+        locked: LockedRun,
+        findings: &Findings,
+        on_event: &mut dyn FnMut(&Event),
+    ) -> Result<()> {
         let (run, mut manifest) =
             locked.claim(self.options, self.dir, self.resources.limits, false)?;
+        pass_on_warnings(&run, on_event);
         findings.write_into(&mut manifest);
         let repair = findings.plan_repair(&manifest);
         let mut journal = Journal::new(&run, manifest);
         repair.carry_out(&self.rebuilder(&run.store), &mut journal)?;
         run.delete_leftovers(&journal.manifest)
+    }
+}
+
+fn pass_on_warnings(run: &OpenRun, on_event: &mut dyn FnMut(&Event)) {
+    for warning in &run.warnings {
+        on_event(&Event::Warning(warning.clone()));
     }
 }

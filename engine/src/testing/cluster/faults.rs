@@ -219,3 +219,36 @@ fn a_damaged_pack_on_another_node_is_named_and_repaired() {
     assert!(verified.recomputed.is_some());
     assert_resumes(&scenario, Layout::Local, &cluster.images());
 }
+
+#[test]
+fn a_copy_of_a_run_leaves_the_directories_of_the_nodes_as_they_are() {
+    const COPY: &str = "/home/copy";
+    let mut images = disks_of_unfinished_run(2, Keep::default());
+    images[0] = images[0].with_tree(DIR, COPY, true);
+    let scenario = Scenario::block(9);
+    let resume_copy = |cluster: &TestCluster, data_dir: &str| {
+        cluster.run_with(&scenario, |_, mut search| {
+            search.request.options.data_dirs = vec![data_dir.into()];
+            search.dir(COPY)
+        })
+    };
+
+    let cluster = TestCluster::local(&images);
+    let error = resume_copy(&cluster, "/node").unwrap_err();
+    assert!(matches!(error, Error::Refused { .. }), "{error}");
+    for disk in &cluster.disks {
+        assert!(disk.state().history.is_empty());
+    }
+
+    // The copy may go on in other directories, or in the same if the original is out of sight.
+    for (original, data_dir) in [(DIR, "/other"), ("/home/away", "/node")] {
+        let mut images = images.clone();
+        if original != DIR {
+            images[0] = images[0].with_tree(DIR, original, false);
+        }
+        let cluster = TestCluster::local(&images);
+        scenario.assert_right(&resume_copy(&cluster, data_dir).unwrap());
+        let resumed = cluster.run_with(&scenario, |_, search| search.dir(original));
+        scenario.assert_right(&resumed.unwrap());
+    }
+}

@@ -21,7 +21,7 @@ fn distinct(images: impl IntoIterator<Item = Image>) -> Vec<Image> {
 }
 
 /// What a power cut or a kill may leave at any moment of the calls made so far on `model`.
-fn crash_images(model: &Model) -> Vec<Image> {
+pub(super) fn crash_images(model: &Model) -> Vec<Image> {
     let kills = model.take_history();
     let mut images: Vec<Image> = kills.iter().flat_map(Image::power_cuts).collect();
     images.extend(kills);

@@ -5,6 +5,7 @@
 //! and print how many they tried as `points: COUNT KIND`. The ignored tests do the same on larger
 //! runs. `scripts/check-faults model` runs them all and adds up the points.
 
+mod copies;
 mod crashes;
 mod damage;
 mod errors;
@@ -12,5 +13,6 @@ mod failed_checks;
 mod flipped_bits;
 mod fuzz;
 mod moves;
+mod quotas;
 mod sectors;
 mod writers;

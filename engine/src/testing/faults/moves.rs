@@ -8,12 +8,17 @@ use crate::{EngineChoice, Error, Keep, Kernel, Result, Scrutiny, Search, Summary
 use std::path::Path;
 
 /// Resumes the run in `dir`, and takes it to depth 6.
-fn resume(model: &Model, dir: &str, data_dirs: &[&str]) -> Result<Summary> {
+pub(super) fn resume(model: &Model, dir: &str, data_dirs: &[&str]) -> Result<Summary> {
+    resumed(model, dir, data_dirs).max_depth(6).run()
+}
+
+/// The search that goes on with the run in `dir`.
+pub(super) fn resumed(model: &Model, dir: &str, data_dirs: &[&str]) -> Search<'static> {
     let mut search = Search::resume(dir);
     for data_dir in data_dirs {
         search = search.data_dir(data_dir);
     }
-    on(model, search).max_depth(6).run()
+    on(model, search)
 }
 
 fn packs_under(image: &Image, dir: &str) -> usize {
