@@ -124,8 +124,8 @@ struct FoundPacks {
 }
 
 impl FoundPacks {
-    /// Looks for the packs of `manifest`, and fails if the run cannot be written with what is found.
-    /// It changes nothing.
+    /// Looks for the packs of `manifest`, and fails if the run cannot be written with what is
+    /// found. It changes nothing.
     fn of(
         options: &Options,
         dir: &Path,

@@ -307,7 +307,8 @@ impl<'a> Journal<'a> {
         self.run.claim.check()?;
         self.manifest.sequence = self.manifest.sequence.wrapping_add(1);
         self.run.marker.add_to_history(&mut self.manifest);
-        // If the reserve has to be spent, no pack may take its room before it has been filled again.
+        // If the reserve has to be spent, no pack may take its room before it has been filled
+        // again.
         let mut _pause = None;
         let mut written = self.write_manifest();
         if written.as_ref().is_err_and(Error::is_disk_full)

@@ -137,8 +137,8 @@ impl Run {
         Ok(layer)
     }
 
-    /// Deletes the run, with the folders that it owns in data directories. It is for a run that this
-    /// process has made for its own use.
+    /// Deletes the run, with the folders that it owns in data directories. It is for a run that
+    /// this process has made for its own use.
     pub(crate) fn delete(self) -> Result<()> {
         // Only the manifest knows the folders, so the run's own directory goes last.
         for dir in self.own_folders()?.iter().chain([&self.dir]) {

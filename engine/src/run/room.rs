@@ -16,8 +16,8 @@ use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 
-/// A temporary file in the run's directory that takes up room, so that a commit which finds the disk
-/// full can have that room.
+/// A temporary file in the run's directory that takes up room, so that a commit which finds the
+/// disk full can have that room.
 pub(super) struct Reserve {
     run_dir: Disk,
     /// The room to keep beyond what the next commit is expected to need.
@@ -42,8 +42,8 @@ impl Reserve {
         // Rounding up saves most commits from growing the file.
         let wanted = (bytes + self.margin).next_multiple_of(self.margin);
         if wanted > self.bytes {
-            // A search can do without a reserve. If the disk is full or failing, its next write will
-            // say so.
+            // A search can do without a reserve. If the disk is full or failing, its next write
+            // will say so.
             let _ = self.grow_to(wanted);
         }
     }
@@ -103,8 +103,9 @@ pub(crate) fn free_leftovers(options: &Options, dir: &Path) -> Result<()> {
     let pack_dirs = PackDirs::of(options, dir, &locked.manifest)?;
     let ownership = Ownership::of(storage, dir, &locked.manifest, &pack_dirs)?;
 
-    // After this sync a crash cannot bring back a manifest other than the two copies that are there.
-    // They differ if a commit was cut off between them, and then the packs of both must stay.
+    // After this sync a crash cannot bring back a manifest other than the two copies that are
+    // there. They differ if a commit was cut off between them, and then the packs of both must
+    // stay.
     storage.sync_dir(dir).during("sync", dir)?;
     let mut listed = HashSet::new();
     for name in COPIES {

@@ -116,8 +116,8 @@ impl Ownership {
             .collect()
     }
 
-    /// Puts duplicates of the run's packs in folders that it owns, and changes `manifest` so that it
-    /// will find them there. Returns what the user should know about that.
+    /// Puts duplicates of the run's packs in folders that it owns, and changes `manifest` so that
+    /// it will find them there. Returns what the user should know about that.
     ///
     /// Nothing is deleted, and until `manifest` is committed the run is as it was. So after a crash
     /// the next call comes here again, and adds the duplicates that are still missing.

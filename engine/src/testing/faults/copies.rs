@@ -76,8 +76,8 @@ fn assert_data_is_untouched(before: &Image, after: &Image) {
     }
 }
 
-/// Checks that the run in `dir` can be neither resumed nor repaired, and that trying changes nothing.
-/// Returns the text of the refusal.
+/// Checks that the run in `dir` can be neither resumed nor repaired, and that trying changes
+/// nothing. Returns the text of the refusal.
 fn assert_refused(image: &Image, dir: &str, data_dirs: &[&str]) -> String {
     let model = Model::sound(image);
     let error = resume(&model, dir, data_dirs).unwrap_err();
