@@ -3,25 +3,23 @@
 use super::address::{Address, Segment};
 use super::bit_sets::ones;
 use super::codec::Codec;
+use super::decoded::decode_and_check;
 use super::job::BlockJob;
-use super::kernel::{BITS, Block, Processor, SegmentBuilder};
+use super::kernel::{self, BITS, Block, Processor, SegmentBuilder};
 use super::levels::LevelTables;
 use super::perfect_hash::PerfectHash;
-use super::plan;
 use super::scratch::{Scratch, ScratchPool};
+use super::{memory, plan};
 use crate::error::{Malformed, Result};
+use crate::guard::{Checked, Guard, Guards, Site};
 use crate::puzzle::permutations::inverse;
 use crate::puzzle::{Board, Position};
 use crate::store::{Draft, Entry, KeySet, Stage, Tally};
 use crate::sweep::{Engine, Job, Step, Task};
-
-/// How many full segments a thread must be able to hold. They stand for the stored sources of one
-/// segment group, the decoded copies of most of them, and the segment group that is being built.
-const SEGMENTS_PER_THREAD: usize = 14;
-/// The bytes that a thread needs besides its segments.
-const THREAD_OVERHEAD: u64 = 1 << 20;
+use std::sync::OnceLock;
 
 /// What the engine's states stand for, which decides how they are reported.
+#[derive(Hash)]
 pub(crate) enum StateKind {
     /// Boards of a puzzle. The value is its solved board.
     Tiles(Board),
@@ -31,22 +29,26 @@ pub(crate) enum StateKind {
 
 /// The block engine for one puzzle and one layout.
 pub(crate) struct BlockEngine {
-    pub(super) perfect_hash: PerfectHash,
+    pub(super) perfect_hash: Checked<PerfectHash>,
     pub(super) tables: LevelTables,
     pub(super) cpu: Processor,
-    state_kind: StateKind,
+    state_kind: Checked<StateKind>,
+    /// The fingerprint that the kernels' constant tables had when the process first looked.
+    constants: u64,
     scratch: ScratchPool,
 }
 
 impl BlockEngine {
     pub fn new(perfect_hash: PerfectHash, state_kind: StateKind, cpu: Processor) -> Self {
+        static FIRST_CONSTANTS: OnceLock<u64> = OnceLock::new();
         let tables = LevelTables::new(perfect_hash.block_tiles(), perfect_hash.relabelling());
         let scratch = ScratchPool::new(cpu, tables.blocks());
         Self {
-            perfect_hash,
+            perfect_hash: Checked::new(perfect_hash),
             tables,
             cpu,
-            state_kind,
+            state_kind: Checked::new(state_kind),
+            constants: *FIRST_CONSTANTS.get_or_init(kernel::fingerprint_constants),
             scratch,
         }
     }
@@ -73,7 +75,13 @@ impl BlockEngine {
         };
         self.with_scratch(|scratch| {
             let mut decoded = scratch.free_buffers.pop().unwrap_or_default();
-            scratch.codec.decode(bytes, self.blocks(), &mut decoded)?;
+            decode_and_check(
+                &mut scratch.codec,
+                entry,
+                bytes,
+                self.blocks(),
+                &mut decoded,
+            )?;
             decoded.for_each_block(self.cpu, &mut |number, block| visit(segment, number, block));
             scratch.free_buffers.push(decoded);
             Ok(segment)
@@ -103,7 +111,7 @@ impl BlockEngine {
         let key = segment.key();
         draft.push(key, key, states, |out| {
             codec.encode(built, out);
-            None
+            Some(built.streams().checksum())
         });
         draft.count_states(|tally| self.tally(segment, states, tally));
     }
@@ -118,7 +126,7 @@ impl BlockEngine {
 
     /// The cell of the blank in the states of `segment`, if they have a blank.
     fn blank_cell(&self, segment: Segment) -> Option<usize> {
-        match self.state_kind {
+        match *self.state_kind {
             StateKind::Tiles(_) => Some(self.perfect_hash.blank_cell(segment)),
             StateKind::Items(_) => None,
         }
@@ -128,7 +136,7 @@ impl BlockEngine {
     fn position(&self, cell_of: &[u8]) -> Result<Position, Malformed> {
         const MOVED_SPARE: Malformed = Malformed("it holds a state that moves a spare tile");
         let home_in_cell = inverse(cell_of);
-        let goal = match &self.state_kind {
+        let goal = match &*self.state_kind {
             StateKind::Items(len) => {
                 return Ok(Position::Arrangement(home_in_cell[..*len].to_vec()));
             }
@@ -149,8 +157,7 @@ impl Engine for BlockEngine {
     }
 
     fn memory_per_thread(&self) -> u64 {
-        let full_segment = self.blocks() * size_of::<Block>();
-        THREAD_OVERHEAD + (SEGMENTS_PER_THREAD * full_segment) as u64
+        memory::least_per_thread(self.blocks(), self.perfect_hash.most_moves())
     }
 
     fn seed(&self, draft: &mut Draft) {
@@ -171,6 +178,29 @@ impl Engine for BlockEngine {
 
     fn prepare<'a>(&'a self, step: &'a Step, task: &'a Task) -> Result<Box<dyn Job + 'a>> {
         Ok(Box::new(BlockJob::prepare(self, step, task)?))
+    }
+
+    fn audit(&self, guards: Guards) -> Result<()> {
+        let intact = self.perfect_hash.is_intact() && self.state_kind.is_intact();
+        guards.require(Guard::BlockTables, intact, "the rules of the puzzle")?;
+        guards.require(Guard::BlockTables, self.tables.is_intact(), "a move table")?;
+        let intact = kernel::fingerprint_constants() == self.constants;
+        guards.require(Guard::BlockTables, intact, "a table of the program itself")
+    }
+
+    fn expose_tables(&mut self, guards: Guards) {
+        guards.expose(Site::PerfectHash, |random| {
+            self.perfect_hash.unguarded().flip(random)
+        });
+        self.tables.expose(guards);
+        // The constants cannot be written to, so a test flips their fingerprint instead.
+        guards.expose(Site::KernelConstants, |random| {
+            self.constants ^= 1 << (random % 64)
+        });
+    }
+
+    fn counts_edges(&self) -> bool {
+        true
     }
 
     fn count(&self, entry: &Entry, bytes: &[u8], tally: &mut Tally) -> Result<(), Malformed> {

@@ -38,6 +38,7 @@ pub(crate) struct LayoutOptions {
 }
 
 /// The tiles of each level of the perfect hash.
+#[derive(Hash)]
 pub(super) struct TilesByLevel {
     pub group: Vec<u8>,
     pub block: Vec<u8>,

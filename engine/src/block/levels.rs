@@ -18,7 +18,7 @@
 
 use super::bit_sets::{choice_at, choice_index, full_set, ones};
 use super::kernel::{BitMove, WordMove, WordTarget};
-use std::collections::HashMap;
+use crate::guard::{Checked, Guards, Site};
 use std::sync::OnceLock;
 
 pub(super) const MAX_BLOCK_TILES: usize = 3;
@@ -34,8 +34,6 @@ const MAX_SLOTS: usize = MAX_BLOCK_TILES + LOW_TILES;
 const WORD_PERMUTATIONS: usize = 40_320;
 /// The number of permutations of the bit level's five slots.
 const BIT_PERMUTATIONS: usize = 120;
-/// A [`BlockTargetCache`] is emptied when it has this many tables, which bounds its memory.
-const MAX_CACHED_TABLES: usize = 1024;
 
 /// What a move does to the boards of a stored segment, apart from changing their segment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -61,6 +59,7 @@ pub(super) struct Relabelling {
 }
 
 /// The placements of one level's tiles in its slots.
+#[derive(Hash)]
 struct Level {
     slots: usize,
     /// The slots of the level's tiles, by the index of the placement.
@@ -123,12 +122,19 @@ impl Level {
 
 /// The tables for one perfect hash, which all workers share.
 pub(super) struct LevelTables {
-    block_level: Level,
-    word_level: Level,
+    block_level: Checked<Level>,
+    word_level: Checked<Level>,
     /// The word moves by id. A search uses few of them, so each is built when it is first needed.
-    word_moves: Vec<OnceLock<Box<WordMove>>>,
+    word_moves: Vec<OnceLock<Box<Checked<BuiltWordMove>>>>,
     /// The bit moves by id.
-    bit_moves: Vec<BitMove>,
+    bit_moves: Checked<Vec<BitMove>>,
+}
+
+/// A word move that knows its id, so that a flipped pointer cannot pass it off as another.
+#[derive(Hash)]
+struct BuiltWordMove {
+    word_move: WordMove,
+    id: usize,
 }
 
 impl LevelTables {
@@ -144,10 +150,10 @@ impl LevelTables {
         let word_moves = (0..series * WORD_PERMUTATIONS).map(|_| OnceLock::new());
         let bit_moves = (0..series * BIT_PERMUTATIONS).map(|id| build_bit_move(&bit_level, id));
         Self {
-            block_level,
-            word_level,
+            block_level: Checked::new(block_level),
+            word_level: Checked::new(word_level),
             word_moves: word_moves.collect(),
-            bit_moves: bit_moves.collect(),
+            bit_moves: Checked::new(bit_moves.collect()),
         }
     }
 
@@ -156,7 +162,7 @@ impl LevelTables {
         self.block_level.placements.len()
     }
 
-    /// Computes where `slot_move` takes a block. [`BlockTargetCache`] keeps tables of the results.
+    /// Computes where `slot_move` takes a block. Each worker keeps tables of the results.
     #[inline(always)]
     pub fn block_target(&self, slot_move: &SlotMove, block: usize) -> BlockTarget {
         let mirrored = slot_move.mirrored;
@@ -167,18 +173,48 @@ impl LevelTables {
         }
     }
 
+    /// The word move with the given id, if there is such an id.
     #[inline(always)]
-    pub fn word_move(&self, id: u32) -> &WordMove {
+    pub fn word_move(&self, id: u32, guards: Guards) -> Option<&WordMove> {
         let id = id as usize;
-        self.word_moves[id].get_or_init(|| self.build_word_move(id))
+        let built = self
+            .word_moves
+            .get(id)?
+            .get_or_init(|| self.build_word_move(id, guards));
+        Some(&built.word_move)
     }
 
     pub fn bit_moves(&self) -> &[BitMove] {
         &self.bit_moves
     }
 
+    /// Whether no bit has flipped in any of the tables.
+    pub fn is_intact(&self) -> bool {
+        let word_moves_are_intact = self.word_moves.iter().enumerate().all(|(id, slot)| {
+            slot.get()
+                .is_none_or(|built| built.id == id && built.is_intact())
+        });
+        word_moves_are_intact
+            && self.block_level.is_intact()
+            && self.word_level.is_intact()
+            && self.bit_moves.is_intact()
+            && self.bit_moves.iter().all(BitMove::byte_images_are_intact)
+    }
+
+    /// Lets a test flip a bit of the tables that are made at once.
+    pub fn expose(&mut self, guards: Guards) {
+        guards.expose(Site::Levels, |random| {
+            let level = self.word_level.unguarded();
+            let at = (random >> 8) as usize % level.placements.len();
+            level.placements[at][0] ^= 1;
+        });
+        guards.expose(Site::BitMove, |random| {
+            self.bit_moves.unguarded()[0].flip(random)
+        });
+    }
+
     #[cold]
-    fn build_word_move(&self, id: usize) -> Box<WordMove> {
+    fn build_word_move(&self, id: usize, guards: Guards) -> Box<Checked<BuiltWordMove>> {
         let to = self.word_level.permutation(id % WORD_PERMUTATIONS);
         let mirrored = id >= WORD_PERMUTATIONS;
         let targets = std::array::from_fn(|word| {
@@ -188,7 +224,12 @@ impl LevelTables {
                 bit_move: moved.rest + usize::from(mirrored) * BIT_PERMUTATIONS,
             }
         });
-        Box::new(WordMove::new(targets))
+        let word_move = WordMove::new(targets);
+        let mut built = Box::new(Checked::new(BuiltWordMove { word_move, id }));
+        guards.expose(Site::WordMove, |random| {
+            built.unguarded().word_move.flip(random)
+        });
+        built
     }
 }
 
@@ -197,28 +238,4 @@ fn build_bit_move(bit_level: &Level, id: usize) -> BitMove {
     let mirrored = id >= BIT_PERMUTATIONS;
     let targets = std::array::from_fn(|bit| bit_level.apply(&to, mirrored, bit).placement as u8);
     BitMove::new(targets)
-}
-
-/// One worker's tables of the targets of all blocks, for the slot moves that it has met.
-#[derive(Default)]
-pub(super) struct BlockTargetCache(HashMap<SlotMove, Vec<BlockTarget>>);
-
-impl BlockTargetCache {
-    /// The target of each block under `slot_move`. It is `None` for a mirrored slot move: there are
-    /// many of those and each is rare, so a table would cost more to build than it saves.
-    #[inline(always)]
-    pub fn get(&mut self, tables: &LevelTables, slot_move: &SlotMove) -> Option<&[BlockTarget]> {
-        if self.0.len() >= MAX_CACHED_TABLES {
-            self.0.clear();
-        }
-        if slot_move.mirrored {
-            return None;
-        }
-        let targets = self.0.entry(*slot_move).or_insert_with(|| {
-            (0..tables.blocks())
-                .map(|block| tables.block_target(slot_move, block))
-                .collect()
-        });
-        Some(targets)
-    }
 }

@@ -11,26 +11,32 @@
 //! 1. [`rules`] describes a puzzle as permutations of its cells.
 //! 2. [`perfect_hash`] finds a board's [`address`], and works through an example. [`layout`] makes
 //!    the choices that the hash leaves open, and [`bit_sets`] has its arithmetic.
-//! 3. [`levels`] tabulates what a move does to blocks, words and bits.
+//! 3. [`levels`] tabulates what a move does to blocks, words and bits, and [`block_targets`]
+//!    keeps a worker's own tables for blocks.
 //! 4. [`kernel`] applies those tables to whole segments.
 //! 5. [`codec`] compresses a segment for the disk.
 //! 6. [`plan`] cuts a sweep into tasks, [`job`] carries out one task, and [`engine`] offers both to
-//!    the rest of the crate.
+//!    the rest of the crate. A job lists its work in a [`work_list`], holds its inputs as
+//!    [`decoded`] entries, and keeps to the shares of [`memory`].
 
 mod address;
 mod bit_sets;
+mod block_targets;
 mod codec;
+mod decoded;
 mod engine;
 mod job;
 mod kernel;
 mod layout;
 mod levels;
+mod memory;
 mod perfect_hash;
 mod plan;
 mod rules;
 mod scratch;
 #[cfg(test)]
 mod tests;
+mod work_list;
 mod workbench;
 
 pub(crate) use address::{Address, Segment, SegmentGroup};

@@ -68,6 +68,7 @@ pub(super) struct Link {
 }
 
 /// The perfect hash of one puzzle under one layout.
+#[derive(Hash)]
 pub(crate) struct PerfectHash {
     rules: Rules,
     /// The puzzle's number for each cell of the layout.
@@ -107,6 +108,11 @@ impl PerfectHash {
     /// The number of cells, spare ones included.
     pub fn cells(&self) -> usize {
         self.rules.cells()
+    }
+
+    /// The most moves that any state has.
+    pub fn most_moves(&self) -> usize {
+        self.rules.moves.iter().map(Vec::len).max().unwrap_or(0)
     }
 
     /// The number of tiles in the block level.
@@ -304,6 +310,17 @@ impl PerfectHash {
             word: image_positions(&self.tiles.word),
             bit: image_positions(&self.tiles.bit),
         })
+    }
+
+    /// Flips a bit of a move or of the cells' numbers, for a test of the guards.
+    pub(super) fn flip(&mut self, random: u64) {
+        let cell = (random >> 8) as usize % self.cells();
+        let step = &mut self.rules.moves[usize::from(self.rules.home)][0];
+        match random % 3 {
+            0 => step.to[cell] ^= 1,
+            1 => step.odd ^= true,
+            _ => self.puzzle_cell[cell] ^= 1,
+        }
     }
 
     /// The segment to which `step` takes the boards of `segment`.

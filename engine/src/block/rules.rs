@@ -12,7 +12,7 @@ pub(crate) const MAX_CELLS: usize = 20;
 const MIN_CELLS: usize = 9;
 
 /// One move, as a permutation of the cells.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Move {
     /// Where the content of each cell goes, the blank included.
     pub to: Vec<u8>,
@@ -49,7 +49,7 @@ impl Move {
 
 /// The moves of a puzzle. Each has an inverse among the moves of the cell where it leaves the
 /// blank.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub(crate) struct Rules {
     /// The blank's home.
     pub(super) home: u8,
@@ -83,7 +83,12 @@ impl Rules {
         for permutation in space.moves() {
             let mut to = permutation.clone();
             to.extend(home..cells as u8);
-            moves[usize::from(home)].push(Move::new(to));
+            // A move that is given twice is one edge, and must be counted once.
+            let step = Move::new(to);
+            let list = &mut moves[usize::from(home)];
+            if !list.contains(&step) {
+                list.push(step);
+            }
         }
         Self { home, moves }
     }
@@ -131,6 +136,7 @@ impl Rules {
 }
 
 /// Which cells of the blank go with which signs of the board, at even depths and at odd depths.
+#[derive(Hash)]
 pub(super) struct Reachability {
     /// It is indexed by the blank's cell, then by whether the board is odd, then by `depth % 2`.
     reached: Vec<[[bool; 2]; 2]>,

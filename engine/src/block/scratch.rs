@@ -24,6 +24,16 @@ impl Scratch {
             free_buffers: Vec::new(),
         }
     }
+
+    /// Drops the free buffers that have waited longest, until the rest fit into `max_bytes`.
+    pub fn trim_free_buffers(&mut self, max_bytes: usize) {
+        let mut bytes: usize = self.free_buffers.iter().map(SparseSegment::memory).sum();
+        self.free_buffers.retain(|buffer| {
+            let is_kept = bytes <= max_bytes;
+            bytes -= buffer.memory();
+            is_kept
+        });
+    }
 }
 
 /// Lends out scratch spaces. It grows to one for each thread that works at the same time.

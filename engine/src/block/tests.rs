@@ -3,10 +3,11 @@
 //! A board is written as the perfect hash takes it: it lists the cell of each tile, by its home.
 
 use super::codec::Codec;
-use super::kernel::{Operation, SegmentBuilder, Source, SparseSegment};
+use super::kernel::{MergeInputs, SegmentBuilder, Source, SparseSegment};
 use super::levels::SlotMove;
 use super::perfect_hash::Link;
 use super::*;
+use crate::guard::Guards;
 use crate::puzzle::permutations::{inverse, is_odd};
 use crate::puzzle::{Cell, Metric, Puzzle};
 use crate::store::Buffer;
@@ -244,33 +245,34 @@ fn encode_and_decode(engine: &BlockEngine, builder: &SegmentBuilder) -> SparseSe
     decoded
 }
 
-/// What the kernel makes of the boards `added` under each of `slot_moves`, less those `subtracted`.
+/// What the kernel makes of the boards `added` under each of `slot_moves`, less those of the
+/// `previous` and the `current` layer.
 fn merge_with_kernel(
     engine: &BlockEngine,
     target: Segment,
     slot_moves: &[SlotMove],
-    added: &BTreeSet<Address>,
-    subtracted: &BTreeSet<Address>,
-) -> BTreeSet<Address> {
-    let added = segment_of(engine, added);
-    let subtracted = segment_of(engine, subtracted);
-    let mut sources = Vec::new();
-    for &slot_move in slot_moves {
-        sources.push(Source {
-            segment: &added,
-            operation: Operation::Add(slot_move),
-        });
+    [added, previous, current]: [&BTreeSet<Address>; 3],
+) -> (BTreeSet<Address>, [u64; 2]) {
+    let segments = [added, previous, current].map(|addresses| segment_of(engine, addresses));
+    let mut inputs = MergeInputs {
+        sources: Vec::new(),
+        previous: Some(&segments[1]),
+        current: (!current.is_empty()).then_some(&segments[2]),
+    };
+    for slot_move in slot_moves {
+        let segment = &segments[0];
+        inputs.sources.push(Source { segment, slot_move });
     }
-    sources.push(Source {
-        segment: &subtracted,
-        operation: Operation::Subtract,
-    });
     engine.with_scratch(|scratch| {
         let (cpu, builder) = (engine.cpu, &mut scratch.builder);
-        scratch.merger.merge(cpu, &engine.tables, &sources, builder);
+        let merged = scratch
+            .merger
+            .merge(cpu, &engine.tables, &inputs, Guards::default(), builder);
+        let landings = merged.unwrap();
         let addresses = addresses_in(engine, target, &encode_and_decode(engine, builder));
         assert_eq!(builder.states(), addresses.len() as u64);
-        addresses
+        assert!(builder.is_consistent(cpu));
+        (addresses, [landings.on_previous, landings.on_current])
     })
 }
 
@@ -287,7 +289,7 @@ fn check_link(
     let mirrored = link.slot_move.mirrored;
 
     let added = random_addresses(link.source, blocks, rng);
-    let mut reached = BTreeSet::new();
+    let mut arrivals = Vec::new();
     for &address in &added {
         let mut board = perfect_hash.board_at(address);
         if mirrored {
@@ -296,10 +298,11 @@ fn check_link(
         for child in children(puzzle, &board) {
             let address = perfect_hash.address(&child);
             if address.segment == target {
-                reached.insert(address);
+                arrivals.push(address);
             }
         }
     }
+    let reached: BTreeSet<Address> = arrivals.iter().copied().collect();
     assert!(
         reached.len() >= added.len(),
         "{puzzle}: moves are one to one"
@@ -311,12 +314,21 @@ fn check_link(
         .filter(|other| other.source == link.source && other.slot_move.mirrored == mirrored)
         .map(|other| other.slot_move)
         .collect();
-    let mut subtracted = random_addresses(target, blocks, rng);
-    subtracted.extend(reached.iter().filter(|_| rng.u8(..4) == 0));
-    let expected = &reached - &subtracted;
+    let mut previous = random_addresses(target, blocks, rng);
+    previous.extend(reached.iter().filter(|_| rng.u8(..4) == 0));
+    let mut current = BTreeSet::new();
+    if rng.bool() {
+        current = random_addresses(target, blocks, rng);
+        current.extend(reached.iter().filter(|_| rng.u8(..4) == 0));
+    }
+    let expected = &(&reached - &previous) - &current;
+    let expected_landings = [&previous, &current]
+        .map(|layer| arrivals.iter().filter(|it| layer.contains(it)).count() as u64);
     for engine in engines {
-        let merged = merge_with_kernel(engine, target, &slot_moves, &added, &subtracted);
+        let layers = [&added, &previous, &current];
+        let (merged, landings) = merge_with_kernel(engine, target, &slot_moves, layers);
         assert!(merged == expected, "{puzzle}: {:?}", engine.cpu);
+        assert_eq!(landings, expected_landings, "{puzzle}: {:?}", engine.cpu);
     }
 }
 

@@ -2,10 +2,11 @@
 
 use super::address::Segment;
 use super::engine::BlockEngine;
-use super::kernel::{Operation, Source, SparseSegment};
+use super::kernel::{MergeInputs, Source, SparseSegment};
 use super::levels::SlotMove;
 use super::scratch::Scratch;
 use crate::error::{Error, Result};
+use crate::guard::Guards;
 use crate::store::{Buffer, Layer, Store};
 
 /// One segment of a run's next layer, and its sources.
@@ -51,14 +52,16 @@ impl SegmentBench {
 
     /// Moves the sources into the segment, and returns its number of states.
     pub fn merge(&mut self) -> u64 {
-        let mut sources = Vec::with_capacity(self.sources.len());
+        let mut inputs = MergeInputs::default();
         for (segment, slot_move) in &self.sources {
-            let operation = Operation::Add(*slot_move);
-            sources.push(Source { segment, operation });
+            inputs.sources.push(Source { segment, slot_move });
         }
         let BlockEngine { cpu, tables, .. } = &self.engine;
         let builder = &mut self.scratch.builder;
-        self.scratch.merger.merge(*cpu, tables, &sources, builder);
+        self.scratch
+            .merger
+            .merge(*cpu, tables, &inputs, Guards::default(), builder)
+            .expect("no bit flips during a benchmark");
         builder.states()
     }
 

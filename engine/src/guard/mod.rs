@@ -37,6 +37,22 @@ pub(crate) enum Guard {
     Tasks,
     /// The manifest in memory keeps its fingerprints, and so do its records of packs.
     Manifest,
+    /// The block engine's rules, perfect hash and move tables keep their fingerprints.
+    BlockTables,
+    /// Each segment group in the block engine's plan is listed with its complement.
+    PlannedGroups,
+    /// The lists of a job of the block engine keep their fingerprints.
+    WorkLists,
+    /// After its last use, a decoded segment has the checksum that it had before it was encoded.
+    DecodedSegments,
+    /// Each item of a worker's tables of block targets has a check field.
+    BlockTargets,
+    /// The transfers of blocks that were carried out have the same sum as those that were listed.
+    Transfers,
+    /// The bits that are taken out of a block's bitmaps have the parity of those that were put in.
+    Bitmaps,
+    /// The streams of a new segment agree with each other after they have been encoded.
+    NewSegment,
 }
 
 /// A kind of memory in which a test can flip a bit.
@@ -60,6 +76,38 @@ pub(crate) enum Site {
     Counts,
     /// The manifest's text on its way to a file.
     ManifestText,
+    /// The block engine's perfect hash, with the puzzle's rules.
+    PerfectHash,
+    /// The placements of the word level.
+    Levels,
+    /// A permutation of a block's words.
+    WordMove,
+    /// A permutation of a word's bits.
+    BitMove,
+    /// The fingerprint of the kernels' constant tables.
+    KernelConstants,
+    /// A list of segment groups, while a sweep is planned.
+    PlannedGroups,
+    /// The targets, inputs, batches and extents of a job that waits for a worker.
+    WaitingWorkList,
+    /// The slot move of an input, once its job has begun.
+    SlotMove,
+    /// The streams of a decoded segment.
+    DecodedStreams,
+    /// The list of where the blocks of a decoded segment start.
+    DecodedHeads,
+    /// The list of which segments are decoded.
+    DecodedList,
+    /// A worker's table of block targets.
+    BlockTargets,
+    /// The transfers of blocks into a new segment, and their counts.
+    Transfers,
+    /// The bitmap of a new block.
+    NewBitmap,
+    /// The bitmap of that block in an older layer.
+    OlderBitmap,
+    /// The streams and the count of a segment that waits to be encoded.
+    NewSegment,
 }
 
 /// The guards of one call. Outside tests this holds nothing, and all guards are always on.
@@ -88,7 +136,12 @@ impl Guards {
         if intact || !self.is_on(guard) {
             return Ok(());
         }
-        Err(Error::Stopped(Stop::MemoryFault(what.into())))
+        Err(Self::fault(what))
+    }
+
+    /// The error for memory that is so wrong that the work could not go on even without a guard.
+    pub fn fault(what: &str) -> Error {
+        Error::Stopped(Stop::MemoryFault(what.into()))
     }
 
     /// Marks a moment at which a test may flip a bit at `site`. If it does, `flip` is called with

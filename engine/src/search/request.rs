@@ -204,7 +204,9 @@ impl<'a> Request<'a> {
         {
             return Err(space.lacks_moves());
         }
-        manifest.engine(self.options.kernel, dir)
+        let mut engine = manifest.engine(self.options.kernel, dir)?;
+        engine.expose_tables(self.options.guards);
+        Ok(engine)
     }
 }
 

@@ -98,7 +98,6 @@ impl Draft {
     }
 
     /// Adds to the moves that land on the keys of this draft's piece.
-    #[allow(dead_code, reason = "no engine counts edges yet")]
     pub fn count_edges(&mut self, edges: Edges) {
         self.edges.update(|sum| sum.add(edges));
     }

@@ -104,6 +104,9 @@ pub(crate) trait Engine: Send + Sync {
         Ok(())
     }
 
+    /// Marks the moment at which a test may flip a bit of those tables, just after they are made.
+    fn expose_tables(&mut self, _guards: Guards) {}
+
     /// Whether the engine's jobs count edges.
     fn counts_edges(&self) -> bool {
         false
@@ -137,5 +140,6 @@ pub(crate) fn seed_layer(engine: &dyn Engine, store: &Store, resident: bool) -> 
     let covers = KeyRange::ALL;
     let mut draft = store.draft(Depth(0), Stage::Layer);
     engine.seed(&mut draft);
+    engine.audit(store.limits().guards)?;
     Piece::seal(draft, covers)?.add_to(store, resident)
 }

@@ -89,7 +89,8 @@ impl Pipeline {
         step: &Step,
         open: &KeySet,
     ) -> Result<Vec<Checked<Task>>> {
-        let tasks = self.install(|| engine.plan(step, open))?;
+        let planned = self.install(|| engine.plan(step, open));
+        let tasks = planned.map_err(|error| blame_tables(engine, step, error))?;
         let mut tasks: Vec<_> = tasks.into_iter().map(Checked::new).collect();
         for task in &mut tasks {
             step.guards().expose(Site::Task, |random| {
@@ -129,7 +130,7 @@ impl Pipeline {
         };
         std::thread::scope(|scope| self.run_threads(scope, &shared, watch));
         match shared.first_error.into_inner() {
-            Some(error) => Err(error),
+            Some(error) => Err(blame_tables(sweep.engine, sweep.step, error)),
             None => Ok(()),
         }
     }
@@ -319,6 +320,12 @@ impl<'a> Shared<'a> {
         let _ = pieces.send(stored);
         Ok(())
     }
+}
+
+/// A flipped bit in the engine's tables can cause any error, even a panic, before an audit has seen
+/// it. This returns the audit's error if there is one, and otherwise `error`.
+fn blame_tables(engine: &dyn Engine, step: &Step, error: Error) -> Error {
+    engine.audit(step.guards()).err().unwrap_or(error)
 }
 
 /// Turns a panic into an error. That is safe because nothing half done is ever committed.

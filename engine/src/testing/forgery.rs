@@ -48,7 +48,17 @@ pub fn store(model: &Model, manifest: &Manifest) -> Store {
 pub fn with_last_pack(
     image: &Image,
     depth: Depth,
+    forge: impl FnMut(&Entry, &[u8]) -> (Key, Vec<u8>),
+) -> Image {
+    with_last_pack_and_content(image, depth, forge, |_| None)
+}
+
+/// Like [`with_last_pack`], but each entry gets the checksum of its content that `content` returns.
+pub fn with_last_pack_and_content(
+    image: &Image,
+    depth: Depth,
     mut forge: impl FnMut(&Entry, &[u8]) -> (Key, Vec<u8>),
+    content: impl Fn(&Entry) -> Option<u64>,
 ) -> Image {
     let model = Model::sound(image);
     let mut manifest = manifest(image).unwrap();
@@ -63,7 +73,7 @@ pub fn with_last_pack(
         let last = Key(key.0 + (entry.last.0 - entry.key.0));
         draft.push(key, last, entry.states, |out| {
             out.extend_from_slice(&bytes);
-            None
+            content(entry)
         });
         Ok(())
     };

@@ -1,6 +1,7 @@
 //! The library, used as its users use it.
 
 mod board_text;
+mod edges;
 mod general;
 mod graph_text;
 mod group;

@@ -12,14 +12,15 @@ use std::arch::x86_64::*;
 const ZERO_BYTE: u8 = 0x80;
 
 /// The controls of two shuffles for each byte mask.
-struct Controls {
+#[derive(Hash)]
+pub(super) struct Controls {
     /// Spreads the lowest bytes of a word over the bytes that the mask names.
     expand: [[u8; 8]; 256],
     /// Gathers the bytes that the mask names into the lowest bytes.
     compact: [[u8; 8]; 256],
 }
 
-static CONTROLS: Controls = {
+pub(super) static CONTROLS: Controls = {
     let mut expand = [[ZERO_BYTE; 8]; 256];
     let mut compact = [[ZERO_BYTE; 8]; 256];
     let mut mask = 0;

@@ -4,14 +4,16 @@
 //! of 64 bits, with which a single instruction expands or compacts all of its bytes. Another single
 //! instruction permutes the bits of a word.
 
-use super::{BitMove, Block, BlockOps, Drained, Pass, Reader, WORDS, WordMove, Writer};
+use super::{
+    Accumulator, BitMove, Block, BlockOps, Drained, Pass, Reader, Sums, WORDS, WordMove, Writer,
+};
 use crate::block::bit_sets::ones;
 use std::arch::x86_64::*;
 use std::mem::MaybeUninit;
 
 /// For each word mask, a word that has the byte `0xff` for each set bit. With it, PDEP spreads the
 /// stored byte masks of a line over the words that they belong to, and PEXT gathers them again.
-static BITS_TO_BYTES: [u64; 256] = {
+pub(super) static BITS_TO_BYTES: [u64; 256] = {
     let (mut table, mut mask) = ([0; 256], 1);
     while mask < 256 {
         table[mask] = table[mask & (mask - 1)] | 0xff << (8 * mask.trailing_zeros());
@@ -58,6 +60,43 @@ unsafe fn look_up([a, b, c, d]: [__m512i; 4], bytes: __m512i) -> __m512i {
     }
 }
 
+/// Reads the next line of a block, and advances the reader past it.
+///
+/// # Safety
+/// The processor must have the features that [`run`] enables, and the block must have a line left.
+#[inline(always)]
+unsafe fn next_line(from: &mut Reader<'_>) -> __m512i {
+    // SAFETY: The caller guarantees the instructions. The cursors advance as the masks say, so they
+    // stay within their streams. A load reaches at most 64 bytes past a cursor, which is within the
+    // slack.
+    unsafe {
+        let word_mask = *from.word_masks;
+        let used_bytes = _pdep_u64(
+            from.byte_masks.cast::<u64>().read_unaligned(),
+            BITS_TO_BYTES[usize::from(word_mask)],
+        );
+        let states = _mm512_maskz_expand_epi8(used_bytes, _mm512_loadu_si512(from.bytes.cast()));
+        from.word_masks = from.word_masks.add(1);
+        from.byte_masks = from.byte_masks.add(word_mask.count_ones() as usize);
+        from.bytes = from.bytes.add(used_bytes.count_ones() as usize);
+        states
+    }
+}
+
+/// A pointer to a line of `block`, which is aligned to whole vectors.
+#[inline(always)]
+fn line_of(block: &mut Block, number: usize) -> *mut __m512i {
+    block.0.as_mut_ptr().cast::<__m512i>().wrapping_add(number)
+}
+
+/// The XOR of the eight words of `line`.
+#[inline(always)]
+fn xor_of_words(line: __m512i) -> u64 {
+    // SAFETY: Both types have 64 bytes, and any bits are valid for either.
+    let words: [u64; 8] = unsafe { std::mem::transmute(line) };
+    words.into_iter().fold(0, |all, word| all ^ word)
+}
+
 struct Avx512;
 
 impl BlockOps for Avx512 {
@@ -82,45 +121,59 @@ impl BlockOps for Avx512 {
     }
 
     #[inline(always)]
-    unsafe fn combine<const SUBTRACT: bool>(from: Reader<'_>, block: &mut Block) {
-        let Reader {
-            lines,
-            mut word_masks,
-            mut byte_masks,
-            mut bytes,
-            ..
-        } = from;
+    unsafe fn toggle(mut from: Reader<'_>, block: &mut Block) -> u64 {
         // SAFETY: The caller guarantees the instructions. A reader names only lines of a block, and
-        // a block is aligned to whole vectors. The cursors advance as the masks say, so they stay
-        // within their streams. A load reaches at most 64 bytes past a cursor, which is within the
-        // slack.
+        // `next_line` is called once for each of them.
         unsafe {
-            for line in ones(lines) {
-                let word_mask = *word_masks;
-                let used_bytes = _pdep_u64(
-                    byte_masks.cast::<u64>().read_unaligned(),
-                    BITS_TO_BYTES[usize::from(word_mask)],
-                );
-                let states = _mm512_maskz_expand_epi8(used_bytes, _mm512_loadu_si512(bytes.cast()));
-                let block_line = block.0.as_mut_ptr().cast::<__m512i>().add(line);
-                *block_line = if SUBTRACT {
-                    _mm512_andnot_si512(states, *block_line)
-                } else {
-                    _mm512_or_si512(states, *block_line)
-                };
-                word_masks = word_masks.add(1);
-                byte_masks = byte_masks.add(word_mask.count_ones() as usize);
-                bytes = bytes.add(used_bytes.count_ones() as usize);
+            let mut parity = _mm512_setzero_si512();
+            for number in ones(from.lines) {
+                let states = next_line(&mut from);
+                let line = line_of(block, number);
+                *line = _mm512_xor_si512(states, *line);
+                parity = _mm512_xor_si512(parity, states);
             }
+            xor_of_words(parity)
         }
     }
 
     #[inline(always)]
-    unsafe fn add_moved(
+    unsafe fn add<const LEVEL: bool>(mut from: Reader<'_>, to: &mut Accumulator, sums: &mut Sums) {
+        // SAFETY: The reader is used as in `toggle`.
+        unsafe {
+            let mut down = _mm512_setzero_si512();
+            let mut level = _mm512_setzero_si512();
+            let mut parity = _mm512_setzero_si512();
+            // This is `Accumulator::land` for eight words at once.
+            for number in ones(from.lines) {
+                let states = next_line(&mut from);
+                let next = line_of(&mut to.next, number);
+                let previous = *line_of(&mut to.previous, number);
+                let mut seen = _mm512_or_si512(*next, previous);
+                let landed = _mm512_popcnt_epi64(_mm512_and_si512(states, previous));
+                down = _mm512_add_epi64(down, landed);
+                if LEVEL {
+                    let current = *line_of(&mut to.current, number);
+                    seen = _mm512_or_si512(seen, current);
+                    let landed = _mm512_popcnt_epi64(_mm512_and_si512(states, current));
+                    level = _mm512_add_epi64(level, landed);
+                }
+                let new = _mm512_andnot_si512(seen, states);
+                *next = _mm512_or_si512(*next, new);
+                parity = _mm512_xor_si512(parity, new);
+            }
+            sums.down += _mm512_reduce_add_epi64(down) as u64;
+            sums.level += _mm512_reduce_add_epi64(level) as u64;
+            sums.parity ^= xor_of_words(parity);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn add_moved<const LEVEL: bool>(
         from: Reader<'_>,
         word_move: &WordMove,
         bit_moves: &[BitMove],
-        block: &mut Block,
+        to: &mut Accumulator,
+        sums: &mut Sums,
     ) -> u64 {
         let Reader {
             lines,
@@ -136,7 +189,7 @@ impl BlockOps for Avx512 {
             words.as_mut_ptr().cast::<u64>(),
         );
         let (mut len, mut written_lines) = (0, 0);
-        // SAFETY: The caller guarantees the instructions. The cursors are used as in `combine`, and
+        // SAFETY: The caller guarantees the instructions. The cursors are used as in `next_line`, and
         // the byte masks beyond the block's last are cut off before they are used. Both arrays have
         // room for a full block, and their first `len` items are written before they are read.
         // `WordMove::new` checked that each new word is below `WORDS`, and the caller guarantees
@@ -177,7 +230,7 @@ impl BlockOps for Avx512 {
                     _mm512_set1_epi64(*words.add(index) as i64),
                     control,
                 );
-                *block.0.get_unchecked_mut(usize::from(new_word)) |= moved;
+                to.land::<LEVEL>(new_word.into(), moved, sums);
                 written_lines |= 1u64.wrapping_shl(u32::from(new_word) / 8);
             }
         }
@@ -191,13 +244,9 @@ impl BlockOps for Avx512 {
         // than a full block's bytes, and no store reaches more than 64 bytes past a cursor.
         unsafe {
             let (mut kept_lines, mut states) = (0, _mm512_setzero_si512());
+            let mut parity = _mm512_setzero_si512();
             for number in ones(lines) {
-                let line = block
-                    .0
-                    .as_mut_ptr()
-                    .cast::<__m512i>()
-                    .add(number)
-                    .replace(_mm512_setzero_si512());
+                let line = line_of(block, number).replace(_mm512_setzero_si512());
                 let (word_mask, used_bytes) = (
                     _mm512_test_epi64_mask(line, line),
                     _mm512_test_epi8_mask(line, line),
@@ -216,10 +265,12 @@ impl BlockOps for Avx512 {
                 out.bytes = out.bytes.add(used_bytes.count_ones() as usize);
                 kept_lines |= u64::from(word_mask != 0) << number;
                 states = _mm512_add_epi64(states, _mm512_popcnt_epi64(line));
+                parity = _mm512_xor_si512(parity, line);
             }
             Drained {
                 lines: kept_lines,
                 states: _mm512_reduce_add_epi64(states) as u64,
+                parity: xor_of_words(parity),
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Writing the streams of a new segment, one block after another.
 
-use super::streams::{HEAD_BYTES, MAX_BYTES_PER_BLOCK, SLACK, Streams};
+use super::streams::{HEAD_BYTES, MAX_BYTES_PER_BLOCK, SLACK, Streams, read_head};
 use super::{ALL_LINES, Block, BlockOps, LINES, Pass, Processor};
 
 /// A segment that is being written.
@@ -59,6 +59,34 @@ impl SegmentBuilder {
         self.states
     }
 
+    /// Whether the block `number` may be appended.
+    #[inline(always)]
+    pub(super) fn can_take(&self, number: usize) -> bool {
+        (self.next_number..self.blocks).contains(&number)
+    }
+
+    /// Whether the streams agree with each other and with the number of states. Each stream has a
+    /// byte for each set bit of the one before, so any one flipped bit makes this false.
+    pub fn is_consistent(&self, cpu: Processor) -> bool {
+        cpu.run(CheckStreams(self))
+    }
+
+    /// Flips a bit of a stream or of the number of states, for a test of the guards.
+    pub fn flip(&mut self, random: u64) {
+        let Self { buffers, lens, .. } = self;
+        let stream = match random % 5 {
+            0 => &mut buffers.heads[..lens.heads],
+            1 => &mut buffers.word_masks[..lens.word_masks],
+            2 => &mut buffers.byte_masks[..lens.byte_masks],
+            3 => &mut buffers.bytes[..lens.bytes],
+            _ => &mut [],
+        };
+        match stream.len() {
+            0 => self.states ^= 1,
+            len => stream[(random >> 16) as usize % len] ^= 1 << (random >> 8 & 7),
+        }
+    }
+
     /// Appends a block, whose number must be higher than those of all earlier ones.
     pub fn push(&mut self, cpu: Processor, number: usize, block: &Block) {
         cpu.run(PushBlock {
@@ -68,7 +96,8 @@ impl SegmentBuilder {
         });
     }
 
-    /// Appends the given lines of `block` as the block `number`, and sets them to zero.
+    /// Appends the given lines of `block` as the block `number`, and sets them to zero. Returns the
+    /// XOR of their words.
     ///
     /// # Safety
     /// The processor must have the instructions that `Ops` uses, and `lines` must have no bit
@@ -79,11 +108,8 @@ impl SegmentBuilder {
         number: usize,
         block: &mut Block,
         lines: u64,
-    ) {
-        assert!(
-            (self.next_number..self.blocks).contains(&number),
-            "blocks out of order"
-        );
+    ) -> u64 {
+        assert!(self.can_take(number), "blocks out of order");
         let Self { buffers, lens, .. } = self;
         let word_masks = buffers.word_masks.as_mut_ptr();
         let byte_masks = buffers.byte_masks.as_mut_ptr();
@@ -113,6 +139,39 @@ impl SegmentBuilder {
             self.next_number = number + 1;
         }
         self.states += drained.states;
+        drained.parity
+    }
+}
+
+/// The pass behind [`SegmentBuilder::is_consistent`].
+struct CheckStreams<'a>(&'a SegmentBuilder);
+
+impl Pass for CheckStreams<'_> {
+    type Output = bool;
+
+    #[inline(always)]
+    unsafe fn run<Ops: BlockOps>(self) -> bool {
+        let SegmentBuilder { buffers, lens, .. } = self.0;
+        let mut lines = 0;
+        let mut blocks = 0;
+        for offset in (0..lens.heads).step_by(HEAD_BYTES) {
+            let Some(head) = read_head(&buffers.heads[offset..]) else {
+                return false;
+            };
+            lines += (head & ALL_LINES).count_ones() as usize;
+            blocks += (head >> LINES) as usize + 1;
+        }
+        let mut agrees = blocks == self.0.next_number && lines == lens.word_masks;
+        for (buffer, len, expected) in [
+            (&buffers.word_masks, lens.word_masks, lens.byte_masks),
+            (&buffers.byte_masks, lens.byte_masks, lens.bytes),
+            (&buffers.bytes, lens.bytes, self.0.states as usize),
+        ] {
+            let with_slack = &buffer[..len + SLACK];
+            // SAFETY: The caller guarantees the instructions, and the slack follows the stream.
+            agrees &= unsafe { Ops::count_ones(with_slack.as_ptr(), len) } == expected;
+        }
+        agrees
     }
 }
 

@@ -2,203 +2,250 @@
 //!
 //! This is the loop whose pseudo-code is in the [parent module](super).
 
-use super::{Block, BlockOps, Pass, Processor, Reader, SegmentBuilder, SparseSegment};
-use crate::block::levels::{BlockTarget, BlockTargetCache, LevelTables, SlotMove};
+use super::accumulator::{Accumulator, Sums, lay_out, take_lines};
+use super::transfers::{Listing, Source, Transfer, Transfers};
+use super::{BlockOps, Pass, Processor, Reader, SegmentBuilder, SparseSegment, WORDS};
+use crate::block::levels::LevelTables;
+use crate::error::Result;
+use crate::guard::{Guard, Guards, Site};
 
 /// A source block is prefetched this many transfers before it is read.
 const PREFETCH_DISTANCE: usize = 4;
 const CACHE_LINE_BYTES: usize = 64;
 /// The id of the word move that changes nothing.
 const UNMOVED: u32 = 0;
-/// This takes the place of a word move's id when a block is to be subtracted.
-const SUBTRACTED: u32 = u32::MAX;
 
-/// What a source does to the new segment.
-#[derive(Clone, Copy)]
-pub(in crate::block) enum Operation {
-    /// Its states are moved and then added.
-    Add(SlotMove),
-    /// Its states are removed.
-    Subtract,
+/// The decoded segments that a new one is made of.
+#[derive(Default)]
+pub(in crate::block) struct MergeInputs<'a> {
+    pub sources: Vec<Source<'a>>,
+    /// The segment of the previous layer that has the new one's key.
+    pub previous: Option<&'a SparseSegment>,
+    /// The same for the current layer. It may be left out if no move stays within a layer.
+    pub current: Option<&'a SparseSegment>,
 }
 
-/// A decoded segment that goes into the new one.
-pub(in crate::block) struct Source<'a> {
-    pub segment: &'a SparseSegment,
-    pub operation: Operation,
-}
-
-/// The work of bringing one block of a source to a block of the new segment. The fields are narrow
-/// because thousands of these are sorted for each segment.
-#[derive(Clone, Copy, Default)]
-struct Transfer {
-    /// The number of the block in the new segment.
-    target: u16,
-    /// The index of the source.
-    source: u16,
-    /// The index of the block among the source's heads.
-    head: u32,
-    /// The id of a word move, or [`SUBTRACTED`].
-    word_move: u32,
-}
-
-impl Transfer {
-    #[inline(always)]
-    fn reader<'a>(&self, sources: &[Source<'a>]) -> Reader<'a> {
-        let segment = sources[usize::from(self.source)].segment;
-        segment.reader(self.head as usize)
-    }
+/// How many of the moves into a segment have landed on states that were seen before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::block) struct Landings {
+    pub on_previous: u64,
+    pub on_current: u64,
 }
 
 /// Builds segments. It holds one worker's buffers, so that they are not allocated each time.
 #[derive(Default)]
 pub(in crate::block) struct Merger {
-    block_targets: BlockTargetCache,
-    unsorted: Vec<Transfer>,
-    sorted: Vec<Transfer>,
-    /// A number for each target block. While transfers are listed, it counts the block's transfers.
-    /// While they are sorted, it is the position in `sorted` of the block's next transfer.
-    counters: Vec<u32>,
+    transfers: Transfers,
+    accumulator: Box<Accumulator>,
 }
 
 impl Merger {
-    /// Replaces the content of `out` by the segment that `sources` make. The sources that are
-    /// subtracted must come after all that are added.
+    /// Sets the memory that the tables of block targets should stay within.
+    pub fn limit_tables(&mut self, bytes: usize) {
+        self.transfers.block_targets.max_bytes = bytes;
+    }
+
+    /// Replaces the content of `out` by the segment that `inputs` make. It fails if a bit has
+    /// flipped in the merger's own memory. The inputs and `tables` are the caller's to check.
     pub fn merge(
         &mut self,
         cpu: Processor,
         tables: &LevelTables,
-        sources: &[Source],
+        inputs: &MergeInputs,
+        guards: Guards,
         out: &mut SegmentBuilder,
-    ) {
+    ) -> Result<Landings> {
         out.clear();
-        cpu.run(Merge {
-            merger: self,
+        let listing = cpu.run(ListTransfers {
+            transfers: &mut self.transfers,
             tables,
-            sources,
-            out,
+            sources: &inputs.sources,
+            guards,
         });
-    }
+        let intact = listing.targets_are_intact;
+        guards.require(Guard::BlockTargets, intact, "a worker's table of moves")?;
 
-    /// Lists a transfer for each block of each source, and counts those of each target block.
-    #[inline(always)]
-    fn list_transfers(&mut self, tables: &LevelTables, sources: &[Source]) {
-        self.unsorted.clear();
-        self.counters.clear();
-        self.counters.resize(tables.blocks(), 0);
-        for (source, Source { segment, operation }) in (0..).zip(sources) {
-            let cached = match operation {
-                Operation::Add(slot_move) => self.block_targets.get(tables, slot_move),
-                Operation::Subtract => None,
-            };
-            for (head, block) in (0..).zip(segment.heads()) {
-                let number = block.number as usize;
-                let target = match operation {
-                    Operation::Add(slot_move) => match cached {
-                        Some(targets) => targets[number],
-                        None => tables.block_target(slot_move, number),
-                    },
-                    // Nothing is added to this block, so there is nothing to subtract from.
-                    Operation::Subtract if self.counters[number] == 0 => continue,
-                    Operation::Subtract => BlockTarget {
-                        block: number as u16,
-                        word_move: SUBTRACTED,
-                    },
-                };
-                self.counters[usize::from(target.block)] += 1;
-                self.unsorted.push(Transfer {
-                    target: target.block,
-                    source,
-                    head,
-                    word_move: target.word_move,
-                });
-            }
-        }
-    }
-
-    /// Sorts the listed transfers by target. This counting sort is stable, so the subtractions from
-    /// a block stay after the additions to it.
-    #[inline(always)]
-    fn sort_transfers(&mut self) -> &[Transfer] {
-        let mut start = 0;
-        for counter in &mut self.counters {
-            let count = *counter;
-            *counter = start;
-            start += count;
-        }
-        let len = self.unsorted.len();
-        if self.sorted.len() < len {
-            self.sorted.resize(len, Transfer::default());
-        }
-        let sorted = &mut self.sorted[..len];
-        let positions = &mut self.counters[..];
-        for &transfer in &self.unsorted {
-            let position = &mut positions[usize::from(transfer.target)];
-            sorted[*position as usize] = transfer;
-            *position += 1;
-        }
-        sorted
+        let merge = Merge {
+            transfers: self.transfers.sort(),
+            accumulator: &mut self.accumulator,
+            tables,
+            inputs,
+            guards,
+            out,
+        };
+        let merged = match inputs.current {
+            Some(_) => cpu.run(MergePass::<true>(merge)),
+            None => cpu.run(MergePass::<false>(merge)),
+        };
+        let Merged { sums, digest } = merged.unwrap_or_default();
+        let intact = digest == listing.digest;
+        guards.require(Guard::Transfers, intact, "a list of blocks to be moved")?;
+        let intact = sums.parity == 0;
+        guards.require(Guard::Bitmaps, intact, "a block that was being built")?;
+        Ok(Landings {
+            on_previous: sums.down,
+            on_current: sums.level,
+        })
     }
 }
 
-/// The pass behind [`Merger::merge`].
-struct Merge<'a> {
-    merger: &'a mut Merger,
+/// The pass behind [`Transfers::list`], which counts bits to work out a block's target.
+struct ListTransfers<'a> {
+    transfers: &'a mut Transfers,
     tables: &'a LevelTables,
     sources: &'a [Source<'a>],
+    guards: Guards,
+}
+
+impl Pass for ListTransfers<'_> {
+    type Output = Listing;
+
+    #[inline(always)]
+    unsafe fn run<Ops: BlockOps>(self) -> Self::Output {
+        self.transfers.list(self.tables, self.sources, self.guards)
+    }
+}
+
+/// All that the loop over the sorted transfers works with.
+struct Merge<'a> {
+    transfers: &'a [Transfer],
+    accumulator: &'a mut Accumulator,
+    tables: &'a LevelTables,
+    inputs: &'a MergeInputs<'a>,
+    guards: Guards,
     out: &'a mut SegmentBuilder,
 }
 
-impl Pass for Merge<'_> {
-    type Output = ();
+#[derive(Default)]
+struct Merged {
+    sums: Sums,
+    /// The sum of the digests of the transfers that were carried out.
+    digest: u64,
+}
+
+/// The loop over the sorted transfers. With `LEVEL`, it looks at the current layer too. It gives up
+/// with `None` at a transfer that makes no sense, which takes a flipped bit.
+struct MergePass<'a, const LEVEL: bool>(Merge<'a>);
+
+impl<const LEVEL: bool> Pass for MergePass<'_, LEVEL> {
+    type Output = Option<Merged>;
 
     #[inline(always)]
-    unsafe fn run<Ops: BlockOps>(self) {
-        let Self {
-            merger,
+    unsafe fn run<Ops: BlockOps>(self) -> Option<Merged> {
+        let Merge {
+            transfers,
+            accumulator,
             tables,
-            sources,
+            inputs,
+            guards,
             out,
-        } = self;
-        merger.list_transfers(tables, sources);
-        let transfers = merger.sort_transfers();
+        } = self.0;
+        let sources = &inputs.sources[..];
         let bit_moves = tables.bit_moves();
+        let mut previous = OlderBlocks::new(inputs.previous);
+        let mut current = OlderBlocks::new(inputs.current);
+        let mut sums = Sums::default();
+        let mut digest = 0u64;
 
-        let mut block = Block::EMPTY;
-        // The mask of the lines of `block` that may hold states. All other lines are zero.
-        let mut used_lines = 0;
-        for (index, transfer) in transfers.iter().enumerate() {
-            let from = transfer.reader(sources);
-            if let Some(later) = transfers.get(index + PREFETCH_DISTANCE) {
-                // SAFETY: The caller guarantees the instructions.
-                unsafe { prefetch_block::<Ops>(later.reader(sources)) };
+        let mut index = 0;
+        while let Some(&Transfer { target, .. }) = transfers.get(index) {
+            if !out.can_take(target.into()) {
+                return None;
             }
+            let from = previous.find(target);
+            // SAFETY: The caller guarantees the instructions.
+            let previous_lines =
+                unsafe { lay_out::<Ops>(from, &mut accumulator.previous, &mut sums) };
+            let from = if LEVEL { current.find(target) } else { None };
+            // SAFETY: The caller guarantees the instructions.
+            let current_lines =
+                unsafe { lay_out::<Ops>(from, &mut accumulator.current, &mut sums) };
+            expose(accumulator, guards);
 
-            match transfer.word_move {
-                UNMOVED => {
+            // The mask of the lines that may hold new states. All other lines are zero.
+            let mut new_lines = 0;
+            while let Some(&transfer) = transfers.get(index)
+                && transfer.target == target
+            {
+                if let Some(later) = transfers.get(index + PREFETCH_DISTANCE) {
                     // SAFETY: The caller guarantees the instructions.
-                    unsafe { Ops::combine::<false>(from, &mut block) };
-                    used_lines |= from.lines;
+                    unsafe { prefetch_block::<Ops>(later.reader(sources)?) };
                 }
-                // SAFETY: The caller guarantees the instructions.
-                SUBTRACTED => unsafe { Ops::combine::<true>(from, &mut block) },
-                id => {
-                    let word_move = tables.word_move(id);
+                let from = transfer.reader(sources)?;
+                if transfer.word_move == UNMOVED {
+                    // SAFETY: The caller guarantees the instructions.
+                    unsafe { Ops::add::<LEVEL>(from, accumulator, &mut sums) };
+                    new_lines |= from.lines;
+                } else {
+                    let word_move = tables.word_move(transfer.word_move, guards)?;
                     assert!(word_move.bit_moves_needed <= bit_moves.len());
                     // SAFETY: The caller guarantees the instructions, and the assertion shows that
                     // every bit move is there.
-                    used_lines |= unsafe { Ops::add_moved(from, word_move, bit_moves, &mut block) };
+                    new_lines |= unsafe {
+                        Ops::add_moved::<LEVEL>(from, word_move, bit_moves, accumulator, &mut sums)
+                    };
                 }
+                digest = digest.wrapping_add(transfer.digest());
+                index += 1;
             }
 
-            let next = transfers.get(index + 1);
-            if next.is_none_or(|next| next.target != transfer.target) {
-                // SAFETY: The caller guarantees the instructions. `used_lines` is a union of masks
-                // from readers and from `add_moved`, which name only lines of a block.
-                unsafe { out.drain::<Ops>(transfer.target.into(), &mut block, used_lines) };
-                used_lines = 0;
+            // SAFETY: The caller guarantees the instructions. `new_lines` is a union of masks from
+            // readers and from `add_moved`, which name only lines of a block.
+            sums.parity ^=
+                unsafe { out.drain::<Ops>(target.into(), &mut accumulator.next, new_lines) };
+            sums.parity ^= take_lines(&mut accumulator.previous, previous_lines);
+            if LEVEL {
+                sums.parity ^= take_lines(&mut accumulator.current, current_lines);
             }
         }
+        sums.parity ^= accumulator.take_strays();
+        Some(Merged { sums, digest })
+    }
+}
+
+/// Finds blocks of an older layer's segment by their numbers, which must be asked for in order.
+struct OlderBlocks<'a> {
+    segment: Option<&'a SparseSegment>,
+    /// The index of the first head that has not been passed.
+    next_head: usize,
+}
+
+impl<'a> OlderBlocks<'a> {
+    #[inline(always)]
+    fn new(segment: Option<&'a SparseSegment>) -> Self {
+        let next_head = 0;
+        Self { segment, next_head }
+    }
+
+    #[inline(always)]
+    fn find(&mut self, number: u16) -> Option<Reader<'a>> {
+        let segment = self.segment?;
+        let heads = segment.heads();
+        while heads.get(self.next_head)?.number < u32::from(number) {
+            self.next_head += 1;
+        }
+        if heads[self.next_head].number != u32::from(number) {
+            return None;
+        }
+        self.next_head += 1;
+        segment.reader(self.next_head - 1)
+    }
+}
+
+/// Lets a test flip a bit of the bitmaps. In an older layer's it takes a state out if it can,
+/// since most other bits of a small search would never be looked at.
+#[inline(always)]
+fn expose(accumulator: &mut Accumulator, guards: Guards) {
+    guards.expose(Site::NewBitmap, |random| {
+        accumulator.next.0[(random >> 8) as usize % WORDS] ^= 1 << (random % 60);
+    });
+    for bitmap in [&mut accumulator.previous, &mut accumulator.current] {
+        guards.expose(Site::OlderBitmap, |random| {
+            match bitmap.0.iter_mut().find(|word| **word != 0) {
+                Some(word) => *word &= *word - 1,
+                None => bitmap.0[(random >> 8) as usize % WORDS] ^= 1 << (random % 60),
+            }
+        });
     }
 }
 

@@ -7,15 +7,16 @@
 //! ```text
 //! for each block of each source:
 //!     look up its target block and its word move
-//! sort those blocks by target, with the ones to be subtracted last
+//! sort those blocks by target
 //! for each target block:
+//!     previous = that block of the previous layer, and current = that of the current layer
 //!     bitmap = 0
-//!     for each source block that is added to it:
+//!     for each source block that goes to it:
 //!         for each word w of the source block that is not zero:
 //!             (new w, bit move) = word move[w]
-//!             bitmap[new w] |= the bits of source[w], permuted by the bit move
-//!     for each source block that is subtracted from it:
-//!         bitmap &= !source
+//!             moved = the bits of source[w], permuted by the bit move
+//!             count the bits of moved & previous[new w], and of moved & current[new w]
+//!             bitmap[new w] |= moved & !previous[new w] & !current[new w]
 //!     append the bytes of the bitmap that are not zero to the new segment
 //! ```
 //!
@@ -23,11 +24,12 @@
 //! block 1. For the slide of tile 9, the tables send block 1 to block 1 with some word move. That
 //! word move sends word 129 to word 130 with some bit move, and that bit move sends bit 18 to bit
 //! 15. The same few instructions move the other 59 boards of the word too. For the slide of tile 8
-//! the word move changes nothing, and the block is added with a plain OR.
+//! the word move changes nothing, and the words are added where they are.
 //!
-//! [`merge`] holds that loop. Like every [`Pass`], it is written once over the trait [`BlockOps`],
-//! and compiled for each instruction set. AVX-512 implements that trait directly. AVX2 and the
-//! portable kernel share the implementation in [`wordwise`].
+//! [`transfers`] sorts the blocks, [`accumulator`] has the bitmaps, and [`merge`] holds the loop
+//! over the target blocks. Like every [`Pass`], it is written once over the trait [`BlockOps`], and
+//! compiled for each instruction set. AVX-512 implements that trait directly. AVX2 and the portable
+//! kernel share the implementation in [`wordwise`].
 //!
 //! # Soundness
 //!
@@ -42,6 +44,7 @@
     reason = "vector instructions and unchecked cursors, behind safe functions"
 )]
 
+mod accumulator;
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]
@@ -54,18 +57,22 @@ mod portable;
 mod processor;
 mod sparse;
 mod streams;
+mod transfers;
 mod valgrind;
 mod wordwise;
 
 pub(super) use builder::SegmentBuilder;
-pub(super) use merge::{Merger, Operation, Source};
+pub(super) use merge::{MergeInputs, Merger};
 pub(super) use moves::{BitMove, WordMove, WordTarget};
 pub(super) use nibbles::Alphabet;
 pub use processor::Kernel;
 pub(crate) use processor::Processor;
 pub(super) use sparse::SparseSegment;
 pub(super) use streams::Streams;
+pub(super) use transfers::Source;
 
+use crate::guard::fingerprint;
+use accumulator::{Accumulator, Sums};
 use builder::Writer;
 use sparse::Reader;
 
@@ -87,6 +94,20 @@ impl Block {
     pub const EMPTY: Self = Self([0; WORDS]);
 }
 
+/// The fingerprint of the constant tables of all kernels. They are part of the program, but lie in
+/// the same memory as everything else.
+pub(super) fn fingerprint_constants() -> u64 {
+    fingerprint(&(
+        wordwise::BIT_POSITIONS.as_flattened(),
+        &portable::COMPACTIONS,
+        &portable::BIT_COUNTS,
+        #[cfg(target_arch = "x86_64")]
+        &avx2::CONTROLS,
+        #[cfg(target_arch = "x86_64")]
+        &avx512::BITS_TO_BYTES,
+    ))
+}
+
 /// A loop that is compiled once for each instruction set, and started by [`Processor::run`].
 ///
 /// `run` and all that it calls in its loops must be `#[inline(always)]`. Only code that is inlined
@@ -104,6 +125,8 @@ struct Drained {
     /// The mask of the lines that were not empty.
     lines: u64,
     states: u64,
+    /// The XOR of the words.
+    parity: u64,
 }
 
 /// The operations on one block, which each instruction set provides.
@@ -117,19 +140,23 @@ trait BlockOps {
     /// Those bytes and the 64 after them must be readable.
     unsafe fn count_ones(bytes: *const u8, len: usize) -> usize;
 
-    /// Adds the states of `from` to `block` without moving them, or with `SUBTRACT` removes them.
-    unsafe fn combine<const SUBTRACT: bool>(from: Reader<'_>, block: &mut Block);
+    /// Flips the bits of `block` that are states of `from`, and returns the XOR of its words.
+    unsafe fn toggle(from: Reader<'_>, block: &mut Block) -> u64;
 
-    /// Moves the states of `from` by `word_move` and adds them to `block`. Returns the mask of the
+    /// Does what [`Accumulator::land`] does with each word of `from`, without moving it.
+    unsafe fn add<const LEVEL: bool>(from: Reader<'_>, to: &mut Accumulator, sums: &mut Sums);
+
+    /// Like [`BlockOps::add`], but first moves the states by `word_move`. Returns the mask of the
     /// lines that it wrote to.
     ///
     /// # Safety
     /// `bit_moves` must hold every bit move that `word_move` names.
-    unsafe fn add_moved(
+    unsafe fn add_moved<const LEVEL: bool>(
         from: Reader<'_>,
         word_move: &WordMove,
         bit_moves: &[BitMove],
-        block: &mut Block,
+        to: &mut Accumulator,
+        sums: &mut Sums,
     ) -> u64;
 
     /// Appends the given lines of `block` to `out`, and sets them to zero.

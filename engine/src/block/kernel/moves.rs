@@ -1,6 +1,8 @@
 //! Permutations of a block's words and of a word's bits, in the forms that the kernels read.
 
 use super::{BITS, WORDS};
+use crate::guard::Checked;
+use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
 
 /// Where one word of a block goes, and the id of the bit move to apply to it on the way.
@@ -11,6 +13,7 @@ pub(crate) struct WordTarget {
 }
 
 /// A permutation of the words of a block, with a bit move for each word.
+#[derive(Hash)]
 #[repr(C, align(64))]
 pub(crate) struct WordMove {
     /// The [`WordTarget`] of each word. The low 16 bits hold the new word, which is always below
@@ -33,6 +36,11 @@ impl WordMove {
             bit_moves_needed,
         }
     }
+
+    /// Flips a bit that keeps the target within its block, for a test of the guards.
+    pub fn flip(&mut self, random: u64) {
+        self.targets[(random >> 8) as usize % WORDS] ^= 1 << (random % 4);
+    }
 }
 
 /// For each of a word's eight bytes and each value of that byte, the word that its bits become.
@@ -53,7 +61,14 @@ pub(crate) struct BitMove {
     /// The mask of that bit within its byte.
     pub(super) source_mask: [u8; 64],
     /// The portable kernel's tables take 16 KiB, so they are built only if they are used.
-    byte_images: OnceLock<Box<ByteImages>>,
+    byte_images: OnceLock<Box<Checked<ByteImages>>>,
+}
+
+/// The byte images are left out, since they come later and have a fingerprint of their own.
+impl Hash for BitMove {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        [self.source_bit, self.source_byte, self.source_mask].hash(state);
+    }
 }
 
 impl BitMove {
@@ -76,8 +91,26 @@ impl BitMove {
         self.byte_images.get_or_init(|| self.build_byte_images())
     }
 
-    fn build_byte_images(&self) -> Box<ByteImages> {
-        let mut images = Box::new([[0; 256]; 8]);
+    /// Whether no bit has flipped in the portable kernel's tables, if they have been built.
+    pub fn byte_images_are_intact(&self) -> bool {
+        self.byte_images
+            .get()
+            .is_none_or(|images| images.is_intact())
+    }
+
+    /// Flips a bit of one of the three arrays, for a test of the guards.
+    pub fn flip(&mut self, random: u64) {
+        let array = match random % 3 {
+            0 => &mut self.source_bit,
+            1 => &mut self.source_byte,
+            _ => &mut self.source_mask,
+        };
+        array[(random >> 8) as usize % BITS] ^= 1;
+    }
+
+    #[cold]
+    fn build_byte_images(&self) -> Box<Checked<ByteImages>> {
+        let mut images = [[0; 256]; 8];
         for (target, &source) in self.source_bit.iter().enumerate() {
             let images_of_byte = &mut images[usize::from(source / 8)];
             for (value, image) in images_of_byte.iter_mut().enumerate() {
@@ -85,6 +118,6 @@ impl BitMove {
                 *image |= bit << target;
             }
         }
-        images
+        Box::new(Checked::new(images))
     }
 }

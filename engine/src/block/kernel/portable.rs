@@ -7,8 +7,8 @@ use super::wordwise::WordOps;
 ///
 /// Each of those bytes must move down by the number of missing bytes below it. That number is below
 /// eight, so three rounds are enough, in which some bytes move by one, by two and by four bytes.
-#[derive(Clone, Copy)]
-struct Compaction {
+#[derive(Clone, Copy, Hash)]
+pub(super) struct Compaction {
     /// For each round, the bits of the bytes that move in it, where they are before it.
     moving: [u64; 3],
     /// The bits of the bytes that the mask names.
@@ -51,7 +51,7 @@ impl Compaction {
 }
 
 /// The compaction for each byte mask.
-static COMPACTIONS: [Compaction; 256] = {
+pub(super) static COMPACTIONS: [Compaction; 256] = {
     let mut table = [Compaction::NOTHING; 256];
     let mut mask = 0;
     while mask < 256 {
@@ -62,7 +62,7 @@ static COMPACTIONS: [Compaction; 256] = {
 };
 
 /// The number of set bits in each byte. Not every processor has an instruction for that.
-static BIT_COUNTS: [u8; 256] = {
+pub(super) static BIT_COUNTS: [u8; 256] = {
     let mut table = [0; 256];
     let mut mask = 0usize;
     while mask < 256 {

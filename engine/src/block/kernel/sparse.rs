@@ -1,8 +1,9 @@
 //! A decoded segment, which is checked once so that the kernels can read it without further checks.
 
-use super::streams::{HEAD_BYTES, MAX_BYTES_PER_BLOCK, SLACK, Streams};
+use super::streams::{HEAD_BYTES, MAX_BYTES_PER_BLOCK, SLACK, Streams, read_head};
 use super::{ALL_LINES, Block, BlockOps, LINES, Pass, Processor, valgrind};
 use crate::error::Malformed;
+use crate::guard::{Guards, Site};
 use std::marker::PhantomData;
 use std::ops::Range;
 
@@ -17,6 +18,17 @@ pub(super) struct Head {
     lines: u64,
 }
 
+impl Head {
+    /// A number that changes when any one bit of the head does.
+    #[inline(always)]
+    fn digest(&self) -> u64 {
+        let pair = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
+        pair(self.number, self.word_masks_start)
+            ^ pair(self.byte_masks_start, self.bytes_start)
+            ^ self.lines
+    }
+}
+
 /// A segment that is ready to be read.
 ///
 /// The kernels rely on this invariant: from the starts of each head, `data` holds all the masks and
@@ -25,8 +37,12 @@ pub(super) struct Head {
 #[derive(Default)]
 pub(crate) struct SparseSegment {
     heads: Vec<Head>,
+    /// The sum of the digests that the heads had when they were listed.
+    heads_digest: u64,
     /// The four streams, one after another.
     data: Vec<u8>,
+    /// Where the streams are in `data`.
+    ranges: Streams<Range<usize>>,
 }
 
 /// Cursors to the start of one block's part of each stream.
@@ -54,6 +70,7 @@ impl SparseSegment {
         fill: impl FnOnce(Streams<&mut [u8]>) -> Result<(), Malformed>,
     ) -> Result<(), Malformed> {
         self.heads.clear();
+        self.ranges = Streams::default();
         let limits = MAX_BYTES_PER_BLOCK.into_array();
         for (len, per_block) in lens.into_array().into_iter().zip(limits) {
             if len > blocks * per_block {
@@ -65,6 +82,7 @@ impl SparseSegment {
         let buffers = self.data.get_disjoint_mut(ranges.clone().into_array());
         let buffers = buffers.expect("the streams lie one after another within the data");
         fill(Streams::from_array(buffers))?;
+        self.ranges = ranges.clone();
 
         let is_consistent = cpu.run(FindBlocks {
             segment: self,
@@ -99,6 +117,35 @@ impl SparseSegment {
         Streams::from_array(ranges)
     }
 
+    /// The checksum of the streams as they are at this moment.
+    pub fn content(&self) -> u64 {
+        let streams = self.ranges.clone().map(|range| &self.data[range]);
+        streams.checksum()
+    }
+
+    /// Whether no bit has flipped in the list of heads.
+    pub fn heads_are_intact(&self) -> bool {
+        let digests = self.heads.iter().map(Head::digest);
+        digests.fold(0, u64::wrapping_add) == self.heads_digest
+    }
+
+    /// Lets a test flip a bit of the streams or of a head. None of these flips takes a reader
+    /// farther than the slack reaches.
+    #[inline(always)]
+    pub fn expose(&mut self, guards: Guards) {
+        let streams = self.ranges.word_masks.start..self.ranges.bytes.end;
+        guards.expose_bytes(Site::DecodedStreams, &mut self.data[streams]);
+        guards.expose(Site::DecodedHeads, |random| {
+            let at = (random >> 16) as usize % self.heads.len();
+            let head = &mut self.heads[at];
+            match random % 3 {
+                0 => head.number ^= 1 << (random >> 8 & 3),
+                1 => head.bytes_start ^= 1,
+                _ => head.lines &= head.lines - 1,
+            }
+        });
+    }
+
     /// The bytes of memory that the segment holds.
     pub fn memory(&self) -> usize {
         self.data.len() + self.heads.capacity() * size_of::<Head>()
@@ -118,18 +165,18 @@ impl SparseSegment {
         &self.heads
     }
 
-    /// A reader for the block that has the given index in [`SparseSegment::heads`].
+    /// A reader for the block that has the given index in [`SparseSegment::heads`], if there is one.
     #[inline(always)]
-    pub(super) fn reader(&self, index: usize) -> Reader<'_> {
-        let head = &self.heads[index];
+    pub(super) fn reader(&self, index: usize) -> Option<Reader<'_>> {
+        let head = self.heads.get(index)?;
         let data = self.data.as_ptr();
-        Reader {
+        Some(Reader {
             lines: head.lines,
             word_masks: data.wrapping_add(head.word_masks_start as usize),
             byte_masks: data.wrapping_add(head.byte_masks_start as usize),
             bytes: data.wrapping_add(head.bytes_start as usize),
             segment: PhantomData,
-        }
+        })
     }
 }
 
@@ -149,7 +196,12 @@ impl Pass for FindBlocks<'_> {
 
     #[inline(always)]
     unsafe fn run<Ops: BlockOps>(self) -> bool {
-        let SparseSegment { heads, data } = self.segment;
+        let SparseSegment {
+            heads,
+            heads_digest,
+            data,
+            ..
+        } = self.segment;
         let data = data.as_slice();
         // The start of each range advances past the part that the blocks so far account for.
         let mut rest = self.ranges;
@@ -157,22 +209,23 @@ impl Pass for FindBlocks<'_> {
             return false;
         }
         let mut next_number = 0;
+        let mut digest = 0u64;
         for offset in rest.heads.step_by(HEAD_BYTES) {
-            // Eight bytes are quicker to load than seven. The eighth is masked off.
-            let Some(&loaded) = data[offset..].first_chunk() else {
+            let Some(head) = read_head(&data[offset..]) else {
                 return false;
             };
-            let head = u64::from_le_bytes(loaded) & ((1 << (8 * HEAD_BYTES)) - 1);
             let lines = head & ALL_LINES;
             let number = next_number + (head >> LINES) as usize;
             next_number = number + 1;
-            heads.push(Head {
+            let head = Head {
                 number: number as u32,
                 word_masks_start: rest.word_masks.start as u32,
                 byte_masks_start: rest.byte_masks.start as u32,
                 bytes_start: rest.bytes.start as u32,
                 lines,
-            });
+            };
+            digest = digest.wrapping_add(head.digest());
+            heads.push(head);
 
             let line_count = lines.count_ones() as usize;
             let Some(start) = take_front(&mut rest.word_masks, line_count) else {
@@ -189,6 +242,7 @@ impl Pass for FindBlocks<'_> {
             // The bytes are not read here, so it is enough to check their total at the end.
             rest.bytes.start += byte_count;
         }
+        *heads_digest = digest;
         next_number <= self.blocks
             && rest.word_masks.start == rest.word_masks.end
             && rest.byte_masks.start == rest.byte_masks.end
@@ -221,8 +275,9 @@ impl Pass for VisitBlocks<'_> {
     unsafe fn run<Ops: BlockOps>(self) {
         for (index, head) in self.segment.heads.iter().enumerate() {
             let mut block = Block::EMPTY;
-            // SAFETY: The caller guarantees the instructions, and `combine` requires nothing else.
-            unsafe { Ops::combine::<false>(self.segment.reader(index), &mut block) };
+            let from = self.segment.reader(index).expect("the head is there");
+            // SAFETY: The caller guarantees the instructions, and `toggle` requires nothing else.
+            unsafe { Ops::toggle(from, &mut block) };
             (self.visit)(head.number as usize, &block);
         }
     }

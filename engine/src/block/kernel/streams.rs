@@ -14,6 +14,7 @@
 //! ```
 
 use super::{LINES, WORDS};
+use crate::store::checksum;
 
 /// The length of a head. It is a little-endian number, whose low [`LINES`] bits are a block's mask
 /// of lines. Its other bits count the empty blocks between that block and the one before.
@@ -30,6 +31,14 @@ pub(super) const MAX_BYTES_PER_BLOCK: Streams<usize> = Streams {
     byte_masks: WORDS,
     bytes: 8 * WORDS,
 };
+
+/// The head at the start of `bytes`, which must have a byte to spare after it.
+#[inline(always)]
+pub(super) fn read_head(bytes: &[u8]) -> Option<u64> {
+    // Eight bytes are quicker to load than seven. The eighth is masked off.
+    let loaded = u64::from_le_bytes(*bytes.first_chunk()?);
+    Some(loaded & ((1 << (8 * HEAD_BYTES)) - 1))
+}
 
 /// One value for each of the four streams, such as its content or its length.
 #[derive(Clone, Copy, Default)]
@@ -63,6 +72,15 @@ impl<T> Streams<T> {
 
     pub fn map<U>(self, convert: impl Fn(T) -> U) -> Streams<U> {
         Streams::from_array(self.into_array().map(convert))
+    }
+}
+
+impl Streams<&[u8]> {
+    /// The checksum of the four streams' own checksums. It is stored as an entry's `content`, so it
+    /// is part of the format.
+    pub fn checksum(self) -> u64 {
+        let parts = self.map(|stream| checksum(stream).to_le_bytes());
+        checksum(parts.into_array().as_flattened())
     }
 }
 

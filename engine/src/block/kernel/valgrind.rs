@@ -92,7 +92,7 @@ mod tests {
         codec.decode(&entry, 1, &mut segment).unwrap();
 
         // With one state, each of these streams is a single byte with its lowest bit set.
-        let reader = segment.reader(0);
+        let reader = segment.reader(0).unwrap();
         for stream in [reader.word_masks, reader.byte_masks, reader.bytes] {
             // SAFETY: The segment's data extends at least `SLACK` bytes past each stream.
             unsafe {

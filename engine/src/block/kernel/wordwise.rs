@@ -4,7 +4,9 @@
 //! A loop over the words of each line would be simpler, but the processor would mispredict its end
 //! once for every line. With the list, that happens only once for every block.
 
-use super::{BitMove, Block, BlockOps, Drained, Reader, WORDS, WordMove, Writer};
+use super::{
+    Accumulator, BitMove, Block, BlockOps, Drained, Reader, Sums, WORDS, WordMove, Writer,
+};
 use crate::block::bit_sets::ones;
 use std::mem::MaybeUninit;
 
@@ -43,7 +45,7 @@ pub(super) trait WordOps {
 }
 
 /// For each mask, the positions of its set bits, followed by zeros.
-static BIT_POSITIONS: [[u16; 8]; 256] = {
+pub(super) static BIT_POSITIONS: [[u16; 8]; 256] = {
     let mut table = [[0; 8]; 256];
     let mut mask = 0;
     while mask < 256 {
@@ -62,16 +64,18 @@ static BIT_POSITIONS: [[u16; 8]; 256] = {
 };
 
 /// The numbers of some words of a block. The first `len` items are set, and are below [`WORDS`].
-struct WordList {
-    words: [MaybeUninit<u16>; WORDS + 8],
+struct WordList<'a> {
+    words: &'a mut MaybeUninit<[u16; WORDS + 8]>,
     len: usize,
 }
 
-impl WordList {
+impl<'a> WordList<'a> {
+    /// The room is the caller's, because the compiler would fill it with zeros if it were a field
+    /// beside `len`, and that takes longer than listing a sparse block.
     #[inline(always)]
-    fn new() -> Self {
+    fn new(room: &'a mut MaybeUninit<[u16; WORDS + 8]>) -> Self {
         Self {
-            words: [MaybeUninit::uninit(); WORDS + 8],
+            words: room,
             len: 0,
         }
     }
@@ -91,7 +95,7 @@ impl WordList {
         // SAFETY: No line is added twice, so `len` is at most `WORDS`, and the array has room for
         // eight more. The caller guarantees the instructions.
         unsafe {
-            let end = self.words.as_mut_ptr().add(self.len);
+            let end = self.words.as_mut_ptr().cast::<u16>().add(self.len);
             end.cast::<[u16; 8]>().write(words);
             self.len += W::count(word_mask);
         }
@@ -152,34 +156,48 @@ impl<W: WordOps> BlockOps for W {
     }
 
     #[inline(always)]
-    unsafe fn combine<const SUBTRACT: bool>(mut from: Reader<'_>, block: &mut Block) {
-        let mut list = WordList::new();
+    unsafe fn toggle(mut from: Reader<'_>, block: &mut Block) -> u64 {
+        let mut room = MaybeUninit::uninit();
+        let mut list = WordList::new(&mut room);
+        let mut parity = 0;
         // SAFETY: The caller guarantees the instructions. The list has one item for each word of
         // the reader, so `next_word` never runs out, and each item is below `WORDS`.
         unsafe {
             list.add_block::<W>(from);
             for &number in list.words() {
                 let states = next_word::<W>(&mut from);
-                let word = block.0.get_unchecked_mut(usize::from(number));
-                if SUBTRACT {
-                    *word &= !states;
-                } else {
-                    *word |= states;
-                }
+                *block.0.get_unchecked_mut(usize::from(number)) ^= states;
+                parity ^= states;
+            }
+        }
+        parity
+    }
+
+    #[inline(always)]
+    unsafe fn add<const LEVEL: bool>(mut from: Reader<'_>, to: &mut Accumulator, sums: &mut Sums) {
+        let mut room = MaybeUninit::uninit();
+        let mut list = WordList::new(&mut room);
+        // SAFETY: The list and the reader are used as in `toggle`.
+        unsafe {
+            list.add_block::<W>(from);
+            for &number in list.words() {
+                to.land::<LEVEL>(number.into(), next_word::<W>(&mut from), sums);
             }
         }
     }
 
     #[inline(always)]
-    unsafe fn add_moved(
+    unsafe fn add_moved<const LEVEL: bool>(
         mut from: Reader<'_>,
         word_move: &WordMove,
         bit_moves: &[BitMove],
-        block: &mut Block,
+        to: &mut Accumulator,
+        sums: &mut Sums,
     ) -> u64 {
-        let mut list = WordList::new();
+        let mut room = MaybeUninit::uninit();
+        let mut list = WordList::new(&mut room);
         let mut written_lines = 0;
-        // SAFETY: The list and the reader are used as in `combine`. `WordMove::new` checked that
+        // SAFETY: The list and the reader are used as in `toggle`. `WordMove::new` checked that
         // each new word is below `WORDS`, and the caller guarantees that each bit move is there.
         unsafe {
             list.add_block::<W>(from);
@@ -188,7 +206,7 @@ impl<W: WordOps> BlockOps for W {
                 let new_word = target & 0xffff;
                 let bit_move = bit_moves.get_unchecked(target as usize >> 16);
                 let moved = W::permute(next_word::<W>(&mut from), bit_move);
-                *block.0.get_unchecked_mut(new_word as usize) |= moved;
+                to.land::<LEVEL>(new_word as usize, moved, sums);
                 written_lines |= 1u64.wrapping_shl(new_word / 8);
             }
         }
@@ -197,9 +215,11 @@ impl<W: WordOps> BlockOps for W {
 
     #[inline(always)]
     unsafe fn drain(block: &mut Block, lines: u64, out: &mut Writer) -> Drained {
-        let mut list = WordList::new();
+        let mut room = MaybeUninit::uninit();
+        let mut list = WordList::new(&mut room);
         let mut kept_lines = 0;
         let mut states = 0;
+        let mut parity = 0;
         // SAFETY: The caller guarantees the instructions, that `lines` names only lines of a block,
         // and that `out` has room for a full block and the slack. The cursors advance by no more
         // than a full block's bytes, and no store reaches more than eight bytes past a cursor.
@@ -222,11 +242,13 @@ impl<W: WordOps> BlockOps for W {
                 out.byte_masks = out.byte_masks.add(1);
                 out.bytes = out.bytes.add(W::count(byte_mask));
                 states += u64::from(word.count_ones());
+                parity ^= word;
             }
         }
         Drained {
             lines: kept_lines,
             states,
+            parity,
         }
     }
 

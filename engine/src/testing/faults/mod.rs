@@ -5,6 +5,7 @@
 //! and print how many they tried as `points: COUNT KIND`. The ignored tests do the same on larger
 //! runs. `scripts/check-faults model` runs them all and adds up the points.
 
+mod block_flips;
 mod copies;
 mod crashes;
 mod damage;
