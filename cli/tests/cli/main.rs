@@ -12,6 +12,7 @@ mod long_runs;
 mod manual;
 mod output;
 mod remedies;
+mod report;
 mod reproduce;
 mod run;
 mod support;

@@ -24,8 +24,6 @@ use shapes::{
 const LINE_HEIGHT: i32 = 20;
 /// The width of the margin that holds the vertical axis.
 const LEFT_MARGIN: i32 = 58;
-/// Where the legend draws a mark on its sample of a line.
-const SAMPLE_MIDDLE: i32 = LEFT_MARGIN + 11;
 /// The space between the legend and what is above and below it.
 const LEGEND_MARGIN: i32 = 6;
 /// The least distance between two labels on the axis of depths.
@@ -230,7 +228,8 @@ impl<'a> Figure<'a> {
         Ok(())
     }
 
-    /// Names each of several runs and each overlay, and explains solid and hollow. `y` is the first line's middle.
+    /// Names each of several runs and each overlay, and explains solid and hollow. `y` is the
+    /// first line's middle.
     fn draw_legend(self, area: &Area, runs: &[Summary], mut y: i32) -> Result<()> {
         if runs.len() > 1 {
             for (index, run) in runs.iter().enumerate() {
@@ -240,8 +239,9 @@ impl<'a> Figure<'a> {
         }
         for (index, overlay) in self.overlays.iter().enumerate() {
             let series = runs.len() + index;
-            self.draw_series_name(area, &overlay.name, "", series, y)?;
-            draw_cross(area, point(SAMPLE_MIDDLE, y), series)?;
+            let middle = draw_sample_line(area, series, y)?;
+            draw_cross(area, middle, series)?;
+            self.draw_name(area, &overlay.name, "", y)?;
             y += LINE_HEIGHT;
         }
         match self.style(runs) {
@@ -260,6 +260,8 @@ impl<'a> Figure<'a> {
 
     /// Draws a run's line of the legend: a sample of its line and mark, and its title.
     fn draw_run_name(self, area: &Area, run: &Summary, index: usize, y: i32) -> Result<()> {
+        let middle = draw_sample_line(area, index, y)?;
+        draw_mark(area, middle, index, true)?;
         let ending = if run.complete {
             String::new()
         } else if run.counts.is_empty() {
@@ -267,24 +269,14 @@ impl<'a> Figure<'a> {
         } else {
             format!(" (partial, to depth {})", run.depth())
         };
-        self.draw_series_name(area, &words::capitalised(&run.title), &ending, index, y)?;
-        draw_mark(area, point(SAMPLE_MIDDLE, y), index, true)
+        self.draw_name(area, &words::capitalised(&run.title), &ending, y)
     }
 
-    /// Draws a sample of the line numbered `series`, and its name with `ending` after it.
-    fn draw_series_name(
-        self,
-        area: &Area,
-        name: &str,
-        ending: &str,
-        series: usize,
-        y: i32,
-    ) -> Result<()> {
+    /// Draws a name of the legend beside its sample, with `ending` after it.
+    fn draw_name(self, area: &Area, name: &str, ending: &str, y: i32) -> Result<()> {
         let x = LEFT_MARGIN + 30;
         let name = self.cut_to_fit(name, ending, x, LABEL_FONT_SIZE);
-        draw_text(area, &name, point(x, y), LABEL_FONT_SIZE)?;
-        let sample = [point(LEFT_MARGIN, y), point(LEFT_MARGIN + 22, y)];
-        draw_line(area, &sample, series)
+        draw_text(area, &name, point(x, y), LABEL_FONT_SIZE)
     }
 
     /// Returns `text` in printable characters, with `ending` after it. The text, but never the
@@ -342,6 +334,13 @@ fn line_points(
         points.dedup();
     }
     points
+}
+
+/// Draws the legend's sample of the line numbered `series`, and returns the place for its mark.
+fn draw_sample_line(area: &Area, series: usize, y: i32) -> Result<Point> {
+    let ends = [point(LEFT_MARGIN, y), point(LEFT_MARGIN + 22, y)];
+    draw_line(area, &ends, series)?;
+    Ok(point(LEFT_MARGIN + 11, y))
 }
 
 /// Draws the legend's entry for the bars of even depths, or of odd ones.
