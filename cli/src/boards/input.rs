@@ -1,20 +1,14 @@
 //! Reads the text of boards from the arguments, a file or standard input, and passes each board to
 //! the command that answers it.
 
+use super::batch::answer_batch;
+use super::problem::{Problem, ProblemReader};
+use super::source::{STDIN, Source};
 use crate::exit::{self, Exit};
-use crate::remedies;
 use anyhow::{Context, Result, bail};
-use puzgraph_engine::notation::is_filler;
-use puzgraph_engine::text;
-use serde_json::json;
-use std::fs::File;
-use std::io::{self, Read, Write};
+use puzgraph_engine::solve::Solver;
+use std::io::{self, BufWriter, StdoutLock, Write};
 use std::path::{Path, PathBuf};
-
-/// The size of the largest input. A board of a million cells takes 7 MiB.
-const MAX_INPUT_MIB: u64 = 256;
-/// The file name that stands for standard input.
-const STDIN: &str = "-";
 
 /// The arguments that give one board, or a batch of them.
 #[derive(clap::Args)]
@@ -28,7 +22,8 @@ pub struct BoardArgs {
     /// Read one board from a file; - is standard input
     #[arg(long, value_name = "F", conflicts_with = "batch")]
     file: Option<PathBuf>,
-    /// Read one board a line from a file; - is standard input
+    /// Read boards from a file, one a line or as a table or JSON records, and answer each as it
+    /// arrives; - is standard input
     #[arg(long, value_name = "F")]
     batch: Option<PathBuf>,
     /// Print one JSON object a line
@@ -43,6 +38,10 @@ pub struct BatchLine(Option<usize>);
 impl BatchLine {
     const NONE: Self = Self(None);
 
+    pub(super) fn at(number: usize) -> Self {
+        Self(Some(number))
+    }
+
     pub fn is_in_batch(self) -> bool {
         self.0.is_some()
     }
@@ -52,7 +51,7 @@ impl BatchLine {
         if let Some(number) = self.0 {
             object["line"] = number.into();
         }
-        writeln!(out, "{object}")
+        writeln!(out, "{}", serde_json::to_string(&object)?)
     }
 
     /// Returns the text that goes before an answer in words.
@@ -65,26 +64,33 @@ impl BatchLine {
 }
 
 impl BoardArgs {
-    /// Calls `answer` with the text of each board, its line, and the output to write to.
+    /// Calls `answer` with each board, its line, and the output to write to. `answer` must return
+    /// [`Exit::No`] for an unsolvable board and [`Exit::Done`] for any other that it answers.
     pub fn answer_each(
         &self,
-        mut answer: impl FnMut(&str, BatchLine, &mut dyn Write) -> Result<Exit>,
+        reader: &ProblemReader,
+        mut answer: impl FnMut(&Problem, BatchLine, &mut dyn Write) -> Result<Exit>,
     ) -> Result<Exit> {
+        let mut answerer = Answerer {
+            answer: &mut answer,
+            out: BufWriter::new(io::stdout().lock()),
+            judge: None,
+        };
         if let Some(batch) = &self.batch {
-            return self.answer_batch(batch, answer);
+            return answer_batch(batch, reader, answerer, self.json);
         }
-        let out = &mut io::stdout().lock();
+        let mut answer_text = |text: &str| answerer.answer(&reader.read(text)?, BatchLine::NONE);
         let file = match (&self.file, self.typed_board()) {
             (Some(file), _) => file,
             (None, Some(typed)) if typed == STDIN => Path::new(STDIN),
-            (None, Some(typed)) => return answer(&typed, BatchLine::NONE, out),
+            (None, Some(typed)) => return answer_text(&typed),
             (None, None) => bail!(
                 "no board was given; give one, as in \"1 2 3/4 0 5/7 8 6\", or --file F, or \
                  --batch F"
             ),
         };
-        let text = read_text(file)?;
-        answer(&text, BatchLine::NONE, out).with_context(|| input_name(file))
+        let mut source = Source::open(file)?;
+        answer_text(&source.read_all()?).context(source.name)
     }
 
     /// Returns the board on the command line, which is several arguments if it was not quoted.
@@ -96,73 +102,53 @@ impl BoardArgs {
         }
         Some(typed)
     }
+}
 
-    /// Answers every line of a file, even after a bad one, and returns the greatest exit code.
-    fn answer_batch(
-        &self,
-        batch: &Path,
-        mut answer: impl FnMut(&str, BatchLine, &mut dyn Write) -> Result<Exit>,
-    ) -> Result<Exit> {
-        let out = &mut io::stdout().lock();
-        let name = input_name(batch);
-        let mut greatest = None;
-        for (index, text) in read_text(batch)?.lines().enumerate() {
-            if is_filler(text) {
-                continue;
+/// The function with which a command answers one board.
+type Answer<'a> = &'a mut dyn FnMut(&Problem, BatchLine, &mut dyn Write) -> Result<Exit>;
+
+/// Writes a command's answers to standard output, and still gives its verdicts if that is a pipe
+/// whose reader has gone.
+pub(super) struct Answerer<'a> {
+    answer: Answer<'a>,
+    out: BufWriter<StdoutLock<'static>>,
+    /// The solver that says which boards are solvable, once the pipe has closed.
+    judge: Option<Solver>,
+}
+
+impl Answerer<'_> {
+    pub fn is_pipe_closed(&self) -> bool {
+        self.judge.is_some()
+    }
+
+    /// Answers one board and flushes the answer, since another program may be waiting for it.
+    pub fn answer(&mut self, problem: &Problem, line: BatchLine) -> Result<Exit> {
+        if !self.is_pipe_closed() {
+            let outcome = (self.answer)(problem, line, &mut self.out).and_then(|code| {
+                self.out.flush()?;
+                Ok(code)
+            });
+            if !outcome.as_ref().is_err_and(exit::is_closed_pipe) {
+                return outcome;
             }
-            let number = index + 1;
-            let line = BatchLine(Some(number));
-            let code = match answer(text, line, out) {
-                Ok(code) => code,
-                // A bare I/O error means that an answer could not be written. Nor could the rest.
-                Err(error) if error.is::<io::Error>() => return Err(error),
-                Err(error) => {
-                    if self.json {
-                        line.write_json(out, json!({ "error": remedies::message(&error) }))?;
-                    }
-                    exit::report(&error.context(format!("{name}, line {number}")))
-                }
-            };
-            greatest = greatest.max(Some(code));
         }
-        greatest.with_context(|| format!("{name}: there is no board in it; give one board a line"))
+        let judge = self.judge.get_or_insert_with(Solver::new);
+        let solvable = judge.is_solvable(&problem.puzzle, &problem.board, &problem.goal);
+        Ok(if solvable { Exit::Done } else { Exit::No })
     }
-}
 
-/// Returns `argument`, or the text of standard input if `argument` is `-`.
-pub fn argument_or_stdin(argument: &str) -> Result<String> {
-    if argument == STDIN {
-        read_text(Path::new(STDIN))
-    } else {
-        Ok(argument.into())
+    /// Writes and flushes a line that stands in place of an answer.
+    pub fn write_line(&mut self, line: impl std::fmt::Display) -> Result<()> {
+        if self.is_pipe_closed() {
+            return Ok(());
+        }
+        let written = writeln!(self.out, "{line}").and_then(|()| self.out.flush());
+        match written.map_err(anyhow::Error::from) {
+            Err(error) if exit::is_closed_pipe(&error) => {
+                self.judge = Some(Solver::new());
+                Ok(())
+            }
+            outcome => outcome,
+        }
     }
-}
-
-/// Returns what a message calls the input at `path`.
-fn input_name(path: &Path) -> String {
-    if path == Path::new(STDIN) {
-        "standard input".into()
-    } else {
-        path.display().to_string()
-    }
-}
-
-/// Reads the text of a file, or of standard input if `path` is `-`.
-fn read_text(path: &Path) -> Result<String> {
-    let name = input_name(path);
-    let limit = MAX_INPUT_MIB << 20;
-    let mut bytes = Vec::new();
-    let outcome = if path == Path::new(STDIN) {
-        io::stdin().take(limit + 1).read_to_end(&mut bytes)
-    } else {
-        File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
-    };
-    if let Err(error) = outcome {
-        // Only the error's text is kept, so that the exit code is that of a bad argument.
-        bail!("{name}: {error}; give the path of a text file that you can read");
-    }
-    if bytes.len() as u64 > limit {
-        bail!("{name} is past the limit of {MAX_INPUT_MIB} MiB; split it");
-    }
-    Ok(text::decode(&bytes))
 }

@@ -1,19 +1,22 @@
 //! What the commands about single boards and their distances share: reading boards, answering a
 //! batch of them, setting up a solver and showing its progress.
 
+mod batch;
 mod explain;
 mod inner_search_args;
 mod input;
 mod problem;
 mod progress;
 mod solver_args;
+mod source;
 
 pub use explain::explain;
 pub use inner_search_args::InnerSearchArgs;
-pub use input::{BatchLine, BoardArgs, argument_or_stdin};
+pub use input::{BatchLine, BoardArgs};
 pub use problem::{Problem, ShapeArgs, note_goal_of_search};
 pub use progress::ProgressDisplay;
 pub use solver_args::SolverArgs;
+pub use source::argument_or_stdin;
 
 use crate::formats::words;
 use puzgraph_engine::notation::Letters;

@@ -6,7 +6,7 @@ use crate::formats::words;
 use crate::puzzle_args::{MetricName, PuzzleOptions, parse_grid};
 use crate::saved_run::load_summary;
 use anyhow::{Context, Result, bail};
-use puzgraph_engine::notation::{Goal, NotationError, parse_board};
+use puzgraph_engine::notation::{BoardReader, Goal, NotationError, Note, Reading, parse_board};
 use puzgraph_engine::puzzle::{Board, Metric, Puzzle, Shape};
 use puzgraph_engine::solve::Solver;
 use serde_json::{Value, json};
@@ -75,6 +75,7 @@ impl ShapeArgs {
             fallback,
             goal,
             goal_follows_home,
+            is_of_run: false,
             options,
         })
     }
@@ -142,6 +143,8 @@ pub struct ProblemReader {
     goal: Option<Goal>,
     /// Whether the default goal has its blank on the puzzle's home, instead of on the last cell.
     goal_follows_home: bool,
+    /// Whether the puzzle and the goal are those of `--run`.
+    is_of_run: bool,
     options: PuzzleOptions,
 }
 
@@ -163,6 +166,7 @@ impl ProblemReader {
             fallback: None,
             goal: None,
             goal_follows_home: true,
+            is_of_run: true,
             options: PuzzleOptions::default(),
         })
     }
@@ -193,23 +197,58 @@ impl ProblemReader {
             .context("no puzzle was given; give one, as in 3x3")
     }
 
+    /// Returns the engine's reader of the boards that these options allow.
+    pub(super) fn board_reader(&self) -> BoardReader<'_> {
+        BoardReader::new(self.puzzle.as_ref()).fallback(self.fallback.as_ref())
+    }
+
+    /// Reads a board that is given alone, and prints the notes on how it was read.
     pub fn read(&self, text: &str) -> Result<Problem> {
-        let mut parsed = parse_board(text, self.puzzle.as_ref());
-        if let Err(NotationError::AmbiguousShape { .. }) = parsed
-            && let Some(fallback) = &self.fallback
-        {
-            parsed = parse_board(text, Some(fallback));
+        let reading = self.board_reader().read(text).map_err(|error| {
+            let cause = anyhow::Error::from(error.cause);
+            match error.line {
+                Some(line) => cause.context(format!("line {line}")),
+                None => cause,
+            }
+        })?;
+        for note in &reading.notes {
+            exit::note(format_args!("note: {note}"));
         }
-        let (mut puzzle, board) = parsed?;
+        self.problem(reading)
+    }
+
+    /// Applies the options to a board that has been read, and finds its goal.
+    pub(super) fn problem(&self, reading: Reading) -> Result<Problem> {
+        let mut puzzle = reading.puzzle;
         if self.puzzle.is_none() {
             puzzle = self.options.apply(puzzle)?;
         }
-        let goal = self.goal_on(&puzzle)?;
+        let goal = match &reading.goal {
+            Some(own_goal) => self.goal_of_record(own_goal, &puzzle)?,
+            None => self.goal_on(&puzzle)?,
+        };
         Ok(Problem {
             puzzle,
-            board,
+            board: reading.board,
             goal,
+            label: reading.label,
+            notes: reading.notes,
         })
+    }
+
+    /// Returns a record's own goal, which overrules the default but must agree with the options.
+    fn goal_of_record(&self, own_goal: &Goal, puzzle: &Puzzle) -> Result<Board> {
+        let goal = own_goal.board(puzzle).context("the record's goal")?;
+        if (self.goal.is_some() || self.is_of_run) && goal != self.goal_on(puzzle)? {
+            bail!("the record's goal differs from that of --goal or --run; drop one of them");
+        }
+        if self.options.blank.is_some() && goal.blank() != puzzle.home() {
+            bail!(
+                "the record's goal has its blank at {}, unlike --blank; drop one of them",
+                puzzle.cell_name(goal.blank())
+            );
+        }
+        Ok(goal)
     }
 
     fn goal_on(&self, puzzle: &Puzzle) -> Result<Board> {
@@ -233,6 +272,10 @@ pub struct Problem {
     pub puzzle: Puzzle,
     pub board: Board,
     pub goal: Board,
+    /// The name or the number that the input gives to the board.
+    label: Option<String>,
+    /// How the board's text was read, where it could be read in several ways.
+    notes: Vec<Note>,
 }
 
 impl Problem {
@@ -241,19 +284,31 @@ impl Problem {
         format!("{}, goal {}", self.puzzle.shape(), self.goal_name())
     }
 
+    /// Returns the label in a form that is safe to print.
+    pub fn label(&self) -> Option<String> {
+        self.label.as_deref().map(words::printable)
+    }
+
+    /// Returns the text that ends an answer of one line, which is the label if there is one.
+    pub fn suffix(&self) -> String {
+        match self.label() {
+            Some(label) => format!("; label {label}"),
+            None => String::new(),
+        }
+    }
+
     /// Says that the board is unsolvable, and names a goal that it can reach if there is one.
     pub fn describe_unsolvable(&self, solver: &mut Solver) -> String {
         let mut line = format!("unsolvable: {}", self.describe());
         if let Some(name) = self.reachable_goals(solver).first() {
             line += &format!("; it is solvable with --goal {name}");
         }
-        line
+        line + &self.suffix()
     }
 
-    /// Returns the fields that every JSON answer about a board has.
-    pub fn json(&self, solvable: bool, solver: &mut Solver) -> Value {
+    /// Returns the JSON fields that say what was read.
+    pub fn json_as_read(&self) -> Value {
         let mut object = json!({
-            "solvable": solvable,
             "puzzle": self.puzzle.shape().to_string(),
             "goal": self.goal_name(),
         });
@@ -261,6 +316,19 @@ impl Problem {
             object["rows"] = grid.rows().into();
             object["columns"] = grid.cols().into();
         }
+        if let Some(label) = &self.label {
+            object["label"] = label.as_str().into();
+        }
+        if !self.notes.is_empty() {
+            object["notes"] = self.notes.iter().map(Note::to_string).collect();
+        }
+        object
+    }
+
+    /// Returns the fields that every JSON verdict on a board has.
+    pub fn json(&self, solvable: bool, solver: &mut Solver) -> Value {
+        let mut object = self.json_as_read();
+        object["solvable"] = solvable.into();
         if !solvable {
             object["other_goals"] = self.reachable_goals(solver).into();
         }

@@ -1,6 +1,6 @@
 //! `puzgraph apply`: replays moves on a board.
 
-use crate::boards::{MoveNotation, Problem, ShapeArgs, argument_or_stdin, draw};
+use crate::boards::{MoveNotation, Problem, ShapeArgs, add_fields, argument_or_stdin, draw};
 use crate::exit::{self, Exit};
 use crate::formats::words::{self, counted};
 use anyhow::{Result, bail};
@@ -52,13 +52,14 @@ pub fn run(args: Args) -> Result<Exit> {
 
     let mut out = io::stdout().lock();
     if args.json {
-        let object = json!({
+        let mut object = json!({
             "board": words::board(puzzle, &end),
             "cells": end.tiles(),
             "solved": solved,
             "tiles": tiles,
             "moves_name": args.moves.json_name(puzzle),
         });
+        add_fields(&mut object, problem.json_as_read());
         writeln!(out, "{object}")?;
         return Ok(Exit::Done);
     }

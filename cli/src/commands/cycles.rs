@@ -179,7 +179,11 @@ impl TourFinder {
         };
 
         let legend = self.notation.legend(puzzle);
-        let mut lines = vec![format!("{} ({legend})", problem.describe())];
+        let mut lines = vec![format!(
+            "{} ({legend}){}",
+            problem.describe(),
+            problem.suffix()
+        )];
         let approach = self.write_path(puzzle, start, &plan.approach);
         if !plan.approach.is_empty() {
             lines.push(format!("blank home in {}", approach.line));

@@ -24,24 +24,23 @@ pub fn run(args: Args) -> Result<Exit> {
     let reader = args.shape.reader(None)?;
     reader.note_differing_goal();
     let mut solver = Solver::new();
-    args.boards.answer_each(|text, line, out| {
-        let problem = reader.read(text)?;
+    args.boards.answer_each(&reader, |problem, line, out| {
         let solvable = solver.is_solvable(&problem.puzzle, &problem.board, &problem.goal);
         if args.boards.json {
             let mut object = problem.json(solvable, &mut solver);
             if args.explain {
-                object["explanation"] = explain(&problem, solvable).into();
+                object["explanation"] = explain(problem, solvable).into();
             }
             line.write_json(out, object)?;
         } else {
             let answer = if solvable {
-                format!("solvable: {}", problem.describe())
+                format!("solvable: {}{}", problem.describe(), problem.suffix())
             } else {
                 problem.describe_unsolvable(&mut solver)
             };
             writeln!(out, "{}{answer}", line.prefix())?;
             if args.explain {
-                for sentence in explain(&problem, solvable) {
+                for sentence in explain(problem, solvable) {
                     writeln!(out, "  {sentence}")?;
                 }
             }

@@ -61,8 +61,7 @@ pub fn run(args: Args) -> Result<Exit> {
     reader.note_differing_goal();
     let display = ProgressDisplay::default();
     let mut solver = args.solver.solver(table, &display)?;
-    args.boards.answer_each(|text, line, out| {
-        let problem = reader.read(text)?;
+    args.boards.answer_each(&reader, |problem, line, out| {
         let found = if args.needs_all_solutions() {
             solver.solve_all(&problem.puzzle, &problem.board, &problem.goal)
         } else {
@@ -70,13 +69,13 @@ pub fn run(args: Args) -> Result<Exit> {
         };
         display.clear();
         let Some(solutions) = found? else {
-            write_unsolvable(&args, &problem, &mut solver, line, out)?;
+            write_unsolvable(&args, problem, &mut solver, line, out)?;
             return Ok(Exit::No);
         };
 
         let answer = Answer {
             args: &args,
-            problem: &problem,
+            problem,
             first: solutions.first(),
             solutions: &solutions,
         };
@@ -202,12 +201,16 @@ impl Answer<'_> {
         if self.args.needs_all_solutions() {
             text += &format!("; shortest solutions: {}", self.solutions.count());
         }
-        writeln!(out, "{}{text}", line.prefix())
+        let (shape, suffix) = (self.problem.describe(), self.problem.suffix());
+        writeln!(out, "{}{text}; {shape}{suffix}", line.prefix())
     }
 
     fn write_in_full(&self, out: &mut dyn Write) -> io::Result<()> {
         let Problem { puzzle, board, .. } = self.problem;
         writeln!(out, "puzzle     {}", self.problem.describe())?;
+        if let Some(label) = self.problem.label() {
+            writeln!(out, "label      {label}")?;
+        }
         writeln!(out, "distance   {}", self.distance())?;
         writeln!(out, "moves      {}", self.first_moves())?;
         // On a graph the moves are already written as tiles.

@@ -1,5 +1,6 @@
 //! Tests that run the program as its users do, and look at its output, its exit code and its files.
 
+mod board_input;
 mod boards;
 mod cluster;
 mod compare;

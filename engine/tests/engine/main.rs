@@ -1,6 +1,8 @@
 //! The library, used as its users use it.
 
 mod board_text;
+mod board_text_batches;
+mod board_text_forms;
 mod edges;
 mod general;
 mod graph_text;

@@ -2,6 +2,7 @@
 
 use super::MAX_SLIDES;
 use crate::puzzle::{Grid, PuzzleError, Shape, Tile};
+use crate::text::MAX_LINE_BYTES;
 
 /// Why a text could not be read as a board, a goal or a list of moves.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -58,6 +59,55 @@ pub enum NotationError {
          name a twist graph"
     )]
     Turned { tile: Tile },
+    #[error(
+        "`{found}` may be a row of the board, but has other text in it; put # before a note, or \
+         before the whole line if it is no row"
+    )]
+    RowWithText { found: String },
+    #[error(
+        "the comment `{found}` may be a row of the board; write the blank as 0 if it is, and \
+         otherwise remove the comment or give the size"
+    )]
+    RowInComment { found: String },
+    #[error("`{found}` is a single cell and not a board; list all the tiles, or give the size 1x1")]
+    Placeholder { found: String },
+    #[error("the size is given both as {first} and as {second}; remove one")]
+    TwoSizes { first: Grid, second: Grid },
+    #[error(
+        "the text holds more than a board of {} cells, which is the limit; give one board, or one \
+         board a line",
+        Grid::MAX_CELLS
+    )]
+    TooManyCells,
+    #[error("this is {form}, which is not read; {remedy}")]
+    ForeignForm {
+        form: &'static str,
+        remedy: &'static str,
+    },
+    #[error(
+        "there are several boards where one was expected; read them as a batch, with one a line \
+         or under a header such as `board,goal`"
+    )]
+    SeveralBoards,
+    #[error("none of the fields {fields} holds a board; name the board's field `board`")]
+    NoBoardField { fields: String },
+    #[error("each of the fields {fields} holds a board; name one `board`, and its goal `goal`")]
+    SeveralBoardFields { fields: String },
+    #[error(
+        "the line has {found} fields where the header has {expected}; give every column, with \
+         quotes round a field that holds the delimiter"
+    )]
+    FieldCount { found: usize, expected: usize },
+    #[error(
+        "the record or list that begins here is malformed or cut short; check its commas, quotes \
+         and brackets"
+    )]
+    Unclosed,
+    #[error(
+        "the record is past the limit of {} MiB; write one record a line",
+        MAX_LINE_BYTES >> 20
+    )]
+    RecordTooLong,
     #[error("a snail needs rows and columns, which a graph lacks; give the goal as a board")]
     SnailOnGraph,
     #[error(
@@ -74,6 +124,40 @@ pub enum NotationError {
         slide: usize,
         reason: Illegal,
     },
+}
+
+/// Why a text could not be read as a board, and where.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}{cause}", line.map(|line| format!("line {line}: ")).unwrap_or_default())]
+#[non_exhaustive]
+pub struct ReadError {
+    /// The line that is to blame, from 1, if the text has several and one of them is.
+    pub line: Option<usize>,
+    /// What is wrong.
+    pub cause: NotationError,
+}
+
+impl ReadError {
+    pub(super) fn on_line(line: usize, cause: NotationError) -> Self {
+        Self {
+            line: Some(line),
+            cause,
+        }
+    }
+
+    /// The number of cells, if the text is a whole board that lacks only a shape.
+    pub(super) fn ambiguous_cells(&self) -> Option<usize> {
+        match self.cause {
+            NotationError::AmbiguousShape { cells } => Some(cells),
+            _ => None,
+        }
+    }
+}
+
+impl From<NotationError> for ReadError {
+    fn from(cause: NotationError) -> Self {
+        Self { line: None, cause }
+    }
 }
 
 /// Why a slide cannot be made.

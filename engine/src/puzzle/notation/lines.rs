@@ -1,117 +1,141 @@
-//! Finds the lines that hold a board's tiles among comments, titles and the borders of tables.
+//! Sorts the lines of a board's text into those that hold tiles, those that state its size, and
+//! those that are set aside, such as titles and comments.
 
-use super::rows::words;
+use super::aside::{AsideKind, Asides};
+use super::characters::{self, clean, is_empty_or_border, is_filler, split_comment};
+use super::error::NotationError;
+use super::note::Note;
+use super::prints;
+use super::rows::{self, words};
 use super::size::find_size;
 use super::written_tile::WrittenTile;
 use crate::puzzle::Grid;
-use crate::text::SPREADSHEET_ERRORS;
 
-/// The part of a text that holds a board, and what the rest of the text says of the board's size.
+/// The most sizes in titles and labels that are kept.
+const MAX_MENTIONED_SIZES: usize = 100;
+
+/// The part of a text that holds a board, and what the rest of the text says.
 #[derive(Default)]
 pub(super) struct BoardLines {
-    /// The lines with tiles, in order, without their comments and labels.
-    pub tile_lines: Vec<String>,
-    /// A size that has a line to itself. The board must have this size.
+    /// The lines with tiles, without their comments, and with spaces in place of their labels.
+    pub tiles: String,
+    /// For each line of `tiles`, its number in the whole text, from 1.
+    pub line_numbers: Vec<usize>,
+    /// The label before the first line of tiles, such as `12:`.
+    pub label: String,
+    /// A size that has a line to itself or belongs to the notation. The board must have this size.
     pub stated_size: Option<Grid>,
     /// Sizes in titles and labels. These are only hints, since they may be about something else.
     pub mentioned_sizes: Vec<Grid>,
+    pub asides: Asides,
+    pub notes: Vec<Note>,
+    /// The first line of prose since the last line of tiles, with its number.
+    prose_below: Option<(usize, String)>,
+    word_count: usize,
 }
 
 impl BoardLines {
-    pub fn of(text: &str) -> Self {
+    pub fn of(text: &str) -> Result<Self, NotationError> {
         let mut found = Self::default();
-        // The lines of text since the last line of tiles. Text above or below the board is dropped.
-        // Text between two rows may be a mistyped row, so it is kept, to be refused later.
-        let mut text_lines = Vec::new();
-        for line in text.split(['\n', '\r']).map(clean) {
-            if is_empty_or_border(&line) {
-                continue;
-            }
-            if let Some(size) = find_size(&line)
-                && size.is_whole_line
-            {
-                found.stated_size = Some(size.grid);
-                continue;
-            }
-            let (label, rest) = split_label(&line);
-            if is_title(rest) || is_labelled_value(label, rest) {
-                found.note_size_in(&line);
-                text_lines.push(line);
-                continue;
-            }
-            found.note_size_in(label);
-            if found.tile_lines.is_empty() {
-                text_lines.clear();
-            }
-            found.tile_lines.append(&mut text_lines);
-            found.tile_lines.push(rest.to_owned());
+        for (index, line) in characters::lines(text).enumerate() {
+            found.add(index + 1, prints::without_game_link(line))?;
         }
-        found
+        Ok(found)
+    }
+
+    fn add(&mut self, number: usize, written: &str) -> Result<(), NotationError> {
+        let (_, comment) = split_comment(written);
+        if comment.contains(|c: char| c.is_ascii_digit()) {
+            self.asides.add(number, AsideKind::Comment, comment)?;
+        }
+        let mut line = clean(written);
+        if let Some(shape) = prints::unwrap(&mut line) {
+            self.state_size(shape)?;
+        }
+        if is_empty_or_border(&line) {
+            return Ok(());
+        }
+        if let Some(size) = find_size(&line)
+            && size.is_whole_line
+        {
+            return self.state_size(size.grid);
+        }
+
+        let (label, rest) = split_label(&line);
+        if let Some((grid, tiles)) = prints::game_id(rest) {
+            self.state_size(grid)?;
+            self.note(Note::GameId);
+            return self.add_tiles(number, label, tiles);
+        }
+        if let Some(cells) = prints::hexadecimal_cells(rest) {
+            self.note(Note::Hexadecimal);
+            return self.add_tiles(number, label, &cells);
+        }
+        if !is_title(rest) && !is_labelled_value(label, rest) {
+            return self.add_tiles(number, label, rest);
+        }
+
+        self.note_size_in(&line);
+        if !is_filler(written) {
+            self.asides.add(number, AsideKind::Prose, &line)?;
+        }
+        if !self.tiles.is_empty() && self.prose_below.is_none() {
+            self.prose_below = Some((number, line));
+        }
+        Ok(())
+    }
+
+    fn add_tiles(&mut self, number: usize, label: &str, tiles: &str) -> Result<(), NotationError> {
+        // Prose between two rows may be a mistyped row, so it is kept, to be refused as one.
+        if let Some((prose_number, prose)) = self.prose_below.take() {
+            self.add_tiles(prose_number, "", &prose)?;
+        }
+        self.word_count += words(tiles).count().max(1);
+        if self.word_count > rows::MAX_WORDS {
+            return Err(NotationError::TooManyCells);
+        }
+
+        self.note_size_in(label);
+        if words(label).filter(|word| is_tile_word(word)).count() > 1 {
+            self.asides.add(number, AsideKind::Prose, label)?;
+        }
+        if self.line_numbers.is_empty() {
+            self.label = label.to_owned();
+        } else {
+            self.tiles.push('\n');
+        }
+        // The spaces keep the columns of this row above those of the next.
+        self.tiles.extend(label.chars().map(|_| ' '));
+        self.tiles.push_str(tiles);
+        self.line_numbers.push(number);
+        Ok(())
+    }
+
+    fn state_size(&mut self, grid: Grid) -> Result<(), NotationError> {
+        match self.stated_size.replace(grid) {
+            Some(first) if first != grid && first != grid.transposed() => {
+                Err(NotationError::TwoSizes {
+                    first,
+                    second: grid,
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn note(&mut self, note: Note) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
     }
 
     fn note_size_in(&mut self, text: &str) {
-        if let Some(size) = find_size(text) {
+        if self.mentioned_sizes.len() < MAX_MENTIONED_SIZES
+            && let Some(size) = find_size(text)
+        {
             self.mentioned_sizes.push(size.grid);
         }
     }
-}
-
-/// Whether a line in a list of boards is not meant to hold a board. That is so of an empty line, a
-/// comment, the border of a table, a Markdown fence and a spreadsheet's `sep=` line.
-pub fn is_filler(line: &str) -> bool {
-    let cleaned = clean(line);
-    is_empty_or_border(&cleaned) || line.starts_with("```") || cleaned.starts_with("sep=")
-}
-
-/// Drops a line's comment and quotation marks, and replaces look-alike characters with ASCII.
-fn clean(line: &str) -> String {
-    strip_comment(line)
-        .chars()
-        .filter_map(plain_character)
-        .collect()
-}
-
-/// Drops everything from the first `#` that does not begin a spreadsheet's error. An error stays in
-/// its row, to be refused there.
-fn strip_comment(line: &str) -> &str {
-    for (index, _) in line.match_indices('#') {
-        let rest = &line[index..];
-        if !SPREADSHEET_ERRORS
-            .iter()
-            .any(|error| rest.starts_with(error))
-        {
-            return &line[..index];
-        }
-    }
-    line
-}
-
-/// The character that `c` stands for, or `None` if it should be dropped.
-fn plain_character(c: char) -> Option<char> {
-    match c {
-        '"' | '\'' | '`' | '‘' | '’' | '“' | '”' => None,
-        // The byte-order mark and the zero-width space are invisible.
-        '\u{feff}' | '\u{200b}' => None,
-        // These are the hyphens, the dashes and the minus sign.
-        '‐'..='―' | '−' => Some('-'),
-        '×' => Some('x'),
-        // Of the box-drawing characters, the upright ones separate cells and the rest draw borders.
-        '│' | '┃' | '║' => Some('|'),
-        '─'..='╿' => Some('+'),
-        // The full-width forms are in the same order as ASCII.
-        '！'..='～' => char::from_u32(c as u32 - '！' as u32 + '!' as u32),
-        '\t' => Some(c),
-        _ if c.is_whitespace() => Some(' '),
-        _ => Some(c),
-    }
-}
-
-/// Whether a line holds only separators, or only draws a border such as `+---+---+`. A lone dash is
-/// not a border, because it may be the blank.
-fn is_empty_or_border(line: &str) -> bool {
-    let has_border = line.contains(['+', '=']) || line.contains("--");
-    line.chars()
-        .all(|c| " \t,;|".contains(c) || (has_border && "+=-:".contains(c)))
 }
 
 /// Splits a line into a label, which may be empty, and the rest. The labels of `start: 1 2 3`,
@@ -157,19 +181,22 @@ fn is_labelled_value(label: &str, rest: &str) -> bool {
 ///
 /// A row with a mistake in it, such as `six 7 8` or `1 2.5 3`, must still count as a row, so that
 /// the mistake is reported.
-fn is_title(line: &str) -> bool {
+pub(super) fn is_title(line: &str) -> bool {
     /// A word with at least this many letters is taken for a word of prose.
     const PROSE_LETTERS: usize = 3;
     // The comment has been dropped, so this sign belongs to a spreadsheet's error in a row.
     if line.contains('#') {
         return false;
     }
+    if is_iso_date(line.trim()) {
+        return true;
+    }
     let mut tile_words = 0;
     let mut other_words = 0;
     let mut prose_words = 0;
     let mut has_letters = false;
     for word in words(line) {
-        if WrittenTile::parse(word).is_some() || WrittenTile::parse_packed(word).is_some() {
+        if is_tile_word(word) {
             tile_words += 1;
             continue;
         }
@@ -185,15 +212,25 @@ fn is_title(line: &str) -> bool {
     match prose_words {
         // A header such as `A B C` has letters and no tiles.
         0 => has_letters && tile_words == 0,
-        1 => tile_words <= other_words || has_date(line),
+        1 => tile_words <= other_words || line.split(' ').any(is_date),
         _ => true,
     }
 }
 
-/// Whether a line holds a date such as `1/2/2026`, whose parts would otherwise pass for tiles.
-fn has_date(line: &str) -> bool {
-    line.split(' ').any(|word| {
-        let parts: Vec<&str> = word.split('/').collect();
-        parts.len() == 3 && !parts.contains(&"")
-    })
+/// Whether a word is a tile, or several that are packed or joined by hyphens.
+pub(super) fn is_tile_word(word: &str) -> bool {
+    let is_tile = |part: &str| WrittenTile::parse(part).is_some();
+    is_tile(word) || WrittenTile::parse_packed(word).is_some() || word.split('-').all(is_tile)
+}
+
+/// Whether a word is a date such as `1/2/2026` or `2026-02-01`, whose parts would otherwise pass
+/// for tiles.
+pub(super) fn is_date(word: &str) -> bool {
+    let parts: Vec<&str> = word.splitn(4, '/').collect();
+    (parts.len() == 3 && !parts.contains(&"")) || is_iso_date(word)
+}
+
+fn is_iso_date(word: &str) -> bool {
+    let word = word.trim_end_matches([',', ';', ':']);
+    word.split('-').map(str::len).eq([4, 2, 2]) && word.starts_with(['1', '2'])
 }

@@ -68,6 +68,23 @@ impl WrittenMove {
         }
     }
 
+    fn append_to(self, text: &mut String) {
+        match self {
+            Self::Direction { direction, count } => {
+                text.push(spelling(direction).letter);
+                if count > 1 {
+                    text.push_str(&count.to_string());
+                }
+            }
+            Self::Tile { tile, twist } => {
+                text.push_str(&tile.to_string());
+                if let Some(twist) = twist {
+                    text.push_str(&format!(":{twist}"));
+                }
+            }
+        }
+    }
+
     /// The next slide that this move makes on `board`.
     fn slide(self, letters: Letters, puzzle: &Puzzle, board: &Board) -> Result<Slide, Illegal> {
         match self {
@@ -231,53 +248,51 @@ fn slide_of_tile(
 ///
 /// In the multi-tile metric each word is one move.
 pub fn write_moves(path: &Path, letters: Letters, puzzle: &Puzzle, board: &Board) -> String {
-    /// A letter or a tile, and the number of slides that it stands for.
-    struct Word {
-        name: String,
-        count: usize,
-    }
-
-    let merges_repeats = puzzle.grid().is_some() && puzzle.metric() == Metric::Single;
+    let merges_repeats = puzzle.metric() == Metric::Single;
     let mut board = board.clone();
-    let mut words: Vec<Word> = Vec::new();
+    let mut moves: Vec<WrittenMove> = Vec::with_capacity(path.len());
     for slides in path.moves() {
-        let name = slide_name(slides[0], letters, puzzle, &board);
-        let count = slides.len();
-        match words.last_mut() {
-            Some(last) if merges_repeats && last.name == name => last.count += count,
-            _ => words.push(Word { name, count }),
+        match (
+            moves.last_mut(),
+            written_move(slides, letters, puzzle, &board),
+        ) {
+            (
+                Some(WrittenMove::Direction { direction, count }),
+                WrittenMove::Direction {
+                    direction: next, ..
+                },
+            ) if merges_repeats && *direction == next => *count += slides.len(),
+            (_, written) => moves.push(written),
         }
         for &slide in slides {
             board.slide(slide, puzzle.sides());
         }
     }
 
-    let mut texts = Vec::new();
-    for Word { name, count } in words {
-        texts.push(if count == 1 {
-            name
-        } else {
-            format!("{name}{count}")
-        });
+    let mut text = String::with_capacity(3 * moves.len());
+    for written in moves {
+        if !text.is_empty() {
+            text.push(' ');
+        }
+        written.append_to(&mut text);
     }
-    texts.join(" ")
+    text
 }
 
-/// How one slide on `board` is written: as a letter, a tile, or a tile with a twist.
-fn slide_name(slide: Slide, letters: Letters, puzzle: &Puzzle, board: &Board) -> String {
+/// How one move on `board` is written: as a letter, a tile, or a tile with a twist.
+fn written_move(slides: &[Slide], letters: Letters, puzzle: &Puzzle, board: &Board) -> WrittenMove {
+    let slide = slides[0];
     if let Some(direction) = tile_direction(puzzle, board.blank(), slide.from) {
-        return spelling(letters.convert(direction)).letter.to_string();
+        return WrittenMove::Direction {
+            direction: letters.convert(direction),
+            count: slides.len(),
+        };
     }
-    let tile = board.tiles()[slide.from.index()];
-    let slides = puzzle.slides(board.blank());
-    let edges_from_tile = slides
-        .iter()
-        .filter(|other| other.from == slide.from)
-        .count();
-    if edges_from_tile == 1 {
-        tile.to_string()
-    } else {
-        format!("{tile}:{}", slide.twist)
+    let possible = puzzle.slides(board.blank());
+    let edges_from_tile = possible.iter().filter(|other| other.from == slide.from);
+    WrittenMove::Tile {
+        tile: board.tiles()[slide.from.index()],
+        twist: (edges_from_tile.count() > 1).then_some(slide.twist),
     }
 }
 

@@ -6,6 +6,9 @@ use crate::puzzle::Grid;
 /// Words that make a size of the two numbers on either side of them.
 const JOINING_WORDS: [&str; 6] = ["by", "rows", "rows x", "rows by", "cols", "columns"];
 
+/// A longer line than this is not searched for a size.
+const MAX_LINE_LENGTH: usize = 10_000;
+
 /// A size that was found in a line.
 #[derive(Clone, Copy)]
 pub(super) struct Size {
@@ -16,6 +19,9 @@ pub(super) struct Size {
 
 /// Finds the first two numbers in `line` that are joined as in `3x4`, `3 by 4` or `3 rows x 4`.
 pub(super) fn find_size(line: &str) -> Option<Size> {
+    if line.len() > MAX_LINE_LENGTH || !line.contains(char::is_alphabetic) {
+        return None;
+    }
     let line = line.to_lowercase();
     let (opening, numbers) = split_numbers(&line);
     let opening = trim_to_letters(opening);

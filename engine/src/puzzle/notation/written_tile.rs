@@ -8,6 +8,9 @@ const BLANKS: [&str; 14] = [
     "", "-", "--", "_", "__", "*", ".", "x", "-1", "nan", "na", "null", "none", "blank",
 ];
 
+/// A packed board has at most 16 cells, so no longer word than this is taken for a faulty one.
+const MAX_PACKED_LENGTH: usize = 64;
+
 /// A tile as the text gives it, before it has been checked against any puzzle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct WrittenTile {
@@ -23,13 +26,16 @@ impl WrittenTile {
         Self { tile, turn: 0 }
     }
 
-    /// Reads `5`, `5.0`, `5E+00`, a turned tile such as `5:1`, or any spelling of the blank.
+    /// Reads `5`, `5.0`, `5E+00`, `0x5`, a turned tile such as `5:1`, or any spelling of the blank.
     pub fn parse(word: &str) -> Option<Self> {
         if let Ok(tile) = word.parse() {
             return Some(Self::unturned(tile));
         }
         if BLANKS.iter().any(|blank| word.eq_ignore_ascii_case(blank)) {
             return Some(Self::BLANK);
+        }
+        if let Some(digits) = word.strip_prefix("0x") {
+            return Tile::from_str_radix(digits, 16).ok().map(Self::unturned);
         }
         if let Some((tile, turn)) = word.split_once([':', '^']) {
             return Some(Self {
@@ -54,10 +60,16 @@ impl WrittenTile {
     /// from 10 to 15 are the letters `a` to `f`.
     pub fn parse_packed(word: &str) -> Option<Vec<Self>> {
         // Without a digit it is more likely an ordinary word, such as `face`.
-        if !word.contains(|c: char| c.is_ascii_digit()) {
+        if word.len() > MAX_PACKED_LENGTH || !word.contains(|c: char| c.is_ascii_digit()) {
             return None;
         }
-        word.chars().map(Self::parse_character).collect()
+        // These two characters cannot be cells, since both would be the blank.
+        let cells = word.strip_prefix("0x").filter(|cells| cells.len() > 2);
+        cells
+            .unwrap_or(word)
+            .chars()
+            .map(Self::parse_character)
+            .collect()
     }
 
     fn parse_character(c: char) -> Option<Self> {

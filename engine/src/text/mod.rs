@@ -1,5 +1,9 @@
-//! Text from users: decoding the files that editors and spreadsheets save, and quoting such text
-//! in messages.
+//! Text from users: decoding the files that editors and spreadsheets save, whole or a line at a
+//! time, and quoting such text in messages.
+
+mod lines;
+
+pub use lines::{LineError, LineReader, MAX_LINE_BYTES};
 
 /// The character that may begin a Unicode file to show its encoding.
 const BYTE_ORDER_MARK: char = '\u{feff}';
@@ -23,27 +27,61 @@ pub(crate) const SPREADSHEET_ERRORS: [&str; 9] = [
 /// assert_eq!(puzgraph_engine::text::decode(b"\xff\xfe1\0\r\0\n\x002\0"), "1\n2");
 /// ```
 pub fn decode(bytes: &[u8]) -> String {
-    decode_characters(bytes)
+    Encoding::of(bytes)
+        .decode(bytes)
         .trim_end_matches(DOS_END_OF_FILE)
         .replace(BYTE_ORDER_MARK, "")
         .replace("\r\n", "\n")
         .replace('\r', "\n")
 }
 
-/// Works out the encoding of `bytes`, and decodes them.
-fn decode_characters(bytes: &[u8]) -> String {
-    if bytes.starts_with(b"\xff\xfe") {
-        decode_utf16(bytes, u16::from_le_bytes)
-    } else if bytes.starts_with(b"\xfe\xff") {
-        decode_utf16(bytes, u16::from_be_bytes)
-    } else if every_other_byte_is_mostly_zero(bytes, 1) {
-        decode_utf16(bytes, u16::from_le_bytes)
-    } else if every_other_byte_is_mostly_zero(bytes, 0) {
-        decode_utf16(bytes, u16::from_be_bytes)
-    } else if let Ok(text) = std::str::from_utf8(bytes) {
-        text.to_owned()
-    } else {
-        decode_latin1(bytes)
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Encoding {
+    Utf8OrLatin1,
+    Utf16LittleEndian,
+    Utf16BigEndian,
+}
+
+impl Encoding {
+    /// Works out the encoding of a file that begins with `bytes`.
+    fn of(bytes: &[u8]) -> Self {
+        if bytes.starts_with(b"\xff\xfe") {
+            Self::Utf16LittleEndian
+        } else if bytes.starts_with(b"\xfe\xff") {
+            Self::Utf16BigEndian
+        } else if every_other_byte_is_mostly_zero(bytes, 1) {
+            Self::Utf16LittleEndian
+        } else if every_other_byte_is_mostly_zero(bytes, 0) {
+            Self::Utf16BigEndian
+        } else {
+            Self::Utf8OrLatin1
+        }
+    }
+
+    fn decode(self, bytes: &[u8]) -> String {
+        match self {
+            Self::Utf16LittleEndian => decode_utf16(bytes, u16::from_le_bytes),
+            Self::Utf16BigEndian => decode_utf16(bytes, u16::from_be_bytes),
+            Self::Utf8OrLatin1 => match std::str::from_utf8(bytes) {
+                Ok(text) => text.to_owned(),
+                Err(_) => decode_latin1(bytes),
+            },
+        }
+    }
+
+    /// The bytes that an ASCII character takes.
+    fn unit_bytes(self) -> usize {
+        if self == Self::Utf8OrLatin1 { 1 } else { 2 }
+    }
+
+    /// The character that the bytes of one unit stand for, if it is `\n` or `\r`.
+    fn line_end(self, unit: &[u8]) -> Option<u8> {
+        match (self, unit) {
+            (Self::Utf8OrLatin1, &[byte])
+            | (Self::Utf16LittleEndian, &[byte, 0])
+            | (Self::Utf16BigEndian, &[0, byte]) => matches!(byte, b'\n' | b'\r').then_some(byte),
+            _ => None,
+        }
     }
 }
 
