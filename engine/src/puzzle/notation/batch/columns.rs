@@ -59,6 +59,12 @@ impl Columns {
             self.is_plain = reading.label.is_none();
             return Ok(whole?);
         }
+        // Leaving out a few columns cannot bring such a line within the limit.
+        if let Err(error) = &whole
+            && error.cause == NotationError::TooManyCells
+        {
+            return Err(NotationError::TooManyCells.into());
+        }
         if let Some(outcome) = read_delimited(reader, content)
             && (outcome.is_ok() || whole.is_err())
         {

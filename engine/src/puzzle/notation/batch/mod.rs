@@ -213,7 +213,7 @@ impl<'a> BatchReader<'a> {
         if outcome.is_err() && self.is_list_of_boards(line) {
             return self.read_list(line, number, &[], receive);
         }
-        if outcome.is_err() && !self.has_begun && header::is_title(line) {
+        if outcome.is_err() && self.may_be_heading(line) && header::is_title(line) {
             self.note_size_in(line);
             let text = excerpt(line.trim());
             return receive(number, BatchItem::Skipped(Note::Title { text }));
@@ -221,9 +221,15 @@ impl<'a> BatchReader<'a> {
         self.pass_on(number, outcome, receive)
     }
 
+    /// Whether `line` stands above the first board, and is short enough for a title or a header.
+    fn may_be_heading(&self, line: &str) -> bool {
+        const MAX_HEADING_BYTES: usize = 1 << 20;
+        !self.has_begun && line.len() <= MAX_HEADING_BYTES
+    }
+
     /// Makes `line` the header if it can be one, and returns whether it was.
     fn take_as_header(&mut self, line: &str) -> bool {
-        if self.has_begun || self.reader.cells_in(line).is_some() {
+        if !self.may_be_heading(line) || self.reader.cells_in(line).is_some() {
             return false;
         }
         let Some(header) = Header::parse(line) else {
