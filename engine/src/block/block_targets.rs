@@ -1,7 +1,7 @@
 //! One worker's tables of where each block goes, for the slot moves that it has met.
 //!
-//! Such a table lives for a whole search, and only a few of its items may be read at a time. So each
-//! item has a check field of its own, which is compared whenever the item is read.
+//! Such a table lives for a whole search, and only a few of its items may be read at a time. So
+//! each item has a check field of its own, which is compared whenever the item is read.
 
 use super::levels::{BlockTarget, LevelTables, SlotMove};
 use crate::guard::{Guards, Site, fingerprint};

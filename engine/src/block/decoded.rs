@@ -1,8 +1,8 @@
 //! The fetched entries that a job holds in decoded form, and the guard of that memory.
 //!
 //! An entry's [`content`](Entry::content) is a checksum of its streams from before they were
-//! encoded. A decoded entry is compared with it when it is let go, so that one comparison covers the
-//! encoder, the decoder and all the time for which the entry was in use.
+//! encoded. A decoded entry is compared with it when it is let go, so that one comparison covers
+//! the encoder, the decoder and all the time for which the entry was in use.
 
 use super::codec::Codec;
 use super::engine::BlockEngine;

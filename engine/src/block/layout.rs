@@ -75,8 +75,8 @@ impl TilesByLevel {
 }
 
 impl Layout {
-    /// A layout that is as good as this one, but under which all boards have other addresses and all
-    /// moves other tables. A second run uses it, so that it cannot repeat a mistake of the first.
+    /// A layout that is as good as this one, but under which all boards have other addresses and
+    /// all moves other tables. A second run uses it, so that it cannot repeat a mistake of the first.
     ///
     /// The cells are numbered backwards, and so are the tiles within each level below the key.
     pub fn reversed(&self) -> Self {

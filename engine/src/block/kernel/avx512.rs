@@ -4,11 +4,11 @@
 //! of 64 bits, with which a single instruction expands or compacts all of its bytes. Another single
 //! instruction permutes the bits of a word.
 
+use super::intrinsics::*;
 use super::{
     Accumulator, BitMove, Block, BlockOps, Drained, Pass, Reader, Sums, WORDS, WordMove, Writer,
 };
 use crate::block::bit_sets::ones;
-use std::arch::x86_64::*;
 use std::mem::MaybeUninit;
 
 /// For each word mask, a word that has the byte `0xff` for each set bit. With it, PDEP spreads the
@@ -97,7 +97,7 @@ fn xor_of_words(line: __m512i) -> u64 {
     words.into_iter().fold(0, |all, word| all ^ word)
 }
 
-struct Avx512;
+pub(super) struct Avx512;
 
 impl BlockOps for Avx512 {
     #[inline(always)]
@@ -189,7 +189,7 @@ impl BlockOps for Avx512 {
             words.as_mut_ptr().cast::<u64>(),
         );
         let (mut len, mut written_lines) = (0, 0);
-        // SAFETY: The caller guarantees the instructions. The cursors are used as in `next_line`, and
+        // SAFETY: The caller guarantees the instructions. The cursors move as in `next_line`, and
         // the byte masks beyond the block's last are cut off before they are used. Both arrays have
         // room for a full block, and their first `len` items are written before they are read.
         // `WordMove::new` checked that each new word is below `WORDS`, and the caller guarantees

@@ -50,6 +50,8 @@ mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 mod builder;
+#[cfg(all(test, target_arch = "x86_64"))]
+mod emulation;
 mod merge;
 mod moves;
 mod nibbles;
@@ -75,6 +77,9 @@ use crate::guard::fingerprint;
 use accumulator::{Accumulator, Sums};
 use builder::Writer;
 use sparse::Reader;
+// The AVX-512 kernel takes its instructions from here, so that a test can replace them.
+#[cfg(target_arch = "x86_64")]
+use std::arch::x86_64 as intrinsics;
 
 /// The number of states in a word. Its top four bits are unused.
 pub(crate) const BITS: usize = 60;

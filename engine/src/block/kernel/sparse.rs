@@ -165,7 +165,7 @@ impl SparseSegment {
         &self.heads
     }
 
-    /// A reader for the block that has the given index in [`SparseSegment::heads`], if there is one.
+    /// A reader for the block that has the given index in [`SparseSegment::heads`], if any has.
     #[inline(always)]
     pub(super) fn reader(&self, index: usize) -> Option<Reader<'_>> {
         let head = self.heads.get(index)?;
