@@ -5,18 +5,22 @@ use crate::sweep::Budget;
 
 /// The moves of a state of a tray with single slides. Fewer moves need no less memory.
 pub(super) const FEW_MOVES: usize = 4;
-/// The full segments that a thread must be able to hold for each move of a state. They stand for
-/// one source as it is stored, its decoded copy, and one segment of the group that is being built.
-const SEGMENTS_PER_MOVE: usize = 3;
-/// The full segments that it needs besides, for the one that is being built and its older layers.
-const OTHER_SEGMENTS: usize = 2;
+/// The full segments that a thread must be able to hold with few moves. They stand for the stored
+/// sources of one segment group, the decoded copies of most of them, and the segment group that is
+/// being built. The layers of such a puzzle are many, so each is far from full.
+const SEGMENTS_FOR_FEW_MOVES: usize = 14;
+/// The full segments for each further move. With many moves a layer's segments are nearly full, and
+/// each move takes a stored source, its decoded copy with room to grow, and about one segment of
+/// the group that is being built.
+const SEGMENTS_PER_FURTHER_MOVE: usize = 4;
 /// The bytes that a thread needs besides its segments.
 const THREAD_OVERHEAD: u64 = 1 << 20;
 
 /// The least memory for a thread, if a segment has so many `blocks` and a state up to so many
 /// `moves`.
 pub(super) fn least_per_thread(blocks: usize, moves: usize) -> u64 {
-    let segments = SEGMENTS_PER_MOVE * moves.max(FEW_MOVES) + OTHER_SEGMENTS;
+    let segments =
+        SEGMENTS_FOR_FEW_MOVES + SEGMENTS_PER_FURTHER_MOVE * moves.saturating_sub(FEW_MOVES);
     THREAD_OVERHEAD + (segments * blocks * size_of::<Block>()) as u64
 }
 
