@@ -24,6 +24,8 @@ mod bit_sets;
 mod block_targets;
 mod codec;
 mod decoded;
+#[cfg(test)]
+mod dense_tests;
 mod engine;
 mod job;
 mod kernel;

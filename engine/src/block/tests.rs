@@ -14,7 +14,7 @@ use crate::store::Buffer;
 use fastrand::Rng;
 use std::collections::{BTreeMap, BTreeSet};
 
-const WITH_SYMMETRY: LayoutOptions = LayoutOptions {
+pub(super) const WITH_SYMMETRY: LayoutOptions = LayoutOptions {
     symmetry: true,
     transpose: true,
 };
@@ -23,7 +23,7 @@ const WITHOUT_SYMMETRY: LayoutOptions = LayoutOptions {
     transpose: true,
 };
 
-fn new_engine(puzzle: &Puzzle, options: LayoutOptions, kernel: Kernel) -> BlockEngine {
+pub(super) fn new_engine(puzzle: &Puzzle, options: LayoutOptions, kernel: Kernel) -> BlockEngine {
     let rules = Rules::of_puzzle(puzzle).unwrap();
     let layout = Layout::choose(&rules, Some(puzzle), options);
     let perfect_hash = PerfectHash::new(&rules, &layout).unwrap();
