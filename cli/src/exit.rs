@@ -1,5 +1,6 @@
 //! The program's exit codes, the code that each error leads to, and the printing of errors.
 
+use crate::formats::Flaw;
 use crate::formats::words::printable;
 use crate::remedies::{self, Cause};
 use puzgraph_engine::Error;
@@ -72,6 +73,9 @@ fn code_of(cause: &Cause) -> Option<Exit> {
         return Some(Exit::Stopped);
     }
     if let Some(TableError::Damaged { .. }) = cause.downcast_ref() {
+        return Some(Exit::Damaged);
+    }
+    if let Some(Flaw::FailsCheck(_)) = cause.downcast_ref() {
         return Some(Exit::Damaged);
     }
     if cause.is::<io::Error>() {

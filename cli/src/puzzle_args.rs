@@ -17,7 +17,7 @@ const MAX_FILE_MIB: u64 = 1;
 const TIMES_SIGNS: [char; 3] = ['x', 'X', '×'];
 
 /// The options that modify a PUZZLE.
-#[derive(clap::Args, Clone, Debug, Default)]
+#[derive(clap::Args, Clone, Debug, Default, PartialEq)]
 #[command(next_help_heading = "Puzzle")]
 pub struct PuzzleOptions {
     /// The blank's home: ROW,COLUMN from 0 [default: bottom-right], or a vertex [default: the first
@@ -58,6 +58,11 @@ impl PuzzleArgs {
 }
 
 impl PuzzleOptions {
+    /// Whether any of these options was given.
+    pub fn is_given(&self) -> bool {
+        *self != Self::default()
+    }
+
     /// Returns the puzzle that `spec` names, such as `3x4` or `graph:edges.txt`, with these
     /// options.
     pub fn resolve(&self, spec: &str) -> Result<Puzzle> {

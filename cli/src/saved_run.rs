@@ -19,7 +19,13 @@ pub fn load_summary(path: &Path) -> Result<Summary> {
     if is_run_dir(path) {
         return Ok(Run::open(path)?.summary()?);
     }
-    let summary = OpenFile::open(path)?.read_export();
+    let summary = OpenFile::open(path)?.read_export(formats::read_json);
+    summary.with_context(|| path.display().to_string())
+}
+
+/// Reads a JSON export, and also checks the figures in it that other commands work out afresh.
+pub fn load_export_strictly(path: &Path) -> Result<Summary> {
+    let summary = OpenFile::open(path)?.read_export(formats::read_json_strictly);
     summary.with_context(|| path.display().to_string())
 }
 
@@ -36,7 +42,9 @@ pub fn load_summary_or_counts(path: &Path) -> Result<Saved> {
     }
     let file = OpenFile::open(path)?;
     let saved = if file.is_json() {
-        file.read_export().map(Box::new).map(Saved::Summary)
+        file.read_export(formats::read_json)
+            .map(Box::new)
+            .map(Saved::Summary)
     } else {
         counts_file::read(file.into_reader()).map(Saved::Counts)
     };
@@ -83,10 +91,10 @@ impl OpenFile {
         io::Cursor::new(self.start).chain(self.rest)
     }
 
-    fn read_export(self) -> Result<Summary> {
+    fn read_export(self, parse: fn(&[u8]) -> Result<Summary>) -> Result<Summary> {
         // Any other file may be huge, and its start is enough for the error.
         if !self.is_json() {
-            return formats::read_json(&self.start);
+            return parse(&self.start);
         }
         let limit = if self.rest.metadata()?.is_file() {
             u64::MAX
@@ -99,6 +107,6 @@ impl OpenFile {
             (bytes.len() as u64) < limit,
             "it is past the limit of {MAX_PIPED_GIB} GiB for a pipe; save the export as a file"
         );
-        formats::read_json(&bytes)
+        parse(&bytes)
     }
 }

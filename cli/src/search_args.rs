@@ -4,7 +4,7 @@
 use crate::cluster_args::ClusterArgs;
 use crate::output_args::OutputArgs;
 use crate::units::{parse_duration, parse_size};
-use puzgraph_engine::{EngineChoice, Keep, Kernel, Search};
+use puzgraph_engine::{EngineChoice, Keep, Kernel, Search, Summary};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -24,6 +24,11 @@ pub struct SearchArgs {
     /// before, or 1]
     #[arg(long, value_name = "N|all", value_parser = parse_keep)]
     pub keep_layers: Option<Keep>,
+    /// Keep K random boards of each new depth, for `boards` and `verify` of an export [default: as
+    /// before, or 16]
+    #[arg(long, value_name = "K")]
+    #[arg(value_parser = clap::value_parser!(u32).range(..=i64::from(Summary::MAX_SAMPLES)))]
+    pub samples: Option<u32>,
     /// The engine [default: the run's own, or the faster]
     #[arg(long, value_enum)]
     pub engine: Option<EngineName>,
@@ -106,6 +111,9 @@ impl SearchArgs {
         }
         if let Some(keep) = self.keep_layers {
             search = search.keep(keep);
+        }
+        if let Some(boards) = self.samples {
+            search = search.samples(boards);
         }
         let engine = match self.engine {
             None | Some(EngineName::Auto) => EngineChoice::Auto,

@@ -5,7 +5,7 @@ use crate::cluster::Cluster;
 use crate::error::Result;
 use crate::general::{self, Space, SpaceRecord};
 use crate::puzzle::{Permutations, Puzzle};
-use crate::run::{EngineChoice, Event, Keep, Subject, Summary};
+use crate::run::{EngineChoice, Event, Keep, Run, Subject, Summary};
 use crate::search::{self, Plan, Request, Scrutiny, Verdict};
 use crate::stats::{self, Stats};
 use crate::store::Caching;
@@ -42,6 +42,7 @@ use std::time::Duration;
 /// | `time_limit`    | yes   | no     | no       | no       | yes     | search  | no       |
 /// | `max_disk`      | yes   | yes    | no       | yes      | search  | yes     | no       |
 /// | `keep`          | yes   | yes    | no       | no       | no      | no      | no       |
+/// | `samples`       | yes   | no     | no       | no       | no      | no      | no       |
 /// | `engine`        | yes   | yes    | match    | match    | no      | yes     | match    |
 /// | `kernel`        | yes   | yes    | yes      | yes      | yes     | yes     | yes      |
 /// | `symmetry`      | yes   | yes    | match    | match    | yes     | yes     | match    |
@@ -157,6 +158,17 @@ impl<'a> Search<'a> {
         self
     }
 
+    /// Sets how many boards of each new layer the run draws at random and keeps, for
+    /// [`Summary::samples`]. The default is [`Summary::DEFAULT_SAMPLES`], and a number above
+    /// [`Summary::MAX_SAMPLES`] counts as that. The run remembers this for later calls.
+    ///
+    /// To keep the manifest small, a run with many hundreds of layers samples fewer and fewer of its
+    /// depths, and a puzzle of more than 8,192 cells is not sampled.
+    pub fn samples(mut self, boards: u32) -> Self {
+        self.request.options.samples = Some(boards.min(Summary::MAX_SAMPLES));
+        self
+    }
+
     /// Chooses the engine. By default a resumed run keeps its own, and a new run takes the one that
     /// is likely to be faster.
     pub fn engine(mut self, engine: EngineChoice) -> Self {
@@ -234,6 +246,13 @@ impl<'a> Search<'a> {
     /// work is committed.
     pub fn run(self) -> Result<Summary> {
         self.request.run()
+    }
+
+    /// Opens the run in this search's directory for reading. Unlike [`Run::open`], it heeds the
+    /// options `data_dir`, `memory`, `kernel` and `direct_io` when it reads a layer.
+    pub fn open(self) -> Result<Run> {
+        let options = self.request.options;
+        Run::open_with(&options.dir.clone().unwrap_or_default(), options)
     }
 
     /// Works for MPI rank 0 until that process leaves the cluster. The limits of rank 0 apply, and

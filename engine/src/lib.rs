@@ -77,7 +77,7 @@ pub use run::Workbench;
 pub use run::{
     Check, Checks, EngineChoice, Event, Keep, Progress, Provenance, Run, Start, State, Summary,
 };
-pub use run::{FailedCheck, Rebuilt};
+pub use run::{FailedCheck, Rebuilt, Sample};
 pub use search::{Damage, DiskSpeed, Plan, PlannedLayer, Remedy, Scrutiny, Verdict};
 pub use store::Edges;
 

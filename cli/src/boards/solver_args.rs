@@ -2,6 +2,7 @@
 //! limit.
 
 use super::ProgressDisplay;
+use crate::search_args::MachineArgs;
 use crate::timer;
 use crate::units::parse_duration;
 use anyhow::Result;
@@ -30,6 +31,15 @@ pub struct SolverArgs {
 }
 
 impl SolverArgs {
+    /// The options for a command that solves boards only as a part of its work.
+    pub fn within(time_limit: Duration, machine: &MachineArgs) -> Self {
+        Self {
+            time_limit: Some(time_limit),
+            threads: machine.threads,
+            ..Self::default()
+        }
+    }
+
     /// Opens the file of `--table`, if one was given.
     pub fn open_table(&self) -> Result<Option<Table>> {
         match &self.table {

@@ -4,7 +4,7 @@ use crate::exit::{self, Exit};
 use crate::formats::words::{counted, printable};
 use crate::saved_run::{Saved, load_summary_or_counts};
 use anyhow::{Result, bail};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 /// Compare the counts of runs, exports and b-files
@@ -69,11 +69,8 @@ pub fn run(args: Args) -> Result<Exit> {
             (describe_agreement(&tables, shared), Exit::Done)
         }
     };
-    match io::stdout().write_all(text.as_bytes()) {
-        // A closed pipe must not change the answer.
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(exit),
-    }
+    exit::allow_closed_pipe(io::stdout().write_all(text.as_bytes()))?;
+    Ok(exit)
 }
 
 fn describe_difference(tables: &[Table], depth: usize) -> String {

@@ -4,6 +4,7 @@
 //! `run` that carries the command out.
 
 mod apply;
+mod boards;
 mod compare;
 mod completions;
 mod cycles;
@@ -31,6 +32,7 @@ pub enum Command {
     Verify(verify::Args),
     Export(export::Args),
     Compare(compare::Args),
+    Boards(boards::Args),
     Solvable(solvable::Args),
     Solve(solve::Args),
     Apply(apply::Args),
@@ -52,6 +54,7 @@ impl Command {
             Self::Verify(args) => verify::run(args),
             Self::Export(args) => export::run(args),
             Self::Compare(args) => compare::run(args),
+            Self::Boards(args) => boards::run(args),
             Self::Solvable(args) => solvable::run(args),
             Self::Solve(args) => solve::run(args),
             Self::Apply(args) => apply::run(args),

@@ -3,7 +3,7 @@
 //! [`facts`] words what the formats say besides the counts, and [`words`] writes single values. The
 //! b-file and CSV are written here, and every other format has a module of its own.
 
-mod facts;
+pub mod facts;
 mod html;
 mod json;
 mod markdown;
@@ -15,7 +15,7 @@ pub mod words;
 
 pub use facts::describe_mendings;
 pub use html::Replay;
-pub use json::read as read_json;
+pub use json::{Flaw, read as read_json, read_strictly as read_json_strictly};
 pub use svg::{Overlay, Scale};
 
 use crate::exit;

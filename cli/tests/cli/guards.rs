@@ -88,6 +88,7 @@ fn a_deep_check_of_a_large_run_says_how_little_it_covers() {
         ));
         forge_manifest(&dir, |manifest| {
             manifest["counts"][1]["states"] = json!(2_000_000_000);
+            manifest["counts"][1]["by_blank"][3] = json!(2_000_000_000 - 3);
             manifest["edges"] = json!([]);
         });
         dir

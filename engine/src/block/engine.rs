@@ -5,7 +5,7 @@ use super::bit_sets::ones;
 use super::codec::Codec;
 use super::decoded::decode_and_check;
 use super::job::BlockJob;
-use super::kernel::{self, BITS, Block, Processor, SegmentBuilder};
+use super::kernel::{self, BITS, Block, Processor, SegmentBuilder, SparseSegment};
 use super::levels::LevelTables;
 use super::perfect_hash::PerfectHash;
 use super::scratch::{Scratch, ScratchPool};
@@ -15,7 +15,7 @@ use crate::guard::{Checked, Guard, Guards, Site};
 use crate::puzzle::permutations::inverse;
 use crate::puzzle::{Board, Position};
 use crate::store::{Draft, Entry, KeySet, Stage, Tally};
-use crate::sweep::{Engine, Job, Step, Task};
+use crate::sweep::{Engine, Job, Step, Task, Visitor};
 use std::sync::OnceLock;
 
 /// What the engine's states stand for, which decides how they are reported.
@@ -70,6 +70,19 @@ impl BlockEngine {
         bytes: &[u8],
         visit: &mut dyn FnMut(Segment, usize, &Block),
     ) -> Result<Segment, Malformed> {
+        self.with_decoded(entry, bytes, |segment, decoded| {
+            decoded.for_each_block(self.cpu, &mut |number, block| visit(segment, number, block));
+            segment
+        })
+    }
+
+    /// Decodes an entry, and passes its segment and its content to `read`.
+    pub(super) fn with_decoded<T>(
+        &self,
+        entry: &Entry,
+        bytes: &[u8],
+        read: impl FnOnce(Segment, &SparseSegment) -> T,
+    ) -> Result<T, Malformed> {
         let Some(segment) = self.perfect_hash.segment(entry.key) else {
             return Err(Malformed("its key is no segment"));
         };
@@ -82,9 +95,9 @@ impl BlockEngine {
                 self.blocks(),
                 &mut decoded,
             )?;
-            decoded.for_each_block(self.cpu, &mut |number, block| visit(segment, number, block));
+            let result = read(segment, &decoded);
             scratch.free_buffers.push(decoded);
-            Ok(segment)
+            Ok(result)
         })
     }
 
@@ -133,7 +146,7 @@ impl BlockEngine {
     }
 
     /// Converts a board from the form of [`PerfectHash::board_at`] to the form that users see.
-    fn position(&self, cell_of: &[u8]) -> Result<Position, Malformed> {
+    pub(super) fn position(&self, cell_of: &[u8]) -> Result<Position, Malformed> {
         const MOVED_SPARE: Malformed = Malformed("it holds a state that moves a spare tile");
         let home_in_cell = inverse(cell_of);
         let goal = match &*self.state_kind {
@@ -213,6 +226,20 @@ impl Engine for BlockEngine {
             return Err(Malformed("it holds another number of states than listed"));
         }
         Ok(())
+    }
+
+    fn states_in(&self, entry: &Entry) -> u64 {
+        entry.states.saturating_mul(self.states_per_bit(entry))
+    }
+
+    fn select(
+        &self,
+        entry: &Entry,
+        bytes: &[u8],
+        numbers: &[u64],
+        visit: Visitor,
+    ) -> Result<(), Malformed> {
+        self.select_states(entry, bytes, numbers, visit)
     }
 
     fn visit(

@@ -18,6 +18,7 @@
 //! 6. [`plan`] cuts a sweep into tasks, [`job`] carries out one task, and [`engine`] offers both to
 //!    the rest of the crate. A job lists its work in a [`work_list`], holds its inputs as
 //!    [`decoded`] entries, and keeps to the shares of [`memory`].
+//! 7. [`select`] picks single states out of a stored segment.
 
 mod address;
 mod bit_sets;
@@ -36,6 +37,7 @@ mod perfect_hash;
 mod plan;
 mod rules;
 mod scratch;
+mod select;
 #[cfg(test)]
 mod tests;
 mod work_list;

@@ -25,6 +25,7 @@ mod merge;
 mod plan;
 mod rank_set;
 mod reader;
+mod select;
 pub(crate) mod sliding;
 mod space;
 mod unrank;
@@ -37,7 +38,7 @@ use crate::error::{Error, Malformed, Result};
 use crate::puzzle::rank::Arithmetic;
 use crate::puzzle::{Position, Puzzle, Rank, U192};
 use crate::store::{Draft, Entry, Key, KeyRange, KeySet, Layer, Stage, Tally};
-use crate::sweep::{Engine, Job, Step, Task};
+use crate::sweep::{Engine, Job, Step, Task, Visitor};
 use chunk::Codec;
 use digits::Digits;
 use expand::ExpandJob;
@@ -226,6 +227,16 @@ impl<R: Rank> Engine for General<'_, R> {
 
     fn count(&self, entry: &Entry, bytes: &[u8], tally: &mut Tally) -> Result<(), Malformed> {
         self.read_chunk(entry, bytes, |ranks| self.states.tally(ranks, tally))
+    }
+
+    fn select(
+        &self,
+        entry: &Entry,
+        bytes: &[u8],
+        numbers: &[u64],
+        visit: Visitor,
+    ) -> Result<(), Malformed> {
+        self.select_states(entry, bytes, numbers, visit)
     }
 
     fn visit(

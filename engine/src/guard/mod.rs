@@ -108,6 +108,8 @@ pub(crate) enum Site {
     OlderBitmap,
     /// The streams and the count of a segment that waits to be encoded.
     NewSegment,
+    /// The sampled boards of a finished layer.
+    Sample,
 }
 
 /// The guards of one call. Outside tests this holds nothing, and all guards are always on.

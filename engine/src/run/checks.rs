@@ -208,7 +208,7 @@ impl Expectations {
 }
 
 /// Fails unless a count has its expected value. `what` names the count in the error.
-fn require_equal(what: impl fmt::Display, expected: &BigUint, found: u64) -> Result<()> {
+pub(super) fn require_equal(what: impl fmt::Display, expected: &BigUint, found: u64) -> Result<()> {
     if *expected == found.into() {
         return Ok(());
     }

@@ -11,6 +11,7 @@ use super::meter::Meter;
 use super::options::Options;
 use super::peers::OpenPeers;
 use super::recovery::Recovery;
+use super::sampling::Selector;
 use crate::error::{Error, Result, Stop};
 use crate::guard::Mendings;
 use crate::puzzle::{Board, Position};
@@ -174,6 +175,8 @@ impl<'a> Driver<'a> {
         };
         if count == 0 {
             self.journal.manifest.farthest = self.farthest_boards()?;
+        } else {
+            self.sample_new_layer()?;
         }
         self.journal.finish_layer()?;
         self.recovery.clear_suspicion();
@@ -188,6 +191,24 @@ impl<'a> Driver<'a> {
                 count,
                 published,
             });
+        }
+        Ok(())
+    }
+
+    /// Keeps a few boards of the layer that has just been built. Only a puzzle has boards.
+    fn sample_new_layer(&mut self) -> Result<()> {
+        let manifest = &self.journal.manifest;
+        let depth = manifest.next_depth();
+        if let Some(puzzle) = manifest.subject.puzzle()
+            && manifest.samples.is_due(depth, puzzle.cells())
+        {
+            let selector = Selector {
+                engine: self.engine,
+                store: self.store,
+                layer: &manifest.building.layer,
+            };
+            let sample = manifest.samples.draw(depth, selector, self.pipeline)?;
+            self.journal.keep_sample(sample);
         }
         Ok(())
     }

@@ -6,12 +6,12 @@
 use super::directory::OpenRun;
 use super::manifest::{Building, Manifest};
 use super::room::Reserve;
-use crate::Provenance;
 use crate::error::{Error, Result};
 use crate::guard::{Guard, Guards, Mendings, Site, fingerprint};
 use crate::machine;
 use crate::store::{Digest, Disk, Pack, Stage};
 use crate::sweep::Piece;
+use crate::{Provenance, Sample};
 use std::collections::HashSet;
 use std::hash::Hash;
 use std::sync::Arc;
@@ -63,9 +63,13 @@ impl Fingerprints {
         let search = serde_json::to_vec(&search).expect("they are plain data");
         let counts = manifest.counts.iter().map(fingerprint);
         let edges = manifest.edges.iter().flatten().map(fingerprint);
+        let samples = manifest.samples.drawn.iter().map(fingerprint);
         Self {
             search: fingerprint(&search),
-            finished: counts.chain(edges).fold(0, u64::wrapping_add),
+            finished: counts
+                .chain(edges)
+                .chain(samples)
+                .fold(0, u64::wrapping_add),
             building: Self::of_building(manifest),
         }
     }
@@ -158,6 +162,15 @@ impl<'a> Journal<'a> {
             }
         });
         self.retire_unneeded()
+    }
+
+    /// Records the sample of the layer that is about to be [finished](Journal::finish_layer).
+    pub fn keep_sample(&mut self, mut sample: Sample) {
+        self.fingerprints.add_finished(&sample);
+        self.guards().expose(Site::Sample, |random| {
+            sample.depth.0 ^= 1 << (random % 8);
+        });
+        self.manifest.samples.drawn.push(sample);
     }
 
     /// Makes a finished layer of the one being built, whose sweeps must all be done. An empty layer

@@ -15,7 +15,7 @@
 //!   known, and `journal` record and commit the work.
 //! - `events` and `summary` define what the caller is told during the call and after it.
 //!
-//! `reader` opens a run without changing it.
+//! `reader` opens a run without changing it, and `sampling` gets states out of its layers.
 
 mod balance;
 pub(crate) mod checks;
@@ -36,8 +36,10 @@ pub(crate) mod published;
 mod reader;
 mod recovery;
 mod room;
+mod sampling;
 pub(crate) mod subject;
 mod summary;
+mod summary_checks;
 mod workbench;
 
 pub(crate) use checks::{Counts, Expectations, Judgement};
@@ -59,6 +61,7 @@ pub use failed_check::FailedCheck;
 pub use options::Keep;
 pub use reader::Run;
 pub(crate) use recovery::Recovery;
+pub use sampling::Sample;
 pub use subject::EngineChoice;
 pub use summary::{Check, Checks, Provenance, Rebuilt, State, Summary};
 pub use workbench::Workbench;

@@ -68,6 +68,7 @@ pub(crate) struct Options {
     pub time_limit: Option<Duration>,
     pub max_disk: Option<u64>,
     pub keep: Option<Keep>,
+    pub samples: Option<u32>,
     pub engine: EngineChoice,
     pub kernel: Kernel,
     pub layout_options: LayoutOptions,
@@ -107,6 +108,7 @@ impl Default for Options {
             time_limit: None,
             max_disk: None,
             keep: None,
+            samples: None,
             engine: EngineChoice::Auto,
             kernel: Kernel::Auto,
             layout_options: LayoutOptions {

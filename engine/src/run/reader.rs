@@ -6,12 +6,14 @@ use super::manifest::Manifest;
 use super::options::Options;
 use super::ownership::Ownership;
 use super::pack_dirs::PackDirs;
+use super::sampling::{Choice, Selector};
 use super::{claim, directory};
 use crate::error::{During, Error, Result};
 use crate::puzzle::Position;
-use crate::store::{Layer, Store};
+use crate::store::{Layer, Limits, Store};
 use crate::{Depth, FailedCheck, State, Summary};
 use std::io::ErrorKind;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 /// A run as it was at one commit. It is safe to open while another process writes the run, and it
@@ -105,21 +107,83 @@ impl Run {
         depth: impl Into<Depth>,
         mut visit: impl FnMut(Position),
     ) -> Result<()> {
-        let depth = depth.into();
+        self.with_layer(depth.into(), |selector| {
+            for pack in selector.layer.packs() {
+                selector.store.scan(pack, |entry, bytes| {
+                    selector.engine.visit(entry, bytes, &mut visit)
+                })?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Visits a uniform sample of `count` different states of one of the
+    /// [kept layers](Run::kept_layers), until `visit` breaks. If the layer has no more states than
+    /// that, it visits them all.
+    ///
+    /// It reads only the parts of the layer that hold those states, and its memory does not grow
+    /// with `count`. The states come in the layer's own order, and not shuffled.
+    ///
+    /// The same `seed` gives the same sample of any run that numbers its states in the same way.
+    /// That depends on the engine, the symmetry and the order of the cells, but not on the threads,
+    /// the memory, the number of processes or the stops.
+    ///
+    /// ```
+    /// # use puzgraph_engine::{Run, Search, puzzle::Puzzle};
+    /// # use std::ops::ControlFlow;
+    /// # let dir = tempfile::tempdir()?;
+    /// Search::new(&Puzzle::tray(3, 3)?).dir(dir.path()).max_depth(20).run()?;
+    /// let mut sample = Vec::new();
+    /// Run::open(dir.path())?.sample_layer(20, 100, 7, |position| {
+    ///     sample.push(position);
+    ///     ControlFlow::Continue(())
+    /// })?;
+    /// assert_eq!(sample.len(), 100);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn sample_layer(
+        &self,
+        depth: impl Into<Depth>,
+        count: u64,
+        seed: u64,
+        mut visit: impl FnMut(Position) -> ControlFlow<()>,
+    ) -> Result<()> {
+        self.with_layer(depth.into(), |selector| {
+            let numbers = Choice::new(selector.layer.tally().states, count, seed);
+            selector.select(numbers, &mut visit)
+        })
+    }
+
+    /// Like [`Run::read_layer`], but it stops as soon as `visit` breaks.
+    pub fn stream_layer(
+        &self,
+        depth: impl Into<Depth>,
+        visit: impl FnMut(Position) -> ControlFlow<()>,
+    ) -> Result<()> {
+        self.sample_layer(depth, u64::MAX, 0, visit)
+    }
+
+    /// Lets `read` read the layer at `depth`.
+    fn with_layer(&self, depth: Depth, read: impl FnOnce(Selector) -> Result<()>) -> Result<()> {
         let layer = self.layer(depth)?;
         let engine = self.manifest.engine(self.options.kernel, &self.dir)?;
-        let store = self.store(engine.memory_per_thread())?;
-        for pack in layer.packs() {
-            let scanned = store.scan(pack, |entry, bytes| engine.visit(entry, bytes, &mut visit));
-            if let Err(error) = scanned {
-                // A live writer may have deleted the layer since the run was opened. That is no
-                // damage, so the error should then say that the layer is not kept.
-                let latest = Self::open_with(&self.dir, self.options.clone())?;
-                latest.layer(depth)?;
-                return Err(error);
-            }
+        // Each pack is read once, so a cache of their indexes would only take memory.
+        let store = self.store_within(Limits {
+            index_bytes: 0,
+            ..self.options.resources(engine.memory_per_thread())?.limits
+        })?;
+        let outcome = read(Selector {
+            engine: &*engine,
+            store: &store,
+            layer,
+        });
+        if outcome.is_err() {
+            // A live writer may have deleted the layer since the run was opened. That is no damage,
+            // so the error should then say that the layer is not kept.
+            let latest = Self::open_with(&self.dir, self.options.clone())?;
+            latest.layer(depth)?;
         }
-        Ok(())
+        outcome
     }
 
     /// The layer at `depth`. It is an error if that is not whole on disk.
@@ -167,8 +231,11 @@ impl Run {
 
     /// A store for reading the run's packs. It leaves `memory_per_thread` bytes for each thread.
     pub(crate) fn store(&self, memory_per_thread: u64) -> Result<Store> {
+        self.store_within(self.options.resources(memory_per_thread)?.limits)
+    }
+
+    fn store_within(&self, limits: Limits) -> Result<Store> {
         let disks = PackDirs::of(&self.options, &self.dir, &self.manifest)?.disks;
-        let limits = self.options.resources(memory_per_thread)?.limits;
         Ok(Store::new(self.manifest.identity, disks, limits))
     }
 }

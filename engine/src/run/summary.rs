@@ -1,5 +1,6 @@
 //! The results of a run, the checks that they have passed, and a record of how they were made.
 
+use super::Sample;
 use crate::Depth;
 use crate::guard::Mendings;
 use crate::puzzle::{Board, Puzzle};
@@ -154,6 +155,9 @@ pub struct Summary {
     /// Up to [`Summary::MAX_FARTHEST`] boards of the last layer, sorted. It is empty unless the run
     /// is complete and has a puzzle.
     pub farthest: Vec<Board>,
+    /// A few uniformly drawn boards of each depth, in the order of the depths: see
+    /// [`Search::samples`](crate::Search::samples). A depth may have none.
+    pub samples: Vec<Sample>,
     /// The comparisons that the counts have passed.
     pub checks: Checks,
     /// How the run was made.
@@ -163,6 +167,10 @@ pub struct Summary {
 impl Summary {
     /// The most farthest boards that a run keeps.
     pub const MAX_FARTHEST: usize = 1000;
+    /// The boards of each depth that a run keeps unless it is told otherwise.
+    pub const DEFAULT_SAMPLES: u32 = 16;
+    /// The most boards of each depth that a run can keep.
+    pub const MAX_SAMPLES: u32 = 1000;
 
     /// A summary of counts alone, with no puzzle, checks or provenance.
     pub fn new(title: impl Into<String>, counts: Vec<u64>, complete: bool) -> Self {
@@ -174,6 +182,7 @@ impl Summary {
             edges: Vec::new(),
             complete,
             farthest: Vec::new(),
+            samples: Vec::new(),
             checks: Checks::default(),
             provenance: Provenance::default(),
         }

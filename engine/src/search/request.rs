@@ -39,12 +39,13 @@ impl<'a> Request<'a> {
     }
 
     /// A copy of this request that works in `dir` and reports to the same listener. It is for work
-    /// that takes more than one call.
+    /// that takes more than one call, and that has no use for sampled boards.
     pub fn again_in(&mut self, dir: &Path) -> Request<'_> {
         Request {
             subject: self.subject.clone(),
             options: Options {
                 dir: Some(dir.into()),
+                samples: Some(0),
                 ..self.options.clone()
             },
             own_engine: None,
@@ -303,6 +304,9 @@ impl Call<'_> {
         manifest.pace.max_depth = options.max_depth;
         if let Some(keep) = options.keep {
             manifest.keep = keep;
+        }
+        if let Some(samples) = options.samples {
+            manifest.samples.wanted = samples;
         }
         Ok(())
     }

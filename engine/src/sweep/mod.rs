@@ -30,6 +30,7 @@ use crate::guard::Guards;
 use crate::puzzle::Position;
 use crate::store::{Draft, Entry, KeyRange, KeySet, Layer, Stage, Store, Tally};
 use serde::{Deserialize, Serialize};
+use std::ops::ControlFlow;
 
 /// What a sweep may use of the machine.
 #[derive(Clone, Copy, Debug)]
@@ -122,7 +123,28 @@ pub(crate) trait Engine: Send + Sync {
         bytes: &[u8],
         visit: &mut dyn FnMut(Position),
     ) -> Result<(), Malformed>;
+
+    /// The number of states that an entry of a layer stands for, mirror images included.
+    fn states_in(&self, entry: &Entry) -> u64 {
+        entry.states
+    }
+
+    /// Decodes an entry of a layer, and visits some of its states until `visit` breaks. `numbers`
+    /// says which, in ascending order. They count from 0 in the order of [`Engine::visit`].
+    fn select(
+        &self,
+        entry: &Entry,
+        bytes: &[u8],
+        numbers: &[u64],
+        visit: Visitor,
+    ) -> Result<(), Malformed>;
 }
+
+/// Is called with one state after another, and says whether to go on.
+pub(crate) type Visitor<'a> = &'a mut dyn FnMut(Position) -> ControlFlow<()>;
+
+/// What [`Engine::select`] finds if a number lies past the end of an entry.
+pub(crate) const TOO_FEW_STATES: Malformed = Malformed("it holds fewer states than listed");
 
 /// A task whose inputs have been read.
 pub(crate) trait Job: Send {

@@ -157,6 +157,7 @@ impl Scenario {
             && found.by_blank == expected.by_blank
             && found.complete == expected.complete
             && found.farthest == expected.farthest
+            && found.samples == expected.samples
     }
 
     pub fn assert_right(&self, found: &Summary) {

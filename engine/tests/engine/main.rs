@@ -9,6 +9,7 @@ mod graph_text;
 mod group;
 mod layering;
 mod naive;
+mod sampling;
 mod search;
 mod solving;
 mod space;

@@ -57,6 +57,7 @@ mod moves;
 mod nibbles;
 mod portable;
 mod processor;
+mod select;
 mod sparse;
 mod streams;
 mod transfers;

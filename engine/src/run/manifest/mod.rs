@@ -13,6 +13,7 @@ use super::data_dir::DataDir;
 use super::failed_check::FailedCheck;
 use super::options::{Keep, Options};
 use super::ownership::mark::CommitId;
+use super::sampling::KeptSamples;
 use super::subject::{EngineChoice, Method, Subject};
 use crate::error::{Error, Result};
 use crate::machine;
@@ -56,6 +57,9 @@ pub(crate) struct Manifest {
     pub complete: bool,
     /// Some boards of the last layer, once the run is complete.
     pub farthest: Vec<Board>,
+    /// A few boards of each finished layer.
+    #[serde(default)]
+    pub samples: KeptSamples,
     pub provenance: Provenance,
     pub pace: Pace,
     pub keep: Keep,
@@ -152,6 +156,7 @@ impl Manifest {
             rebuilt: Vec::new(),
             complete: false,
             farthest: Vec::new(),
+            samples: KeptSamples::default(),
             provenance,
             pace: Pace::default(),
             keep: Keep::default(),
@@ -204,6 +209,7 @@ impl Manifest {
         self.building = Building::default();
         self.complete = false;
         self.farthest = Vec::new();
+        self.samples.drawn.retain(|it| it.depth.index() < layers);
         dropped
     }
 

@@ -3,7 +3,7 @@
 use super::Manifest;
 use crate::Depth;
 use crate::error::Result;
-use crate::run::{Counts, Expectations, FailedCheck, Judgement, Progress, Rebuilt, Summary};
+use crate::run::{Counts, Expectations, FailedCheck, Judgement, Progress, Summary};
 use crate::store::{KeySet, Layer};
 
 impl Manifest {
@@ -79,18 +79,10 @@ impl Manifest {
         }
         let edges = &self.edges[..self.edges.len().min(layers.len())];
         summary.edges = edges.to_vec();
-        summary.checks = expectations.check(Counts { layers, edges }, complete)?;
-        for rebuilt in self
-            .rebuilt
-            .iter()
-            .filter(|it| it.first.index() < layers.len())
-        {
-            let last = rebuilt.last.min(summary.depth());
-            summary.checks.rebuilt.push(Rebuilt {
-                last,
-                ..rebuilt.clone()
-            });
-        }
+        let samples = self.samples.drawn.iter();
+        let in_summary = samples.filter(|sample| sample.depth.index() < layers.len());
+        summary.samples = in_summary.cloned().collect();
+        summary.checks = expectations.check_summary(&summary, layers, &self.rebuilt)?;
         summary.provenance = self.provenance.clone();
         Ok(summary)
     }

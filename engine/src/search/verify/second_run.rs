@@ -66,6 +66,7 @@ pub(super) fn compare(
     request.options = Options {
         max_depth: Some(last),
         keep: Some(Keep::default()),
+        samples: Some(0),
         method: Some(method),
         kernel,
         ..options.clone()

@@ -51,6 +51,7 @@ fn a_flip_in_the_manifest_is_never_committed() {
     for scenario in scenarios() {
         assert_is_guarded_by(&scenario, Site::PackRecord, Guard::Manifest);
         assert_is_guarded_by(&scenario, Site::Counts, Guard::Manifest);
+        assert_is_guarded_by(&scenario, Site::Sample, Guard::Manifest);
         assert_is_mended(&scenario, Site::ManifestText);
     }
 }

@@ -13,6 +13,7 @@ use crate::testing::scenario::{DIR, Scenario, manifest, on};
 use crate::{Error, Keep, Kernel, Result, Run, Scrutiny, Search};
 use fastrand::Rng;
 use serde_json::{Value, json};
+use std::ops::ControlFlow;
 use std::path::Path;
 use twox_hash::XxHash3_64;
 
@@ -117,6 +118,7 @@ fn use_in_every_way(image: &Image) -> bool {
         assert_no_panic(figures);
         for depth in run.kept_layers() {
             assert_no_panic(run.read_layer(depth, drop));
+            assert_no_panic(run.stream_layer(depth, |_| ControlFlow::Continue(())));
         }
     }
     assert_no_panic(search().repair(Scrutiny::Deep));
@@ -292,6 +294,7 @@ fn no_forged_segment_makes_a_search_panic() {
             let search = || on(&model, Search::resume(DIR)).kernel(kernel);
             let run = Run::open_with(DIR.as_ref(), search().request.options).unwrap();
             assert_no_panic(run.read_layer(depth, drop));
+            assert_no_panic(run.stream_layer(depth, |_| ControlFlow::Continue(())));
             drop(run);
             assert_no_panic(search().max_depth(next).run());
             points += 1;

@@ -1,4 +1,8 @@
-//! `puzgraph verify`: checks a run's files and counts, and repairs it on request.
+//! `puzgraph verify`: checks a run's files and counts, and repairs it on request. It checks a
+//! JSON export too, in `export`.
+
+mod depths;
+mod export;
 
 use crate::cluster_args::ClusterArgs;
 use crate::exit::{self, Exit};
@@ -6,23 +10,31 @@ use crate::fact_list::FactList;
 use crate::formats::rebuilt::describe_rebuilt;
 use crate::formats::words::shell_quoted;
 use crate::reporter::Reporter;
+use crate::saved_run::is_run_dir;
 use crate::search_args::MachineArgs;
 use crate::{remedies, units};
-use anyhow::Result;
+use anyhow::{Result, bail};
 use puzgraph_engine::{Check, Depth, Error, Remedy, Scrutiny, Search, Summary, Verdict};
 use std::path::PathBuf;
+use std::time::Duration;
 
-/// Check every checksum and count of a run, and repair it
+/// Check every checksum and count of a run, and repair it; or check a JSON export
 ///
-/// Without --deep, --full or --repair this is safe beside a live run. It exits with 3 if damage remains.
+/// Without --deep, --full or --repair this is safe beside a live run. It exits with 3 if damage
+/// remains.
+///
+/// Of a JSON export it makes every check again from the numbers, and solves the listed boards to
+/// confirm their depths. It exits with 3 if anything is contradicted.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   puzgraph verify fifteen
   puzgraph verify fifteen --deep
   puzgraph verify fifteen --full
-  puzgraph verify fifteen --repair")]
+  puzgraph verify fifteen --repair
+  puzgraph verify fifteen.json")]
 pub struct Args {
-    /// The run's directory
+    /// The run's directory, or a JSON export of it
+    #[arg(value_name = "RUN")]
     dir: PathBuf,
     /// Also build layers again, with another kernel, and compare each: all layers of a run of up to
     /// a billion states, and of a larger one those that follow two kept ones
@@ -36,6 +48,9 @@ pub struct Args {
     /// failed check, build the doubtful layers again
     #[arg(long)]
     repair: bool,
+    /// Stop solving the boards of an export after this long, as in 90s or 2h [default: 30s]
+    #[arg(long, value_name = "TIME", value_parser = units::parse_duration)]
+    time_limit: Option<Duration>,
     #[command(flatten)]
     machine: MachineArgs,
     #[command(flatten)]
@@ -43,6 +58,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
+    if !is_run_dir(&args.dir) {
+        return export::verify(&args);
+    }
+    if args.time_limit.is_some() {
+        bail!("--time-limit bounds the solving of an export's boards; leave it out for a run");
+    }
     let search = args.machine.configure(Search::resume(&args.dir));
     args.cluster
         .lead_or_follow(search, |search, _| verify(search, &args))
