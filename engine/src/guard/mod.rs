@@ -76,6 +76,10 @@ pub(crate) enum Site {
     Counts,
     /// The manifest's text on its way to a file.
     ManifestText,
+    /// The flag that says whether a run is complete.
+    Completeness,
+    /// The farthest boards, on their way into the manifest.
+    Farthest,
     /// The block engine's perfect hash, with the puzzle's rules.
     PerfectHash,
     /// The placements of the word level.

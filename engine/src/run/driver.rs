@@ -13,7 +13,7 @@ use super::peers::OpenPeers;
 use super::recovery::Recovery;
 use super::sampling::Selector;
 use crate::error::{Error, Result, Stop};
-use crate::guard::Mendings;
+use crate::guard::{Guard, Mendings, Site};
 use crate::puzzle::{Board, Position};
 use crate::store::{KeySet, Stage, Store};
 use crate::sweep::{Budget, Engine, Piece, Pipeline, Step, Sweep, seed_layer};
@@ -121,7 +121,7 @@ impl<'a> Driver<'a> {
         self.journal.flush_packs()?;
         self.journal.manifest.provenance.mendings = self.log_mendings();
         self.journal.commit()?;
-        self.recovery.mendings_are_committed();
+        self.recovery.note_commit();
         Ok(())
     }
 
@@ -174,17 +174,17 @@ impl<'a> Driver<'a> {
             Judgement::Failed(failure) => return Err(failure.to_error()),
         };
         if count == 0 {
-            self.journal.manifest.farthest = self.farthest_boards()?;
-        } else {
-            self.sample_new_layer()?;
+            self.keep_farthest_boards()?;
         }
         self.journal.finish_layer()?;
         self.recovery.clear_suspicion();
         // A failed check stands until a repair has built all layers again that it dropped.
-        let failed_check = &mut self.journal.manifest.failed_check;
-        failed_check.take_if(|failure| {
-            failure.rebuild_through.is_some_and(|last| depth >= last) || count == 0
-        });
+        if let Some(failure) = &self.journal.manifest.failed_check
+            && (failure.rebuild_through.is_some_and(|last| depth >= last) || count == 0)
+        {
+            self.journal
+                .amend(|manifest| manifest.failed_check = None)?;
+        }
         if count > 0 && self.recovery.announce(depth) {
             self.emit(Event::Layer {
                 depth,
@@ -339,6 +339,24 @@ impl<'a> Driver<'a> {
             manifest.pace.states_per_second = rate;
         }
         self.emit(Event::Progress(progress));
+    }
+
+    /// Lists the farthest boards in the manifest. No later check would notice a wrong one, so they
+    /// are read twice.
+    fn keep_farthest_boards(&mut self) -> Result<()> {
+        let guards = self.store.limits().guards;
+        let mut boards = self.farthest_boards()?;
+        guards.expose(Site::Farthest, |_| boards.clear());
+        let are_same = boards == self.farthest_boards()?;
+        guards.require(Guard::Manifest, are_same, "the farthest boards")?;
+        self.audit_tables()?;
+        self.journal.amend(|manifest| manifest.farthest = boards)
+    }
+
+    /// Fails if a bit has flipped in the tables or indexes through which boards have been read.
+    fn audit_tables(&self) -> Result<()> {
+        self.engine.audit(self.store.limits().guards)?;
+        self.store.audit()
     }
 
     /// Up to [`Summary::MAX_FARTHEST`] boards of the newest finished layer, sorted. Only a puzzle

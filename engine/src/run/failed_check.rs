@@ -2,6 +2,7 @@
 
 use crate::Depth;
 use crate::error::{Advice, Error};
+use crate::store::Tally;
 use serde::{Deserialize, Serialize};
 
 /// A count of a run that contradicts a check.
@@ -23,6 +24,43 @@ pub struct FailedCheck {
     pub found: u64,
     /// Once a repair has dropped the doubtful layers, the last one that it must build again.
     pub(crate) rebuild_through: Option<Depth>,
+    /// How the layer came out when a deep check built it, if that is how the check failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) second_opinion: Option<SecondOpinion>,
+}
+
+/// What a deep check made of a layer. If the program is at fault and not the machine, building the
+/// layer in the same way again would repeat the mistake. So a repair uses the check's kernel, and
+/// must come to the check's counts.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct SecondOpinion {
+    pub tally: Tally,
+    /// The name of the kernel, if the engine has kernels.
+    pub kernel: Option<String>,
+}
+
+/// The first of a run's counts at `depth` that differs from those that were `built` again, if any.
+pub(crate) fn compare_tallies(depth: Depth, run: &Tally, built: &Tally) -> Option<Error> {
+    if run.states != built.states {
+        return Some(difference("the count", depth, built.states, run.states));
+    }
+    for cell in 0..run.by_blank.len().max(built.by_blank.len()) {
+        let on_cell = |tally: &Tally| tally.by_blank.get(cell).copied().unwrap_or(0);
+        if on_cell(run) != on_cell(built) {
+            let what = format!("the count with the blank on cell {cell}");
+            return Some(difference(&what, depth, on_cell(built), on_cell(run)));
+        }
+    }
+    None
+}
+
+/// The error for a number that the run has `found`, and that is `again` when a layer is built again.
+pub(crate) fn difference(what: &str, depth: Depth, again: u64, found: u64) -> Error {
+    Error::Mismatch {
+        what: format!("{what}, which differs when layer {depth} is built again,"),
+        expected: again.to_string(),
+        found,
+    }
 }
 
 impl FailedCheck {
@@ -43,9 +81,24 @@ impl FailedCheck {
                 expected,
                 found,
                 rebuild_through: None,
+                second_opinion: None,
             }),
             other => Err(other),
         }
+    }
+
+    /// The failure that stands if a repair's layer at `depth` contradicts the second opinion too.
+    pub(crate) fn repeated_by(&self, depth: Depth, layer: &Tally) -> Result<Option<Self>, Error> {
+        let Some(opinion) = self.second_opinion.as_ref().filter(|_| depth == self.depth) else {
+            return Ok(None);
+        };
+        let Some(mismatch) = compare_tallies(depth, layer, &opinion.tally) else {
+            return Ok(None);
+        };
+        Ok(Some(Self {
+            second_opinion: Some(opinion.clone()),
+            ..Self::new(mismatch, depth, self.trusted_through)?
+        }))
     }
 
     /// What is wrong, and which depths can still be trusted.

@@ -49,7 +49,7 @@ pub(crate) struct Journal<'a> {
 /// have their own.
 #[derive(PartialEq)]
 struct Fingerprints {
-    /// What is searched, and by which method.
+    /// What is searched, how and where, and how the search has ended.
     search: u64,
     /// The sum over the finished layers, so that a new layer need only be added.
     finished: u64,
@@ -60,7 +60,11 @@ struct Fingerprints {
 impl Fingerprints {
     fn of(manifest: &Manifest) -> Self {
         let search = (manifest.identity, &manifest.subject, &manifest.method);
-        let search = serde_json::to_vec(&search).expect("they are plain data");
+        let storage = (manifest.keep, &manifest.data_dirs, manifest.folder_id);
+        let end = (manifest.complete, &manifest.farthest);
+        let checks = (&manifest.failed_check, &manifest.rebuilt);
+        let search =
+            serde_json::to_vec(&(search, storage, end, checks)).expect("they are plain data");
         let counts = manifest.counts.iter().map(fingerprint);
         let edges = manifest.edges.iter().flatten().map(fingerprint);
         let samples = manifest.samples.drawn.iter().map(fingerprint);
@@ -116,8 +120,8 @@ impl<'a> Journal<'a> {
         self.run.store.limits().guards
     }
 
-    /// Lets `change` alter the counts or the progress, which the journal would otherwise take for
-    /// flipped bits.
+    /// Lets `change` alter parts of the manifest that have fingerprints. The journal would
+    /// otherwise take that for flipped bits.
     pub fn amend<T>(&mut self, change: impl FnOnce(&mut Manifest) -> T) -> Result<T> {
         self.audit()?;
         let result = change(&mut self.manifest);
@@ -187,7 +191,9 @@ impl<'a> Journal<'a> {
         }
         let mut tally = building.layer.tally();
         if tally.states == 0 {
-            self.manifest.complete = true;
+            self.amend(|manifest| manifest.complete = true)?;
+            self.guards()
+                .expose(Site::Completeness, |_| self.manifest.complete = false);
         } else {
             self.fingerprints.add_finished(&tally);
             self.guards().expose(Site::Counts, |random| {

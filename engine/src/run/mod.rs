@@ -58,6 +58,7 @@ pub(crate) use subject::{Method, Subject};
 
 pub use events::{Event, Progress, Start};
 pub use failed_check::FailedCheck;
+pub(crate) use failed_check::{SecondOpinion, compare_tallies, difference};
 pub use options::Keep;
 pub use reader::Run;
 pub(crate) use recovery::Recovery;

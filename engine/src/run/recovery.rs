@@ -21,9 +21,8 @@ pub(crate) struct Recovery {
     pub has_ended_in_commit: bool,
     /// The deepest layer that the caller has been told of. Another attempt may build it again.
     announced: Option<Depth>,
-    /// The number of pieces that all attempts have recorded, now and at the last fault.
-    pieces: u64,
-    pieces_at_last_fault: u64,
+    /// Whether this attempt has recorded a piece. That is progress only once it is committed.
+    has_new_piece: bool,
     faults_in_a_row: u32,
     /// An error that may have come of a flipped bit, while a second attempt has yet to tell.
     suspect: Option<String>,
@@ -37,10 +36,7 @@ impl Recovery {
     pub fn allows_retry(&mut self, error: &Error) -> bool {
         match error {
             Error::Stopped(Stop::MemoryFault(what)) => {
-                if self.pieces > self.pieces_at_last_fault {
-                    self.faults_in_a_row = 0;
-                }
-                self.pieces_at_last_fault = self.pieces;
+                self.has_new_piece = false;
                 self.faults_in_a_row += 1;
                 self.note(Mending {
                     hardware: Hardware::Memory,
@@ -59,7 +55,7 @@ impl Recovery {
     }
 
     pub fn count_piece(&mut self) {
-        self.pieces += 1;
+        self.has_new_piece = true;
     }
 
     /// Takes note that an attempt has got past the point at which the one before it failed.
@@ -99,8 +95,11 @@ impl Recovery {
         (committed, new_lines)
     }
 
-    /// Takes note that a commit has counted all mendings.
-    pub fn mendings_are_committed(&mut self) {
+    /// Takes note that a commit has saved all pieces, and counted all mendings.
+    pub fn note_commit(&mut self) {
+        if std::mem::take(&mut self.has_new_piece) {
+            self.faults_in_a_row = 0;
+        }
         self.uncommitted.clear();
         self.logged = 0;
     }

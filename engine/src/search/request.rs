@@ -268,7 +268,7 @@ impl Call<'_> {
     /// Fails if the run has failed a check, unless this call is the one that mends that. A failure
     /// that the manifest does not yet name is written into it.
     fn refuse_failed_run(&mut self) -> Result<()> {
-        let manifest = &mut self.driver.journal.manifest;
+        let manifest = &self.driver.journal.manifest;
         let Some(failure) = manifest.find_failed_check(self.driver.expectations) else {
             return Ok(());
         };
@@ -277,7 +277,9 @@ impl Call<'_> {
         }
         let error = failure.to_error();
         if manifest.failed_check.as_ref() != Some(&failure) {
-            manifest.failed_check = Some(failure);
+            self.driver
+                .journal
+                .amend(|manifest| manifest.failed_check = Some(failure))?;
             self.driver.commit_with_mendings()?;
         }
         Err(error)
@@ -303,7 +305,7 @@ impl Call<'_> {
         }
         manifest.pace.max_depth = options.max_depth;
         if let Some(keep) = options.keep {
-            manifest.keep = keep;
+            self.driver.journal.amend(|manifest| manifest.keep = keep)?;
         }
         if let Some(samples) = options.samples {
             manifest.samples.wanted = samples;

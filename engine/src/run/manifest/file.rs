@@ -50,6 +50,9 @@ impl Manifest {
             bytes == spare_bytes,
             "the text of the manifest",
         )?;
+        // A manifest that could not be read back would lock the run for good.
+        let is_readable = self.format == FORMAT && self.is_consistent();
+        guards.require(Guard::Manifest, is_readable, "the manifest")?;
         audit()?;
         for (name, text) in COPIES.into_iter().zip([&bytes, &spare_bytes]) {
             storage

@@ -13,7 +13,13 @@ impl Manifest {
             layers: &self.counts,
             edges: &self.edges,
         };
-        expectations.judge_next(finished, &self.building.layer.tally(), self.building.edges)
+        let layer = self.building.layer.tally();
+        if let Some(failure) = &self.failed_check
+            && let Some(repeated) = failure.repeated_by(self.next_depth(), &layer)?
+        {
+            return Ok(Judgement::Failed(repeated));
+        }
+        expectations.judge_next(finished, &layer, self.building.edges)
     }
 
     /// The check that this run has failed, if any.

@@ -1,7 +1,7 @@
 //! Compares the counts of a layer that has been built again with those of the run.
 
 use crate::error::{Error, Result};
-use crate::run::Manifest;
+use crate::run::{Manifest, SecondOpinion, compare_tallies, difference};
 use crate::store::{Edges, Tally};
 use crate::{Depth, FailedCheck};
 
@@ -24,10 +24,30 @@ impl Comparison {
         }
     }
 
-    /// The layer at `depth` is the first to differ, in the way that `mismatch` says.
-    pub fn differs(depth: Depth, mismatch: Error) -> Result<Self> {
+    /// The layer at `depth` is the first to differ, in the way that `mismatch` says. `built` has
+    /// the counts that it came out with.
+    pub fn differs(depth: Depth, mismatch: Error, built: &Tally) -> Result<Self> {
         let trusted_through = depth.back(1).unwrap_or_default();
-        FailedCheck::new(mismatch, depth, trusted_through).map(Self::Differs)
+        let mut failure = FailedCheck::new(mismatch, depth, trusted_through)?;
+        failure.second_opinion = Some(SecondOpinion {
+            tally: built.clone(),
+            kernel: None,
+        });
+        Ok(Self::Differs(failure))
+    }
+
+    /// The run lists `strays` boards as farthest that its last layer does not have.
+    pub fn of_farthest(manifest: &Manifest, first: Depth, strays: usize) -> Result<Self> {
+        let last = manifest.next_depth().back(1).unwrap_or_default();
+        if strays == 0 {
+            return Ok(Self::Agrees { first, last });
+        }
+        let mismatch = Error::Mismatch {
+            what: format!("the number of farthest boards that are not in layer {last}"),
+            expected: "0".into(),
+            found: strays as u64,
+        };
+        Self::differs(last, mismatch, &manifest.counts[last.index()])
     }
 }
 
@@ -41,27 +61,11 @@ pub(super) fn compare_counts(
 ) -> Option<Error> {
     let empty = Tally::default();
     let run = manifest.counts.get(depth.index()).unwrap_or(&empty);
-    let mismatch = |what: &str, again: u64, found: u64| {
-        (again != found).then(|| Error::Mismatch {
-            what: format!("{what}, which differs when layer {depth} is built again,"),
-            expected: again.to_string(),
-            found,
-        })
-    };
-    if run.states != built.states {
-        return mismatch("the count", built.states, run.states);
+    if let Some(mismatch) = compare_tallies(depth, run, built) {
+        return Some(mismatch);
     }
-    for cell in 0..run.by_blank.len().max(built.by_blank.len()) {
-        let on_cell = |tally: &Tally| tally.by_blank.get(cell).copied().unwrap_or(0);
-        if on_cell(run) != on_cell(built) {
-            let what = format!("the count with the blank on cell {cell}");
-            return mismatch(&what, on_cell(built), on_cell(run));
-        }
-    }
-    let recorded = (*manifest.edges.get(depth.back(1)?.index())?)?;
-    mismatch(
-        "the number of moves that lead to it",
-        edges?.up,
-        recorded.up,
-    )
+    let recorded = (*manifest.edges.get(depth.back(1)?.index())?)?.up;
+    let again = edges?.up;
+    let what = "the number of moves that lead to it";
+    (again != recorded).then(|| difference(what, depth, again, recorded))
 }

@@ -16,9 +16,12 @@ pub use verdict::{Damage, Remedy, Scrutiny, Verdict};
 
 use super::Request;
 use crate::error::{Error, Result};
+use crate::guard::{Hardware, Mending, Mendings};
 use crate::machine;
 use crate::run::directory::{self, LockedRun, OpenRun};
-use crate::run::{Expectations, Journal, Manifest, Options, PackDirs, Resources, free_leftovers};
+use crate::run::{
+    Expectations, Journal, Manifest, Options, PackDirs, Recovery, Resources, free_leftovers,
+};
 use crate::store::{Disk, FileSystem, Limits, Store};
 use crate::sweep::{Engine, Pipeline, Rebuilder};
 use crate::temp_dir::temp_dir;
@@ -42,74 +45,128 @@ pub(crate) fn examine(
     directory::require_run(&*request.options.storage, &dir)?;
     let own_engine = request.own_engine.take().transpose()?;
     let own_engine = own_engine.as_deref();
-    let verdict = examine_files(&mut request, &dir, own_engine, scrutiny, repairing)?;
+    let mut examination = Examination {
+        dir: &dir,
+        own_engine,
+        scrutiny,
+        repairing,
+        recovery: Recovery::default(),
+        has_seen_difference: false,
+    };
+    let verdict = examination.repeat_until_sure(&mut request)?;
     if repairing && matches!(verdict.remedy, Some(Remedy::BuildAgain { .. })) {
         build_dropped_layers(&mut request, &dir, own_engine)?;
     }
     Ok(verdict)
 }
 
-/// Checks the run, records what a deep check has found and, if `repairing`, repairs its files.
-fn examine_files(
-    request: &mut Request,
-    dir: &Path,
-    own_engine: Option<&dyn Engine>,
+/// One call's check of a run's files, which may take several attempts.
+struct Examination<'a> {
+    dir: &'a Path,
+    own_engine: Option<&'a dyn Engine>,
     scrutiny: Scrutiny,
     repairing: bool,
-) -> Result<Verdict> {
-    let options = &request.options;
-    // A plain check can run beside a writer. A repair or a deep check needs the run to stand still.
-    let locked = if repairing || scrutiny != Scrutiny::Stored {
-        LockedRun::open(options, dir)?
-    } else {
-        None
-    };
+    recovery: Recovery,
+    /// Whether an attempt has found that a layer differs. That condemns the run's work, and a bit
+    /// may have flipped in the check itself, so it is believed only if the next attempt agrees.
+    has_seen_difference: bool,
+}
 
-    // The check reads a manifest of its own even if `locked` has one. A pack can be assigned to a
-    // disk only once, and a repair has to do that again for its own store.
-    let (mut manifest, damaged_copy) = Manifest::read(&*options.storage, dir)?;
-    manifest.check_matches(request.subject.as_ref(), options, dir)?;
-    let expectations = Expectations::of(&manifest.subject);
-    manifest.trusted_summary(&expectations)?;
-    let kernel = choose_kernel(options.kernel, &manifest, scrutiny);
-    let described_engine;
-    let engine = match own_engine {
-        Some(engine) => engine,
-        None => {
-            described_engine = manifest.engine(kernel, dir)?;
-            &*described_engine
-        }
-    };
-    let verifier = Verifier::new(engine, own_engine, kernel, options, dir)?;
-    let findings = verifier.check(&manifest, &expectations, scrutiny, &mut request.on_event)?;
-
-    let damage = findings.list_damage(damaged_copy, dir)?;
-    let remedy = (!damage.is_empty()).then(|| findings.plan_repair(&manifest).remedy);
-    if let Some(locked) = locked {
-        if repairing && !matches!(remedy, None | Some(Remedy::Lost { .. })) {
-            let repaired = verifier.repair(locked, &findings, &mut request.on_event);
-            if repaired.as_ref().is_err_and(Error::is_disk_full) {
-                // That may give the next call the room that this one lacked.
-                free_leftovers(options, dir)?;
+impl Examination<'_> {
+    fn repeat_until_sure(&mut self, request: &mut Request) -> Result<Verdict> {
+        loop {
+            match self.attempt(request) {
+                Ok(Some(verdict)) => return Ok(verdict),
+                Ok(None) => self.has_seen_difference = true,
+                Err(error) if self.recovery.allows_retry(&error) => {}
+                Err(error) => return Err(error),
             }
-            repaired?;
-        } else if findings.comparison.is_some() {
-            verifier.record(locked, &findings, &mut request.on_event)?;
         }
     }
 
-    findings.write_into(&mut manifest);
-    Ok(Verdict {
-        summary: manifest.trusted_summary(&expectations)?,
-        packs: findings.survey.packs,
-        bytes: findings.survey.bytes,
-        recomputed: findings.comparison.as_ref().map(Comparison::last_built),
-        kernel: verifier.kernel_of(&manifest),
-        rebuilt: findings.rebuilt,
-        failed_check: findings.failed_check,
-        damage,
-        remedy,
-    })
+    /// Checks the run, records what a deep check has found and, if `repairing`, repairs its files.
+    /// It returns `None`, and changes nothing, when a layer is first seen to differ.
+    fn attempt(&mut self, request: &mut Request) -> Result<Option<Verdict>> {
+        let (dir, scrutiny) = (self.dir, self.scrutiny);
+        let options = &request.options;
+        let on_event = &mut request.on_event;
+        // A plain check can run beside a writer. A repair or a deep check needs the run to stand
+        // still.
+        let locked = if self.repairing || scrutiny != Scrutiny::Stored {
+            LockedRun::open(options, dir)?
+        } else {
+            None
+        };
+
+        // The check reads a manifest of its own even if `locked` has one. A pack can be assigned to
+        // a disk only once, and a repair has to do that again for its own store.
+        let (mut manifest, damaged_copy) = Manifest::read(&*options.storage, dir)?;
+        manifest.check_matches(request.subject.as_ref(), options, dir)?;
+        let expectations = Expectations::of(&manifest.subject);
+        manifest.trusted_summary(&expectations)?;
+        let kernel = choose_kernel(options.kernel, &manifest, scrutiny);
+        let described_engine;
+        let engine = match self.own_engine {
+            Some(engine) => engine,
+            None => {
+                described_engine = manifest.engine(kernel, dir)?;
+                &*described_engine
+            }
+        };
+        let verifier = Verifier::new(engine, self.own_engine, kernel, options, dir)?;
+        let mut findings = verifier.check(&manifest, &expectations, scrutiny, on_event)?;
+        match (&findings.comparison, self.has_seen_difference) {
+            (Some(Comparison::Differs(_)), false) => return Ok(None),
+            (Some(Comparison::Agrees { .. }), true) => self.recovery.note(Mending {
+                hardware: Hardware::Memory,
+                what: "a flipped bit made a layer seem to differ, and the check was made again"
+                    .into(),
+            }),
+            _ => {}
+        }
+        findings.mendings = self.log_mendings(&manifest, on_event);
+        if self.repairing {
+            let files = findings.survey.mendable.len()
+                + findings.survey.damaged.len()
+                + usize::from(damaged_copy.is_some());
+            findings.mendings.disk = findings.mendings.disk.saturating_add(files as u64);
+        }
+
+        let damage = findings.list_damage(damaged_copy, dir)?;
+        let remedy = (!damage.is_empty()).then(|| findings.plan_repair(&manifest).remedy);
+        if let Some(locked) = locked {
+            if self.repairing && !matches!(remedy, None | Some(Remedy::Lost { .. })) {
+                verifier.repair(locked, &mut findings, on_event)?;
+            } else if findings.comparison.is_some() {
+                verifier.record(locked, &findings, on_event)?;
+            }
+            if scrutiny == Scrutiny::Full && findings.comparison.is_some() {
+                second_run::delete(dir, options.clone())?;
+            }
+        }
+
+        findings.write_into(&mut manifest);
+        Ok(Some(Verdict {
+            summary: manifest.trusted_summary(&expectations)?,
+            packs: findings.survey.packs,
+            bytes: findings.survey.bytes,
+            recomputed: findings.comparison.as_ref().map(Comparison::last_built),
+            kernel: verifier.kernel_of(&manifest),
+            rebuilt: findings.rebuilt,
+            failed_check: findings.failed_check,
+            damage,
+            remedy,
+        }))
+    }
+
+    /// Logs the faults of memory that the attempts have met, and adds them to those of the run.
+    fn log_mendings(&mut self, manifest: &Manifest, on_event: &mut dyn FnMut(&Event)) -> Mendings {
+        let (totals, lines) = self.recovery.count_mendings(manifest.provenance.mendings);
+        for line in lines {
+            on_event(&Event::Warning(line));
+        }
+        totals
+    }
 }
 
 /// Searches until the layers that a repair has dropped are back, which clears the failed check.
@@ -119,10 +176,17 @@ fn build_dropped_layers(
     own_engine: Option<&dyn Engine>,
 ) -> Result<()> {
     let (manifest, _) = Manifest::read(&*request.options.storage, dir)?;
-    let last = manifest
-        .failed_check
-        .and_then(|failure| failure.rebuild_through);
+    let Some(failure) = manifest.failed_check else {
+        return Ok(());
+    };
+    let last = failure.rebuild_through;
     request.options.max_depth = last.filter(|&last| last != FailedCheck::TO_THE_END);
+    let checking_kernel = failure.second_opinion.and_then(|opinion| opinion.kernel);
+    for kernel in Kernel::available() {
+        if request.options.kernel == Kernel::Auto && checking_kernel == Some(kernel.to_string()) {
+            request.options.kernel = kernel;
+        }
+    }
     request.options.rebuilds_after_failure = true;
     request.run_with(dir, own_engine)?;
     Ok(())
@@ -152,6 +216,8 @@ struct Findings {
     rebuilt: Option<Rebuilt>,
     /// The check that the run has failed, now or earlier.
     failed_check: Option<FailedCheck>,
+    /// The run's mendings, with those of this check.
+    mendings: Mendings,
 }
 
 impl Findings {
@@ -180,6 +246,7 @@ impl Findings {
     /// Writes down in a manifest which layers were built again, or which check has failed.
     fn write_into(&self, manifest: &mut Manifest) {
         manifest.failed_check = self.failed_check.clone();
+        manifest.provenance.mendings = self.mendings;
         if let Some(new) = &self.rebuilt
             && !manifest.rebuilt.iter().any(|old| old.includes(new))
         {
@@ -280,14 +347,22 @@ impl<'a> Verifier<'a> {
             comparison,
             rebuilt: None,
             failed_check,
+            mendings: manifest.provenance.mendings,
         };
+        let kernel = self.kernel_of(manifest).map(|kernel| kernel.to_string());
         match &findings.comparison {
-            Some(Comparison::Differs(failure)) => findings.failed_check = Some(failure.clone()),
+            Some(Comparison::Differs(failure)) => {
+                let mut failure = failure.clone();
+                if let Some(opinion) = &mut failure.second_opinion {
+                    opinion.kernel = kernel;
+                }
+                findings.failed_check = Some(failure);
+            }
             Some(Comparison::Agrees { first, last }) => {
                 findings.rebuilt = Some(Rebuilt {
                     first: *first,
                     last: *last,
-                    kernel: self.kernel_of(manifest).map(|kernel| kernel.to_string()),
+                    kernel,
                     other_layout: scrutiny == Scrutiny::Full
                         && second_run::has_other_layout(manifest),
                     checked_unix: machine::now_unix(),
@@ -354,20 +429,47 @@ impl<'a> Verifier<'a> {
         }
     }
 
+    /// Repairs the run's files. If a pack comes out with other counts than it had, the run has
+    /// failed a check.
     fn repair(
+        &self,
+        locked: LockedRun,
+        findings: &mut Findings,
+        on_event: &mut dyn FnMut(&Event),
+    ) -> Result<()> {
+        let outcome = self.repair_files(locked, findings, on_event);
+        if outcome.as_ref().is_err_and(Error::is_disk_full) {
+            // That may give the next call the room that this one lacked.
+            free_leftovers(self.options, self.dir)?;
+        }
+        let Some(failure) = outcome? else {
+            return Ok(());
+        };
+        let error = failure.to_error();
+        findings.failed_check = Some(failure);
+        if let Some(locked) = LockedRun::open(self.options, self.dir)? {
+            self.record(locked, findings, on_event)?;
+        }
+        Err(error)
+    }
+
+    fn repair_files(
         &self,
         locked: LockedRun,
         findings: &Findings,
         on_event: &mut dyn FnMut(&Event),
-    ) -> Result<()> {
+    ) -> Result<Option<FailedCheck>> {
         let (run, mut manifest) =
             locked.claim(self.options, self.dir, self.resources.limits, false)?;
         pass_on_warnings(&run, on_event);
         findings.write_into(&mut manifest);
         let repair = findings.plan_repair(&manifest);
         let mut journal = Journal::new(&run, manifest);
-        repair.carry_out(&self.rebuilder(&run.store), &mut journal)?;
-        run.delete_leftovers(&journal.manifest)
+        let failure = repair.carry_out(&self.rebuilder(&run.store), &mut journal)?;
+        if failure.is_none() {
+            run.delete_leftovers(&journal.manifest)?;
+        }
+        Ok(failure)
     }
 }
 

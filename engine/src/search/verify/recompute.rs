@@ -6,11 +6,13 @@
 use super::comparison::{Comparison, compare_counts};
 use super::second_run;
 use crate::error::{Advice, Error, Result};
+use crate::puzzle::{Board, Position};
 use crate::run::Manifest;
 use crate::store::{Edges, Entry, Extent, KeyRange, KeySet, Layer, Tally};
 use crate::sweep::{Rebuilder, Sources};
 use crate::{Depth, Event, Progress};
 use rayon::prelude::*;
+use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 use std::time::Instant;
@@ -57,7 +59,7 @@ impl Recomputation {
         }
         let mut cause = format!(
             "no layer can be built again, as too few were kept. {}; {}",
-            second_run::describe_cost(&manifest.provenance),
+            second_run::describe_cost(manifest),
             Advice::RunAgain
         );
         if !manifest.complete {
@@ -93,19 +95,18 @@ impl Recomputation {
             let built = build(rebuilder, depth, sources, stored, is_needed)?;
             let edges = rebuilder.engine.counts_edges().then_some(built.edges);
             if let Some(mismatch) = compare_counts(manifest, depth, &built.tally, edges) {
-                return Comparison::differs(depth, mismatch);
+                return Comparison::differs(depth, mismatch, &built.tally);
             }
             if built.difference != 0 {
-                return Comparison::differs(
-                    depth,
-                    Error::Mismatch {
-                        what: format!(
-                            "a hash of the difference between layer {depth} and the same layer built again"
-                        ),
-                        expected: "0".into(),
-                        found: built.difference,
-                    },
-                );
+                let mismatch = Error::Mismatch {
+                    what: format!(
+                        "a hash of the difference between layer {depth} and the same layer built \
+                         again"
+                    ),
+                    expected: "0".into(),
+                    found: built.difference,
+                };
+                return Comparison::differs(depth, mismatch, &built.tally);
             }
             let is_the_runs = |depth| manifest.whole_layer(depth).is_some();
             if !depth.back(2).is_some_and(is_the_runs) {
@@ -114,11 +115,28 @@ impl Recomputation {
             previous = current;
             current = stored.cloned().unwrap_or(built.layer);
         }
-        Ok(Comparison::Agrees {
-            first: self.first,
-            last: newest,
-        })
+        // Only a complete run lists farthest boards, and then `previous` is its last layer.
+        let strays = count_strays(rebuilder, &manifest.farthest, &previous)?;
+        Comparison::of_farthest(manifest, self.first, strays)
     }
+}
+
+/// How many of `boards` are not in `layer`.
+fn count_strays(rebuilder: &Rebuilder, boards: &[Board], layer: &Layer) -> Result<usize> {
+    let mut missing: HashSet<&Board> = boards.iter().collect();
+    for pack in layer.packs() {
+        if missing.is_empty() {
+            break;
+        }
+        rebuilder.store.scan(pack, |entry, bytes| {
+            rebuilder.engine.visit(entry, bytes, &mut |position| {
+                if let Position::Board(board) = position {
+                    missing.remove(&board);
+                }
+            })
+        })?;
+    }
+    Ok(missing.len())
 }
 
 /// Builds one layer, and compares it piece by piece with the `stored` one, if there is one.

@@ -95,7 +95,14 @@ impl<'a> Repair<'a> {
     /// Repairs the run's files. Each step ends in a commit, so a repair that is interrupted leaves a
     /// run that can be repaired further. After a failed check, the search has yet to build the
     /// dropped layers again.
-    pub fn carry_out(&self, rebuilder: &Rebuilder, journal: &mut Journal) -> Result<()> {
+    ///
+    /// If packs come out with other counts than they had, it stops there and returns that failure.
+    /// The journal must then not be committed again.
+    pub fn carry_out(
+        &self,
+        rebuilder: &Rebuilder,
+        journal: &mut Journal,
+    ) -> Result<Option<FailedCheck>> {
         for pack in journal.manifest.packs() {
             if let Some(damage) = self.survey.mendable.get(&pack.checksum) {
                 rebuilder.store.mend_file(pack, &damage.cause)?;
@@ -112,18 +119,18 @@ impl<'a> Repair<'a> {
             {
                 break;
             }
-            self.rebuild_damaged_packs(rebuilder, &mut journal.manifest, depth)?;
+            if let Err(error) = self.rebuild_damaged_packs(rebuilder, &mut journal.manifest, depth)
+            {
+                let trusted_through = depth.back(1).unwrap_or_default();
+                return FailedCheck::new(error, depth, trusted_through).map(Some);
+            }
             journal.commit()?;
         }
-        Ok(())
+        Ok(None)
     }
 
     /// Takes the doubtful layers and the lost packs out of the manifest, and returns their packs.
     fn drop_what_cannot_stay(&self, manifest: &mut Manifest) -> Vec<Arc<Pack>> {
-        let mendings = &mut manifest.provenance.mendings;
-        mendings.disk = mendings
-            .disk
-            .saturating_add(self.survey.mendable.len() as u64);
         if let Some(failure) = self.failed_check {
             let mut failure = failure.clone();
             failure.rebuild_through = failure.rebuild_through.or(Some(extent_of(manifest)));

@@ -5,12 +5,13 @@
 //! and by the blank's cell, and these are compared.
 
 use super::comparison::{Comparison, compare_counts};
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::puzzle::Board;
 use crate::run::{Keep, Manifest, Method, Options};
 use crate::search::Request;
 use crate::store::Tally;
 use crate::sweep::Engine;
-use crate::{Depth, Event, Kernel, Provenance, Run};
+use crate::{Depth, Event, Kernel, Run};
 use bytesize::ByteSize;
 use std::path::Path;
 
@@ -18,7 +19,8 @@ use std::path::Path;
 const DIR_NAME: &str = "second-run";
 
 /// Says what a second run would take, going by what the first took.
-pub(super) fn describe_cost(first: &Provenance) -> String {
+pub(super) fn describe_cost(manifest: &Manifest) -> String {
+    let first = &manifest.provenance;
     let seconds = first.cpu_seconds;
     let time = match seconds {
         ..120.0 => format!("{seconds:.0} s"),
@@ -26,6 +28,12 @@ pub(super) fn describe_cost(first: &Provenance) -> String {
         _ => format!("{:.1} h", seconds / 3600.0),
     };
     let disk = ByteSize(first.peak_disk_bytes).display().si();
+    if !has_other_layout(manifest) {
+        return format!(
+            "A second run would check every layer. It would take about {disk} of disk and {time} \
+             of processor time"
+        );
+    }
     format!(
         "A second run, with another kernel and another layout, would check every layer. It would \
          take about {disk} of disk and {time} of processor time, or up to twice that time with a \
@@ -38,8 +46,7 @@ pub(super) fn has_other_layout(manifest: &Manifest) -> bool {
     matches!(manifest.method, Method::Block(_))
 }
 
-/// Makes the second run of the one in `dir`, or goes on with it, and compares the two. The second
-/// run is deleted once it has served.
+/// Makes the second run of the one in `dir`, or goes on with it, and compares the two.
 pub(super) fn compare(
     manifest: &Manifest,
     dir: &Path,
@@ -71,20 +78,27 @@ pub(super) fn compare(
         kernel,
         ..options.clone()
     };
-    request.run_with(&second_dir, own_engine)?;
-
+    match request.run_with(&second_dir, own_engine) {
+        Err(error @ (Error::Mismatch { .. } | Error::Damaged { .. })) => {
+            let cause = format!(
+                "this second run has gone wrong ({error}), which says nothing against the first; \
+                 delete it, and check again"
+            );
+            return Err(Error::refused(second_dir, cause));
+        }
+        outcome => outcome?,
+    };
     let second = Run::open_with(&second_dir, options)?;
-    let comparison = compare_manifests(manifest, &second.manifest, newest, last)?;
-    second.delete()?;
-    Ok(Some(comparison))
+    compare_manifests(manifest, &second.manifest, last).map(Some)
 }
 
-fn compare_manifests(
-    first: &Manifest,
-    second: &Manifest,
-    newest: Depth,
-    last: Depth,
-) -> Result<Comparison> {
+/// Deletes the second run of the one in `dir`. Until its result has been recorded it must stay, so
+/// that the comparison can be repeated without the work.
+pub(super) fn delete(dir: &Path, options: Options) -> Result<()> {
+    Run::open_with(&dir.join(DIR_NAME), options)?.delete()
+}
+
+fn compare_manifests(first: &Manifest, second: &Manifest, last: Depth) -> Result<Comparison> {
     let empty = Tally::default();
     for depth in (0..=last.0).map(Depth) {
         let tally = second.counts.get(depth.index()).unwrap_or(&empty);
@@ -92,11 +106,13 @@ fn compare_manifests(
             .back(1)
             .and_then(|before| *second.edges.get(before.index())?);
         if let Some(mismatch) = compare_counts(first, depth, tally, edges) {
-            return Comparison::differs(depth, mismatch);
+            return Comparison::differs(depth, mismatch, tally);
         }
     }
-    Ok(Comparison::Agrees {
-        first: Depth(0),
-        last: newest,
-    })
+    // Of a large last layer, each run lists only those boards that come first in its own layout.
+    let lists_all =
+        second.counts.last().map(|layer| layer.states) == Some(second.farthest.len() as u64);
+    let is_stray = |board: &&Board| lists_all && second.farthest.binary_search(board).is_err();
+    let strays = first.farthest.iter().filter(is_stray).count();
+    Comparison::of_farthest(first, Depth(0), strays)
 }

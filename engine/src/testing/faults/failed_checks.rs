@@ -5,7 +5,8 @@ use crate::testing::forgery::{with_last_pack, with_manifest};
 use crate::testing::image::Image;
 use crate::testing::model::{Model, Quirks};
 use crate::testing::scenario::{DIR, Scenario, manifest};
-use crate::{Depth, Error, Keep, Remedy, Run, Scrutiny};
+use crate::{Depth, EngineChoice, Error, Keep, Remedy, Run, Scrutiny};
+use std::path::Path;
 
 /// Checks that every use of the run fails, and says that `trusted_through` can still be trusted.
 fn assert_has_failed(scenario: &Scenario, image: &Image, trusted_through: u32) {
@@ -156,4 +157,52 @@ fn a_deep_check_records_the_layers_that_it_covered() {
         .map(|rebuilt| rebuilt.last)
         .collect();
     assert_eq!((summary.depth(), covered), (Depth(6), vec![Depth(4)]));
+}
+
+#[test]
+fn a_repair_that_contradicts_the_deep_check_again_leaves_the_failure() {
+    let scenario = Scenario::block(6);
+    let image = scenario.stopped_when(|manifest| manifest.counts.len() == 7);
+    let model = Model::sound(&with_last_pack(&image, Depth(6), with_other_sign));
+    let verdict = scenario.quick(&model).verify(Scrutiny::Deep).unwrap();
+    let mut manifest = manifest(&model.image()).unwrap();
+    let failure = manifest.failed_check.as_mut().unwrap();
+    let opinion = failure.second_opinion.as_mut().unwrap();
+    assert_eq!(opinion.kernel, verdict.kernel.map(|it| it.to_string()));
+    // No search comes to this count, just as a faulty one would never come to the right one.
+    opinion.tally.states += 1;
+
+    let model = Model::sound(&with_manifest(&model.image(), &manifest));
+    for _ in 0..2 {
+        let outcome = scenario.quick(&model).repair(Scrutiny::Stored);
+        assert!(matches!(outcome, Err(Error::Mismatch { .. })));
+        assert_has_failed(&scenario, &model.image(), 5);
+    }
+}
+
+#[test]
+fn a_pack_that_a_repair_builds_with_other_counts_fails_the_run() {
+    let scenario = Scenario::block(6).keeping(Keep::All);
+    let image = scenario.stopped_when(|manifest| manifest.counts.len() == 7);
+    // Layer 5 is wrong under right checksums, so layer 6 comes out differently from it.
+    let mut forged = with_last_pack(&image, Depth(5), with_other_sign);
+    for pack in manifest(&forged).unwrap().layers[&Depth(6)].packs() {
+        forged.set(&Path::new(DIR).join(pack.name()), None);
+    }
+    let model = Model::sound(&forged);
+    let outcome = scenario.quick(&model).repair(Scrutiny::Stored);
+    assert!(matches!(outcome, Err(Error::Mismatch { .. })));
+    assert_has_failed(&scenario, &model.image(), 5);
+}
+
+#[test]
+fn a_deep_check_finds_a_farthest_board_that_is_not_in_the_last_layer() {
+    let scenario = Scenario::whole(EngineChoice::Block);
+    let image = scenario.stopped_when(|manifest| manifest.complete);
+    let mut manifest = manifest(&image).unwrap();
+    manifest.farthest[0] = manifest.subject.puzzle().unwrap().goal();
+    let model = Model::sound(&with_manifest(&image, &manifest));
+    let verdict = scenario.quick(&model).repair(Scrutiny::Deep).unwrap();
+    assert!(verdict.failed_check.unwrap().what.contains("farthest"));
+    scenario.assert_recovers(&model.image());
 }
