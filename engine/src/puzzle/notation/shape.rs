@@ -64,10 +64,12 @@ impl ShapeReader<'_> {
         if tile != 0 {
             notes.push(Note::HighestTileIsBlank { tile });
         }
+        let is_sized_by_title =
+            grid_of_rows.is_none() && self.mentioned_size(written.len()).is_some();
         let extent = Extent {
             cells: written.len(),
             width: grid_of_rows.map(Grid::cols),
-            is_certain: self.puzzle.is_some() || self.stated_size.is_some(),
+            is_certain: self.puzzle.is_some() || self.stated_size.is_some() || is_sized_by_title,
             lacks_blank: tile != 0,
         };
         Ok(Shaped {
