@@ -7,12 +7,14 @@ use puzgraph_engine::puzzle::{
 };
 use puzgraph_engine::text;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::num::IntErrorKind;
 use std::path::Path;
 
 /// The size of the largest graph file, which is ample for the most vertices that a graph may have.
 const MAX_FILE_MIB: u64 = 1;
+/// The file name that stands for standard input.
+const STDIN: &str = "-";
 /// The signs that may stand between the rows and the columns of a size.
 const TIMES_SIGNS: [char; 3] = ['x', 'X', '×'];
 
@@ -36,8 +38,8 @@ pub struct PuzzleOptions {
 /// A PUZZLE with its options.
 #[derive(clap::Args, Clone, Debug)]
 pub struct PuzzleArgs {
-    /// ROWSxCOLUMNS, torus:ROWSxCOLUMNS, graph:FILE, graph6:TEXT, theta0, 15+4, hyperbolic29 or
-    /// continental-drift
+    /// ROWSxCOLUMNS, torus:ROWSxCOLUMNS, graph:FILE (- is standard input), graph6:TEXT, theta0,
+    /// 15+4, hyperbolic29 or continental-drift
     pub puzzle: String,
     #[command(flatten)]
     pub options: PuzzleOptions,
@@ -69,14 +71,37 @@ impl PuzzleOptions {
         let (kind, rest) = spec.split_once(':').unwrap_or_default();
         let puzzle = match kind.to_ascii_lowercase().as_str() {
             "torus" => Puzzle::new(Shape::Torus(parse_grid(rest)?)),
-            "graph" => {
-                let text = read_graph_file(rest)?;
-                graph_puzzle(rest, GraphText::parse(&text, self.sides))?
-            }
+            "graph" => self.graph_in_file(rest)?,
             "graph6" => graph_puzzle("graph6", GraphText::parse_graph6(rest, self.sides))?,
+            "sparse6" => {
+                // The word's own colon may be left out, since the prefix ends with one.
+                let word = format!(":{}", rest.strip_prefix(':').unwrap_or(rest));
+                graph_puzzle("sparse6", GraphText::parse_graph6(&word, self.sides))?
+            }
             _ => builtin_or_tray(spec)?,
         };
         self.apply(puzzle)
+    }
+
+    /// Reads the graph in the file at `path`, or on standard input if `path` is `-`.
+    fn graph_in_file(&self, path: &str) -> Result<Puzzle> {
+        let source = if path == STDIN {
+            "standard input"
+        } else {
+            path
+        };
+        let text = read_graph_text(path, source)?;
+        let parsed = GraphText::parse(&text, self.sides);
+        if let Err(GraphTextError::SidesNeeded { line, twist }) = parsed
+            && GraphText::could_be_adjacency_list(&text)
+        {
+            bail!(
+                "{source}: line {line}: the edge has a twist of {twist}, unless this is an \
+                 adjacency list; give --sides M for twists, or put a colon after the first vertex \
+                 of each line for an adjacency list"
+            );
+        }
+        graph_puzzle(source, parsed)
     }
 
     /// Applies `--blank` and `--metric` to `puzzle`, and checks that it agrees with `--sides`.
@@ -140,22 +165,27 @@ fn builtin_or_tray(spec: &str) -> Result<Puzzle> {
     )
 }
 
-fn read_graph_file(path: &str) -> Result<String> {
+/// Reads the text at `path`, which errors call `source`.
+fn read_graph_text(path: &str, source: &str) -> Result<String> {
     if path.is_empty() {
         bail!("`graph:` names no file; write its path after the colon, as in graph:edges.txt");
     }
     let limit = MAX_FILE_MIB << 20;
     let mut bytes = Vec::new();
-    let outcome = File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
+    let outcome = if path == STDIN {
+        io::stdin().take(limit + 1).read_to_end(&mut bytes)
+    } else {
+        File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
+    };
     if let Err(error) = outcome {
         // Only the error's text is kept, so that the exit code is that of a bad argument.
-        bail!("{path}: {error}; give the path of a graph file that you can read");
+        bail!("{source}: {error}; give the path of a graph file that you can read");
     }
     let text = text::decode(&bytes);
     if bytes.len() as u64 > limit {
         bail!(
-            "{path}: line {}: the file is past the limit of {MAX_FILE_MIB} MiB; give a graph of at \
-             most {} vertices",
+            "{source}: line {}: the file is past the limit of {MAX_FILE_MIB} MiB; give a graph of \
+             at most {} vertices",
             text.lines().count(),
             Graph::MAX_VERTICES
         );
@@ -188,12 +218,14 @@ fn parse_cell(puzzle: &Puzzle, text: &str) -> Result<Cell> {
         };
         return Ok(grid.cell(row, col)?);
     }
+    if let Shape::Graph(graph) = puzzle.shape()
+        && let Some(cell) = graph.cell_named(text)
+    {
+        return Ok(cell);
+    }
     let names: Vec<String> = (0..puzzle.cells() as u32)
         .map(|cell| puzzle.cell_name(Cell(cell)))
         .collect();
-    if let Some(cell) = names.iter().position(|name| name == text) {
-        return Ok(Cell(cell as u32));
-    }
     // networkx gives a grid's vertices names such as `(0, 1)`, for which `0,1` is easier to type.
     let bare = |name: &str| name.replace(['(', ')', ' '], "");
     if let Some(cell) = names.iter().position(|name| bare(name) == bare(text)) {

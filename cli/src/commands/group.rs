@@ -5,6 +5,7 @@ use crate::fact_list::FactList;
 use crate::puzzle_args::PuzzleArgs;
 use anyhow::{Result, bail};
 use puzgraph_engine::group::Group;
+use puzgraph_engine::puzzle::Shape;
 use std::io::{self, Write};
 
 /// The most cells of a puzzle. The order of such a grid's group already has 35,000 digits.
@@ -40,7 +41,7 @@ pub fn run(args: Args) -> Result<Exit> {
         puzzle.cell_name(puzzle.home())
     );
     if args.json {
-        let object = serde_json::json!({
+        let mut object = serde_json::json!({
             "puzzle": name,
             "cells": puzzle.cells(),
             "sides": puzzle.sides(),
@@ -52,6 +53,10 @@ pub fn run(args: Args) -> Result<Exit> {
             "case": explanation.case,
             "reason": explanation.reason,
         });
+        if let Shape::Graph(graph) = puzzle.shape() {
+            object["vertices"] = graph.names().len().into();
+            object["edges"] = graph.edges().len().into();
+        }
         writeln!(io::stdout(), "{object}")?;
         return Ok(Exit::Done);
     }

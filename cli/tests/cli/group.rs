@@ -20,6 +20,8 @@ fn every_spelling_names_its_puzzle() {
         ("1x4", "1 4 6 cut-vertex"),
         ("theta0", "120 840 6 theta0"),
         ("graph6:FhEK_ --blank 6", "120 840 6 theta0"),
+        ("sparse6:CcM", "2 8 3 cut-vertex"),
+        ("sparse6::CcM", "2 8 3 cut-vertex"),
         (
             "15+4 --sides 4",
             "16718775295186229425864704000 334375505903724588517294080000 2 twist-bipartite",
@@ -80,4 +82,21 @@ fn a_bad_puzzle_gets_one_line_with_cause_and_remedy() {
     ] {
         dir.run(&format!("group {args}")).assert_refused(cause);
     }
+}
+
+#[test]
+fn a_graph_may_come_from_standard_input() {
+    let dir = WorkDir::new();
+    let path = "[(\"ne\u{301}\", \"b\"), (\"b\", \"c\")]".as_bytes();
+    let outcome = dir.run_with_input("group graph:- --json --blank n\u{e9}", path);
+    outcome.assert_says(0, r#""vertices":3"#);
+    outcome.assert_says(0, r#""edges":2"#);
+    dir.run_with_input("group graph:-", b"0 1\n1 1\n")
+        .assert_refused("standard input: line 2: ");
+}
+
+#[test]
+fn a_list_with_two_readings_is_asked_about() {
+    let outcome = WorkDir::new().run_with_input("group graph:-", b"0 1 3\n1 2\n2 3\n");
+    outcome.assert_refused("unless this is an adjacency list");
 }

@@ -56,6 +56,8 @@ pub enum PuzzleError {
     RepeatedTile { repeated: Tile, missing: Tile },
     #[error("{found} turns were given for {cells} cells; give one for each cell")]
     TurnCount { found: usize, cells: usize },
+    #[error("two vertices are named `{name}`; give each a name of its own")]
+    RepeatedName { name: String },
 }
 
 /// What a message calls a tile.

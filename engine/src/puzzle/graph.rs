@@ -5,7 +5,9 @@
 
 use super::{Cell, PuzzleError, Slide};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::fmt;
+use unicode_normalization::UnicodeNormalization;
 
 /// An undirected edge. A tile gains `twist` turns when it slides from `from` to `to`, and loses
 /// them on the way back.
@@ -35,6 +37,12 @@ pub(super) fn opposite_twist(twist: u32, sides: u32) -> u32 {
     (sides - twist) % sides
 }
 
+/// The form in which the names of vertices are compared: Unicode's normal form C. In it, `é` is the
+/// same whether it was written as one character or as `e` and an accent.
+pub(super) fn normal_name(name: &str) -> String {
+    name.nfc().collect()
+}
+
 /// Named vertices and the edges between them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "Unchecked")]
@@ -44,7 +52,7 @@ pub struct Graph {
     sides: u32,
 }
 
-/// A graph's fields as they are read from a file, before [`Graph::new`] has checked them.
+/// A graph's fields as they are read from a file, before they have been checked.
 #[derive(Deserialize)]
 struct Unchecked {
     names: Vec<String>,
@@ -56,7 +64,8 @@ impl TryFrom<Unchecked> for Graph {
     type Error = PuzzleError;
 
     fn try_from(fields: Unchecked) -> Result<Self, PuzzleError> {
-        Self::new(fields.names, fields.edges, fields.sides)
+        // A stored run may have repeated names. They play no part in its counts, so it must open.
+        Self::with_any_names(fields.names, fields.edges, fields.sides)
     }
 }
 
@@ -67,10 +76,27 @@ impl Graph {
     pub const MAX_SIDES: u32 = 360;
 
     /// A graph with one vertex for each name. Its tiles have `sides` sides, which is 1 if they do
-    /// not turn.
+    /// not turn. The names must differ, even after Unicode normalisation.
     ///
     /// Edges are put in a standard order and repeats are dropped, so equal graphs compare equal.
-    pub fn new(names: Vec<String>, mut edges: Vec<Edge>, sides: u32) -> Result<Self, PuzzleError> {
+    pub fn new(names: Vec<String>, edges: Vec<Edge>, sides: u32) -> Result<Self, PuzzleError> {
+        let graph = Self::with_any_names(names, edges, sides)?;
+        let mut seen = BTreeSet::new();
+        for name in &graph.names {
+            if !seen.insert(normal_name(name)) {
+                let name = crate::text::excerpt(name);
+                return Err(PuzzleError::RepeatedName { name });
+            }
+        }
+        Ok(graph)
+    }
+
+    /// Does all that [`Graph::new`] does, except to compare the names.
+    fn with_any_names(
+        names: Vec<String>,
+        mut edges: Vec<Edge>,
+        sides: u32,
+    ) -> Result<Self, PuzzleError> {
         if !(1..=Self::MAX_VERTICES).contains(&names.len()) {
             return Err(PuzzleError::VertexCount { found: names.len() });
         }
@@ -124,6 +150,19 @@ impl Graph {
     /// The vertices' names, by cell.
     pub fn names(&self) -> &[String] {
         &self.names
+    }
+
+    /// The cell of the vertex called `name`. Names are compared after Unicode normalisation.
+    pub fn cell_named(&self, name: &str) -> Option<Cell> {
+        let wanted = normal_name(name);
+        // An exact match comes first, because a stored graph may have both spellings of a name.
+        let exact = self.names.iter().position(|known| known == name);
+        let index = exact.or_else(|| {
+            self.names
+                .iter()
+                .position(|known| normal_name(known) == wanted)
+        })?;
+        Some(Cell(index as u32))
     }
 
     /// Each edge once, from its lower cell to its higher.

@@ -1,4 +1,8 @@
-//! Tests of reading graphs from edge lists, DOT, DIMACS and graph6.
+//! Tests of reading graphs from text.
+
+mod notations;
+mod round_trip;
+mod writers;
 
 use crate::naive::graph;
 use fastrand::Rng;
@@ -50,6 +54,43 @@ const PLAIN: &[&str] = &[
     "c a paw\np edge 4 4\ne 1 2\ne 2 3\ne 3 1\ne 3 4\n",
     "Cx",
     ">>graph6<<Cx\n",
+    ">>sparse6<<:CcM\n",
+    "a|b\nb|c\nc|a\nc|d\n",
+    "0<->1\n1 \u{2013} 2\n2 <-> 0\n2\u{2014}3\n",
+    "0;1;0,5\n1;2;1\n2;0;NA\n2;3;2\n",
+    "   source  target\n0       0       1\n1       1       2\n2       2       0\n\
+     3       2       3\n",
+    "from,to\n0,1\n1,2\nfrom,to\n2,0\n2,3\n",
+    "graph {\n graph [\n  rankdir=LR\n ]\n 0 -- 1 -- 2 -- 0; 2 -- 3 }",
+    "0 1 2\n1 2\n2 3\n3\n",
+    "My graph\n1 2 3\n2 1 3\n3 1 2 4\n4 3\n",
+    "a-x,b-x,c-x\nb-x,c-x\nc-x,d-x\nd-x\n",
+    "4 4\n2 3\n1 3\n1 2 4\n3\n",
+    "0: 1 2\n1: 2\n2: 3\n",
+    "0:1,2\n1:2\n2:3\n3:\n",
+    "New York: Oslo, San Juan\nOslo: San Juan\nSan Juan: [La Paz]\n",
+    "\nGraph 1, order 4.\n  0 : 1 2;\n  1 : 0 2;\n  2 : 0 1\n 3;\n  3 : 2;\n",
+    "\nGraph 1, order 4.\n4 4\n0 1  0 2  1 2\n2 3\n",
+    "Graph 1, order 4.\n0 1\n0 2\n1 2\n2 3\n",
+    "4 4\n1 2  1 3  2 3  3 4\n",
+    "4\n0110\n1010\n1101\n0010\n",
+    "[0 1 1 0]\n[1 0 1 0]\n[1 1 0 1]\n[0 0 1 0]\n",
+    "0 1 1 0\n0 0 1 0\n0 0 0 1\n0 0 0 0\n",
+    ",a,b,c,d\na,0,1,1,0\nb,1,0,1,0\nc,1,1,0,2.5\nd,0,0,2.5,0\n",
+    "a b c d\n0 1 1 0\n1 0 1 0\n1 1 0 1\n0 0 1 0\n",
+    "array([[0., 1., 1., 0.],\n [1., 0., 1., 0.],\n [1., 1., 0., 1.],\n \
+     [0., 0., 1., 0.]], dtype=float32)",
+    "edges = [(0, 1), (1, 2),  # two\n  (2, 0), (2, 3)]\n",
+    "(0, 1), (1, 2),\n(2, 0), (2, 3)\n",
+    "(0, 1, None),\n(1, 2, None),\n(2, 0, None),\n(2, 3, None)\n",
+    "EdgeView([('a', 'b'), ('b', \"c'\"), ('c\\'', 'a'), (\"c'\", np.str_('d'))])",
+    "[(0, 1, 0.5), (1, 2, 1), (2, 0, None), (2, 3, 2.0)]",
+    "[[1, 2], [0, 2], [0, 1, 3], [2]]",
+    "Graph({0: [1, 2], 1: [2], 2: [3]})",
+    "Out[2]= Graph[{a, b, c, d}, {a <-> b, UndirectedEdge[b, c], c \\[UndirectedEdge] a, c<->d}]",
+    r#"{"nodes": [{"name": "a"}, {"name": "b"}, {"name": "c"}, {"name": "d"}], "links": [
+        {"source": 0, "target": 1}, {"source": 1, "target": 2}, {"source": 2, "target": 0},
+        {"source": 2, "target": 3}]}"#,
 ];
 
 #[test]
@@ -69,6 +110,15 @@ const TWISTED: &[&str] = &[
     "Twist;U;V\n1.0;0;1\n;1;2\n0;2;0\n",
     "graph { edge [twist=1]; 0 -- 1; { edge [twist=0] 1 -- 2 } 2 -- 0 [twist=\"-4\"] }",
     "p edge 3 3\ne 1 2 1\ne 2 3\ne 3 1\n",
+    "St. Louis,Paris,1\nParis,Rome,0\nRome,St. Louis,0\n",
+    "from\tto\ttwist\tweight\n0\t1\t1\t2\n1\t2\t\t3\n2\t0\t0\t3\n",
+    "[(0, 1, 1), (1, 2, None), (2, 0, {'weight': 3})]",
+    "{0: {1: {'twist': 1}, 2: {}}, 1: {2: {}}, 2: {}}",
+    "{\"from\": 0, \"to\": 1, \"twist\": 1}\n{\"from\": 1, \"to\": 2}\n{\"from\": 2, \"to\": 0}\n",
+    r#"<graphml><key id="k" for="edge" attr.name="twist"><default>1</default></key><graph>
+        <node id="a"/><node id="b"/><node id="c"/><edge source="a" target="b"/>
+        <edge source="b" target="c"><data key="k">0</data></edge>
+        <edge source="c" target="a"><data key="k"/></edge></graph></graphml>"#,
 ];
 
 #[test]
@@ -98,6 +148,8 @@ fn edges_that_resemble_a_heading_stay_edges() {
     for (text, cells) in [
         ("u v\nv w\n", 3),
         ("3 2\n2 1\n1 0\n", 4),
+        ("u v\nu v\n", 2),
+        ("(f(0) <-> f(1))\n", 2),
         ("hub 1\n1 2\n", 3),
         ("a b\nc d\n", 4),
     ] {
@@ -232,7 +284,7 @@ fn damage(text: &str, rng: &mut Rng) -> String {
 #[test]
 fn damaged_text_gives_a_graph_or_a_one_line_error() {
     let mut rng = Rng::with_seed(6);
-    for text in [PLAIN, TWISTED].concat().repeat(300) {
+    for text in [PLAIN, TWISTED].concat().repeat(200) {
         let damaged = damage(text, &mut rng);
         let sides = rng.choice([None, Some(3)]).unwrap();
         if let Err(error) = GraphText::parse(&damaged, sides) {

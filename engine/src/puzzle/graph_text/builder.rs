@@ -2,8 +2,10 @@
 //!
 //! The checks and notes that do not depend on the format are all here.
 
+use super::doubts::note_on_suspect_name;
+use super::fields::{UNICODE_MINUS, is_decimal, plain_number};
 use super::{GraphText, GraphTextError, Result, line_error, quoted};
-use crate::puzzle::graph::opposite_twist;
+use crate::puzzle::graph::{normal_name, opposite_twist};
 use crate::puzzle::{Cell, Edge, Graph, Puzzle, PuzzleError, Shape};
 use std::collections::BTreeMap;
 
@@ -15,8 +17,10 @@ pub(super) type Vertex = usize;
 pub(super) struct GraphBuilder {
     /// The number of sides of a tile, if the caller gave it.
     sides: Option<u32>,
-    /// The name of each [`Vertex`].
+    /// The name of each [`Vertex`], as it was first spelled.
     names: Vec<String>,
+    /// The vertex of each name in its normal form.
+    vertices: BTreeMap<String, Vertex>,
     /// For each ordered pair of vertices, the twists that were written from the first to the
     /// second. Each twist maps to the first line that has it.
     edges: BTreeMap<(Vertex, Vertex), BTreeMap<u32, usize>>,
@@ -37,6 +41,7 @@ impl GraphBuilder {
         Ok(Self {
             sides,
             names: Vec::new(),
+            vertices: BTreeMap::new(),
             edges: BTreeMap::new(),
             notes: Vec::new(),
         })
@@ -44,7 +49,7 @@ impl GraphBuilder {
 
     /// The vertex called `name`, which is added if it is new.
     pub fn vertex(&mut self, line: usize, name: &str) -> Result<Vertex> {
-        if let Some(vertex) = self.names.iter().position(|known| known == name) {
+        if let Some(vertex) = self.find(name) {
             return Ok(vertex);
         }
         let is_damaged = |c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER;
@@ -61,8 +66,59 @@ impl GraphBuilder {
             );
             return Err(line_error(line, problem));
         }
+        let vertex = self.names.len();
         self.names.push(name.to_owned());
-        Ok(self.names.len() - 1)
+        self.vertices.insert(normal_name(name), vertex);
+        Ok(vertex)
+    }
+
+    /// Adds a vertex from a list that must name each vertex once.
+    pub fn declare_vertex(&mut self, line: usize, name: &str) -> Result<Vertex> {
+        if self.find(name).is_some() {
+            let name = crate::text::excerpt(name);
+            return Err(line_error(line, PuzzleError::RepeatedName { name }));
+        }
+        self.vertex(line, name)
+    }
+
+    /// The vertex called `name`, which must have been added before.
+    pub fn declared_vertex(&mut self, line: usize, name: &str) -> Result<Vertex> {
+        self.find(name).ok_or_else(|| {
+            let name = quoted(name);
+            let problem = format!("{name} is not among the vertices; list it, or mend the edge");
+            line_error(line, problem)
+        })
+    }
+
+    /// Adds `count` vertices that are named by the numbers from `first`. In an empty builder, the
+    /// one named `first + k` becomes [`Vertex`] `k`.
+    pub fn add_numbered_vertices(&mut self, line: usize, first: usize, count: usize) -> Result<()> {
+        check_vertex_count(line, count)?;
+        for number in first..first + count {
+            self.vertex(line, &number.to_string())?;
+        }
+        Ok(())
+    }
+
+    pub fn vertex_count(&self) -> usize {
+        self.names.len()
+    }
+
+    pub fn has_edge_at(&self, vertex: Vertex) -> bool {
+        self.edges
+            .keys()
+            .any(|&(from, to)| from == vertex || to == vertex)
+    }
+
+    fn find(&mut self, name: &str) -> Option<Vertex> {
+        let vertex = *self.vertices.get(&normal_name(name))?;
+        if self.names[vertex] != name {
+            let name = quoted(&self.names[vertex]);
+            self.add_note(format!(
+                "{name} is spelled in two ways in Unicode, which are read as one vertex"
+            ));
+        }
+        Some(vertex)
     }
 
     /// Adds an edge. `twist` is the text of its twist, if it has one.
@@ -86,9 +142,65 @@ impl GraphBuilder {
         Ok(())
     }
 
-    /// Records how something that could be read in two ways was read.
+    /// Records how something that could be read in two ways was read. A repeated note is dropped.
     pub fn add_note(&mut self, note: impl Into<String>) {
-        self.notes.push(note.into());
+        let note = note.into();
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    /// Records that a line is not read as part of the graph, but as `read_as`.
+    pub fn note_skipped_line(&mut self, line: usize, text: &str, read_as: &str) {
+        self.add_note(format!(
+            "line {line} is read as {read_as}: {}",
+            quoted(text)
+        ));
+    }
+
+    /// Decides whether the unnamed numbers that follow the edges are weights or twists. Many
+    /// programs write a weight there. If the tiles cannot turn, a decimal point is taken as the
+    /// sign of weights. `numbers` has each with its line.
+    pub fn takes_for_weights<'a>(
+        &mut self,
+        mut numbers: impl Iterator<Item = (usize, &'a str)>,
+    ) -> bool {
+        let Some((line, decimal)) = numbers.find(|(_, number)| is_decimal(number)) else {
+            return false;
+        };
+        if self.tiles_can_turn() {
+            self.add_note(format!(
+                "line {line}: {} is read as a twist, though such numbers are often weights",
+                quoted(decimal)
+            ));
+            return false;
+        }
+        self.add_note(
+            "the third column has decimal points, so it is read as weights, which are ignored",
+        );
+        true
+    }
+
+    /// Adds a note if some edges are written in both directions and others in only one. In an
+    /// adjacency list, that suggests a directed graph or a slip.
+    pub fn note_if_partly_one_way(&mut self) {
+        let has_way_back = |&(from, to): &(Vertex, Vertex)| self.edges.contains_key(&(to, from));
+        let one_way = self.edges.keys().find(|ends| !has_way_back(ends));
+        if let Some(&(from, to)) = one_way
+            && self.edges.keys().any(has_way_back)
+        {
+            let from = quoted(&self.names[from]);
+            let to = quoted(&self.names[to]);
+            self.add_note(format!(
+                "{from} lists {to} but {to} does not list {from}; every edge is read as going \
+                 both ways"
+            ));
+        }
+    }
+
+    /// Whether the caller gave the number of sides, even if it is 1.
+    pub fn has_sides(&self) -> bool {
+        self.sides.is_some()
     }
 
     /// Whether tiles can turn. If they can, a number beside an edge must be its twist.
@@ -136,7 +248,6 @@ impl GraphBuilder {
 
     /// Reads a twist, and reduces it modulo the number of sides.
     fn parse_twist(&self, line: usize, text: &str) -> Result<u32> {
-        const UNICODE_MINUS: char = '\u{2212}';
         let number = plain_number(text).replace(UNICODE_MINUS, "-");
         let Ok(twist) = number.parse::<i64>() else {
             let text = quoted(text);
@@ -225,45 +336,11 @@ impl GraphBuilder {
     }
 }
 
-/// Turns a whole number that a spreadsheet or data frame wrote as `3.0` or `3E+00` back into `3`.
-/// Any other text is returned as it is.
-pub(super) fn plain_number(text: &str) -> String {
-    if text.contains(['.', '+'])
-        && let Ok(number) = text.parse::<f64>()
-        && number.fract() == 0.0
-    {
-        // Adding zero turns -0 into 0.
-        return (number + 0.0).to_string();
+/// Checks the number of vertices that a line declares.
+pub(super) fn check_vertex_count(line: usize, found: usize) -> Result<()> {
+    if (1..=Graph::MAX_VERTICES).contains(&found) {
+        Ok(())
+    } else {
+        Err(line_error(line, PuzzleError::VertexCount { found }))
     }
-    text.to_owned()
-}
-
-/// A note on a name that may be a typing mistake, which would give the graph an extra vertex.
-///
-/// A name is suspect if it is the only word among numbers, or if it differs from another name only
-/// in case or in a final full stop. Single letters such as `a` and `A` are not suspect.
-fn note_on_suspect_name(names: &[String]) -> Option<String> {
-    // `NaN` and `inf` parse as numbers, but they count as words here.
-    let is_word =
-        |name: &&String| name.parse::<f64>().is_err() || name.contains(char::is_alphabetic);
-    let words: Vec<&String> = names.iter().filter(is_word).collect();
-    if words.len() == 1 && names.len() > 2 {
-        let word = quoted(words[0]);
-        return Some(format!(
-            "{word} is read as a vertex, though all the others are numbers"
-        ));
-    }
-    let normalised = |name: &str| name.trim_end_matches('.').to_lowercase();
-    for (index, later) in words.iter().enumerate() {
-        for earlier in &words[..index] {
-            if earlier.len() > 1 && normalised(earlier) == normalised(later) {
-                return Some(format!(
-                    "{} and {} are read as two vertices",
-                    quoted(earlier),
-                    quoted(later)
-                ));
-            }
-        }
-    }
-    None
 }

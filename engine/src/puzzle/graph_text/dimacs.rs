@@ -7,11 +7,11 @@
 //! e 2 3
 //! ```
 //!
-//! A third number after an edge is read as its twist.
+//! A third number after an edge is read as its twist or weight, as in an edge list.
 
-use super::builder::{GraphBuilder, Vertex};
+use super::builder::{GraphBuilder, Vertex, check_vertex_count};
+use super::fields::is_weight;
 use super::{DIRECTED, Line, Result, content_lines, line_error, quoted};
-use crate::puzzle::{Graph, PuzzleError};
 use std::collections::BTreeSet;
 
 /// The `p` line, which declares the size of the graph.
@@ -29,20 +29,25 @@ pub(super) fn read(text: &str, builder: &mut GraphBuilder) -> Result<()> {
     let Some(header) = header(text) else {
         return Ok(());
     };
-    if !(1..=Graph::MAX_VERTICES).contains(&header.vertices) {
-        let found = header.vertices;
-        return Err(line_error(header.line, PuzzleError::VertexCount { found }));
-    }
+    check_vertex_count(header.line, header.vertices)?;
+    let third_numbers = records(text).skip(1).filter_map(|line| {
+        let third = line.text.strip_prefix('e')?.split_whitespace().nth(2)?;
+        Some((line.number, third))
+    });
+    let has_weights = builder.takes_for_weights(third_numbers);
 
     let mut listed = 0;
     let mut distinct = BTreeSet::new();
     for line in records(text).skip(1) {
         let words: Vec<&str> = line.text.split_whitespace().collect();
         let (from, to, twist) = match words[..] {
+            ["e", from, to, weight] if has_weights && is_weight(weight) => (from, to, None),
             ["e", from, to, twist] => (from, to, Some(twist)),
             ["e", from, to] => (from, to, None),
-            // This gives a vertex a weight, which means nothing to a puzzle.
-            ["n", ..] => continue,
+            ["n", ..] => {
+                builder.add_note("the `n` lines give weights to vertices, and are ignored");
+                continue;
+            }
             ["a", ..] => {
                 let problem = format!("{DIRECTED}; write edges (`e`) in place of arcs (`a`)");
                 return Err(line_error(line.number, problem));
@@ -70,10 +75,7 @@ pub(super) fn read(text: &str, builder: &mut GraphBuilder) -> Result<()> {
         return Err(line_error(header.line, problem));
     }
     // A declared vertex belongs to the graph even if it has no edge.
-    for number in 1..=header.vertices {
-        builder.vertex(header.line, &number.to_string())?;
-    }
-    Ok(())
+    builder.add_numbered_vertices(header.line, 1, header.vertices)
 }
 
 /// The lines that are not comments.

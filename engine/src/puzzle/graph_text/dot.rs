@@ -7,15 +7,18 @@
 //! }
 //! ```
 //!
-//! The `twist` of an edge is the only attribute that matters here. All others are read and ignored.
+//! Only two attributes of an edge matter here: its `twist`, and the `key` by which a later
+//! statement can refer to it. All others are read and ignored.
 
 use super::builder::{GraphBuilder, Vertex};
+use super::dot_edges::{EdgeAttributes, Edges};
 use super::dot_tokens::Tokens;
-use super::{DIRECTED, Result, line_error};
-use std::collections::BTreeSet;
+use super::{DIRECTED, MAX_NESTING, Result, line_error, quoted};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
-/// The deepest that subgraphs may nest. The limit keeps the recursion from overflowing the stack.
-const MAX_NESTING: usize = 32;
+/// The most subgraphs of a graph. Each is kept to the end, since it may be opened again.
+const MAX_SUBGRAPHS: usize = 50_000;
 
 /// What the opening of a text shows it to be.
 #[derive(PartialEq)]
@@ -38,17 +41,23 @@ pub(super) fn recognises(text: &str) -> bool {
 pub(super) fn read(text: &str, builder: &mut GraphBuilder) -> Result<()> {
     let mut tokens = Tokens::new(text)?;
     let first_line = tokens.line();
+    let is_strict = tokens.skip_keyword("strict")?;
     if read_opening(&mut tokens)? == Opening::Digraph {
         let problem = format!("{DIRECTED}; write `graph` for `digraph` and `--` for `->`");
         return Err(line_error(first_line, problem));
     }
-    let mut parser = Parser { tokens, builder };
-    parser.body(Scope::default())?;
+    let mut parser = Parser {
+        tokens,
+        builder,
+        edges: Edges::new(is_strict),
+        subgraphs: vec![Subgraph::default()],
+    };
+    parser.body(ROOT)?;
     if !parser.tokens.is_at_end() {
         let problem = "more follows the graph's closing brace; give one graph a file";
         return Err(line_error(parser.tokens.line(), problem));
     }
-    Ok(())
+    parser.edges.finish(builder)
 }
 
 /// Reads an opening such as `strict graph NAME`, and stops at the brace that follows it.
@@ -70,98 +79,159 @@ fn read_opening(tokens: &mut Tokens) -> Result<Opening> {
     Ok(opening)
 }
 
-/// What a statement inherits from the braces round it.
-#[derive(Clone, Copy, Default)]
-struct Scope<'a> {
-    /// The twist of an edge that gives none, as set by `edge [twist=1]`.
-    default_twist: Option<&'a str>,
-    /// The number of subgraphs that enclose the statement.
+/// An index into [`Parser::subgraphs`].
+type SubgraphId = usize;
+
+/// The graph itself, which encloses all its subgraphs.
+const ROOT: SubgraphId = 0;
+
+/// What a subgraph keeps when its braces close. A later `subgraph NAME` with the same parent opens
+/// it again.
+#[derive(Default)]
+struct Subgraph {
+    parent: Option<SubgraphId>,
+    /// The number of subgraphs that enclose it.
     nesting: usize,
-}
-
-/// What stands on one side of `--`: one or more vertices, or a subgraph.
-struct Operand {
-    line: usize,
+    named_children: BTreeMap<String, SubgraphId>,
+    /// Its vertices, with those of the subgraphs inside it.
     vertices: BTreeSet<Vertex>,
+    /// What `edge [twist=1]` has set in it. Without that, it follows its parent.
+    default_twist: Option<Rc<str>>,
 }
 
-/// Each method reads one construct of the language, and leaves `tokens` just after it.
+/// What stands on one side of `--`.
+enum Operand {
+    Vertices(BTreeSet<Vertex>),
+    Subgraph(SubgraphId),
+}
+
+/// Each method reads one construct of the language, and leaves `tokens` just after it. A `scope`
+/// is the subgraph in which the construct stands.
 struct Parser<'a, 'b> {
     tokens: Tokens<'a>,
     builder: &'b mut GraphBuilder,
+    edges: Edges,
+    subgraphs: Vec<Subgraph>,
 }
 
-impl<'a> Parser<'a, '_> {
-    /// Reads statements in braces, and returns the vertices that they name.
-    fn body(&mut self, mut scope: Scope<'a>) -> Result<BTreeSet<Vertex>> {
-        if scope.nesting > MAX_NESTING {
-            let problem = format!("subgraphs nest more than {MAX_NESTING} deep; flatten them");
-            return Err(line_error(self.tokens.line(), problem));
-        }
+impl Parser<'_, '_> {
+    /// Reads statements in braces.
+    fn body(&mut self, scope: SubgraphId) -> Result<()> {
         self.tokens.expect_symbol("{")?;
-        let mut vertices = BTreeSet::new();
         while !self.tokens.skip_symbol("}")? {
             if self.skip_separator()? {
                 continue;
             }
             if self.tokens.skip_keyword("edge")? {
-                if let Some(twist) = self.attribute_lists()? {
-                    scope.default_twist = Some(twist);
+                if let Some(twist) = self.attribute_lists()?.twist {
+                    self.subgraphs[scope].default_twist = Some(twist);
                 }
             } else if self.tokens.skip_keyword("node")? || self.tokens.skip_keyword("graph")? {
-                self.attribute_lists()?;
+                let attributes = self.attribute_lists()?;
+                self.note_misplaced_twist(&attributes);
             } else if self.tokens.is_followed_by("=") {
-                self.attribute()?;
+                let mut attributes = EdgeAttributes::default();
+                self.attribute(&mut attributes)?;
+                self.note_misplaced_twist(&attributes);
             } else {
-                vertices.extend(self.edge_statement(scope)?);
+                self.edge_statement(scope)?;
             }
         }
-        Ok(vertices)
+        Ok(())
     }
 
     /// Reads a statement such as `a -- b -- {c d} [twist=1]`, or a vertex or subgraph on its own.
-    /// Returns the vertices that it names.
-    fn edge_statement(&mut self, scope: Scope<'a>) -> Result<BTreeSet<Vertex>> {
-        let mut operands = vec![self.operand(scope)?];
+    fn edge_statement(&mut self, scope: SubgraphId) -> Result<()> {
+        let mut left = self.operand(scope)?;
+        let mut others = Vec::new();
         while self.tokens.skip_symbol("--")? {
-            operands.push(self.operand(scope)?);
+            others.push((self.tokens.line(), self.operand(scope)?));
         }
         if self.tokens.is_at_symbol("->") {
             let problem = format!("{DIRECTED}; write `--` for `->`");
             return Err(line_error(self.tokens.line(), problem));
         }
-        let twist = self.attribute_lists()?.or(scope.default_twist);
+        let mut attributes = self.attribute_lists()?;
+        if others.is_empty() {
+            self.note_misplaced_twist(&attributes);
+        }
+        attributes.default_twist = self.default_twist(scope);
 
-        // Every vertex on the left of a `--` is joined to every vertex on its right.
-        for pair in operands.windows(2) {
-            let (left, right) = (&pair[0], &pair[1]);
-            for &from in &left.vertices {
-                for &to in &right.vertices {
-                    self.builder.add_edge(right.line, from, to, twist)?;
+        // Every vertex on the left of a `--` is joined to every vertex on its right. A subgraph
+        // counts with all the vertices that it has at the end of the statement.
+        for (line, right) in others {
+            let right_vertices = self.vertices_of(&right);
+            for from in self.vertices_of(&left) {
+                for &to in &right_vertices {
+                    self.edges.add(line, from, to, &attributes, self.builder)?;
                 }
             }
+            left = right;
         }
-        Ok(operands
-            .into_iter()
-            .flat_map(|operand| operand.vertices)
-            .collect())
+        Ok(())
     }
 
-    fn operand(&mut self, scope: Scope<'a>) -> Result<Operand> {
-        let line = self.tokens.line();
-        let has_keyword = self.tokens.skip_keyword("subgraph")?;
-        if has_keyword && !self.tokens.is_at_symbol("{") {
-            self.tokens.expect_name()?;
+    fn vertices_of(&self, operand: &Operand) -> BTreeSet<Vertex> {
+        match operand {
+            Operand::Vertices(vertices) => vertices.clone(),
+            Operand::Subgraph(subgraph) => self.subgraphs[*subgraph].vertices.clone(),
         }
-        let vertices = if has_keyword || self.tokens.is_at_symbol("{") {
-            self.body(Scope {
-                nesting: scope.nesting + 1,
-                ..scope
-            })?
+    }
+
+    /// The twist that the innermost `edge [twist=...]` round `scope` has set.
+    fn default_twist(&self, scope: SubgraphId) -> Option<Rc<str>> {
+        let subgraph = &self.subgraphs[scope];
+        match &subgraph.default_twist {
+            Some(twist) => Some(Rc::clone(twist)),
+            None => self.default_twist(subgraph.parent?),
+        }
+    }
+
+    fn operand(&mut self, scope: SubgraphId) -> Result<Operand> {
+        let has_keyword = self.tokens.skip_keyword("subgraph")?;
+        let mut name = None;
+        if has_keyword && !self.tokens.is_at_symbol("{") {
+            name = Some(self.tokens.expect_name()?);
+        }
+        let operand = if has_keyword || self.tokens.is_at_symbol("{") {
+            let subgraph = self.open_subgraph(scope, name)?;
+            self.body(subgraph)?;
+            Operand::Subgraph(subgraph)
         } else {
-            self.vertex_list()?
+            Operand::Vertices(self.vertex_list()?)
         };
-        Ok(Operand { line, vertices })
+        let vertices = self.vertices_of(&operand);
+        self.subgraphs[scope].vertices.extend(vertices);
+        Ok(operand)
+    }
+
+    /// The subgraph of `parent` that is called `name`. It is made if it is new or has no name.
+    fn open_subgraph(&mut self, parent: SubgraphId, name: Option<String>) -> Result<SubgraphId> {
+        let new = self.subgraphs.len();
+        if let Some(name) = name {
+            let named = *self.subgraphs[parent]
+                .named_children
+                .entry(name)
+                .or_insert(new);
+            if named != new {
+                return Ok(named);
+            }
+        }
+        let nesting = self.subgraphs[parent].nesting + 1;
+        if nesting > MAX_NESTING {
+            let problem = format!("subgraphs nest more than {MAX_NESTING} deep; flatten them");
+            return Err(line_error(self.tokens.line(), problem));
+        }
+        if new > MAX_SUBGRAPHS {
+            let problem = format!("there are more than {MAX_SUBGRAPHS} subgraphs; give fewer");
+            return Err(line_error(self.tokens.line(), problem));
+        }
+        self.subgraphs.push(Subgraph {
+            parent: Some(parent),
+            nesting,
+            ..Subgraph::default()
+        });
+        Ok(new)
     }
 
     /// Reads one vertex, or several with commas between them.
@@ -187,37 +257,54 @@ impl<'a> Parser<'a, '_> {
     /// edge, and is ignored.
     fn vertex(&mut self) -> Result<Vertex> {
         let line = self.tokens.line();
+        if let Some(word) = self.tokens.badly_delimited_number() {
+            self.builder.add_note(format!(
+                "{} is read as one name, though Graphviz would cut it after the number",
+                quoted(word)
+            ));
+        }
         let name = self.tokens.expect_name()?;
-        let vertex = self.builder.vertex(line, name)?;
+        let vertex = self.builder.vertex(line, &name)?;
         while self.tokens.skip_symbol(":")? {
             self.tokens.expect_name()?;
         }
         Ok(vertex)
     }
 
-    /// Reads any number of lists such as `[color=red, twist=1]`, and returns their last twist.
-    fn attribute_lists(&mut self) -> Result<Option<&'a str>> {
-        let mut twist = None;
+    /// Reads any number of lists such as `[color=red, twist=1]`.
+    fn attribute_lists(&mut self) -> Result<EdgeAttributes> {
+        let mut attributes = EdgeAttributes::default();
         while self.tokens.skip_symbol("[")? {
             while !self.tokens.skip_symbol("]")? {
-                if self.skip_separator()? {
-                    continue;
-                }
-                let (key, value) = self.attribute()?;
-                if key.eq_ignore_ascii_case("twist") {
-                    twist = Some(value);
+                if !self.skip_separator()? {
+                    self.attribute(&mut attributes)?;
                 }
             }
         }
-        Ok(twist)
+        Ok(attributes)
     }
 
-    /// Reads `key = value`, and returns both.
-    fn attribute(&mut self) -> Result<(&'a str, &'a str)> {
-        let key = self.tokens.expect_name()?;
+    /// Reads `name = value`, and records it in `attributes` if it matters.
+    fn attribute(&mut self, attributes: &mut EdgeAttributes) -> Result<()> {
+        let name = self.tokens.expect_name()?;
         self.tokens.expect_symbol("=")?;
         let value = self.tokens.expect_name()?;
-        Ok((key, value))
+        if name.eq_ignore_ascii_case("twist") {
+            // To Graphviz an empty value is the same as none, but it still overrides a default.
+            let twist = if value.is_empty() { "0" } else { &value };
+            attributes.twist = Some(twist.into());
+        } else if name == "key" {
+            attributes.key = Some(value.into());
+        }
+        Ok(())
+    }
+
+    /// Adds a note if the attributes of a graph, subgraph or vertex include a twist.
+    fn note_misplaced_twist(&mut self, attributes: &EdgeAttributes) {
+        if attributes.twist.is_some() {
+            self.builder
+                .add_note("a twist is given to something that is not an edge, and is ignored");
+        }
     }
 
     /// Moves past a semicolon or comma, and says whether there was one.

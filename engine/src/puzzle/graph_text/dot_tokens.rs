@@ -2,12 +2,12 @@
 
 use super::{GraphTextError, Result, line_error, quoted};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 enum Token<'a> {
     /// A name, a number or a keyword.
     Word(&'a str),
     /// The contents of a `"string"` or of `<html>`. Unlike a word, this is never a keyword.
-    Quoted(&'a str),
+    Quoted(String),
     /// `--`, `->` or a single character of punctuation.
     Symbol(&'a str),
     /// The end of the text.
@@ -19,7 +19,7 @@ pub(super) struct Tokens<'a> {
     current: Token<'a>,
     /// The line of the current token. At the end of the text, it is the line of the last token.
     line: usize,
-    /// The text after the current token.
+    /// The text from the next token on.
     rest: &'a str,
     /// The line on which `rest` begins.
     rest_line: usize,
@@ -33,6 +33,7 @@ impl<'a> Tokens<'a> {
             rest: text,
             rest_line: 1,
         };
+        tokens.skip_space_and_comments()?;
         tokens.advance()?;
         Ok(tokens)
     }
@@ -50,9 +51,18 @@ impl<'a> Tokens<'a> {
         self.current == Token::Symbol(symbol)
     }
 
-    /// Whether `symbol` comes after the current token, with at most white space between.
+    /// Whether `symbol` comes after the current token, with at most space and comments between.
     pub fn is_followed_by(&self, symbol: &str) -> bool {
-        self.rest.trim_start().starts_with(symbol)
+        self.rest.starts_with(symbol)
+    }
+
+    /// The current token if it is a word that Graphviz would cut in two, such as `1a`.
+    pub fn badly_delimited_number(&self) -> Option<&'a str> {
+        let Token::Word(word) = self.current else {
+            return None;
+        };
+        let starts_as_number = word.starts_with(|c: char| c.is_ascii_digit());
+        (starts_as_number && word.contains(char::is_alphabetic)).then_some(word)
     }
 
     /// Moves past the current token if it is `symbol`, and says whether it was.
@@ -82,9 +92,11 @@ impl<'a> Tokens<'a> {
     }
 
     /// Moves past the current token, which must be a name, and returns the name.
-    pub fn expect_name(&mut self) -> Result<&'a str> {
-        let (Token::Word(name) | Token::Quoted(name)) = self.current else {
-            return Err(self.unexpected("a name"));
+    pub fn expect_name(&mut self) -> Result<String> {
+        let name = match &self.current {
+            Token::Word(name) => name.to_string(),
+            Token::Quoted(name) => name.clone(),
+            _ => return Err(self.unexpected("a name")),
         };
         self.advance()?;
         Ok(name)
@@ -92,16 +104,13 @@ impl<'a> Tokens<'a> {
 
     /// Makes the next token the current one.
     fn advance(&mut self) -> Result<()> {
-        self.skip_space_and_comments()?;
         let Some(first) = self.rest.chars().next() else {
             self.current = Token::End;
             return Ok(());
         };
         self.line = self.rest_line;
         self.current = if first == '"' || first == '<' {
-            let length = quoted_length(self.rest).ok_or_else(|| self.unclosed())?;
-            let with_quotes = self.take(length);
-            Token::Quoted(&with_quotes[1..length - 1])
+            Token::Quoted(self.take_joined_strings()?)
         } else if self.rest.starts_with("--") || self.rest.starts_with("->") {
             Token::Symbol(self.take(2))
         } else if first == '-' || is_word_character(first) {
@@ -111,7 +120,33 @@ impl<'a> Tokens<'a> {
         } else {
             Token::Symbol(self.take(first.len_utf8()))
         };
-        Ok(())
+        self.skip_space_and_comments()
+    }
+
+    /// Removes a string from the rest of the text, with any others that `+` joins to it.
+    fn take_joined_strings(&mut self) -> Result<String> {
+        let mut joined = String::new();
+        loop {
+            let length = quoted_length(self.rest).ok_or_else(|| self.unclosed())?;
+            let with_quotes = self.take(length);
+            let contents = &with_quotes[1..length - 1];
+            if with_quotes.starts_with('<') {
+                joined.push_str(contents);
+            } else {
+                joined.push_str(&unescape(contents));
+            }
+            self.skip_space_and_comments()?;
+            if !self.rest.starts_with('+') {
+                return Ok(joined);
+            }
+            let plus_line = self.rest_line;
+            self.take(1);
+            self.skip_space_and_comments()?;
+            if !self.rest.starts_with(['"', '<']) {
+                let problem = "`+` joins only quoted strings; quote what follows it";
+                return Err(line_error(plus_line, problem));
+            }
+        }
     }
 
     fn skip_space_and_comments(&mut self) -> Result<()> {
@@ -142,14 +177,16 @@ impl<'a> Tokens<'a> {
 
     /// The error for finding the current token where `wanted` should be.
     fn unexpected(&self, wanted: &str) -> GraphTextError {
-        let problem = match self.current {
+        let found = match &self.current {
             Token::End => {
-                "the graph ends before its closing brace; check that the file is whole".to_owned()
+                let problem =
+                    "the graph ends before its closing brace; check that the file is whole";
+                return line_error(self.line, problem);
             }
-            Token::Word(found) | Token::Quoted(found) | Token::Symbol(found) => {
-                format!("{} is not valid DOT here; write {wanted}", quoted(found))
-            }
+            Token::Word(found) | Token::Symbol(found) => quoted(found),
+            Token::Quoted(found) => quoted(found),
         };
+        let problem = format!("{found} is not valid DOT here; write {wanted}");
         line_error(self.line, problem)
     }
 
@@ -160,8 +197,23 @@ impl<'a> Tokens<'a> {
     }
 }
 
+/// As in Graphviz, characters outside ASCII count as letters. That includes combining accents.
 fn is_word_character(c: char) -> bool {
-    c.is_alphanumeric() || c == '_' || c == '.'
+    c.is_ascii_alphanumeric() || c == '_' || c == '.' || !(c.is_ascii() || c.is_whitespace())
+}
+
+/// The value of a string. A backslash escapes a quotation mark or joins two lines. Any other
+/// backslash stays, even a doubled one.
+fn unescape(contents: &str) -> String {
+    let mut parts = Vec::new();
+    for part in contents.split(r"\\") {
+        parts.push(
+            part.replace("\\\"", "\"")
+                .replace("\\\r\n", "")
+                .replace("\\\n", ""),
+        );
+    }
+    parts.join(r"\\")
 }
 
 /// The length in bytes of the `"string"` or `<html>` with which `text` begins, or `None` if it is

@@ -1,134 +1,145 @@
 //! Reads edge lists, which have `U V` or `U V TWIST` on each line.
-//!
-//! `fields` cuts each line into fields, and `heading` finds the lines above the first edge.
 
 use super::builder::GraphBuilder;
-use super::fields::{Row, is_number};
+use super::fields::{Row, is_nothing, is_weight, plain_number};
 use super::heading::{Columns, Heading};
-use super::{DIRECTED, Result, content_lines, line_error, quoted};
-use crate::text::SPREADSHEET_ERRORS;
+use super::{GraphTextError, Result, adjacency, doubts, line_error, quoted};
 
-pub(super) fn read(text: &str, builder: &mut GraphBuilder) -> Result<()> {
-    refuse_spreadsheet_errors(text)?;
-    let rows = read_rows(text)?;
-    let heading = Heading::find(&rows, builder);
-    let edge_rows = &rows[heading.rows..];
-
-    // Many programs write a weight in the third column. If no header names that column and the
-    // tiles cannot turn, a decimal point is taken as the sign of weights.
-    let has_weights = heading.columns.is_none()
-        && !builder.tiles_can_turn()
-        && edge_rows.iter().any(looks_weighted);
-    if has_weights {
-        builder.add_note(
-            "the third column has decimal points, so it is read as weights, which are ignored",
-        );
+pub(super) fn read(rows: &[Row], heading: &Heading, builder: &mut GraphBuilder) -> Result<()> {
+    heading.add_notes(rows, builder);
+    let edge_rows = &rows[heading.rows()..];
+    match &heading.columns {
+        Some(columns) => read_columns(&rows[heading.title_rows], edge_rows, columns, builder),
+        None => read_without_header(edge_rows, builder),
     }
+}
 
-    for row in edge_rows {
-        let Some(edge) = WrittenEdge::of(row, heading.columns.as_ref()) else {
-            let problem = format!(
-                "{} is not an edge; write `U V` or `U V TWIST`, one edge a line",
-                quoted(row.text)
-            );
-            return Err(line_error(row.line, problem));
+fn read_without_header(rows: &[Row], builder: &mut GraphBuilder) -> Result<()> {
+    // The form of every row is checked first. A row that is no edge casts doubt on the others, so
+    // it is a better thing to report than a twist in an earlier row.
+    let padding = rows.iter().map(Row::padding).min().unwrap_or(0);
+    for row in rows {
+        // A row with more empty cells on its left than the others has lost a vertex.
+        if !row.has_form_of_edge() || row.has_broken_attributes() || row.padding() > padding {
+            return Err(adjacency::explain_near_miss(rows).unwrap_or_else(|| not_an_edge(row)));
+        }
+    }
+    let third_fields = rows
+        .iter()
+        .filter_map(|row| Some((row.line, *row.unpadded_fields().get(2)?)));
+    let has_weights = builder.takes_for_weights(third_fields);
+    for row in rows {
+        let fields = row.unpadded_fields();
+        let twist = if has_weights {
+            None
+        } else {
+            fields.get(2).copied()
         };
-        let from = builder.vertex(row.line, edge.from)?;
-        let to = builder.vertex(row.line, edge.to)?;
-        let twist_column = if has_weights { None } else { edge.twist };
-        builder.add_edge(row.line, from, to, row.twist_attribute.or(twist_column))?;
+        add_edge(row, fields[0], fields[1], twist, builder)?;
+    }
+    doubts::note_other_readings(rows, builder);
+    Ok(())
+}
+
+fn read_columns(
+    header: &Row,
+    rows: &[Row],
+    columns: &Columns,
+    builder: &mut GraphBuilder,
+) -> Result<()> {
+    let count = columns.names.len();
+    for row in rows {
+        if row.fields == header.fields {
+            builder.add_note("the header row comes again, and is skipped each time");
+            continue;
+        }
+        let mut fields = row.cells_between_tabs();
+        if row.fields.len() >= count || fields.len() != count || row.attributes.is_some() {
+            fields.clone_from(&row.fields);
+        }
+        let filled = |column: usize| {
+            fields
+                .get(column)
+                .copied()
+                .filter(|field| !field.is_empty())
+        };
+        let (Some(from), Some(to)) = (filled(columns.from), filled(columns.to)) else {
+            return Err(does_not_fit_header(row, header));
+        };
+        if fields.len() > count || row.has_broken_attributes() {
+            return Err(does_not_fit_header(row, header));
+        }
+        if is_marked_directed(&fields, columns) {
+            builder.add_note("some edges are marked as directed, but are read as going both ways");
+        }
+        add_edge(row, from, to, columns.twist.and_then(filled), builder)?;
     }
     Ok(())
 }
 
-/// Refuses a text in which a spreadsheet has saved an error. The errors begin with `#`, so they
-/// would otherwise pass for comments, and an edge or a twist would be lost.
-fn refuse_spreadsheet_errors(text: &str) -> Result<()> {
-    for (index, line) in text.lines().enumerate() {
-        for error in SPREADSHEET_ERRORS {
-            if line.contains(error) {
-                let problem = format!("`{error}` is a spreadsheet's error; mend that cell");
-                return Err(line_error(index + 1, problem));
-            }
-        }
+/// Adds the edge of `row`. `twist_column` is the field in the place of a twist, if there is one.
+fn add_edge(
+    row: &Row,
+    from: &str,
+    to: &str,
+    twist_column: Option<&str>,
+    builder: &mut GraphBuilder,
+) -> Result<()> {
+    let from = builder.vertex(row.line, &plain_number(from))?;
+    let to = builder.vertex(row.line, &plain_number(to))?;
+    if row.twist_attribute().is_some() && twist_column.is_some() {
+        builder.add_note("where an edge has a `twist` attribute, the number before it is ignored");
     }
-    Ok(())
+    let twist = row
+        .twist_attribute()
+        .or(twist_column)
+        .filter(|twist| !is_nothing(twist));
+    builder.add_edge(row.line, from, to, twist)
 }
 
-/// The rows that have any fields. An arrow in one of them is refused.
-fn read_rows(text: &str) -> Result<Vec<Row<'_>>> {
-    let mut rows = Vec::new();
-    for line in content_lines(text) {
-        // A spreadsheet may name its delimiter in a line such as `sep=;`.
-        if line.text.starts_with("sep=") {
-            continue;
+/// Whether a row says that its edge has a direction, as Gephi does in the column `Type`.
+fn is_marked_directed(fields: &[&str], columns: &Columns) -> bool {
+    for (column, (field, name)) in fields.iter().zip(&columns.names).enumerate() {
+        let field = field.to_lowercase();
+        let says_yes =
+            name.eq_ignore_ascii_case("directed") && ["true", "yes", "1"].contains(&field.as_str());
+        if column != columns.from && column != columns.to && (says_yes || field == "directed") {
+            return true;
         }
-        let row = Row::new(line);
-        if row.fields.is_empty() {
-            continue;
-        }
-        if row.text.replace("<->", "").contains("->") {
-            let problem = format!("{DIRECTED}; write each edge as `U V`");
-            return Err(line_error(row.line, problem));
-        }
-        rows.push(row);
     }
-    Ok(rows)
+    false
 }
 
-/// Whether a row has a number as its third field, and a decimal point.
-fn looks_weighted(row: &Row) -> bool {
-    match row.unpadded_fields() {
-        // The point is looked for in the text, because a field such as `1.0` has become `1`.
-        [_, _, third] => is_number(third) && row.text.contains('.'),
-        _ => false,
-    }
+fn not_an_edge(row: &Row) -> GraphTextError {
+    let found = quoted(row.text);
+    let problem = if doubts::is_cycle_notation(row.text) {
+        format!(
+            "{found} is not an edge, and {}; write one edge a line",
+            doubts::GENERATORS
+        )
+    } else if let [_, to, third] = row.unpadded_fields()
+        && !to.is_empty()
+        && !is_weight(third)
+    {
+        format!(
+            "{} is not a twist; give a whole number of turns, or write `U: V W` for an adjacency \
+             list, or put `#` before a title",
+            quoted(third)
+        )
+    } else {
+        format!(
+            "{found} is not an edge; write `U V` or `U V TWIST`, one edge a line, or `U: V W` for \
+             an adjacency list, or put `#` before a title"
+        )
+    };
+    line_error(row.line, problem)
 }
 
-/// The fields of a row that describe its edge.
-struct WrittenEdge<'a> {
-    from: &'a str,
-    to: &'a str,
-    /// The field in the place of a twist, which may turn out to be a weight.
-    twist: Option<&'a str>,
-}
-
-impl<'a> WrittenEdge<'a> {
-    /// The edge in `row`, or `None` if the row does not have the form of one.
-    fn of(row: &'a Row, columns: Option<&Columns>) -> Option<Self> {
-        if row.has_unclosed_attributes {
-            return None;
-        }
-        if let Some(columns) = columns {
-            return Self::in_columns(row, columns);
-        }
-        match row.unpadded_fields() {
-            [from, to] => Some(Self {
-                from,
-                to,
-                twist: None,
-            }),
-            [from, to, twist] if !to.is_empty() => Some(Self {
-                from,
-                to,
-                twist: Some(twist),
-            }),
-            _ => None,
-        }
-    }
-
-    fn in_columns(row: &'a Row, columns: &Columns) -> Option<Self> {
-        if row.fields.len() > columns.count {
-            return None;
-        }
-        let filled_field = |column: usize| match row.fields.get(column) {
-            Some(field) if !field.is_empty() => Some(field.as_str()),
-            _ => None,
-        };
-        Some(Self {
-            from: filled_field(columns.from)?,
-            to: filled_field(columns.to)?,
-            twist: columns.twist.and_then(filled_field),
-        })
-    }
+fn does_not_fit_header(row: &Row, header: &Row) -> GraphTextError {
+    let problem = format!(
+        "{} is not an edge; give it the columns that line {} names",
+        quoted(row.text),
+        header.line
+    );
+    line_error(row.line, problem)
 }

@@ -2,18 +2,16 @@
 //! columns, or a line with the size of the graph.
 //!
 //! Any two words can name an edge, so a line is skipped only when the rest of the list suggests
-//! that it is not one. A skipped line gets a note unless it is a header row with known names.
+//! that it is not one. A skipped line gets a note unless it can only be a header row.
 
 use super::builder::GraphBuilder;
-use super::fields::{Row, is_number};
-use super::quoted;
+use super::fields::{Row, is_number, plain_number};
+use super::{MAX_HEADING_LINES, quoted};
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-/// The most lines that a title and a header row are expected to take.
-const MAX_HEADING_ROWS: usize = 5;
-
 /// What header rows call the two ends of an edge, in lower case and without spaces.
-const END_NAMES: [[&str; 2]; 16] = [
+pub(super) const END_NAMES: [[&str; 2]; 16] = [
     ["source", "target"],
     ["source", "destination"],
     ["source", "dest"],
@@ -35,12 +33,14 @@ const END_NAMES: [[&str; 2]; 16] = [
 /// What header rows call the twist. Any name that begins with `twist` is accepted too.
 const TWIST_NAMES: [&str; 4] = ["t", "turn", "turns", "rotation"];
 
-/// The rows at the top of an edge list that are not edges.
+/// The rows at the top of an edge list that are not edges, in their order.
 pub(super) struct Heading {
-    /// The number of such rows, which may be 0.
-    pub rows: usize,
-    /// The columns, if the last of the rows names them.
+    /// The number of rows of words, which may be 0.
+    pub title_rows: usize,
+    /// The columns, if the next row names them.
     pub columns: Option<Columns>,
+    /// Whether the next row gives the size of the graph instead.
+    has_size: bool,
 }
 
 /// Which column holds which part of an edge, according to a header row.
@@ -48,49 +48,76 @@ pub(super) struct Columns {
     pub from: usize,
     pub to: usize,
     pub twist: Option<usize>,
-    /// The number of columns, including those that are ignored.
-    pub count: usize,
+    /// The name of each column, including those that are ignored.
+    pub names: Vec<String>,
 }
 
 impl Heading {
-    /// Finds the heading of `rows`, and adds a note to `builder` for each row that is skipped.
-    pub fn find(rows: &[Row], builder: &mut GraphBuilder) -> Self {
-        for (index, row) in rows.iter().enumerate().take(MAX_HEADING_ROWS) {
-            if let Some(columns) = Columns::from_header(row)
+    pub fn find(rows: &[Row]) -> Self {
+        for index in 0..rows.len().min(MAX_HEADING_LINES) {
+            if let Some(columns) = Columns::from_header(&rows[index], &rows[index + 1..])
                 && can_be_heading(rows, index + 1)
             {
-                note_skipped(&rows[..index], "a title", builder);
                 return Self {
-                    rows: index + 1,
+                    title_rows: index,
                     columns: Some(columns),
+                    has_size: false,
                 };
             }
         }
-        let mut skipped = 0;
-        if let Some(count) = words_above_numbers(rows) {
-            skipped = count;
-            note_skipped(&rows[..skipped], "a heading", builder);
-        } else if starts_with_size(rows) {
-            skipped = 1;
-            note_skipped(&rows[..skipped], "the graph's size", builder);
-        }
+        let title_rows = words_above_numbers(rows).unwrap_or(0);
+        let body = &rows[title_rows..];
         Self {
-            rows: skipped,
+            title_rows,
             columns: None,
+            // Below a title a size is less expected, so a row that makes sense as an edge is one.
+            has_size: starts_with_size(body) && (title_rows == 0 || !joins_the_rest(body)),
+        }
+    }
+
+    /// The number of rows above the first edge.
+    pub fn rows(&self) -> usize {
+        self.title_rows + usize::from(self.columns.is_some() || self.has_size)
+    }
+
+    /// Says what the heading of `rows` leaves unread.
+    pub fn add_notes(&self, rows: &[Row], builder: &mut GraphBuilder) {
+        let (title, rest) = rows.split_at(self.title_rows);
+        let read_as = if self.columns.is_some() {
+            "a title"
+        } else {
+            "a heading"
+        };
+        note_skipped(title, read_as, builder);
+        if self.has_size {
+            note_skipped(&rest[..1], "the graph's size", builder);
+        }
+        let Some(columns) = &self.columns else {
+            return;
+        };
+        if columns.resemble_vertices_of(&rest[1..]) {
+            note_skipped(&rest[..1], "the names of the columns", builder);
+        }
+        let ignored: Vec<String> = columns.ignored_names().map(quoted).collect();
+        if !ignored.is_empty() {
+            builder.add_note(format!("these columns are ignored: {}", ignored.join(", ")));
         }
     }
 }
 
 impl Columns {
-    /// The columns that `row` names, if it has known names for both ends of an edge.
-    fn from_header(row: &Row) -> Option<Self> {
-        let names: Vec<String> = row
-            .fields
+    /// The columns that `header` names, if it has known names for both ends of an edge.
+    fn from_header(header: &Row, below: &[Row]) -> Option<Self> {
+        let mut names: Vec<String> = header.fields.iter().map(|name| name.to_string()).collect();
+        if leaves_room_for_index(header, below) {
+            names.insert(0, String::new());
+        }
+        let simplified: Vec<String> = names
             .iter()
             .map(|name| name.to_lowercase().replace([' ', '_', '-'], ""))
             .collect();
-        let column_named = |wanted: &str| names.iter().position(|name| name == wanted);
-        let twist = names
+        let column_named = |wanted: &str| simplified.iter().position(|name| name == wanted);
+        let twist = simplified
             .iter()
             .position(|name| name.starts_with("twist") || TWIST_NAMES.contains(&name.as_str()));
         for [from_name, to_name] in END_NAMES {
@@ -101,31 +128,81 @@ impl Columns {
                     from,
                     to,
                     twist,
-                    count: names.len(),
+                    names,
                 });
             }
         }
         None
     }
+
+    /// The names of the columns that hold neither an end nor the twist.
+    fn ignored_names(&self) -> impl Iterator<Item = &str> {
+        let read = [Some(self.from), Some(self.to), self.twist];
+        (0..self.names.len())
+            .filter(move |&column| !read.contains(&Some(column)))
+            .map(|column| self.names[column].as_str())
+            .filter(|name| !name.is_empty())
+    }
+
+    /// Whether the header row could be an edge, as `u v` could above `x y`, or `v1 v2` above
+    /// `v3 v4`.
+    fn resemble_vertices_of(&self, rows: &[Row]) -> bool {
+        let name = &self.names[self.from];
+        let is_letter = |name: &str| name.len() == 1 && !is_number(name);
+        vertex_names(rows).iter().any(|vertex| {
+            let same_stem = vertex.trim_end_matches(char::is_numeric)
+                == name.trim_end_matches(char::is_numeric);
+            same_stem || (is_letter(vertex) && is_letter(name))
+        })
+    }
+}
+
+/// Whether `header` begins with a gap above a column that numbers the rows, as pandas prints it.
+fn leaves_room_for_index(header: &Row, below: &[Row]) -> bool {
+    let indent = |row: &Row| row.untrimmed.len() - row.untrimmed.trim_start().len();
+    below.iter().enumerate().all(|(index, row)| {
+        indent(row) < indent(header)
+            && row.fields.len() == header.fields.len() + 1
+            && row.fields[0] == index.to_string()
+    }) && !below.is_empty()
 }
 
 /// Whether the first `count` rows can be a heading. They cannot if any of them begins with a number
 /// or with a vertex of the rows below, as `u v` does above `v w`.
 fn can_be_heading(rows: &[Row], count: usize) -> bool {
     let (heading, below) = rows.split_at(count);
-    let vertices_below = vertex_names(below);
-    vertex_names(heading)
-        .into_iter()
-        .all(|name| !is_number(name) && !vertices_below.contains(name))
+    // A header row comes again where two files were joined.
+    let header = &heading[count - 1];
+    let mut vertices_below = vertex_names(below.iter().filter(|row| row.fields != header.fields));
+    if vertices_below.is_empty() {
+        vertices_below = vertex_names(below);
+    }
+    heading.iter().all(|row| {
+        // In a sentence such as `Graph 7 of the census`, only the first word could be a vertex.
+        let names = if row.unpadded_fields().len() > 3 {
+            1
+        } else {
+            2
+        };
+        row.ends()
+            .take(names)
+            .all(|name| !is_number(&name) && !vertices_below.contains(&name))
+    })
 }
 
-/// The number of rows of words at the top, if there are a few and all other rows are of numbers.
+/// The number of rows of words at the top, if there are a few and the other rows are of numbers.
 fn words_above_numbers(rows: &[Row]) -> Option<usize> {
-    let count = rows.iter().position(Row::starts_with_two_numbers)?;
-    let is_heading = (1..=MAX_HEADING_ROWS).contains(&count)
-        && can_be_heading(rows, count)
-        && rows[count..].iter().all(Row::starts_with_two_numbers);
-    if is_heading { Some(count) } else { None }
+    let starts_with_number = |row: &Row| row.ends().next().is_some_and(|name| is_number(&name));
+    let count = rows.iter().position(starts_with_number)?;
+    if !(1..=MAX_HEADING_LINES).contains(&count) || !can_be_heading(rows, count) {
+        return None;
+    }
+    // A row that is no edge does not count against the title, so that the error is blamed on it.
+    let (title, below) = rows.split_at(count);
+    let is_numeric = |row: &Row| row.starts_with_two_numbers() || !row.has_form_of_edge();
+    let is_heading = below.iter().any(Row::starts_with_two_numbers)
+        && (below.iter().all(is_numeric) || !title.iter().any(Row::has_form_of_edge));
+    is_heading.then_some(count)
 }
 
 /// Whether the first row is the number of vertices below it, perhaps with the number of edges.
@@ -135,29 +212,37 @@ fn starts_with_size(rows: &[Row]) -> bool {
     };
     let vertices = vertex_names(below).len();
     let edges = below.len();
+    let states = |field: &str, count: usize| plain_number(field) == count.to_string();
     match first.unpadded_fields() {
-        [stated_vertices] => *stated_vertices == vertices.to_string(),
+        [stated_vertices] => states(stated_vertices, vertices),
         // With fewer edges than vertices, the row is more likely an edge that happens to match, as
         // it is in the path `3 2`, `2 1`, `1 0`.
         [stated_vertices, stated_edges] => {
-            *stated_vertices == vertices.to_string()
-                && *stated_edges == edges.to_string()
-                && edges >= vertices
+            states(stated_vertices, vertices) && states(stated_edges, edges) && edges >= vertices
         }
         _ => false,
     }
 }
 
-/// The vertices that `rows` would name if they were edges: the first two fields of each.
-fn vertex_names<'a>(rows: &'a [Row]) -> BTreeSet<&'a String> {
-    rows.iter()
-        .flat_map(|row| row.unpadded_fields().iter().take(2))
-        .collect()
+/// Whether the first row is an edge that touches one of the others.
+fn joins_the_rest(rows: &[Row]) -> bool {
+    let ends = vertex_names(&rows[..1]);
+    ends.len() == 2 && !ends.is_disjoint(&vertex_names(&rows[1..]))
 }
 
-fn note_skipped(rows: &[Row], read_as: &str, builder: &mut GraphBuilder) {
+/// The vertices that `rows` would name if they were edges.
+pub(super) fn vertex_names<'a, 'b: 'a>(
+    rows: impl IntoIterator<Item = &'a Row<'b>>,
+) -> BTreeSet<Cow<'b, str>> {
+    let mut names = BTreeSet::new();
     for row in rows {
-        let text = quoted(row.text);
-        builder.add_note(format!("line {} is read as {read_as}: {text}", row.line));
+        names.extend(row.ends());
+    }
+    names
+}
+
+pub(super) fn note_skipped(rows: &[Row], read_as: &str, builder: &mut GraphBuilder) {
+    for row in rows {
+        builder.note_skipped_line(row.line, row.text, read_as);
     }
 }

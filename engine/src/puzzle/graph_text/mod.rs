@@ -1,17 +1,39 @@
-//! Reads graphs from text: edge lists, DOT, DIMACS and graph6.
+//! Reads graphs from text.
 //!
-//! Each format has a module whose `read` function passes vertices and edges to a `GraphBuilder`.
-//! All but the edge list also have a `recognises` function. Text that none of them recognises is
-//! read as an edge list.
+//! The notation is recognised first, and the text is then read strictly in that notation alone.
+//! Whatever is skipped and could be data gets a note, and so does a choice between two readings.
+//! Every reader passes vertices and edges to a `GraphBuilder`.
+//!
+//! | Notations | Modules |
+//! |---|---|
+//! | Those that are refused by name | `refused` |
+//! | DOT | `dot`, `dot_tokens`, `dot_edges` |
+//! | DIMACS, GraphML | `dimacs`, `graphml` |
+//! | graph6 and sparse6 | `graph6` |
+//! | What Python, Sage and Mathematica print, and JSON | `printed`, `node_link`, `literal` |
+//! | Lines such as `a: b c` | `colon_list` |
+//! | Plain rows of fields, which is any other text | `rows`, which lists its own modules |
 
+mod adjacency;
 mod builder;
+mod colon_list;
 mod dimacs;
 mod dot;
+mod dot_edges;
 mod dot_tokens;
+mod doubts;
 mod edge_list;
 mod fields;
 mod graph6;
+mod graphml;
 mod heading;
+mod literal;
+mod matrix;
+mod nauty;
+mod node_link;
+mod printed;
+mod refused;
+mod rows;
 
 use super::{Puzzle, PuzzleError};
 use builder::GraphBuilder;
@@ -39,29 +61,51 @@ pub struct GraphText {
 }
 
 impl GraphText {
-    /// Reads a graph in any of the formats, which it tells apart by their content. `sides` is the
-    /// number of sides of a tile, and is needed if any edge has a twist.
+    /// Reads a graph, and tells its notation by the content: an edge list, an adjacency list or
+    /// matrix, any of those as Python, Sage, Mathematica or nauty prints it, node-link JSON,
+    /// GraphML, DOT, DIMACS, graph6 or sparse6. `sides` is the number of sides of a tile, and is
+    /// needed if any edge has a twist.
     ///
     /// [`text::decode`](crate::text::decode) makes such text from a file's bytes.
     pub fn parse(text: &str, sides: Option<u32>) -> Result<Self, GraphTextError> {
         let mut builder = GraphBuilder::new(sides)?;
-        if dot::recognises(text) {
-            dot::read(text, &mut builder)?;
-        } else if dimacs::recognises(text) {
-            dimacs::read(text, &mut builder)?;
-        } else if graph6::recognises(text) {
-            graph6::read(text, &mut builder)?;
-        } else {
-            edge_list::read(text, &mut builder)?;
-        }
+        read_any_notation(text, &mut builder)?;
         builder.finish()
     }
 
-    /// Reads graph6 and nothing else. Its vertices are numbered from 0.
+    /// Reads graph6 or sparse6, and nothing else. The vertices are numbered from 0.
     pub fn parse_graph6(text: &str, sides: Option<u32>) -> Result<Self, GraphTextError> {
         let mut builder = GraphBuilder::new(sides)?;
         graph6::read(text, &mut builder)?;
         builder.finish()
+    }
+
+    /// Whether a list of edges with twists could also be an adjacency list, in which `0 1 5` joins
+    /// 0 to 1 and to 5. After [`GraphTextError::SidesNeeded`], this tells whether the number of
+    /// sides is the only thing to ask for.
+    pub fn could_be_adjacency_list(text: &str) -> bool {
+        rows::could_be_adjacency_list(text)
+    }
+}
+
+/// Tries the notations with the clearest signs first. The refusals come after DOT and DIMACS, in
+/// which a line may look like the start of something else.
+fn read_any_notation(text: &str, builder: &mut GraphBuilder) -> Result<()> {
+    if dot::recognises(text) {
+        return dot::read(text, builder);
+    }
+    if dimacs::recognises(text) {
+        return dimacs::read(text, builder);
+    }
+    refused::check(text)?;
+    if graphml::recognises(text) {
+        graphml::read(text, builder)
+    } else if graph6::recognises(text) {
+        graph6::read(text, builder)
+    } else if let Some(printed) = printed::recognise(text) {
+        printed.read(builder)
+    } else {
+        rows::read(text, builder)
     }
 }
 
@@ -98,6 +142,16 @@ type Result<T, E = GraphTextError> = std::result::Result<T, E>;
 /// How the message begins when any format describes a directed graph.
 const DIRECTED: &str = "the graph is directed, but tiles slide both ways";
 
+/// The problem with a text that goes on to another graph.
+const SECOND_GRAPH: &str = "a second graph begins here; give one graph a file";
+
+/// The deepest that subgraphs, brackets or XML elements may nest. The limit keeps the recursive
+/// parsers from overflowing the stack.
+const MAX_NESTING: usize = 32;
+
+/// The most lines that a title and a header row are expected to take.
+const MAX_HEADING_LINES: usize = 5;
+
 /// The error for a problem on one line, counted from 1.
 fn line_error(line: usize, problem: impl ToString) -> GraphTextError {
     GraphTextError::Line {
@@ -112,6 +166,8 @@ struct Line<'a> {
     /// The number of the line, from 1.
     number: usize,
     text: &'a str,
+    /// The line with that white space, which may stand for empty columns.
+    untrimmed: &'a str,
 }
 
 impl Line<'_> {
@@ -124,15 +180,17 @@ impl Line<'_> {
     }
 }
 
+fn all_lines(text: &str) -> impl Iterator<Item = Line<'_>> {
+    text.lines().enumerate().map(|(index, untrimmed)| Line {
+        number: index + 1,
+        text: untrimmed.trim(),
+        untrimmed,
+    })
+}
+
 /// The lines that are neither empty nor comments.
 fn content_lines(text: &str) -> impl Iterator<Item = Line<'_>> {
-    text.lines()
-        .enumerate()
-        .map(|(index, text)| Line {
-            number: index + 1,
-            text: text.trim(),
-        })
-        .filter(|line| !line.text.is_empty() && !line.is_comment())
+    all_lines(text).filter(|line| !line.text.is_empty() && !line.is_comment())
 }
 
 /// An excerpt of the input, between backticks.
