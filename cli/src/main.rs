@@ -15,6 +15,7 @@ mod counts_file;
 mod exit;
 mod fact_list;
 mod formats;
+mod out_of_memory;
 mod output_args;
 mod output_file;
 mod puzzle_args;
@@ -46,14 +47,15 @@ Exit codes:
   1   the answer is no
   2   bad arguments or input
   3   damaged data, or a count that contradicts a check
-  74  another failure to read or write
-  75  stopped, and resumable")]
+  74  another failure to read or write, or to get memory
+  75  stopped; run, resume and table carry on from where they were")]
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,
 }
 
 fn main() -> ExitCode {
+    out_of_memory::watch();
     let exit = match Cli::parse().command.run() {
         Ok(exit) => exit,
         Err(error) => exit::report(&error),

@@ -82,6 +82,7 @@ fn reword_advice(mut message: String, error: &Error) -> String {
             Advice::SolveWithoutTable => {
                 "choose another puzzle, or try `puzgraph solve` without a table"
             }
+            Advice::RaiseAddressLimit => "raise `ulimit -v` or `ulimit -d`, which count in KiB",
             _ => continue,
         };
         message = message.replace(&advice.to_string(), wording);
@@ -100,6 +101,9 @@ fn closing_hint(cause: &Cause) -> Option<&'static str> {
     }
     if let Some(TableError::NotATable { .. }) = cause.downcast_ref() {
         return Some("use `puzgraph table`");
+    }
+    if let Some(SolveError::TooLittleMemory { .. }) = cause.downcast_ref() {
+        return Some("use --memory");
     }
     if let Some(error) = cause.downcast_ref::<SolveError>()
         && error.suggests_a_table()

@@ -4,6 +4,7 @@
 use crate::exit::{self, Exit};
 use crate::formats::words::shell_quoted;
 use crate::formats::{self, Format};
+use crate::out_of_memory;
 use crate::output_args::Output;
 use crate::reporter::Reporter;
 use crate::resume_hint;
@@ -26,6 +27,7 @@ pub struct Call<'a> {
 impl Call<'_> {
     /// Runs `search` and writes its counts. If it is stopped, says how to resume it.
     pub fn run(&self, search: Search) -> Result<Exit> {
+        out_of_memory::declare_resumable();
         let search = self.args.configure(search).dir(self.dir);
         let cluster = &self.args.cluster;
         cluster.lead_or_follow(search, |search, cancel| self.lead(search, cancel))

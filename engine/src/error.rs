@@ -151,13 +151,16 @@ pub enum Advice {
     IncludeNode,
     /// Give a copy of a run a [data directory](crate::Search::data_dir) that no other copy uses.
     GiveOwnDataDir,
+    /// Raise the process's limits on [address space](crate::address_space).
+    RaiseAddressLimit,
 }
 
 impl Advice {
-    const ALL: [Self; 12] = [
+    const ALL: [Self; 13] = [
         Self::RebuildLayers,
         Self::RunAgain,
         Self::IncludeNode,
+        Self::RaiseAddressLimit,
         Self::GiveRunDir,
         Self::GiveMovedDataDir,
         Self::GiveDataDirs,
@@ -174,6 +177,7 @@ impl Advice {
             Self::IncludeNode => "include that node as a rank of the cluster",
             Self::RebuildLayers => "until a repair has built the later layers again",
             Self::RunAgain => "ask for a full second run",
+            Self::RaiseAddressLimit => "raise that limit",
             Self::Repair => "restore it from a copy, or try a repair",
             Self::GiveRunDir => "give the directory that the search was given or announced",
             Self::GiveMovedDataDir => "give its new place as a data directory",

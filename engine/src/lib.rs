@@ -38,6 +38,7 @@
 //! [`U192`] comes from `ruint`, and [`group::BigUint`] from `num-bigint`. Both are part of this
 //! crate's API, and are re-exported so that you need not depend on those crates.
 
+pub mod address_space;
 pub mod cycles;
 pub mod puzzle;
 pub mod solve;

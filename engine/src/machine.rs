@@ -115,8 +115,13 @@ fn installed_memory() -> Option<u64> {
     if let Some(mac) = MacHardware::get() {
         return Some(mac.memory);
     }
-    let total = proc_field("/proc/meminfo", "MemTotal")?;
-    let kibibytes: u64 = total.strip_suffix(" kB")?.parse().ok()?;
+    proc_size("/proc/meminfo", "MemTotal")
+}
+
+/// The bytes that a line of the form `name: 123 kB` in `file` stands for.
+pub(crate) fn proc_size(file: &str, name: &str) -> Option<u64> {
+    let size = proc_field(file, name)?;
+    let kibibytes: u64 = size.strip_suffix(" kB")?.parse().ok()?;
     Some(kibibytes << 10)
 }
 

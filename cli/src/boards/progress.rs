@@ -68,16 +68,16 @@ impl ProgressDisplay {
                 "warning: nothing is cached (see --cache-dir): {}",
                 remedies::cause_message(cause)
             )),
+            Event::Abandoned(method) => self.note(format_args!(
+                "note: building {} cannot be resumed, so the next solve begins it again",
+                file_of(method)
+            )),
             _ => {}
         }
     }
 
     fn show_building(&self, method: Method, path: &Path, done: f64) {
-        let what = if method == Method::Table {
-            "a table"
-        } else {
-            "pattern databases"
-        };
+        let what = file_of(method);
         self.show_share(&format!("building {what} for this and later solves"), done);
         if done == 1.0 {
             self.note(format_args!("note: built {what}: {}", path.display()));
@@ -127,6 +127,15 @@ impl ProgressDisplay {
             activity.start_bar(template);
         }
         show(activity);
+    }
+}
+
+/// Names the file that `method` needs.
+fn file_of(method: Method) -> &'static str {
+    if method == Method::Table {
+        "a table"
+    } else {
+        "pattern databases"
     }
 }
 

@@ -1,10 +1,10 @@
-//! The options of `solve` and `cycles` that set up the solver: its table, cache, threads and time
-//! limit.
+//! The options of `solve` and `cycles` that set up the solver: its table, cache, threads, memory
+//! and time limit.
 
 use super::ProgressDisplay;
 use crate::search_args::MachineArgs;
 use crate::timer;
-use crate::units::parse_duration;
+use crate::units::{parse_duration, parse_size};
 use anyhow::Result;
 use puzgraph_engine::solve::Solver;
 use puzgraph_engine::table::Table;
@@ -24,6 +24,10 @@ pub struct SolverArgs {
     /// Worker threads [default: what the machine, the cgroup and Slurm allow]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
+    /// The most memory to use, as in 4GiB [default: half of what the machine, the cgroup and Slurm
+    /// allow]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    memory: Option<u64>,
     /// Where tables and pattern databases are kept [default: $PUZGRAPH_CACHE_DIR, or puzgraph in
     /// the user's cache directory]
     #[arg(long, value_name = "DIR")]
@@ -60,6 +64,9 @@ impl SolverArgs {
         }
         if let Some(threads) = self.threads {
             solver = solver.threads(usize::from(threads));
+        }
+        if let Some(bytes) = self.memory {
+            solver = solver.memory(bytes);
         }
         if let Some(table) = table {
             solver = solver.table(table);

@@ -4,7 +4,7 @@ use crate::boards::{InnerSearchArgs, ProgressDisplay};
 use crate::exit::{self, Exit};
 use crate::formats::words::counted;
 use crate::puzzle_args::PuzzleOptions;
-use crate::units;
+use crate::{out_of_memory, units};
 use anyhow::{Result, bail};
 use puzgraph_engine::table::{Table, TableError};
 use puzgraph_engine::{Error, Search};
@@ -17,8 +17,8 @@ const SEARCH_SHARE: f64 = 0.7;
 
 /// Build a table of every board's distance, at two bits a board, for `solve --table`
 ///
-/// The work lies in FILE.building until the table is whole, and the same command resumes a search
-/// that was stopped.
+/// The work lies in FILE.building until the table is whole, and the same command resumes a build
+/// that was stopped at any point.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   puzgraph table 3x4 --output 3x4.table
@@ -59,6 +59,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let search = args
         .search
         .configure(Search::new(&puzzle), &display, title, SEARCH_SHARE)?;
+    out_of_memory::declare_resumable();
     let outcome = search.table(path);
     display.clear();
     if let Err(TableError::Run(Error::Stopped(stop))) = &outcome {

@@ -21,7 +21,7 @@ mod square;
 
 use crate::puzzle::taxicab::{self, goal_cells};
 use crate::puzzle::{Board, Cell, Puzzle, Tile};
-use crate::solve::{Path, SolveError, Solver};
+use crate::solve::{Path, SolveError, Solver, fit_to_puzzle};
 use square::SquareTours;
 
 /// The most cells of a puzzle whose tours are listed, or whose boards are solved by tours.
@@ -196,6 +196,8 @@ pub fn solve(
     goal: &Board,
 ) -> Result<Option<Plan>, CycleError> {
     check_size(puzzle)?;
+    let board = &fit_to_puzzle(puzzle, board)?;
+    let goal = &fit_to_puzzle(puzzle, goal)?;
     if !solver.is_solvable(puzzle, board, goal) {
         return Ok(None);
     }

@@ -8,7 +8,7 @@ use crate::guard::Guards;
 use crate::machine;
 use crate::store::{Caching, FileSystem, Limits, Storage};
 use crate::sweep::Budget;
-use crate::{Cancel, Depth, Kernel};
+use crate::{Cancel, Depth, Kernel, address_space};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -180,7 +180,10 @@ impl Options {
     /// Divides up the machine for an engine that needs `memory_per_thread` bytes for each thread.
     pub fn resources(&self, memory_per_thread: u64) -> Result<Resources> {
         let wanted_threads = self.wanted_threads()?;
-        let memory = self.allowed_memory(least_memory(memory_per_thread))?;
+        let threads = address_space::threads_that_fit(wanted_threads);
+        let least = least_memory(memory_per_thread);
+        let allowed = self.allowed_memory(least)?;
+        let memory = allowed.min(address_space::memory_for_search(threads, least)?);
 
         let eighth = (memory - FIXED_BYTES) / 8;
         let sweep_bytes = SWEEP_EIGHTHS * eighth;
@@ -193,7 +196,7 @@ impl Options {
         Ok(Resources {
             memory,
             budget: Budget {
-                threads: wanted_threads.min(threads_that_fit),
+                threads: threads.min(threads_that_fit),
                 memory: sweep_bytes,
                 processes: self.processes(),
                 task_weight: self.task_weight,

@@ -327,6 +327,13 @@ impl Call<'_> {
 
     /// Warns if the memory is too small for the threads, or the disk looks too small for the run.
     fn warn_about_resources(&mut self) -> Result<()> {
+        let memory = self.resources.memory;
+        if self.driver.options.memory.is_some_and(|set| memory < set) {
+            self.warn(format!(
+                "the limit on address space leaves only {}MiB of memory",
+                memory >> 20
+            ));
+        }
         let threads = self.resources.budget.threads;
         let wanted = self.resources.wanted_threads;
         if threads < wanted {

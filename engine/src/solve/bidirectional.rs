@@ -21,16 +21,24 @@ use std::convert::Infallible;
 const MIN_CELLS_CHARGED: usize = 16;
 
 /// Finds the wanted solutions of a problem, and generates boards of at most `budget` cells in all.
+/// Those that it keeps take at most `memory` bytes.
 pub(super) fn search(
     problem: Problem,
-    mut budget: usize,
+    budget: usize,
+    memory: u64,
     cancel: &Cancel,
 ) -> Result<SolutionGraph, GaveUp> {
     let puzzle = problem.puzzle;
     let is_solved = problem.board == problem.goal;
     if !is_solved && cost_of_listing_moves(puzzle) > budget {
-        return Err(GaveUp { at_least: 1 });
+        return Err(GaveUp::at(1));
     }
+
+    let most_boards = (budget / puzzle.cells().max(MIN_CELLS_CHARGED)) as u64;
+    let mut left = Allowance {
+        to_generate: most_boards,
+        to_keep: memory / bytes_per_board(puzzle),
+    };
 
     let mut forward = Side::starting_at(problem.board);
     let mut backward = Side::starting_at(problem.goal);
@@ -43,8 +51,12 @@ pub(super) fn search(
         } else {
             (&mut backward, &forward)
         };
-        if !growing.add_layer(puzzle, &mut budget, cancel) {
-            return Err(GaveUp { at_least });
+        if !growing.add_layer(puzzle, &mut left, cancel) {
+            let lacks_memory = left.to_keep == 0 && left.to_generate > 0;
+            return Err(GaveUp {
+                at_least,
+                needs_bytes: lacks_memory.then(|| most_boards * bytes_per_board(puzzle)),
+            });
         }
         shared = growing.frontier_shared_with(other);
     }
@@ -55,7 +67,25 @@ pub(super) fn search(
         Ok(moves_left.get(board) == Some(&(distance - moves_made)))
     };
     let Ok(graph) = SolutionGraph::from_walk(problem, distance, is_nearer);
-    graph.ok_or(GaveUp { at_least: distance })
+    graph.ok_or(GaveUp::at(distance))
+}
+
+/// The numbers of boards that the search may still generate, and still keep.
+struct Allowance {
+    to_generate: u64,
+    to_keep: u64,
+}
+
+/// The most memory that a board takes while it is kept, both in a side's map and in its frontier.
+fn bytes_per_board(puzzle: &Puzzle) -> u64 {
+    /// What the allocator adds to each block.
+    const BLOCK_OVERHEAD: usize = 16;
+    let tiles_and_turns = 2 * (puzzle.cells() * size_of::<u32>() + BLOCK_OVERHEAD);
+    // A map that is 7/8 full moves to one of twice the size, and for a moment both exist. Each slot
+    // has one more byte, which says whether it is in use.
+    let in_map = (size_of::<(Board, usize)>() + 1) * 3 * 8 / 7;
+    let in_frontier = 2 * size_of::<Board>();
+    (in_map + in_frontier + 2 * tiles_and_turns) as u64
 }
 
 /// About the number of slides in the list of one board's multi-tile moves. A line of `n` cells has
@@ -114,18 +144,18 @@ impl Side {
         }
     }
 
-    /// Adds the next layer, and takes the cells of each board that it generates from `budget`.
+    /// Adds the next layer, and takes its boards from what is `left`.
     ///
-    /// Returns `false` if the budget runs out, the work is cancelled, or there is no new board.
-    fn add_layer(&mut self, puzzle: &Puzzle, budget: &mut usize, cancel: &Cancel) -> bool {
-        let cost = puzzle.cells().max(MIN_CELLS_CHARGED);
+    /// Returns `false` if that runs out, the work is cancelled, or there is no new board.
+    fn add_layer(&mut self, puzzle: &Puzzle, left: &mut Allowance, cancel: &Cancel) -> bool {
         for board in std::mem::take(&mut self.frontier) {
             for child in neighbours(puzzle, &board) {
-                if cost > *budget || cancel.is_cancelled() {
+                if left.to_generate == 0 || left.to_keep == 0 || cancel.is_cancelled() {
                     return false;
                 }
-                *budget -= cost;
+                left.to_generate -= 1;
                 if let Entry::Vacant(unseen) = self.depths.entry(child) {
+                    left.to_keep -= 1;
                     self.frontier.push(unseen.key().clone());
                     unseen.insert(self.depth + 1);
                 }

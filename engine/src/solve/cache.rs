@@ -4,14 +4,14 @@
 //! processes may share the directory: one that builds holds a lock on it, and a file gets its name
 //! only when it is whole, so reading needs no lock.
 
+use super::memory::Memory;
 use super::{Event, Method};
 use crate::error::During;
-use crate::machine;
 use crate::puzzle::{Graph, Metric, Puzzle, Shape};
 use crate::store::{FileSystem, Locking, Storage};
 use crate::table::TableError;
 use crate::temp_dir::{named_temp_dir_in, temp_dir};
-use crate::{Cancel, Error, Stop};
+use crate::{Cancel, Error, Stop, address_space, machine};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use twox_hash::XxHash3_64;
@@ -28,6 +28,8 @@ pub(super) trait Cached: Sized {
     /// The end of the file's name. It changes with the format, so that different releases can share
     /// a directory.
     const EXTENSION: &str;
+    /// The method that needs the file.
+    const METHOD: Method;
 
     /// Opens the file of `puzzle` at `path`, and checks all of it.
     fn open(puzzle: &Puzzle, path: &Path) -> Result<Self, TableError>;
@@ -41,6 +43,8 @@ pub(super) trait Cached: Sized {
 pub(super) struct Cache {
     pub dir: Option<PathBuf>,
     pub threads: usize,
+    /// The most memory to use, if the caller has set that.
+    pub memory: Option<u64>,
     pub cancel: Cancel,
     pub on_event: Box<dyn Fn(Event) + Send + Sync>,
 }
@@ -49,7 +53,8 @@ impl Default for Cache {
     fn default() -> Self {
         Self {
             dir: None,
-            threads: machine::threads(),
+            threads: address_space::threads_that_fit(machine::threads()),
+            memory: None,
             cancel: Cancel::new(),
             on_event: Box::new(|_| {}),
         }
@@ -72,6 +77,11 @@ impl Cache {
         }
         let temporary = temp_dir()?;
         self.get_in(temporary.path(), puzzle)
+    }
+
+    /// The memory for work that starts at this moment.
+    pub fn memory(&self) -> Memory {
+        Memory::new(self.memory, self.threads)
     }
 
     pub fn report(&self, event: Event) {
@@ -111,7 +121,13 @@ impl Cache {
             remove_abandoned_scratch(dir)?;
         }
         let scratch = named_temp_dir_in(dir, SCRATCH_PREFIX).during("write in", dir)?;
-        T::build(puzzle, &path, scratch.path(), self)?;
+        if let Err(error) = T::build(puzzle, &path, scratch.path(), self) {
+            // Work that was refused had not begun, so nothing of it is lost.
+            if !matches!(error, TableError::Run(Error::Unsupported(_))) {
+                self.report(Event::Abandoned(T::METHOD));
+            }
+            return Err(error);
+        }
         T::open(puzzle, &path)
     }
 

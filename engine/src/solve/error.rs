@@ -35,6 +35,19 @@ pub enum SolveError {
         /// The best lower bound on the distance that had been proved.
         at_least: usize,
     },
+    /// The board cannot be solved within the solver's [memory](super::Solver::memory).
+    #[error(
+        "this board is solvable and needs at least {at_least} moves, but there is too little \
+         memory to solve it; allow {}MiB or more",
+        needed.div_ceil(1 << 20)
+    )]
+    #[non_exhaustive]
+    TooLittleMemory {
+        /// The bytes of memory with which the method can do all its work.
+        needed: u64,
+        /// The best lower bound on the distance that had been proved.
+        at_least: usize,
+    },
     /// The board is too far from the goal for a short search, and no other method applies.
     #[error(
         "this board is solvable, but cannot be solved optimally here: its {} distance is at least \

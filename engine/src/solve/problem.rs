@@ -24,4 +24,16 @@ pub(super) enum Wanted {
 pub(super) struct GaveUp {
     /// The search has shown that the board needs at least this many moves.
     pub at_least: usize,
+    /// If it was memory that ran out, the bytes with which that would not happen.
+    pub needs_bytes: Option<u64>,
+}
+
+impl GaveUp {
+    /// The end of a search that has used its budget of work, or has been cancelled.
+    pub fn at(at_least: usize) -> Self {
+        Self {
+            at_least,
+            needs_bytes: None,
+        }
+    }
 }

@@ -10,7 +10,7 @@ use crate::puzzle::cell_map::canonical_puzzle;
 use crate::puzzle::group::Group;
 use crate::puzzle::{Board, Grid, Metric, Puzzle, Shape};
 use crate::table::{SMALL_TABLE_BYTES, Table, TableError};
-use crate::{Cancel, Error, Stop};
+use crate::{Cancel, Error, Stop, address_space};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -27,6 +27,8 @@ const BIDIRECTIONAL_CELLS: usize = 16_000_000;
 /// boards, it gets the larger budget below, with which the search is likely to succeed.
 const SMALL_TWIST_GRAPH_BOARDS: u64 = 1_000_000_000;
 const SMALL_TWIST_GRAPH_CELLS: usize = 8 * BIDIRECTIONAL_CELLS;
+/// Files stay open while other work begins only if that has this much memory beside them.
+const AMPLE_MEMORY: u64 = 1 << 30;
 
 /// A report from a solve that takes a while.
 #[derive(Clone, Copy, Debug)]
@@ -47,6 +49,9 @@ pub enum Event<'a> {
     Damaged(&'a TableError),
     /// The cache directory cannot be written, so a file will be built for this solver alone.
     NotKept(&'a Error),
+    /// The file for this method was not finished. Nothing of it is kept, so the next solve that
+    /// needs it builds it from the start.
+    Abandoned(Method),
     /// IDA* has shown that the board needs at least this many moves.
     Bound(usize),
 }
@@ -127,9 +132,20 @@ impl Solver {
     /// Sets the number of threads. The default is as many as the machine, the cgroup and Slurm
     /// allow.
     pub fn threads(mut self, threads: usize) -> Self {
-        self.cache.threads = threads.max(1);
+        self.cache.threads = address_space::threads_that_fit(threads.max(1));
         // A pool that has already been started has the old number of threads.
         self.pool = None;
+        self
+    }
+
+    /// Sets the most memory to use, in bytes, for building files, for holding them, and for
+    /// searches. The default is half of what the machine, the cgroup and Slurm allow. The solver
+    /// also stays within the limits on [address space](crate::address_space).
+    ///
+    /// With less memory some work takes longer. A board that cannot be solved within it gives an
+    /// error that says how much is needed.
+    pub fn memory(mut self, bytes: u64) -> Self {
+        self.cache.memory = Some(bytes);
         self
     }
 
@@ -202,15 +218,20 @@ impl Solver {
 
     fn solve_by_best_method(&mut self, problem: Problem) -> Result<Solutions, SolveError> {
         let puzzle = problem.puzzle;
-        if let Some(table) = &self.given_table {
+        if let Some(table) = &mut self.given_table {
+            table.map_if_within(|| self.cache.memory().bytes());
             return Ok(solve_from_table(problem, table, &mut self.first_moves)?);
         }
         let small_table = self
             .small_tables
             .entry(puzzle.clone())
             .or_insert_with(|| has_small_table(puzzle).then(|| canonical_puzzle(puzzle)));
-        if let Some(table_puzzle) = small_table {
-            let table = load(&mut self.tables, &self.cache, table_puzzle.clone(), 0)?;
+        if let Some(table_puzzle) = small_table.clone() {
+            if !self.tables.contains_key(&table_puzzle) {
+                self.make_room();
+            }
+            let table = load(&mut self.tables, &self.cache, table_puzzle, 0)?;
+            table.map_if_within(|| self.cache.memory().bytes());
             return Ok(solve_from_table(problem, table, &mut self.first_moves)?);
         }
         match *puzzle.shape() {
@@ -230,21 +251,48 @@ impl Solver {
         let can_use_patterns =
             self.uses_patterns && grid.cells() <= patterns::MAX_CELLS && !is_line(grid);
         if !can_use_patterns {
-            let outcome = taxicab_search::search(problem, grid, STEPS_WITHOUT_PATTERNS);
+            self.make_room();
+            let outcome = self.search_by_taxicab(problem, grid, STEPS_WITHOUT_PATTERNS);
             return self.finish_short_search(problem.puzzle, outcome);
         }
 
         // Databases that are already open are faster than the taxicab search on any board.
         let standard_puzzle = canonical_puzzle(problem.puzzle);
-        let budget = if self.databases.contains_key(&standard_puzzle) {
-            0
-        } else {
-            STEPS_BEFORE_PATTERNS
-        };
-        match taxicab_search::search(problem, grid, budget) {
-            Ok(graph) => Ok(Solutions::new(graph, Method::Search)),
-            Err(GaveUp { at_least }) => self.solve_by_patterns(problem, standard_puzzle, at_least),
+        if self.databases.contains_key(&standard_puzzle) {
+            return self.solve_by_patterns(problem, standard_puzzle, 0);
         }
+        let at_least = match self.search_by_taxicab(problem, grid, STEPS_BEFORE_PATTERNS) {
+            Err(gave_up) if !self.cache.cancel.is_cancelled() => gave_up.at_least,
+            outcome => return self.finish_short_search(problem.puzzle, outcome),
+        };
+
+        self.make_room();
+        let memory = self.cache.memory();
+        let needed = PatternDatabases::least_memory(&standard_puzzle);
+        if memory.permits(needed) {
+            return self.solve_by_patterns(problem, standard_puzzle, at_least);
+        }
+        // The databases do not fit, but a longer taxicab search may still succeed.
+        match self.search_by_taxicab(problem, grid, STEPS_WITHOUT_PATTERNS) {
+            Err(gave_up) if !self.cache.cancel.is_cancelled() => {
+                Err(memory.too_little(needed, gave_up.at_least))
+            }
+            outcome => self.finish_short_search(problem.puzzle, outcome),
+        }
+    }
+
+    fn search_by_taxicab(
+        &self,
+        problem: Problem,
+        grid: Grid,
+        steps: usize,
+    ) -> Result<SolutionGraph, GaveUp> {
+        let budget = taxicab_search::Budget {
+            steps,
+            bytes: self.cache.memory().bytes(),
+            cancel: &self.cache.cancel,
+        };
+        taxicab_search::search(problem, grid, budget)
     }
 
     /// Runs IDA* with the databases of `standard_puzzle`, on a board that is known to need
@@ -289,7 +337,9 @@ impl Solver {
         } else {
             BIDIRECTIONAL_CELLS
         };
-        let outcome = bidirectional::search(problem, budget, &self.cache.cancel);
+        self.make_room();
+        let memory = self.cache.memory().bytes();
+        let outcome = bidirectional::search(problem, budget, memory, &self.cache.cancel);
         self.finish_short_search(puzzle, outcome)
     }
 
@@ -301,13 +351,27 @@ impl Solver {
     ) -> Result<Solutions, SolveError> {
         match outcome {
             Ok(graph) => Ok(Solutions::new(graph, Method::Search)),
-            Err(GaveUp { at_least }) if self.cache.cancel.is_cancelled() => {
+            Err(GaveUp { at_least, .. }) if self.cache.cancel.is_cancelled() => {
                 Err(SolveError::Cancelled { at_least })
             }
-            Err(GaveUp { at_least }) => Err(SolveError::OutOfReach {
+            Err(GaveUp {
+                at_least,
+                needs_bytes: Some(bytes),
+            }) => Err(self.cache.memory().too_little(bytes, at_least)),
+            Err(GaveUp { at_least, .. }) => Err(SolveError::OutOfReach {
                 puzzle: Box::new(puzzle.clone()),
                 at_least,
             }),
+        }
+    }
+
+    /// Closes the open files, unless there is ample memory beside them for any other work.
+    fn make_room(&mut self) {
+        let table_bytes: u64 = self.tables.values().map(Table::bytes).sum();
+        let database_bytes: u64 = self.databases.values().map(PatternDatabases::bytes).sum();
+        if table_bytes + database_bytes + AMPLE_MEMORY > self.cache.memory().bytes() {
+            self.tables.clear();
+            self.databases.clear();
         }
     }
 
@@ -351,7 +415,7 @@ fn start_pool(threads: usize) -> Result<ThreadPool, TableError> {
 
 /// Checks that `board` has the puzzle's number of cells, and reduces its turns modulo the number
 /// of sides, so that boards which look the same compare as equal.
-fn fit_to_puzzle(puzzle: &Puzzle, board: &Board) -> Result<Board, SolveError> {
+pub(crate) fn fit_to_puzzle(puzzle: &Puzzle, board: &Board) -> Result<Board, SolveError> {
     if board.tiles().len() != puzzle.cells() {
         return Err(SolveError::Misfit {
             found: board.tiles().len(),
@@ -385,7 +449,7 @@ fn load<'a, T: Cached>(
     cache: &Cache,
     puzzle: Puzzle,
     at_least: usize,
-) -> Result<&'a T, SolveError> {
+) -> Result<&'a mut T, SolveError> {
     let vacancy = match open_files.entry(puzzle) {
         Entry::Occupied(open) => return Ok(open.into_mut()),
         Entry::Vacant(vacancy) => vacancy,

@@ -38,6 +38,7 @@ pub(super) fn solve(problem: Problem, table: &Table) -> Result<Solutions, TableE
 
 impl Cached for Table {
     const EXTENSION: &str = "v1.table";
+    const METHOD: Method = Method::Table;
 
     fn open(puzzle: &Puzzle, path: &Path) -> Result<Self, TableError> {
         let table = Table::open(path)?;
@@ -56,6 +57,7 @@ impl Cached for Table {
     ) -> Result<(), TableError> {
         let mut request = Request::new(Some(Subject::Puzzle(puzzle.clone())));
         request.options.threads = Some(cache.threads);
+        request.options.memory = cache.memory;
         request.options.cancel = cache.cancel.clone();
         request.on_event = Box::new(|event: &crate::Event| {
             if let crate::Event::Progress(progress) = event {

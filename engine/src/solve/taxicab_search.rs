@@ -11,6 +11,7 @@
 
 use super::problem::{GaveUp, Problem, Wanted};
 use super::solutions::SolutionGraph;
+use crate::Cancel;
 use crate::puzzle::taxicab::goal_cells;
 use crate::puzzle::{Cell, Grid, Path};
 
@@ -22,8 +23,26 @@ const RIGHT: usize = 2;
 const DOWN: usize = 3;
 const DIRECTIONS: usize = 4;
 
-/// Finds the wanted solutions of a problem on `grid`, in at most `budget` steps.
-pub(super) fn search(problem: Problem, grid: Grid, budget: usize) -> Result<SolutionGraph, GaveUp> {
+/// The search looks at its [`Cancel`] flag after this many steps, which take under a millisecond.
+const STEPS_BETWEEN_CHECKS: usize = 1 << 16;
+/// The most memory that one move of a solution takes, in its path and in the graph of solutions.
+const BYTES_PER_MOVE: u64 = 256;
+
+/// What a search may use.
+#[derive(Clone, Copy)]
+pub(super) struct Budget<'a> {
+    pub steps: usize,
+    /// The memory for the solutions. The search itself takes next to none.
+    pub bytes: u64,
+    pub cancel: &'a Cancel,
+}
+
+/// Finds the wanted solutions of a problem on `grid`.
+pub(super) fn search(
+    problem: Problem,
+    grid: Grid,
+    budget: Budget,
+) -> Result<SolutionGraph, GaveUp> {
     let mut search = TaxicabSearch::new(problem, grid, budget);
     let mut detours = 0;
     loop {
@@ -56,7 +75,7 @@ struct StackEntry {
     detours_left: usize,
 }
 
-struct TaxicabSearch {
+struct TaxicabSearch<'a> {
     grid: Grid,
     wanted: Wanted,
     /// The row and column of each cell, which spare the inner loop a division.
@@ -67,11 +86,14 @@ struct TaxicabSearch {
     first_blank: usize,
     /// The taxicab sum of the problem's board.
     taxicab_sum: usize,
-    steps_left: usize,
+    budget: Budget<'a>,
+    steps_taken: usize,
+    /// The number of steps after which the budget is next looked at.
+    next_check: usize,
 }
 
-impl TaxicabSearch {
-    fn new(problem: Problem, grid: Grid, budget: usize) -> Self {
+impl<'a> TaxicabSearch<'a> {
+    fn new(problem: Problem, grid: Grid, budget: Budget<'a>) -> Self {
         let mut coordinates = Vec::with_capacity(grid.cells());
         for row in 0..grid.rows() {
             for col in 0..grid.cols() {
@@ -94,8 +116,21 @@ impl TaxicabSearch {
             homes,
             first_blank,
             taxicab_sum,
-            steps_left: budget,
+            budget,
+            steps_taken: 0,
+            next_check: STEPS_BETWEEN_CHECKS.min(budget.steps),
         }
+    }
+
+    /// Counts some steps, and says whether the search may take them.
+    #[inline]
+    fn take_steps(&mut self, steps: usize) -> bool {
+        self.steps_taken += steps;
+        if self.steps_taken <= self.next_check {
+            return true;
+        }
+        self.next_check = (self.steps_taken + STEPS_BETWEEN_CHECKS).min(self.budget.steps);
+        self.steps_taken <= self.budget.steps && !self.budget.cancel.is_cancelled()
     }
 
     /// The wanted solutions with this many detours, given that there is none with fewer.
@@ -104,6 +139,7 @@ impl TaxicabSearch {
     fn solutions(&mut self, detours: usize) -> Result<Vec<Path>, GaveUp> {
         let length = self.taxicab_sum + 2 * detours;
         let mut paths = Vec::new();
+        let mut solution_bytes = 0;
         // On a large tray a path can be too long for recursion, so the stack is explicit.
         let mut stack = vec![StackEntry {
             blank: self.first_blank,
@@ -114,16 +150,19 @@ impl TaxicabSearch {
             let moves_made = stack.len() - 1;
             let is_solved = moves_made == length;
 
-            // A solution is charged by its length, so that the budget also limits the memory.
+            // A solution is charged by its length, since writing it down takes that long.
             let cost = if is_solved { length + 1 } else { 1 };
-            if cost > self.steps_left {
-                return Err(GaveUp { at_least: length });
+            if !self.take_steps(cost) {
+                return Err(GaveUp::at(length));
             }
-            self.steps_left -= cost;
 
             if is_solved {
-                let cells = stack[1..].iter().map(|entry| Cell(entry.blank as u32));
-                paths.push(Path::through(cells));
+                // Solutions that do not fit are still counted, to tell how much memory would do.
+                solution_bytes += length as u64 * BYTES_PER_MOVE;
+                if solution_bytes <= self.budget.bytes {
+                    let cells = stack[1..].iter().map(|entry| Cell(entry.blank as u32));
+                    paths.push(Path::through(cells));
+                }
                 if self.wanted == Wanted::First {
                     break;
                 }
@@ -150,6 +189,12 @@ impl TaxicabSearch {
                     detours_left: top.detours_left - detours_needed,
                 });
             }
+        }
+        if solution_bytes > self.budget.bytes {
+            return Err(GaveUp {
+                at_least: length,
+                needs_bytes: Some(solution_bytes),
+            });
         }
         Ok(paths)
     }

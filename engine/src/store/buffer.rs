@@ -3,8 +3,8 @@
 //! Their memory is pooled and used again, because having the system map a fresh page costs more
 //! than filling it.
 
+use crate::address_space;
 use memmap2::MmapMut;
-use std::alloc::{Layout, handle_alloc_error};
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex};
 
@@ -49,6 +49,10 @@ impl Buffer {
     pub fn resize(&mut self, len: usize) {
         let capacity = self.memory.as_ref().map_or(0, |memory| memory.len());
         if len > capacity {
+            if self.len == 0 {
+                // There is nothing to copy, so the old memory need not exist beside the new.
+                self.memory = None;
+            }
             let mut larger = map_memory_for(len);
             larger[..self.len].copy_from_slice(self);
             self.memory = Some(larger);
@@ -63,11 +67,16 @@ impl Buffer {
     }
 }
 
-/// Maps memory for `len` bytes, with room to grow. Pages that are never touched cost nothing.
+/// Maps memory for `len` bytes, with room to grow. Pages that are never touched cost nothing,
+/// except against a limit on address space.
 fn map_memory_for(len: usize) -> MmapMut {
-    let capacity = (2 * len).next_power_of_two().max(MIN_CAPACITY);
+    let with_room = match address_space::limit() {
+        Some(_) => len + len / 4,
+        None => (2 * len).next_power_of_two(),
+    };
+    let capacity = with_room.max(MIN_CAPACITY);
     let Ok(memory) = MmapMut::map_anon(capacity) else {
-        handle_alloc_error(Layout::for_value(&capacity));
+        address_space::allocation_failed(capacity);
     };
     #[cfg(target_os = "linux")]
     if len >= HUGE_PAGES_FROM {

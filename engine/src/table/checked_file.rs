@@ -7,13 +7,17 @@
 use super::TableError;
 use crate::error::{During, Error, Result};
 use crate::store::{Caching, FileSystem, Sink, Storage};
+use crate::sweep::Pipeline;
+use crate::{address_space, machine};
 use memmap2::Mmap;
 use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Write;
 use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use twox_hash::XxHash3_64;
@@ -28,6 +32,8 @@ const DESCRIPTION_OFFSET: usize = 24;
 
 /// The header is padded to a multiple of this, so that the payload starts on a page.
 const HEADER_ALIGNMENT: usize = 4096;
+/// A header that claims to be longer than this is damaged, and is not read into memory.
+const MAX_HEADER_BYTES: usize = 16 << 20;
 const PART_BYTES: usize = 1 << 16;
 const CHECKSUM_BYTES: usize = 8;
 
@@ -210,10 +216,15 @@ fn field<const N: usize>(file: &[u8], offset: usize) -> Result<[u8; N], &'static
     }
 }
 
-/// A finished file, mapped for reading. Each part is checked before its first use.
+/// A finished file, open for reading. Each part is checked before its first use.
+///
+/// It is read by system calls, which take no memory however large it is, until it is
+/// [mapped](CheckedFile::map).
 pub(crate) struct CheckedFile {
     path: PathBuf,
-    map: Mmap,
+    file: File,
+    map: Option<Mmap>,
+    file_bytes: u64,
     payload_offset: usize,
     payload_bytes: usize,
     header_checksum: u64,
@@ -224,11 +235,16 @@ pub(crate) struct CheckedFile {
 impl CheckedFile {
     /// Checks a file's header and its length, and returns the file with its description.
     pub fn open<D: DeserializeOwned>(path: &Path, kind: FileKind) -> Result<(Self, D), TableError> {
-        let map = map_plain_file(path)?;
-        if !kind.matches(&map) {
+        let file = open_plain_file(path)?;
+        let file_bytes = file.metadata().during("read", path)?.len();
+        let read_start = |bytes: usize| read_range(&file, path, 0..bytes.min(file_bytes as usize));
+        let fields = read_start(DESCRIPTION_OFFSET)?;
+        if !kind.matches(&fields) {
             return Err(TableError::NotATable { path: path.into() });
         }
-        let header = Header::parse(&map).map_err(|cause| damaged(path, cause))?;
+        let length = field(&fields, DESCRIPTION_LENGTH_OFFSET).map_or(0, u32::from_le_bytes);
+        let start = read_start(header_bytes(length as usize).min(MAX_HEADER_BYTES))?;
+        let header = Header::parse(&start).map_err(|cause| damaged(path, cause))?;
         if header.version != VERSION {
             return Err(TableError::Version {
                 path: path.into(),
@@ -236,18 +252,19 @@ impl CheckedFile {
             });
         }
         let expected_bytes = header.file_bytes();
-        let found_bytes = map.len() as u64;
-        if found_bytes != expected_bytes {
-            let cause = format!("it has {found_bytes} bytes, but should have {expected_bytes}");
+        if file_bytes != expected_bytes {
+            let cause = format!("it has {file_bytes} bytes, but should have {expected_bytes}");
             return Err(damaged(path, cause));
         }
-        let json = &map[DESCRIPTION_OFFSET..][..header.description_bytes];
+        let json = &start[DESCRIPTION_OFFSET..][..header.description_bytes];
         let description = serde_json::from_slice(json)
             .map_err(|error| damaged(path, format!("its description cannot be read ({error})")))?;
 
         let file = Self {
             path: path.into(),
-            map,
+            file,
+            map: None,
+            file_bytes,
             payload_offset: header.payload_offset(),
             payload_bytes: header.payload_bytes as usize,
             header_checksum: header.checksum,
@@ -258,12 +275,18 @@ impl CheckedFile {
         Ok((file, description))
     }
 
+    /// Maps the file into memory, which makes reading faster.
+    pub fn map(&mut self) -> Result<()> {
+        self.map = Some(map(&self.file).during("map", &self.path)?);
+        Ok(())
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }
 
     pub fn file_bytes(&self) -> u64 {
-        self.map.len() as u64
+        self.file_bytes
     }
 
     pub fn payload_bytes(&self) -> usize {
@@ -276,23 +299,45 @@ impl CheckedFile {
     }
 
     /// A part of the payload, after a check of the parts that it lies in.
-    pub fn read(&self, range: Range<usize>) -> Result<&[u8], TableError> {
+    pub fn read(&self, range: Range<usize>) -> Result<Cow<'_, [u8]>, TableError> {
         for chunk_number in range.start / PART_BYTES..range.end.div_ceil(PART_BYTES) {
             self.check_chunk(chunk_number)?;
         }
-        Ok(&self.unchecked_payload()[range])
+        Ok(self.bytes_at(self.payload_offset + range.start, range.len())?)
     }
 
-    /// Checks every part, on all threads.
+    /// Checks every part. A large file is checked on several threads.
     pub fn verify(&self) -> Result<(), TableError> {
-        (0..self.chunk_is_checked.len())
-            .into_par_iter()
-            .try_for_each(|chunk_number| self.check_chunk(chunk_number))
+        const CHUNKS_PER_THREAD: usize = 64;
+        let mut chunks = 0..self.chunk_is_checked.len();
+        if self.chunk_is_checked.iter().all(|it| it.load(Relaxed)) {
+            return Ok(());
+        }
+        let threads = machine::threads().min(chunks.len() / CHUNKS_PER_THREAD);
+        let check = |chunk_number| self.check_chunk(chunk_number);
+        if threads <= 1 {
+            return chunks.try_for_each(check);
+        }
+        // A thread of one of the solver's pools shares the work with that pool.
+        if rayon::current_thread_index().is_some() {
+            return chunks.into_par_iter().try_for_each(check);
+        }
+        let pool = Pipeline::new(address_space::threads_that_fit(threads))?;
+        pool.install(|| Ok(chunks.into_par_iter().try_for_each(check)))?
     }
 
-    /// The whole payload, for a caller who has seen [`CheckedFile::verify`] succeed.
+    /// The whole payload, for a caller who has seen [`CheckedFile::map`] and
+    /// [`CheckedFile::verify`] succeed.
     pub fn unchecked_payload(&self) -> &[u8] {
-        &self.map[self.payload_offset..][..self.payload_bytes]
+        let map = self.map.as_ref().expect("the caller has mapped the file");
+        &map[self.payload_offset..][..self.payload_bytes]
+    }
+
+    fn bytes_at(&self, offset: usize, len: usize) -> Result<Cow<'_, [u8]>> {
+        match &self.map {
+            Some(map) => Ok(map[offset..][..len].into()),
+            None => Ok(read_range(&self.file, &self.path, offset..offset + len)?.into()),
+        }
     }
 
     fn check_chunk(&self, chunk_number: usize) -> Result<(), TableError> {
@@ -302,14 +347,22 @@ impl CheckedFile {
         let payload_end = self.payload_offset + self.payload_bytes;
         let start = self.payload_offset + chunk_number * PART_BYTES;
         let end = payload_end.min(start + PART_BYTES);
-        let stored = &self.map[payload_end + chunk_number * CHECKSUM_BYTES..][..CHECKSUM_BYTES];
-        if chunk_checksum(self.header_checksum, chunk_number, &self.map[start..end]) != stored {
+        let part = self.bytes_at(start, end - start)?;
+        let stored = self.bytes_at(payload_end + chunk_number * CHECKSUM_BYTES, CHECKSUM_BYTES)?;
+        if chunk_checksum(self.header_checksum, chunk_number, &part) != *stored {
             let cause = format!("bytes {start} to {end} fail their checksum");
             return Err(self.damaged_error(cause));
         }
         self.chunk_is_checked[chunk_number].store(true, Relaxed);
         Ok(())
     }
+}
+
+fn read_range(file: &File, path: &Path, range: Range<usize>) -> Result<Vec<u8>> {
+    let mut bytes = vec![0; range.len()];
+    file.read_exact_at(&mut bytes, range.start as u64)
+        .during("read", path)?;
+    Ok(bytes)
 }
 
 fn damaged(path: &Path, cause: impl Into<String>) -> TableError {
@@ -319,15 +372,14 @@ fn damaged(path: &Path, cause: impl Into<String>) -> TableError {
     }
 }
 
-fn map_plain_file(path: &Path) -> Result<Mmap, TableError> {
+fn open_plain_file(path: &Path) -> Result<File, TableError> {
     let unreadable =
         |error| Error::refused(path, format!("{error}; give a table that you can read"));
     // The kind of file is checked first, because opening a named pipe would wait for a writer.
     if !path.metadata().map_err(unreadable)?.is_file() {
         return Err(TableError::NotATable { path: path.into() });
     }
-    let file = File::open(path).map_err(unreadable)?;
-    Ok(map(&file).during("map", path)?)
+    Ok(File::open(path).map_err(unreadable)?)
 }
 
 #[allow(unsafe_code)]

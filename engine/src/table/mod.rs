@@ -72,13 +72,15 @@ impl Description {
     }
 }
 
-/// A finished table, mapped into memory. [`Search::table`](crate::Search::table) builds one.
+/// A finished table, open for reading. [`Search::table`](crate::Search::table) builds one.
 pub struct Table {
     file: CheckedFile,
     description: Description,
     engine: BlockEngine,
     /// The keys of the stored segments, in increasing order.
     keys: Vec<u64>,
+    /// Whether [`Table::map_if_within`] has been called.
+    mapping_is_decided: bool,
 }
 
 impl Table {
@@ -111,6 +113,7 @@ impl Table {
             description,
             engine,
             keys,
+            mapping_is_decided: false,
         })
     }
 
@@ -142,6 +145,16 @@ impl Table {
     /// Checks every byte against its checksum.
     pub fn verify(&self) -> Result<(), TableError> {
         self.file.verify()
+    }
+
+    /// Maps the table into memory if it takes no more than the bytes that `memory` returns. Only the
+    /// first call has an effect.
+    pub(crate) fn map_if_within(&mut self, memory: impl FnOnce() -> u64) {
+        if !self.mapping_is_decided && self.bytes() <= memory() {
+            // Without a map the table works all the same, a little more slowly.
+            let _ = self.file.map();
+        }
+        self.mapping_is_decided = true;
     }
 
     /// The distance modulo 3 of a solvable board of the table's puzzle.

@@ -8,10 +8,31 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// The top-level modules, lowest first. `docs/architecture.md` says what each is for.
-const ORDER: [&str; 23] = [
-    "cancel", "depth", "error", "guard", "machine", "temp_dir", "text", "threads", "puzzle",
-    "store", "sweep", "block", "general", "run", "cluster", "search", "table", "solve", "cycles",
-    "stats", "builder", "testing", "lib",
+const ORDER: [&str; 24] = [
+    "cancel",
+    "depth",
+    "error",
+    "guard",
+    "machine",
+    "address_space",
+    "temp_dir",
+    "text",
+    "threads",
+    "puzzle",
+    "store",
+    "sweep",
+    "block",
+    "general",
+    "run",
+    "cluster",
+    "search",
+    "table",
+    "solve",
+    "cycles",
+    "stats",
+    "builder",
+    "testing",
+    "lib",
 ];
 
 /// Cuts source code into words and single marks. Comments are left out, since a link in the docs

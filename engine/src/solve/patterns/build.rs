@@ -23,19 +23,28 @@ use super::excess::{Row, Word};
 use super::order::{Jump, ORDERS_PER_WORD};
 use super::pattern::{CellSet, Pattern, Placement, cells_of, contains};
 use crate::Cancel;
-use rayon::iter::Either;
 use rayon::prelude::*;
+use std::ops::Range;
 
-/// Computes the database of `pattern`, or returns `None` if the work is cancelled.
+/// Computes some rows of the database of `pattern`, or returns `None` if the work is cancelled.
 ///
 /// `on_progress` is given the share of the placements that have been found.
-pub(super) fn database(
+pub(super) fn rows(
     pattern: &Pattern,
+    kept_rows: Range<usize>,
     cancel: &Cancel,
     on_progress: &dyn Fn(f64),
 ) -> Option<Vec<u8>> {
-    let mut database = vec![0; pattern.database_bytes()];
-    let (mut even_sets, mut odd_sets) = SetGraph::new(pattern).initial_states(&mut database);
+    // These are three large blocks, which the allocator gives back to the system when they are
+    // dropped. It might keep thousands of small ones, and leave no room to map the finished file.
+    let graph = SetGraph::new(pattern);
+    let words = pattern.orders.words.len();
+    let mut database = vec![0; kept_rows.len() * pattern.row_bytes()];
+    let mut fifth_bits = vec![0; kept_rows.len() * words];
+    let mut bitmaps = vec![0; graph.regions() * words];
+
+    let [mut even_sets, mut odd_sets] =
+        graph.initial_states(kept_rows, &mut database, &mut fifth_bits, &mut bitmaps);
     let permuter = BitPermuter::new(pattern);
     let placements = pattern.sets.len() * pattern.orders.words.len() * pattern.orders.bits.len();
 
@@ -60,21 +69,29 @@ pub(super) fn database(
     }
 
     let all_sets = even_sets.into_par_iter().chain(odd_sets);
-    all_sets.for_each(|set| set.row.subtract_taxicab_sums(pattern));
+    all_sets
+        .filter_map(|set| set.row)
+        .for_each(|row| row.subtract_taxicab_sums(pattern));
     Some(database)
+}
+
+/// The number of regions that all of a pattern's sets have together.
+pub(super) fn count_regions(pattern: &Pattern) -> usize {
+    SetGraph::new(pattern).regions()
 }
 
 /// The search's state for one set of cells.
 struct SetState<'a> {
-    regions: Vec<Region>,
-    row: Row<'a>,
+    regions: Vec<Region<'a>>,
+    /// The set's row of the database, if that is one of those to be kept.
+    row: Option<Row<'a>>,
 }
 
-struct Region {
+struct Region<'a> {
     /// The slides that end with the blank in this region.
     slides_in: Vec<SlideIn>,
     /// The orders that have been reached, by word.
-    reached: Vec<Word>,
+    reached: &'a mut [Word],
     /// Whether `reached` grew the last time that this region was written. If it did not, its
     /// neighbours have already taken in all that it holds.
     grew: bool,
@@ -112,11 +129,11 @@ impl SetState<'_> {
             if !region.slides_in.iter().any(|slide| source_of(slide).grew) {
                 continue;
             }
-            reached.copy_from_slice(&region.reached);
+            reached.copy_from_slice(region.reached);
             for slide in &region.slides_in {
                 let source = source_of(slide);
                 if source.grew {
-                    add_after_jump(pattern, permuter, slide.jump, &source.reached, &mut reached);
+                    add_after_jump(pattern, permuter, slide.jump, source.reached, &mut reached);
                 }
             }
             placements_found += self.update_region(index, &reached, distance);
@@ -136,7 +153,9 @@ impl SetState<'_> {
             for region in &self.regions {
                 new_orders &= !region.reached[word];
             }
-            self.row.record(word, new_orders, distance);
+            if let Some(row) = &mut self.row {
+                row.record(word, new_orders, distance);
+            }
             placements_found += new_orders.count_ones() as usize;
             self.regions[index].reached[word] = orders;
             self.regions[index].grew = true;
@@ -251,28 +270,48 @@ impl<'a> SetGraph<'a> {
         }
     }
 
-    /// The states of the even sets and of the odd sets, in which only the solved placement has been
-    /// reached. Each state takes its row of `database`.
-    fn initial_states<'d>(self, database: &'d mut [u8]) -> (Vec<SetState<'d>>, Vec<SetState<'d>>) {
-        let rows = database.par_chunks_mut(self.pattern.row_bytes());
-        rows.zip(&self.sets).partition_map(|(bytes, set)| {
-            let regions = set
-                .regions
-                .iter()
-                .map(|&region| self.initial_region(set.cells, region))
-                .collect();
-            let row = Row::new(set.cells, bytes);
-            let state = SetState { regions, row };
-            if set.parity == 0 {
-                Either::Left(state)
-            } else {
-                Either::Right(state)
-            }
-        })
+    fn regions(&self) -> usize {
+        self.sets.iter().map(|set| set.regions.len()).sum()
     }
 
-    fn initial_region(&self, set: CellSet, region: CellSet) -> Region {
-        let mut reached = vec![0; self.pattern.orders.words.len()];
+    /// The states of the even sets and of the odd sets, in which only the solved placement has been
+    /// reached. Those in `kept_rows` share out `database` and `fifth_bits`, and all regions share
+    /// out `bitmaps`.
+    fn initial_states<'d>(
+        self,
+        kept_rows: Range<usize>,
+        database: &'d mut [u8],
+        fifth_bits: &'d mut [Word],
+        bitmaps: &'d mut [Word],
+    ) -> [Vec<SetState<'d>>; 2] {
+        let words = self.pattern.orders.words.len();
+        let mut rows = database
+            .chunks_mut(self.pattern.row_bytes())
+            .zip(fifth_bits.chunks_mut(words));
+        let mut bitmaps = bitmaps.chunks_mut(words);
+
+        let mut states = [Vec::new(), Vec::new()];
+        for (number, set) in self.sets.iter().enumerate() {
+            let mut regions = Vec::with_capacity(set.regions.len());
+            for (&region, reached) in set.regions.iter().zip(&mut bitmaps) {
+                regions.push(self.initial_region(set.cells, region, reached));
+            }
+            let mut row = None;
+            if kept_rows.contains(&number) {
+                let (bytes, fifth_bits) = rows.next().expect("there is room for each kept row");
+                row = Some(Row::new(set.cells, bytes, fifth_bits));
+            }
+            states[set.parity].push(SetState { regions, row });
+        }
+        states
+    }
+
+    fn initial_region<'d>(
+        &self,
+        set: CellSet,
+        region: CellSet,
+        reached: &'d mut [Word],
+    ) -> Region<'d> {
         let is_solved = set == self.solved.set && contains(region, self.pattern.blank_home);
         if is_solved {
             reached[usize::from(self.solved.word)] = 1 << self.solved.bit;

@@ -27,16 +27,16 @@ pub(super) struct Row<'a> {
     /// The row's part of the database. It holds the low four bits of half of each distance.
     bytes: &'a mut [u8],
     /// The fifth bit of half of each distance, by word.
-    fifth_bits: Vec<Word>,
+    fifth_bits: &'a mut [Word],
 }
 
 impl<'a> Row<'a> {
-    /// `bytes` must be all zeros.
-    pub fn new(set: CellSet, bytes: &'a mut [u8]) -> Self {
+    /// `bytes` and `fifth_bits` must be all zeros.
+    pub fn new(set: CellSet, bytes: &'a mut [u8], fifth_bits: &'a mut [Word]) -> Self {
         Self {
             set,
-            fifth_bits: vec![0; bytes.len() / WORD_BYTES],
             bytes,
+            fifth_bits,
         }
     }
 

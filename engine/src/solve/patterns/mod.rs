@@ -14,6 +14,7 @@
 
 mod build;
 mod excess;
+mod footprint;
 mod ida_star;
 mod order;
 mod pattern;
@@ -27,6 +28,7 @@ use super::cache::{Cache, Cached};
 use crate::puzzle::Puzzle;
 use crate::table::{CheckedFile, CheckedFileWriter, FileKind, TableError};
 use crate::{Error, Stop};
+use footprint::Footprint;
 use order::MAX_TILES;
 use pattern::Pattern;
 use serde::{Deserialize, Serialize};
@@ -79,11 +81,29 @@ fn payload_bytes(patterns: &[Pattern; 2]) -> usize {
     patterns.iter().map(Pattern::database_bytes).sum()
 }
 
+impl PatternDatabases {
+    /// The least memory with which the databases of `puzzle` can be built and then used.
+    pub fn least_memory(puzzle: &Puzzle) -> u64 {
+        let patterns = Description::of(puzzle).patterns();
+        let mut least = payload_bytes(&patterns) as u64;
+        for pattern in &patterns {
+            least = least.max(Footprint::of(pattern).least_memory());
+        }
+        least
+    }
+
+    /// The memory that the open databases take.
+    pub fn bytes(&self) -> u64 {
+        self.file.file_bytes()
+    }
+}
+
 impl Cached for PatternDatabases {
     const EXTENSION: &str = "v1.patterns";
+    const METHOD: Method = Method::Patterns;
 
     fn open(puzzle: &Puzzle, path: &Path) -> Result<Self, TableError> {
-        let (file, description) = CheckedFile::open::<Description>(path, FileKind::Patterns)?;
+        let (mut file, description) = CheckedFile::open::<Description>(path, FileKind::Patterns)?;
         if description != Description::of(puzzle) {
             return Err(file.damaged_error("it holds the patterns of another tray"));
         }
@@ -91,6 +111,7 @@ impl Cached for PatternDatabases {
         if file.payload_bytes() != payload_bytes(&patterns) {
             return Err(file.damaged_error("its length does not fit its patterns"));
         }
+        file.map()?;
         file.verify()?;
         Ok(Self {
             puzzle: puzzle.clone(),
@@ -116,17 +137,21 @@ impl Cached for PatternDatabases {
             total_bytes as u64,
         )?;
 
+        let memory = cache.memory().bytes();
         let mut bytes_written = 0;
         for pattern in &patterns {
-            let on_progress = |share: f64| {
-                let bytes_done = bytes_written as f64 + share * pattern.database_bytes() as f64;
-                cache.report_progress(Method::Patterns, path, bytes_done / total_bytes as f64);
-            };
-            let Some(database) = build::database(pattern, &cache.cancel, &on_progress) else {
-                return Err(Error::Stopped(Stop::Cancelled).into());
-            };
-            file.write(&database)?;
-            bytes_written += database.len();
+            for rows in Footprint::of(pattern).passes(memory) {
+                let pass_bytes = rows.len() * pattern.row_bytes();
+                let on_progress = |share: f64| {
+                    let bytes_done = bytes_written as f64 + share * pass_bytes as f64;
+                    cache.report_progress(Method::Patterns, path, bytes_done / total_bytes as f64);
+                };
+                let Some(bytes) = build::rows(pattern, rows, &cache.cancel, &on_progress) else {
+                    return Err(Error::Stopped(Stop::Cancelled).into());
+                };
+                file.write(&bytes)?;
+                bytes_written += pass_bytes;
+            }
         }
         file.finish()?;
         cache.report_built(Method::Patterns, path);

@@ -1,5 +1,6 @@
 //! Tests the databases against a plain search, and IDA* against the true distances.
 
+use super::footprint::Footprint;
 use super::pattern::{CellSet, Pattern, contains, value_at};
 use super::{IdaStar, PatternDatabases, build};
 use crate::Cancel;
@@ -88,7 +89,8 @@ fn a_database_equals_a_plain_search() {
         (tray(4, 2, 5), &[0, 1, 2, 3, 4, 6, 7]),
     ] {
         let pattern = Pattern::new(puzzle.grid().unwrap(), puzzle.home(), tiles);
-        let database = build::database(&pattern, &Cancel::new(), &|_| {}).unwrap();
+        let all_rows = 0..pattern.sets.len();
+        let database = build::rows(&pattern, all_rows, &Cancel::new(), &|_| {}).unwrap();
         for (cells, distance) in plain_pattern_distances(&puzzle, tiles) {
             let mut taxicab_sum = 0;
             for (&cell, &home) in cells.iter().zip(tiles) {
@@ -99,6 +101,23 @@ fn a_database_equals_a_plain_search() {
             assert_eq!(found, expected, "{puzzle}: {cells:?}");
         }
     }
+}
+
+#[test]
+fn less_memory_takes_more_passes_and_gives_the_same_bytes() {
+    let puzzle = tray(3, 3, 8);
+    let pattern = Pattern::new(puzzle.grid().unwrap(), puzzle.home(), &[0, 1, 2, 3, 4, 5]);
+    let footprint = Footprint::of(&pattern);
+    let build_within = |memory: u64, expected_passes: usize| {
+        let passes = footprint.passes(memory);
+        assert_eq!(passes.len(), expected_passes);
+        let build = |rows| build::rows(&pattern, rows, &Cancel::new(), &|_| {}).unwrap();
+        passes.into_iter().flat_map(build).collect::<Vec<u8>>()
+    };
+    let whole = build_within(u64::MAX, 1);
+    assert_eq!(whole.len(), pattern.database_bytes());
+    assert!(build_within(footprint.least_memory(), 8) == whole);
+    assert!(build_within(footprint.least_memory() + whole.len() as u64 / 2, 2) == whole);
 }
 
 #[test]
