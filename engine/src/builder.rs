@@ -134,6 +134,7 @@ impl<'a> Search<'a> {
 
     /// Sets the most memory to use, in bytes. The default is half of what the machine, the cgroup
     /// and Slurm allow, which the processes of a cluster divide if they share a machine.
+    /// A limit on [address space](crate::address_space) may lower either.
     pub fn memory(mut self, bytes: u64) -> Self {
         self.request.options.memory = Some(bytes);
         self
@@ -311,7 +312,7 @@ impl<'a> Search<'a> {
     /// distances to `path`.
     ///
     /// The file appears whole or not at all. Until then the work lies in a directory beside it,
-    /// whose name ends in `.building`. A long search that was stopped is resumed from there.
+    /// whose name ends in `.building`. A call that was stopped at any point is resumed from there.
     pub fn table(self, path: impl AsRef<Path>) -> Result<Table, TableError> {
         table::build(self.request, path.as_ref())
     }

@@ -12,6 +12,7 @@ mod guards;
 mod layers;
 mod long_runs;
 mod manual;
+mod memory;
 mod output;
 mod remedies;
 mod report;

@@ -53,6 +53,10 @@ pub(crate) enum Guard {
     Bitmaps,
     /// The streams of a new segment agree with each other after they have been encoded.
     NewSegment,
+    /// Each segment of a table has as many marks as its layers have boards.
+    TableMarks,
+    /// The segments of a table keep their fingerprints until they have their checksums.
+    TableBytes,
 }
 
 /// A kind of memory in which a test can flip a bit.
@@ -112,8 +116,10 @@ pub(crate) enum Site {
     OlderBitmap,
     /// The streams and the count of a segment that waits to be encoded.
     NewSegment,
-    /// The sampled boards of a finished layer.
-    Sample,
+    /// Segments of a table that have been merged, and not yet checked.
+    MergedSegments,
+    /// Segments of a table that wait to be written.
+    WaitingSegments,
 }
 
 /// The guards of one call. Outside tests this holds nothing, and all guards are always on.

@@ -9,8 +9,8 @@ mod plan;
 mod request;
 mod verify;
 
-pub(crate) use plan::project;
 pub use plan::{DiskSpeed, Plan, PlannedLayer};
+pub(crate) use plan::{Disks, project};
 pub(crate) use request::Request;
 pub(crate) use verify::examine;
 pub use verify::{Damage, Remedy, Scrutiny, Verdict};

@@ -219,3 +219,43 @@ impl<'a> TaxicabSearch<'a> {
         self.coordinates[to].distance(home) > self.coordinates[from].distance(home)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::notation::parse_board;
+
+    /// Looks for all solutions of a board, with no limit on the steps.
+    fn search_all(text: &str, bytes: u64, cancel: &Cancel) -> Result<SolutionGraph, GaveUp> {
+        let (puzzle, board) = parse_board(text, None).unwrap();
+        let problem = Problem {
+            puzzle: &puzzle,
+            board: &board,
+            goal: &puzzle.goal(),
+            wanted: Wanted::All,
+        };
+        let budget = Budget {
+            steps: usize::MAX,
+            bytes,
+            cancel,
+        };
+        search(problem, puzzle.grid().unwrap(), budget)
+    }
+
+    #[test]
+    fn a_cancelled_search_stops_with_steps_left() {
+        let cancel = Cancel::new();
+        cancel.cancel();
+        let gave_up = search_all("8 6 7/2 5 4/3 0 1", u64::MAX, &cancel).unwrap_err();
+        assert!(gave_up.at_least < 31);
+    }
+
+    #[test]
+    fn solutions_that_do_not_fit_tell_the_memory_that_they_need() {
+        // The board has 40 solutions of 31 moves.
+        let search = |bytes| search_all("8 6 7/2 5 4/3 0 1", bytes, &Cancel::new());
+        let needed = 40 * 31 * BYTES_PER_MOVE;
+        assert_eq!(search(needed - 1).unwrap_err().needs_bytes, Some(needed));
+        assert!(search(needed).is_ok());
+    }
+}

@@ -8,7 +8,7 @@ use rustix::io::Errno;
 use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use tempfile::NamedTempFile;
 
@@ -58,6 +58,17 @@ impl Storage for FileSystem {
 
     fn remove(&self, path: &Path) -> io::Result<()> {
         fs::remove_file(path)
+    }
+
+    fn append(&self, path: &Path, len: u64) -> io::Result<Box<dyn Sink>> {
+        let file = File::options().create(true).append(true).open(path)?;
+        file.set_len(len)?;
+        let path = path.into();
+        Ok(Box::new(AppendedFile { file, path }))
+    }
+
+    fn remove_dir(&self, dir: &Path) -> io::Result<()> {
+        fs::remove_dir(dir)
     }
 
     fn free_space(&self, dir: &Path) -> io::Result<u64> {
@@ -229,6 +240,31 @@ impl Sink for TempFile {
             Ok(_) => Ok(()),
             Err(failure) => Err(failure.error),
         }
+    }
+}
+
+struct AppendedFile {
+    file: File,
+    path: PathBuf,
+}
+
+impl Write for AppendedFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Sink for AppendedFile {
+    fn sync(&mut self) -> io::Result<()> {
+        self.file.sync_all()
+    }
+
+    fn rename(self: Box<Self>, path: &Path) -> io::Result<()> {
+        fs::rename(&self.path, path)
     }
 }
 

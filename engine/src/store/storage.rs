@@ -68,6 +68,19 @@ pub(crate) trait Storage: Send + Sync {
     fn lock(&self, dir: &Path) -> io::Result<Locking>;
     fn dir_id(&self, dir: &Path) -> io::Result<DirId>;
 
+    /// Opens a file for appending, after cutting it to `len` bytes. A missing file is created. The
+    /// file stays when it is dropped, and may be renamed into another directory on the same disk.
+    ///
+    /// Only the merge of a table needs this and [`Storage::remove_dir`].
+    fn append(&self, _path: &Path, _len: u64) -> io::Result<Box<dyn Sink>> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// Removes an empty directory.
+    fn remove_dir(&self, _dir: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
     /// Makes a file `to` with the bytes of `from`, whole or not at all. Its name is durable only
     /// once its directory has been synced. The two may share their room on the disk, so neither
     /// must ever be changed in place.
@@ -114,7 +127,7 @@ pub(crate) trait Source {
     }
 }
 
-/// A temporary file that is open for writing. If it is dropped before it is renamed, it is removed.
+/// A file that is open for writing. A temporary one is removed if it is dropped before it is renamed.
 pub(crate) trait Sink: io::Write {
     /// Makes the bytes durable. After a failure this must not be tried again, because the system
     /// may have dropped the bytes and would then report success.

@@ -1,99 +1,161 @@
-//! Merges the layers of a finished run into the planes of a table.
+//! Merges the layers of a finished run into a table, from front to back.
 //!
-//! The layers and the table use the same perfect hash, so merging is a bitwise OR of whole words:
-//! the layers at depths 1, 4, 7 and so on go into the first plane, and those at depths 2, 5, 8 and
-//! so on into the second. The other layers are not needed.
+//! Worker threads make the segments, and the calling thread appends them in the order of their
+//! keys and commits from time to time. After a commit it deletes each pack whose last segment is
+//! in the table, so the layers shrink about as fast as the table grows.
 //!
-//! The segments are merged in the order of their keys. Each pack is deleted as soon as its last
-//! segment has been written, so the layers shrink faster than the table grows.
+//! When a check fails, all that the merge holds in memory is dropped, and it resumes from its last
+//! commit as a new call would.
 
-use super::{CheckedFileWriter, PLANE_BYTES, segment_bytes};
-use crate::block::{BITS, Block, BlockEngine};
+use super::layers::{Layers, MEMORY_PER_TASK_BYTE};
+use super::partial::{PartialTable, Place, changed};
+use super::planes::SegmentMaker;
+use super::resume::{self, Resumed};
+use super::segment_bytes;
 use crate::error::{Error, Result, Stop};
-use crate::store::{Key, KeyRange, Layer, Pack, Store};
-use crate::threads;
-use crate::{Cancel, Depth, Run};
+use crate::guard::{Checked, Guard, Hardware, Mending, Mendings, Site};
+use crate::store::{Key, Pack};
+use crate::{Event, threads};
 use crossbeam_channel::Sender;
-use std::collections::BTreeSet;
+use std::path::Path;
 use std::time::Instant;
 
 /// The most bytes of the table that one task makes.
 const MAX_TASK_BYTES: usize = 24 << 20;
-/// The memory that a worker may need, as a multiple of the bytes that its task makes. It holds the
-/// task's entries from the packs, which are up to three times that size, two tasks' worth of table,
-/// and the planes being merged, which take a little more than one segment.
-const MEMORY_PER_TASK_BYTE: usize = 8;
 /// A small table is still split into this many tasks for each thread, to keep all threads busy.
 const MIN_TASKS_PER_THREAD: usize = 8;
+/// Packs are deleted only at commits, so there are at least this many, however fast the merge is.
+const MIN_COMMITS: u64 = 64;
+/// Less than this is not worth a commit for the sake of its room.
+const MIN_COMMIT_BYTES: u64 = 4 << 20;
+/// The merge gives up when this many attempts in a row fail a check without getting any further.
+const MAX_ATTEMPTS: usize = 3;
 
-/// The two planes of one block.
-type Planes = [Block; 2];
-
-/// The merge of one run's layers.
+/// One call's merge of the run at `place`.
 pub(super) struct Merge<'a> {
-    engine: &'a BlockEngine,
-    store: Store,
-    /// The layers whose depth is not a multiple of 3.
-    layers: Vec<&'a Layer>,
-    /// The keys of all segments that those layers have, in increasing order.
-    keys: Vec<Key>,
-    threads: usize,
-    segments_per_task: usize,
-    cancel: &'a Cancel,
+    place: Place<'a>,
+    /// The name of the finished table.
+    destination: &'a Path,
     deadline: Option<Instant>,
+    on_event: &'a mut dyn FnMut(&Event),
+    mendings: Mendings,
+    /// Whether the current attempt has committed any segment.
+    has_advanced: bool,
+}
+
+/// What an attempt is working on.
+struct Progress<'a> {
+    table: PartialTable<'a>,
+    /// The key of the last segment that has been appended, if there is one.
+    last_key: Option<Key>,
+    /// The packs that have not been deleted.
+    packs_left: Vec<&'a Pack>,
+    last_commit: Instant,
 }
 
 impl<'a> Merge<'a> {
-    /// Lists the table's segments, and chooses a size of task that fits the memory budget.
-    pub fn plan(run: &'a Run, engine: &'a BlockEngine, deadline: Option<Instant>) -> Result<Self> {
-        // The smallest task is one segment.
-        let min_memory_per_thread = (MEMORY_PER_TASK_BYTE * segment_bytes(engine)) as u64;
-        let store = run.store(min_memory_per_thread)?;
-        let budget = run.options.resources(min_memory_per_thread)?.budget;
-
-        let mut layers = Vec::new();
-        for depth in 0..run.manifest.next_depth().0 {
-            if !depth.is_multiple_of(3) {
-                layers.push(run.layer(Depth(depth))?);
-            }
-        }
-        let keys = keys_of_layers(&store, &layers)?;
-
-        let memory_per_thread = budget.memory as usize / budget.threads;
-        let task_bytes = (memory_per_thread / MEMORY_PER_TASK_BYTE).min(MAX_TASK_BYTES);
-        let segments_per_task = (task_bytes / segment_bytes(engine))
-            .min(keys.len() / (MIN_TASKS_PER_THREAD * budget.threads))
-            .max(1);
-        Ok(Self {
-            engine,
-            store,
-            layers,
-            keys,
-            threads: budget.threads,
-            segments_per_task,
-            cancel: &run.options.cancel,
+    pub fn new(
+        place: Place<'a>,
+        destination: &'a Path,
+        deadline: Option<Instant>,
+        on_event: &'a mut dyn FnMut(&Event),
+    ) -> Self {
+        Self {
+            place,
+            destination,
             deadline,
-        })
-    }
-
-    /// The keys of the segments that the table will hold, in increasing order.
-    pub fn keys(&self) -> &[Key] {
-        &self.keys
-    }
-
-    /// Writes the blocks of all segments, and tells `on_progress` the share that is done.
-    pub fn write(
-        &self,
-        file: &mut CheckedFileWriter,
-        on_progress: &mut dyn FnMut(f64),
-    ) -> Result<()> {
-        let tasks: Vec<&[Key]> = self.keys.chunks(self.segments_per_task).collect();
-        let workers = self.threads.min(tasks.len());
-        let mut packs_left: Vec<&Pack> = Vec::new();
-        for layer in &self.layers {
-            packs_left.extend(layer.packs().iter().map(|pack| &**pack));
+            on_event,
+            mendings: Mendings::default(),
+            has_advanced: false,
         }
+    }
 
+    /// Merges what is left, and gives the table its name.
+    pub fn run(mut self) -> Result<()> {
+        let mut failures = 0;
+        loop {
+            let Err(error) = self.attempt() else {
+                return Ok(());
+            };
+            let has_advanced = std::mem::take(&mut self.has_advanced);
+            let what = match &error {
+                // The last commit may have deleted enough packs to make room.
+                Error::Stopped(Stop::DiskFull(_)) if has_advanced => continue,
+                Error::Stopped(Stop::MemoryFault(what)) => what,
+                Error::Mismatch { what, .. } => what,
+                _ => return Err(error),
+            };
+            failures = if has_advanced { 1 } else { failures + 1 };
+            if failures == MAX_ATTEMPTS {
+                return Err(error);
+            }
+            self.report(&Mending {
+                hardware: Hardware::Memory,
+                what: format!("{what} was wrong, so the merge goes back to its last commit"),
+            });
+        }
+    }
+
+    fn report(&mut self, mending: &Mending) {
+        let line = self.mendings.count(mending);
+        (self.on_event)(&Event::Warning(line));
+    }
+
+    fn attempt(&mut self) -> Result<()> {
+        let Place { options, dir, .. } = self.place;
+        let layers = Layers::open(options, dir)?;
+        for warning in layers.warnings() {
+            (self.on_event)(&Event::Warning(warning.clone()));
+        }
+        if let Some(resumed) = resume::from_log(self.place, &layers)? {
+            return self.complete(&layers, resumed);
+        }
+        resume::start_log(self.place, &layers)?;
+        // The new log is checked against a second reading of the run.
+        drop(layers);
+        let layers = Layers::open(options, dir)?;
+        match resume::from_log(self.place, &layers)? {
+            Some(resumed) => self.complete(&layers, resumed),
+            None => Err(changed("the start of the table")),
+        }
+    }
+
+    fn complete(&mut self, layers: &Layers, resumed: Resumed) -> Result<()> {
+        let Resumed {
+            table,
+            keys,
+            merged,
+        } = resumed;
+        let mut progress = Progress {
+            table,
+            last_key: keys[..merged].last().copied(),
+            packs_left: layers.packs().collect(),
+            last_commit: Instant::now(),
+        };
+        delete_merged_packs(layers, &mut progress)?;
+
+        let outcome = self.append_segments(layers, &keys[merged..], &mut progress);
+        let is_worth_keeping = match &outcome {
+            Err(Error::Stopped(Stop::MemoryFault(_))) => false,
+            Ok(()) | Err(Error::Stopped(_)) => true,
+            Err(_) => false,
+        };
+        if is_worth_keeping && progress.table.may_commit() {
+            self.commit(layers, &mut progress)?;
+        }
+        outcome?;
+        progress.table.finish(self.destination)
+    }
+
+    /// Appends the segments with these `keys`, and commits whenever that is due.
+    fn append_segments(
+        &mut self,
+        layers: &Layers,
+        keys: &[Key],
+        progress: &mut Progress,
+    ) -> Result<()> {
+        let tasks: Vec<&[Key]> = keys.chunks(segments_per_task(layers, keys)).collect();
+        let workers = layers.resources.budget.threads.min(tasks.len());
         std::thread::scope(|scope| {
             // The tasks are dealt to the workers in rotation, and each worker has its own channel.
             // Reading the channels in the same rotation therefore gives the results in order.
@@ -101,7 +163,8 @@ impl<'a> Merge<'a> {
             for worker in 0..workers {
                 let (sender, receiver) = crossbeam_channel::bounded(0);
                 let own_tasks = tasks.iter().copied().skip(worker).step_by(workers);
-                threads::spawn_scoped(scope, "merger", move || self.work(own_tasks, sender))?;
+                let maker = SegmentMaker::new(layers);
+                threads::spawn_scoped(scope, "merger", move || work(maker, own_tasks, sender))?;
                 receivers.push(receiver);
             }
 
@@ -110,20 +173,58 @@ impl<'a> Merge<'a> {
                 let result = receivers[index % workers]
                     .recv()
                     .map_err(|error| Error::Thread(error.to_string()))?;
-                file.write(&result?)?;
-
-                let last_written = keys[keys.len() - 1];
-                for pack in packs_left.extract_if(.., |pack| pack.last <= last_written) {
-                    self.store.delete(pack)?;
+                self.append(result?, &mut progress.table)?;
+                progress.last_key = keys.last().copied();
+                if self.commit_is_due(progress) {
+                    self.commit(layers, progress)?;
                 }
-                on_progress((index + 1) as f64 / tasks.len() as f64);
+                let table = &progress.table;
+                let written = table.committed_bytes() + table.uncommitted_bytes();
+                let share = written as f64 / table.payload_bytes() as f64;
+                (self.on_event)(&Event::TableWritten { share });
             }
             Ok(())
         })
     }
 
+    /// Appends `segments`, and makes sure that they had not changed when the table took their
+    /// checksums. From then on those checksums guard them.
+    fn append(&self, mut segments: Checked<Vec<u8>>, table: &mut PartialTable) -> Result<()> {
+        let guards = self.place.options.guards;
+        guards.expose_bytes(Site::WaitingSegments, segments.unguarded());
+        table.append(&segments)?;
+        let what = "a finished part of the table";
+        guards.require(Guard::TableBytes, segments.is_intact(), what)
+    }
+
+    fn commit_is_due(&self, progress: &Progress) -> bool {
+        let most_bytes = (progress.table.payload_bytes() / MIN_COMMITS).max(MIN_COMMIT_BYTES);
+        progress.table.uncommitted_bytes() >= most_bytes
+            || progress.last_commit.elapsed() >= self.place.options.commit_interval
+    }
+
+    fn commit(&mut self, layers: &Layers, progress: &mut Progress) -> Result<()> {
+        if progress.table.uncommitted_bytes() == 0 {
+            return Ok(());
+        }
+        // The segments are only as good as the records and indexes by which they were made.
+        let guards = self.place.options.guards;
+        let are_intact = progress.packs_left.iter().all(|pack| pack.is_intact());
+        guards.require(Guard::Manifest, are_intact, "the record of a pack")?;
+        layers.store().audit()?;
+        layers.check_claim()?;
+
+        progress.table.commit()?;
+        progress.last_commit = Instant::now();
+        self.has_advanced = true;
+        for mending in layers.store().take_mendings() {
+            self.report(&mending);
+        }
+        delete_merged_packs(layers, progress)
+    }
+
     fn check_for_stop(&self) -> Result<()> {
-        if self.cancel.is_cancelled() {
+        if self.place.options.cancel.is_cancelled() {
             return Err(Error::Stopped(Stop::Cancelled));
         }
         if let Some(deadline) = self.deadline
@@ -133,114 +234,38 @@ impl<'a> Merge<'a> {
         }
         Ok(())
     }
-
-    /// The body of a worker thread. It ends early if its results are not being received any more.
-    fn work<'k>(&self, tasks: impl Iterator<Item = &'k [Key]>, results: Sender<Result<Vec<u8>>>) {
-        let mut blocks = vec![[Block::EMPTY; 2]; self.engine.blocks()];
-        for keys in tasks {
-            let result = self.merge_segments(keys, &mut blocks);
-            if results.send(result).is_err() {
-                break;
-            }
-        }
-    }
-
-    /// Makes the table's bytes for some consecutive segments.
-    ///
-    /// `blocks` is a buffer for one segment, which is empty before and after.
-    fn merge_segments(&self, keys: &[Key], blocks: &mut [Planes]) -> Result<Vec<u8>> {
-        let range = KeyRange {
-            start: keys[0],
-            end: (keys[keys.len() - 1].low() + 1).into(),
-        };
-        let mut extents = Vec::new();
-        for layer in &self.layers {
-            extents.extend(layer.extents(&self.store, range)?);
-        }
-        // This brings together the entries that the different layers have for one segment.
-        extents.sort_by_key(|extent| extent.entry.key);
-        let fetched = self.store.fetch(extents)?;
-
-        let mut output = Vec::with_capacity(keys.len() * segment_bytes(self.engine));
-        let mut extent_index = 0;
-        let extents = fetched.extents();
-        for segment_extents in extents.chunk_by(|a, b| a.entry.key == b.entry.key) {
-            let mut boards_in_layers = 0;
-            for extent in segment_extents {
-                let plane = extent.pack.depth.index() % 3 - 1;
-                let mut add = |_, number: usize, boards: &Block| {
-                    add_marks(&mut blocks[number][plane], boards);
-                };
-                fetched.parse(extent_index, |entry, bytes| {
-                    self.engine.for_each_block(entry, bytes, &mut add)
-                })?;
-                boards_in_layers += extent.entry.states;
-                extent_index += 1;
-            }
-            flush_segment(blocks, boards_in_layers, &mut output)?;
-        }
-        Ok(output)
-    }
 }
 
-/// The keys that any of the layers has an entry for, in increasing order.
-fn keys_of_layers(store: &Store, layers: &[&Layer]) -> Result<Vec<Key>> {
-    let mut keys = BTreeSet::new();
-    for layer in layers {
-        for pack in layer.packs() {
-            keys.extend(store.index(pack)?.iter().map(|entry| entry.key));
-        }
-    }
-    Ok(keys.into_iter().collect())
-}
-
-fn add_marks(plane: &mut Block, boards: &Block) {
-    for (marks, word) in plane.0.iter_mut().zip(&boards.0) {
-        *marks |= word;
-    }
-}
-
-/// Appends a merged segment to `output`, and empties `blocks`.
-///
-/// No board lies in two layers, so each of the `expected_boards` that were merged must have exactly
-/// one mark. Any other count means that the search or the merge went wrong.
-fn flush_segment(blocks: &mut [Planes], expected_boards: u64, output: &mut Vec<u8>) -> Result<()> {
-    let mut marked_boards = 0;
-    for planes in blocks {
-        marked_boards += boards_with_one_mark(planes);
-        for plane in planes {
-            append_plane(plane, output);
-            *plane = Block::EMPTY;
-        }
-    }
-    if marked_boards != expected_boards {
-        return Err(Error::Mismatch {
-            what: "the number of boards that a segment of the table marks".into(),
-            expected: expected_boards.to_string(),
-            found: marked_boards,
-        });
+/// Deletes the packs whose segments are all in the table, which must just have been committed.
+fn delete_merged_packs(layers: &Layers, progress: &mut Progress) -> Result<()> {
+    let is_merged = |pack: &mut &Pack| Some(pack.last) <= progress.last_key && pack.is_intact();
+    for pack in progress.packs_left.extract_if(.., is_merged) {
+        layers.store().delete(pack)?;
     }
     Ok(())
 }
 
-fn boards_with_one_mark([first, second]: &Planes) -> u64 {
-    let mut boards = 0;
-    for (first_word, second_word) in first.0.iter().zip(&second.0) {
-        boards += u64::from((first_word ^ second_word).count_ones());
-    }
-    boards
+/// The size of task that fits the memory, for a merge of the segments with these `keys`.
+fn segments_per_task(layers: &Layers, keys: &[Key]) -> usize {
+    let budget = layers.resources.budget;
+    let memory_per_thread = budget.memory as usize / budget.threads;
+    let task_bytes = (memory_per_thread / MEMORY_PER_TASK_BYTE).min(MAX_TASK_BYTES);
+    (task_bytes / segment_bytes(&layers.engine))
+        .min(keys.len() / (MIN_TASKS_PER_THREAD * budget.threads))
+        .max(1)
 }
 
-/// Appends a plane without the unused bits of its words. A word uses 60 of its 64 bits, so each
-/// pair of words makes 15 whole bytes.
-fn append_plane(plane: &Block, output: &mut Vec<u8>) {
-    const PAIR_BYTES: usize = 2 * BITS / 8;
-    let mut packed = [0; PLANE_BYTES];
-    let (packed_pairs, _) = packed.as_chunks_mut::<PAIR_BYTES>();
-    let (word_pairs, _) = plane.0.as_chunks::<2>();
-    for (bytes, &[low, high]) in packed_pairs.iter_mut().zip(word_pairs) {
-        let pair = u128::from(low) | (u128::from(high) << BITS);
-        bytes.copy_from_slice(&pair.to_le_bytes()[..PAIR_BYTES]);
+/// The body of a worker thread. It ends early if its results are not being received any more.
+fn work<'k>(
+    mut maker: SegmentMaker,
+    tasks: impl Iterator<Item = &'k [Key]>,
+    results: Sender<Result<Checked<Vec<u8>>>>,
+) {
+    for keys in tasks {
+        let result = maker.make(keys);
+        let has_failed = result.is_err();
+        if results.send(result).is_err() || has_failed {
+            break;
+        }
     }
-    output.extend_from_slice(&packed);
 }

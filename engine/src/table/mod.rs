@@ -17,8 +17,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-// This file reads a table. `build` runs the search for one, `merge` turns the search's layers into
-// the payload, and `checked_file` is the container, which pattern databases use too.
+// This file reads a table, and `checked_file` is the container, which pattern databases use too.
+// `build` checks for `room`, runs the search, and has `merge` turn its `layers` into `planes`. Those
+// go into a `partial` table, which has a `commit_log` from which a later call can `resume`.
 //
 // A board is found at its address under the block engine's perfect hash. The payload lists the keys
 // of the segments, and then holds their blocks. A block is two *planes*, each with one bit for each
@@ -26,8 +27,16 @@
 // marks those whose residue is 2.
 mod build;
 mod checked_file;
+mod commit_log;
 mod error;
+mod layers;
 mod merge;
+mod partial;
+mod planes;
+mod resume;
+mod room;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use build::{build, build_in};
 pub(crate) use checked_file::{CheckedFile, CheckedFileWriter, FileKind};
@@ -48,7 +57,7 @@ const KEY_BYTES: usize = size_of::<u64>();
 const BOARDS_PER_BYTE: u64 = 4;
 
 /// A table up to this size counts as small. It is checked whole when it is opened, which takes a
-/// few hundredths of a second, and it is built so quickly that its search is not made resumable.
+/// few hundredths of a second, and it is built in a few seconds.
 pub(crate) const SMALL_TABLE_BYTES: u64 = 128 << 20;
 
 /// The description in the file's header. The names of the fields are part of the format.
@@ -212,13 +221,19 @@ fn segment_bytes(engine: &BlockEngine) -> usize {
     engine.blocks() * BLOCK_BYTES
 }
 
+/// The method and the engine that would search for the table of `puzzle`, if it can have one.
+fn engine_for(puzzle: &Puzzle, layout_options: LayoutOptions) -> Option<(Method, BlockEngine)> {
+    let subject = Subject::Puzzle(puzzle.clone());
+    let method = Method::choose(&subject, EngineChoice::Block, layout_options, None).ok()?;
+    let engine = method.block_engine(&subject, Processor::new(Kernel::Auto).ok()?)?;
+    Some((method, engine))
+}
+
 /// The size of the table of `puzzle` under the layout that these options lead to.
 ///
 /// The estimate is close if half or all of the boards are solvable, and too high otherwise.
 fn estimate_bytes(puzzle: &Puzzle, layout_options: LayoutOptions) -> Option<u64> {
-    let subject = Subject::Puzzle(puzzle.clone());
-    let method = Method::choose(&subject, EngineChoice::Block, layout_options, None).ok()?;
-    let engine = method.block_engine(&subject, Processor::new(Kernel::Auto).ok()?)?;
+    let (method, engine) = engine_for(puzzle, layout_options)?;
     let all_boards: u64 = (1..=engine.perfect_hash().cells() as u64).product();
     let solvable = u64::try_from(Group::of(puzzle).reachable()).ok()?;
 

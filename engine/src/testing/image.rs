@@ -52,6 +52,11 @@ pub struct Image {
     pending: Vec<(PathBuf, Option<Node>)>,
     /// The inodes of the directories that were moved or copied. See [`Image::inode`].
     inodes: BTreeMap<PathBuf, u64>,
+    /// For each file that is appended to in place, how many of its first bytes have been synced.
+    pub synced_lengths: BTreeMap<PathBuf, usize>,
+    /// The old and new names of files that have moved to a directory which has not been synced. A
+    /// move is one step, so the old name lasts until the new one is durable.
+    moves: Vec<(PathBuf, PathBuf)>,
     /// The sequence number of the last commit that the program was told is safely on disk.
     pub durable_commit: u64,
 }
@@ -81,6 +86,35 @@ impl Image {
         {
             apply(&mut self.durable, &path, &node);
         }
+        for (old, _) in self
+            .moves
+            .extract_if(.., |(_, new)| new.parent() == Some(dir))
+        {
+            self.durable.remove(&old);
+        }
+    }
+
+    /// Makes the bytes of a file that is appended to durable, under its name if that is durable.
+    pub fn sync_file(&mut self, path: &Path) {
+        let Some(Node::File { bytes, synced }) = self.names.get_mut(path) else {
+            return;
+        };
+        *synced = true;
+        self.synced_lengths.insert(path.into(), bytes.len());
+        let node = self.names[path].clone();
+        self.pending.retain(|(changed, _)| changed != path);
+        match self.durable.get_mut(path) {
+            Some(durable) => *durable = node,
+            None => self.pending.push((path.into(), Some(node))),
+        }
+    }
+
+    /// Renames a file that is appended to.
+    pub fn move_file(&mut self, old: &Path, new: &Path) {
+        let node = self.names.remove(old);
+        self.synced_lengths.remove(old);
+        self.set(new, node);
+        self.moves.push((old.into(), new.into()));
     }
 
     pub fn bytes(&self, path: &Path) -> Option<&[u8]> {
@@ -184,7 +218,11 @@ impl Image {
             if let Node::File { bytes, synced } = &mut node
                 && !*synced
             {
-                loss.apply(Arc::make_mut(bytes));
+                let bytes = Arc::make_mut(bytes);
+                let safe = self.synced_lengths.get(&path).copied().unwrap_or(0);
+                let mut unsynced = bytes.split_off(safe.min(bytes.len()));
+                loss.apply(&mut unsynced);
+                bytes.extend(unsynced);
                 *synced = true;
             }
             // A directory that is lost takes its files with it.
@@ -198,9 +236,9 @@ impl Image {
         Self {
             durable: names.clone(),
             names,
-            pending: Vec::new(),
             inodes: self.inodes.clone(),
             durable_commit: self.durable_commit,
+            ..Self::default()
         }
     }
 

@@ -242,7 +242,44 @@ impl Storage for Model {
             model: self.clone(),
             path,
             sync_failed: false,
+            is_appended: false,
         }))
+    }
+
+    fn append(&self, path: &Path, len: u64) -> io::Result<Box<dyn Sink>> {
+        let mut state = self.call()?;
+        let path = normalised(path);
+        state.existing_dir(path.parent().unwrap())?;
+        let (mut bytes, synced) = match state.image.names.get(&path) {
+            Some(Node::File { bytes, synced }) => (bytes.to_vec(), *synced),
+            _ => (Vec::new(), false),
+        };
+        bytes.resize(len as usize, 0);
+        state.change(|image| {
+            let safe = image.synced_lengths.entry(path.clone()).or_default();
+            *safe = if synced {
+                bytes.len()
+            } else {
+                bytes.len().min(*safe)
+            };
+            let bytes = Arc::new(bytes);
+            image.set(&path, Some(Node::File { bytes, synced }));
+        });
+        Ok(Box::new(TempFile {
+            model: self.clone(),
+            path,
+            sync_failed: false,
+            is_appended: true,
+        }))
+    }
+
+    fn remove_dir(&self, dir: &Path) -> io::Result<()> {
+        if !self.list(dir)?.is_empty() {
+            return Err(ErrorKind::DirectoryNotEmpty.into());
+        }
+        self.call()?
+            .change(|image| image.set(&normalised(dir), None));
+        Ok(())
     }
 
     fn sync_dir(&self, dir: &Path) -> io::Result<()> {
@@ -350,6 +387,8 @@ struct TempFile {
     path: PathBuf,
     /// After a failed sync, later ones report success but the bytes are not safe, as on Linux.
     sync_failed: bool,
+    /// Whether the file was opened by [`Storage::append`], and so is not temporary.
+    is_appended: bool,
 }
 
 impl TempFile {
@@ -398,7 +437,11 @@ impl Sink for TempFile {
                 return Err(error);
             }
         };
-        self.update(&mut state, |_, synced| *synced = !self.sync_failed);
+        if self.is_appended && !self.sync_failed {
+            state.change(|image| image.sync_file(&self.path));
+        } else {
+            self.update(&mut state, |_, synced| *synced = !self.sync_failed);
+        }
         Ok(())
     }
 
@@ -407,6 +450,10 @@ impl Sink for TempFile {
         let Some(Node::File { bytes, synced }) = state.image.names.get(&self.path).cloned() else {
             return Err(ErrorKind::NotFound.into());
         };
+        if self.is_appended {
+            state.change(|image| image.move_file(&self.path, &normalised(path)));
+            return Ok(());
+        }
         // Only the new name shows what the file is, so this is where a skipped sync takes effect.
         let kind = match COPIES.iter().position(|&copy| copy == file_name(path)) {
             Some(index) => SyncKind::ManifestBytes(index),
@@ -424,7 +471,7 @@ impl Sink for TempFile {
 impl Drop for TempFile {
     fn drop(&mut self) {
         let mut state = self.model.state();
-        if state.image.names.contains_key(&self.path) {
+        if !self.is_appended && state.image.names.contains_key(&self.path) {
             state.change(|image| image.set(&self.path, None));
         }
     }

@@ -165,15 +165,15 @@ fn build_until(puzzle: &Puzzle, path: &Path, should_stop: impl Fn(&Event) -> boo
 }
 
 #[test]
-fn a_stop_leaves_the_old_file_and_a_long_search_to_resume() {
+fn a_stop_leaves_the_old_file_and_the_work_to_resume() {
     let dir = tempfile::tempdir().unwrap();
     let path = dir.path().join("table");
     fs::write(&path, "old").unwrap();
 
-    // A small table leaves no work behind.
+    // The work on a small table is kept too, but it gives way to another table.
     let is_merging = |event: &Event| matches!(event, Event::TableWritten { .. });
     build_until(&tray(2, 5), &path, is_merging);
-    assert_eq!(names_in(dir.path()), ["table"]);
+    assert_eq!(names_in(dir.path()), ["table", "table.building"]);
 
     // The table of a ring of 14 cells is estimated to be large, though its layers are tiny.
     let ring = naive::graph(14, (0..14).map(|vertex| (vertex, (vertex + 1) % 14, 0)), 1);

@@ -4,7 +4,7 @@ use crate::naive;
 use crate::solving::{replay, shuffled};
 use puzgraph_engine::cycles::{self, CycleError, Plan, Tour};
 use puzgraph_engine::puzzle::{Board, Cell, Puzzle};
-use puzgraph_engine::solve::{Parity, Solver};
+use puzgraph_engine::solve::{Parity, SolveError, Solver};
 
 /// Replays a tour, checks that it cycles its three tiles and moves no other, and returns its end.
 fn replay_tour(puzzle: &Puzzle, board: &Board, tour: &Tour) -> Board {
@@ -96,4 +96,23 @@ fn a_solvable_odd_permutation_is_not_solved_by_three_cycles() {
     let swapped = Board::new(vec![2, 1, 3, 4, 5, 0]).unwrap();
     let refused = cycles::solve(&mut Solver::new(), &torus, &swapped, &torus.goal());
     assert!(matches!(refused, Err(CycleError::NotByCycles(_))));
+}
+
+#[test]
+fn a_board_that_does_not_fit_is_an_error_and_whole_turns_do_not_count() {
+    let puzzle = Puzzle::tray(3, 3).unwrap();
+    let goal = puzzle.goal();
+    let mut solver = Solver::new();
+    let small = Puzzle::tray(2, 2).unwrap().goal();
+    for (board, goal) in [(&small, &goal), (&goal, &small)] {
+        assert!(matches!(
+            cycles::solve(&mut solver, &puzzle, board, goal),
+            Err(CycleError::Solve(SolveError::Misfit { found: 4, .. }))
+        ));
+    }
+
+    // A tile of a tray has one side, so any number of turns leaves it as it was.
+    let turned = goal.clone().with_turns(vec![3, 0, 0, 0, 0, 0, 0, 0, 0]);
+    let plan = cycles::solve(&mut solver, &puzzle, &turned.unwrap(), &goal);
+    assert!(plan.unwrap().unwrap().path().is_empty());
 }

@@ -15,7 +15,7 @@ const TRIAL_FILE_BYTES: usize = 16 << 20;
 const MAX_TRIAL_FILES: u64 = 64;
 
 /// The file systems that the packs of a search would go to.
-pub(super) struct Disks {
+pub(crate) struct Disks {
     /// The existing directories on each disk. A pool of disks counts as one.
     dirs_by_disk: BTreeMap<DiskName, Vec<PathBuf>>,
 }

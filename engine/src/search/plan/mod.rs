@@ -21,6 +21,7 @@ mod timing;
 mod warning;
 
 pub use disks::DiskSpeed;
+pub(crate) use disks::Disks;
 pub(crate) use projection::project;
 pub(super) use warning::disk_warning;
 

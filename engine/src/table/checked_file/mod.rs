@@ -4,18 +4,22 @@
 //! each 64 KiB part of the payload. With a checksum for each part, a reader of a huge table
 //! checks only the few parts that it touches. `docs/tables.md` gives the exact bytes.
 
+mod writer;
+
+pub(crate) use writer::CheckedFileWriter;
+pub(super) use writer::{Checksummer, NewHeader};
+
 use super::TableError;
 use crate::error::{During, Error, Result};
-use crate::store::{Caching, FileSystem, Sink, Storage};
+use crate::store::{Caching, Storage};
 use crate::sweep::Pipeline;
 use crate::{address_space, machine};
 use memmap2::Mmap;
 use rayon::prelude::*;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::Write;
+use std::io::ErrorKind;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
@@ -28,16 +32,16 @@ const VERSION: u32 = 1;
 const VERSION_OFFSET: usize = 8;
 const DESCRIPTION_LENGTH_OFFSET: usize = 12;
 const PAYLOAD_LENGTH_OFFSET: usize = 16;
-const DESCRIPTION_OFFSET: usize = 24;
+pub(super) const DESCRIPTION_OFFSET: usize = 24;
 
 /// The header is padded to a multiple of this, so that the payload starts on a page.
 const HEADER_ALIGNMENT: usize = 4096;
 /// A header that claims to be longer than this is damaged, and is not read into memory.
 const MAX_HEADER_BYTES: usize = 16 << 20;
-const PART_BYTES: usize = 1 << 16;
+pub(super) const PART_BYTES: usize = 1 << 16;
 const CHECKSUM_BYTES: usize = 8;
 
-type Checksum = [u8; CHECKSUM_BYTES];
+pub(super) type Checksum = [u8; CHECKSUM_BYTES];
 
 /// What a file holds.
 #[derive(Clone, Copy)]
@@ -79,89 +83,6 @@ pub(super) fn parent_dir(path: &Path) -> &Path {
     match path.parent() {
         Some(parent) if !parent.as_os_str().is_empty() => parent,
         _ => Path::new("."),
-    }
-}
-
-/// Writes a file from start to end. The file has a temporary name until it is whole.
-pub(crate) struct CheckedFileWriter {
-    path: PathBuf,
-    file: Box<dyn Sink>,
-    header_checksum: u64,
-    /// A copy of what has been written of the current part.
-    current_chunk: Vec<u8>,
-    /// The checksums of the parts before it.
-    checksums: Vec<Checksum>,
-}
-
-impl CheckedFileWriter {
-    /// Begins the file that will be at `path`. Until it is finished it lies in the directory
-    /// `scratch`, which must be on the same disk.
-    pub fn create(
-        path: &Path,
-        scratch: &Path,
-        kind: FileKind,
-        description: &impl Serialize,
-        payload_bytes: u64,
-    ) -> Result<Self> {
-        let description = serde_json::to_vec(description)
-            .map_err(std::io::Error::from)
-            .during("describe", path)?;
-        let mut header = kind.magic().to_vec();
-        header.extend(VERSION.to_le_bytes());
-        header.extend((description.len() as u32).to_le_bytes());
-        header.extend(payload_bytes.to_le_bytes());
-        header.extend(&description);
-        header.resize(header_bytes(description.len()) - CHECKSUM_BYTES, 0);
-        let header_checksum = XxHash3_64::oneshot(&header);
-        header.extend(header_checksum.to_le_bytes());
-
-        let mut file = FileSystem
-            .create_temp(scratch, Caching::Cached)
-            .during("write in", scratch)?;
-        file.write_all(&header).during("write", path)?;
-        Ok(Self {
-            path: path.into(),
-            file,
-            header_checksum,
-            current_chunk: Vec::new(),
-            checksums: Vec::new(),
-        })
-    }
-
-    /// Appends to the payload.
-    pub fn write(&mut self, mut bytes: &[u8]) -> Result<()> {
-        self.file.write_all(bytes).during("write", &self.path)?;
-        while !bytes.is_empty() {
-            let room = PART_BYTES - self.current_chunk.len();
-            let (part, rest) = bytes.split_at(bytes.len().min(room));
-            self.current_chunk.extend_from_slice(part);
-            if self.current_chunk.len() == PART_BYTES {
-                self.end_chunk();
-            }
-            bytes = rest;
-        }
-        Ok(())
-    }
-
-    fn end_chunk(&mut self) {
-        let chunk_number = self.checksums.len();
-        let checksum = chunk_checksum(self.header_checksum, chunk_number, &self.current_chunk);
-        self.checksums.push(checksum);
-        self.current_chunk.clear();
-    }
-
-    /// Appends the checksums and gives the file its name. The content is made durable before the
-    /// name, so that a power cut cannot leave a part of the file under that name.
-    pub fn finish(mut self) -> Result<()> {
-        if !self.current_chunk.is_empty() {
-            self.end_chunk();
-        }
-        let checksums = self.checksums.as_flattened();
-        self.file.write_all(checksums).during("write", &self.path)?;
-        self.file.sync().during("write", &self.path)?;
-        self.file.rename(&self.path).during("create", &self.path)?;
-        let dir = parent_dir(&self.path);
-        FileSystem.sync_dir(dir).during("sync", dir)
     }
 }
 
@@ -213,6 +134,35 @@ fn field<const N: usize>(file: &[u8], offset: usize) -> Result<[u8; N], &'static
     match file.get(offset..).and_then(|rest| rest.first_chunk()) {
         Some(&bytes) => Ok(bytes),
         None => Err("it ends inside its header"),
+    }
+}
+
+/// The size of the payload according to the first `bytes` of a file, which have not been checked.
+pub(super) fn claimed_payload_bytes(bytes: &[u8]) -> u64 {
+    field(bytes, PAYLOAD_LENGTH_OFFSET).map_or(0, u64::from_le_bytes)
+}
+
+/// The description of the file at `path`, if it is there, has the right length, and has a header
+/// with this checksum.
+pub(super) fn description_if<D: DeserializeOwned>(
+    storage: &dyn Storage,
+    path: &Path,
+    header_checksum: u64,
+) -> Result<Option<D>> {
+    let file = match storage.open(path, Caching::Cached) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        opened => opened.during("read", path)?,
+    };
+    let file_bytes = file.len().during("read", path)?;
+    let len = file_bytes.min(MAX_HEADER_BYTES as u64) as usize;
+    let mut start = vec![0; len];
+    file.fill_at(0, &mut start, len).during("read", path)?;
+    match Header::parse(&start) {
+        Ok(header) if header.checksum == header_checksum && header.file_bytes() == file_bytes => {
+            let json = &start[DESCRIPTION_OFFSET..][..header.description_bytes];
+            Ok(serde_json::from_slice(json).ok())
+        }
+        _ => Ok(None),
     }
 }
 
