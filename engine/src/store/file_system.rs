@@ -260,7 +260,7 @@ impl Write for AppendedFile {
 
 impl Sink for AppendedFile {
     fn sync(&mut self) -> io::Result<()> {
-        self.file.sync_all()
+        sync(&self.file)
     }
 
     fn rename(self: Box<Self>, path: &Path) -> io::Result<()> {

@@ -4,7 +4,7 @@ use crate::naive;
 use puzgraph_engine::puzzle::{Builtin, Cell, Metric, Puzzle};
 use puzgraph_engine::{Depth, Run, Scrutiny, Search, State};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 /// A copy of a stored run, which may be changed.
@@ -105,5 +105,39 @@ fn a_general_run_of_format_1_resumes_from_inside_a_layer() {
                 .unwrap();
             assert_eq!(boards(depth), layers[depth as usize]);
         }
+    }
+}
+
+#[test]
+fn a_run_of_each_format_resumes_from_inside_a_layer_with_all_guards() {
+    let tray = Puzzle::tray(2, 5).unwrap();
+    let puzzle = tray.with_metric(Metric::Multi).unwrap();
+    let layers = naive::layers(&puzzle, &puzzle.goal(), 9);
+    // Each sample was stopped in layer 6. Format 1 has no edges, so its first balanced layer is 6,
+    // whose edges are counted while layer 7 is built.
+    for (name, balanced_layers) in [
+        ("block-2x5.v1", 3),
+        ("block-2x5.v2", 9),
+        ("general-2x5.v2", 9),
+    ] {
+        let dir = sample(name);
+        let search = || Search::resume(dir.path());
+        assert_eq!(search().verify(Scrutiny::Stored).unwrap().damage, []);
+        let summary = search().max_depth(9).run().unwrap();
+        assert_eq!(summary.checks.balanced_layers, balanced_layers, "{name}");
+
+        // The new packs have parity, which mends a flipped bit.
+        let mut paths = fs::read_dir(dir.path())
+            .unwrap()
+            .map(|it| it.unwrap().path());
+        let is_newest = |path: &PathBuf| path.to_string_lossy().contains("/0009-");
+        let newest = paths.find(is_newest).unwrap();
+        let mut bytes = fs::read(&newest).unwrap();
+        bytes[100] ^= 4;
+        fs::write(&newest, bytes).unwrap();
+        let verdict = search().repair(Scrutiny::Stored).unwrap();
+        assert_eq!(verdict.summary.provenance.mendings.disk, 1, "{name}");
+        let run = Run::open(dir.path()).unwrap();
+        assert_eq!(crate::search::boards(&run, Depth(9)), layers[9], "{name}");
     }
 }
