@@ -3,7 +3,9 @@
 //! The bitmap remembers which of its cache lines have been written, and reads only those when it is
 //! emptied. Reading a line also clears it, so the whole bitmap never has to be cleared.
 
-use super::Rank;
+use super::sum::Sum;
+use super::{Rank, wrapping_add};
+use crate::guard::{Guards, Site};
 use crate::store::{Buffer, Pool};
 use std::hint::select_unpredictable;
 use std::ops::Range;
@@ -31,8 +33,9 @@ pub(super) struct Bitmap<R> {
     /// The number of ranks in the window.
     len: R,
     bytes: Buffer,
-    /// For each line, whether it may have a bit set.
-    dirty: Vec<bool>,
+    /// For each line, zero if it has no bit set. These are not `bool`s, because a flipped bit would
+    /// make a `bool` invalid.
+    dirty: Vec<u8>,
     /// No line before this one is dirty.
     next_line: usize,
 }
@@ -58,42 +61,91 @@ impl<R: Rank> Bitmap<R> {
         // copying them if it has to grow.
         self.bytes.resize(0);
         self.bytes.resize(lines * LINE_BYTES);
-        self.dirty.resize(lines, false);
+        self.dirty.resize(lines, 0);
     }
 
     pub fn window(&self) -> Range<R> {
         self.start..self.start + self.len
     }
 
-    /// Inserts the ranks that lie in the window, and appends the others to `outside`.
-    pub fn insert(&mut self, ranks: &[R], outside: &mut Vec<R>) {
+    pub fn has_window(&self) -> bool {
+        self.len != R::small(0)
+    }
+
+    /// Inserts the ranks that lie in the window. It appends the others to `rest`, and also those
+    /// whose bit was already set.
+    pub fn insert(&mut self, ranks: &[R], rest: &mut Vec<R>) {
         // Local copies of the fields can stay in registers during the loop.
         let start = self.start;
         let len = self.len;
         let bytes = &mut self.bytes[..];
         let dirty = &mut self.dirty[..];
-        for &rank in ranks {
-            // A rank below the window wraps round to a large offset, so one test covers both ends.
-            let offset = rank.minus(start);
-            if offset < len {
-                let bit = offset.low() as usize;
-                bytes[bit / 8] |= 1 << (bit % 8);
-                dirty[bit / LINE_BITS] = true;
-            } else {
-                outside.push(rank);
+        // Whether a bit is set cannot be predicted, and takes a slow load to find out. So the
+        // answers for 64 ranks are only noted at first, which lets their loads overlap.
+        for batch in ranks.chunks(64) {
+            let mut for_rest = 0u64;
+            for (i, &rank) in batch.iter().enumerate() {
+                // A rank below the window wraps round to a large offset, so one test covers both
+                // ends.
+                let offset = rank.minus(start);
+                if offset < len {
+                    let bit = offset.low() as usize;
+                    let byte = bytes[bit / 8];
+                    bytes[bit / 8] = byte | 1 << (bit % 8);
+                    dirty[bit / LINE_BITS] = 1;
+                    for_rest |= u64::from(byte >> (bit % 8) & 1) << i;
+                } else {
+                    for_rest |= 1 << i;
+                }
+            }
+            while for_rest != 0 {
+                rest.push(batch[for_rest.trailing_zeros() as usize]);
+                for_rest &= for_rest - 1;
             }
         }
         self.next_line = 0;
     }
 
-    /// Removes ranks, all of which must lie in the window.
-    pub fn remove(&mut self, ranks: &[R]) {
+    /// Removes ranks, and returns the sum of those that were there.
+    pub fn remove(&mut self, ranks: &[R]) -> Sum<R> {
         let start = self.start;
         let bytes = &mut self.bytes[..];
+        let mut removed = Sum::zero();
         for &rank in ranks {
             let bit = rank.minus(start).low() as usize;
-            bytes[bit / 8] &= !(1 << (bit % 8));
+            if let Some(byte) = bytes.get_mut(bit / 8) {
+                removed.push_if(*byte >> (bit % 8) & 1 == 1, rank);
+                *byte &= !(1 << (bit % 8));
+            }
         }
+        removed
+    }
+
+    /// A test of whether a rank lies in the window and has its bit clear.
+    pub fn lacks(&self) -> impl Fn(R) -> bool {
+        let start = self.start;
+        let len = self.len;
+        let bytes = &self.bytes[..];
+        move |rank| {
+            let offset = rank.minus(start);
+            let is_inside = offset < len;
+            let bit = select_unpredictable(is_inside, offset.low() as usize, 0);
+            is_inside & (bytes[bit / 8] >> (bit % 8) & 1 == 0)
+        }
+    }
+
+    /// Lets a test flip any bit of the window.
+    pub fn expose(&mut self, site: Site, guards: Guards) {
+        guards.expose_bytes(site, &mut self.bytes);
+    }
+
+    /// Lets a test flip a bit in the flag of a dirty line.
+    pub fn expose_flags(&mut self, guards: Guards) {
+        guards.expose(Site::BitmapFlags, |random| {
+            if let Some(flag) = self.dirty.iter_mut().find(|flag| **flag != 0) {
+                *flag ^= 1 << (random % 2);
+            }
+        });
     }
 
     /// Moves the lowest ranks to the end of `out`, in ascending order, until `out` holds at least
@@ -114,7 +166,7 @@ impl<R: Rank> Bitmap<R> {
             let Some(line) = self.next_dirty_line() else {
                 break;
             };
-            self.dirty[line] = false;
+            self.dirty[line] = 0;
             let (lines, _) = self.bytes.as_chunks_mut::<LINE_BYTES>();
             let line_bytes = std::mem::replace(&mut lines[line], [0; LINE_BYTES]);
             let (line_words, _) = line_bytes.as_chunks::<8>();
@@ -134,7 +186,7 @@ impl<R: Rank> Bitmap<R> {
     #[inline]
     fn next_dirty_line(&mut self) -> Option<usize> {
         let rest = &self.dirty[self.next_line..];
-        let Some(clean_lines) = rest.iter().position(|&dirty| dirty) else {
+        let Some(clean_lines) = rest.iter().position(|&dirty| dirty != 0) else {
             self.next_line = self.dirty.len();
             return None;
         };
@@ -163,6 +215,6 @@ fn append_ranks<R: Rank>(window_start: R, batch: &Batch, words: usize, out: &mut
         let word_is_done = higher_bits == 0;
         bits = select_unpredictable(word_is_done, batch[index + 1].bits, higher_bits);
         index += usize::from(word_is_done);
-        window_start + R::small(offset)
+        wrapping_add(window_start, R::small(offset))
     }));
 }

@@ -9,6 +9,7 @@ use super::States;
 use super::digits::Digits;
 use super::sliding::Sliding;
 use crate::Depth;
+use crate::guard::Guards;
 use crate::puzzle::{Metric, Puzzle, Shape};
 
 /// With up to this many cells there are too few segments for a layer to be spread thinly over them.
@@ -47,7 +48,7 @@ fn estimate_layer_size(puzzle: &Puzzle, depth: Depth) -> Option<f64> {
     let mut current = vec![states.start()];
     for next_depth in 1..=depth.0.min(TRIAL_LIMIT as u32) {
         let mut next = Vec::new();
-        states.expand(&current, &mut next).ok()?;
+        states.expand(&current, &mut next, Guards::default()).ok()?;
         next.sort_unstable();
         next.dedup();
         next.retain(|rank| {

@@ -13,16 +13,27 @@
 //! tails               e8 03
 //! ```
 //!
+//! A chunk of a spill may hold a rank several times. It begins with the byte [`WITH_REPEATS`], and
+//! its gaps are the plain differences, so that a repeat is a gap of 0.
+//!
 //! `docs/general-engine.md` specifies the format.
 
+use super::plan::MAX_LIST_LEN;
+use super::sum::{Sum, flip_bit};
 use super::{Rank, U192, key, wrapping_add};
 use crate::error::Malformed;
-use crate::store::{Draft, Entry};
+use crate::guard::{Guards, Site};
+use crate::store::{Draft, Entry, Stage};
 use std::hint::select_unpredictable;
 use zstd::zstd_safe::{self, CCtx, CParameter, DCtx, ParamSwitch};
 
-/// The most ranks in a chunk.
+/// The most ranks in a chunk, without the repeats of its last.
 pub(super) const MAX_CHUNK_LEN: usize = 1 << 14;
+/// The most ranks in a chunk with repeats. All repeats of a rank come from one job's list, which
+/// never grows to twice its limit with them.
+const MAX_LEN_WITH_REPEATS: usize = 2 * MAX_LIST_LEN;
+/// The first byte of a chunk that may have repeats. No zstd frame begins with it.
+const WITH_REPEATS: u8 = 0;
 /// A gap below this is short. The heads from this one up stand for tails of 1 to 24 bytes.
 const MIN_LONG_GAP: u8 = 232;
 /// Gaps are handled in batches of this many. A batch of short gaps takes a faster loop.
@@ -82,26 +93,29 @@ impl<R: Rank> Codec<R> {
         }
     }
 
-    /// Adds a chunk of 1 to [`MAX_CHUNK_LEN`] ascending ranks to a pack, as one entry.
-    pub fn push(&mut self, ranks: &[R], draft: &mut Draft) {
+    /// Adds a chunk of ascending ranks to a pack, as one entry. Only in a spill may ranks repeat.
+    pub fn push(&mut self, ranks: &[R], stage: Stage, draft: &mut Draft, guards: Guards) {
         let first = key(ranks[0]);
         let last = key(ranks[ranks.len() - 1]);
-        let bytes = self.encode(ranks);
+        let content = content_of(Sum::of(ranks));
+        self.encode(ranks, stage == Stage::Spill);
+        guards.expose_bytes(Site::Encoder, &mut self.compressed);
         draft.push(first, last, ranks.len() as u64, |pack| {
-            pack.extend_from_slice(bytes);
-            None
+            pack.extend_from_slice(&self.compressed);
+            Some(content)
         });
     }
 
-    fn encode(&mut self, ranks: &[R]) -> &[u8] {
+    fn encode(&mut self, ranks: &[R], may_repeat: bool) -> &[u8] {
+        let least_step = R::small(least_step(may_repeat));
         let gaps = ranks.len() - 1;
         let (heads, tails) = room_for_gaps::<R>(&mut self.uncompressed, gaps).split_at_mut(gaps);
         let mut tails_len = 0;
         for (batch, heads) in heads.chunks_mut(BATCH_LEN).enumerate() {
             let first = batch * BATCH_LEN;
             let ranks = &ranks[first..=first + heads.len()];
-            if !try_write_short_gaps(ranks, heads) {
-                tails_len = write_gaps(ranks, heads, tails, tails_len);
+            if !try_write_short_gaps(ranks, least_step, heads) {
+                tails_len = write_gaps(ranks, least_step, heads, tails, tails_len);
             }
         }
         let level = if tails_len > gaps / 2 {
@@ -111,6 +125,9 @@ impl<R: Rank> Codec<R> {
         };
         self.compress(gaps + tails_len, level)
             .expect("zstd has valid parameters and room for its worst case");
+        if may_repeat {
+            self.compressed.insert(0, WITH_REPEATS);
+        }
         &self.compressed
     }
 
@@ -125,10 +142,33 @@ impl<R: Rank> Codec<R> {
         compressor.compress2(&mut self.compressed, &self.uncompressed[..len])
     }
 
-    /// Decodes the chunk of `entry`. However damaged the bytes are, any ranks that this returns
-    /// ascend strictly from the entry's first key to its last, and are below `bound`.
-    pub fn decode(&mut self, entry: &Entry, bytes: &[u8], bound: R) -> Result<&[R], Malformed> {
-        if !(1..=MAX_CHUNK_LEN as u64).contains(&entry.states)
+    /// The ranks of the chunk that was last decoded.
+    pub fn ranks(&self) -> &[R] {
+        &self.ranks
+    }
+
+    /// Lets a test flip a bit of those ranks.
+    pub fn expose_ranks(&mut self, guards: Guards) {
+        guards.expose(Site::DecodedRanks, |random| {
+            flip_bit(&mut self.ranks, random);
+        });
+    }
+
+    /// Decodes the chunk of `entry`, and returns the sum of its [ranks](Codec::ranks) as they were
+    /// computed. However damaged the bytes are, if this succeeds the ranks ascend from the entry's
+    /// first key to its last, and are below `bound`.
+    pub fn decode(
+        &mut self,
+        entry: &Entry,
+        bytes: &[u8],
+        bound: R,
+        guards: Guards,
+    ) -> Result<Sum<R>, Malformed> {
+        let (may_repeat, frame, max_len) = match bytes {
+            [WITH_REPEATS, frame @ ..] => (true, frame, MAX_LEN_WITH_REPEATS),
+            frame => (false, frame, MAX_CHUNK_LEN),
+        };
+        if !(1..=max_len as u64).contains(&entry.states)
             || entry.key > entry.last
             || entry.last >= key(bound)
         {
@@ -136,15 +176,19 @@ impl<R: Rank> Codec<R> {
         }
         let gaps = entry.states as usize - 1;
         let uncompressed = room_for_gaps::<R>(&mut self.uncompressed, gaps);
-        let Ok(len) = self.decompressor.decompress(uncompressed, bytes) else {
+        let Ok(len) = self.decompressor.decompress(uncompressed, frame) else {
             return Err(Malformed("it is not a zstd frame of gaps"));
         };
+        guards.expose_bytes(Site::Decoder, &mut uncompressed[..len]);
         let (heads, tails) = uncompressed.split_at(gaps);
+        let least_step = least_step(may_repeat);
+        let ascends = |rank: R, next: R| (rank < next) | (may_repeat & (rank == next));
 
         let mut rank = R::narrow(entry.key.0);
-        self.ranks.resize(self.ranks.len().max(gaps + 1), rank);
-        let ranks = &mut self.ranks[..=gaps];
+        self.ranks.resize(gaps + 1, rank);
+        let ranks = &mut self.ranks[..];
         ranks[0] = rank;
+        let mut total = rank;
         let mut tails_len = 0;
         // The sums below wrap on overflow, which then shows as a rank that does not ascend.
         let mut ascending = true;
@@ -158,48 +202,69 @@ impl<R: Rank> Codec<R> {
                 // leaves the last rank below the first, and one check covers the batch.
                 let before = rank;
                 for (next, &head) in ranks.iter_mut().zip(heads) {
-                    rank = wrapping_add(rank, R::small(u64::from(head) + 1));
+                    rank = wrapping_add(rank, R::small(u64::from(head) + least_step));
                     *next = rank;
+                    total = wrapping_add(total, rank);
                 }
-                ascending &= before < rank;
+                ascending &= ascends(before, rank);
             } else if tail_len(largest_head) <= R::BYTES {
                 for (next, &head) in ranks.iter_mut().zip(heads) {
                     let meaning = self.meanings[usize::from(head)];
                     let long_gap = R::get(&tails[tails_len..]) & meaning.tail_mask;
-                    let short_step = R::small(u64::from(meaning.short_gap) + 1);
-                    *next = wrapping_add(wrapping_add(rank, long_gap), short_step);
+                    let short_step = R::small(u64::from(meaning.short_gap) + least_step);
+                    let before = rank;
+                    rank = wrapping_add(wrapping_add(rank, long_gap), short_step);
+                    *next = rank;
+                    total = wrapping_add(total, rank);
                     tails_len += tail_len(head);
-                    ascending &= rank < *next;
-                    rank = *next;
+                    ascending &= ascends(before, rank);
                 }
             } else {
                 return Err(WRONG_RANKS);
             }
         }
-        if !ascending || gaps + tails_len != len || key(rank) != entry.last {
+        let sum = Sum {
+            count: entry.states,
+            total,
+        };
+        let has_content = entry
+            .content
+            .is_none_or(|content| content == content_of(sum));
+        if !ascending || gaps + tails_len != len || key(rank) != entry.last || !has_content {
             return Err(WRONG_RANKS);
         }
-        Ok(ranks)
+        Ok(sum)
     }
 }
 
+/// The [`Entry::content`] of a chunk, which is the same for every width of rank. A wrong gap that
+/// changes only the higher bits gives a wrong last rank instead.
+fn content_of<R: Rank>(sum: Sum<R>) -> u64 {
+    sum.total.low()
+}
+
+/// The difference between two successive ranks whose gap is 0.
+fn least_step(may_repeat: bool) -> u64 {
+    u64::from(!may_repeat)
+}
+
 #[inline]
-fn gaps_between<R: Rank>(ranks: &[R]) -> impl Iterator<Item = R> {
+fn gaps_between<R: Rank>(ranks: &[R], least_step: R) -> impl Iterator<Item = R> {
     let pairs = ranks.iter().zip(&ranks[1..]);
-    pairs.map(|(&rank, &next)| next.minus(rank).minus(R::small(1)))
+    pairs.map(move |(&rank, &next)| next.minus(rank).minus(least_step))
 }
 
 /// Writes the heads of a batch if all of its gaps are short, and returns whether they were. There
 /// is one more rank than there are heads.
 #[inline]
-fn try_write_short_gaps<R: Rank>(ranks: &[R], heads: &mut [u8]) -> bool {
-    let span = ranks[heads.len()] - ranks[0];
+fn try_write_short_gaps<R: Rank>(ranks: &[R], least_step: R, heads: &mut [u8]) -> bool {
+    let span = ranks[heads.len()].minus(ranks[0]);
     if span > R::small(BATCH_LEN as u64 * u64::from(MIN_LONG_GAP)) {
         return false;
     }
     // Within that span every gap fits in 16 bits, whose maximum is cheap to take in vectors.
     let mut longest = 0;
-    for (head, gap) in heads.iter_mut().zip(gaps_between(ranks)) {
+    for (head, gap) in heads.iter_mut().zip(gaps_between(ranks, least_step)) {
         *head = gap.low() as u8;
         longest = longest.max(gap.low() as i16);
     }
@@ -211,11 +276,12 @@ fn try_write_short_gaps<R: Rank>(ranks: &[R], heads: &mut [u8]) -> bool {
 #[inline]
 fn write_gaps<R: Rank>(
     ranks: &[R],
+    least_step: R,
     heads: &mut [u8],
     tails: &mut [u8],
     mut tails_len: usize,
 ) -> usize {
-    for (head, gap) in heads.iter_mut().zip(gaps_between(ranks)) {
+    for (head, gap) in heads.iter_mut().zip(gaps_between(ranks, least_step)) {
         let is_short = gap < R::small(MIN_LONG_GAP.into());
         let bytes = gap.bits().div_ceil(8);
         *head = select_unpredictable(is_short, gap.low() as u8, MIN_LONG_GAP - 1 + bytes as u8);
@@ -260,14 +326,20 @@ mod tests {
         ranks
     }
 
-    fn check_codec<R: Rank>() {
+    fn check_codec<R: Rank>(may_repeat: bool) {
         let mut rng = Rng::with_seed(7);
         let mut codec = Codec::<R>::new();
         let bound = R::narrow(U192::MAX);
+        let guards = Guards::default();
         for count in [1, 2, 3, 100, 1000, MAX_CHUNK_LEN].repeat(4) {
-            let ranks = random_ranks(&mut rng, count, bound);
+            let mut ranks = random_ranks(&mut rng, count, bound);
+            if may_repeat {
+                ranks.extend_from_within(rng.usize(..ranks.len())..);
+                ranks.sort_unstable();
+            }
             let last = ranks[ranks.len() - 1];
-            let bytes = codec.encode(&ranks).to_vec();
+            let sum = Sum::of(&ranks);
+            let bytes = codec.encode(&ranks, may_repeat).to_vec();
             let entry = Entry {
                 key: key(ranks[0]),
                 last: key(last),
@@ -275,23 +347,31 @@ mod tests {
                 offset: 0,
                 len: 0,
                 checksum: 0,
-                content: None,
+                content: Some(content_of(sum)),
             };
-            assert_eq!(codec.decode(&entry, &bytes, bound), Ok(&ranks[..]));
+            assert_eq!(codec.decode(&entry, &bytes, bound, guards), Ok(sum));
+            assert_eq!(codec.ranks(), ranks);
 
-            // A bound that is too low and a wrong count are both noticed.
-            assert!(codec.decode(&entry, &bytes, last).is_err());
+            // A bound that is too low, a wrong count and a wrong content are all noticed.
+            assert!(codec.decode(&entry, &bytes, last, guards).is_err());
             for states in [0, entry.states - 1, entry.states + 1, u64::MAX] {
                 let miscounted = Entry { states, ..entry };
-                assert!(codec.decode(&miscounted, &bytes, bound).is_err());
+                assert!(codec.decode(&miscounted, &bytes, bound, guards).is_err());
             }
+            let content = Some(content_of(sum) ^ 1);
+            let other = Entry { content, ..entry };
+            assert!(codec.decode(&other, &bytes, bound, guards).is_err());
 
-            // A flipped bit may go unnoticed, but the ranks must still match the entry.
-            for _ in 0..50 {
+            // Without a content a flipped bit may go unnoticed, but the ranks must still match the
+            // entry.
+            let content = None;
+            let old = Entry { content, ..entry };
+            for _ in 0..25 {
                 let mut damaged = bytes.clone();
                 damaged[rng.usize(..bytes.len())] ^= 1 << rng.u8(..8);
-                if let Ok(decoded) = codec.decode(&entry, &damaged, bound) {
-                    assert!(decoded.is_sorted_by(|a, b| a < b));
+                if codec.decode(&old, &damaged, bound, guards).is_ok() {
+                    let decoded = codec.ranks();
+                    assert!(decoded.is_sorted_by(|a, b| a < b || may_repeat && a == b));
                     assert_eq!(decoded.len(), ranks.len());
                     assert_eq!(decoded.last(), Some(&last));
                 }
@@ -301,15 +381,21 @@ mod tests {
 
     #[test]
     fn ranks_of_every_width_come_back_and_damage_never_contradicts_the_index() {
-        check_codec::<u64>();
-        check_codec::<u128>();
-        check_codec::<U192>();
+        for may_repeat in [false, true] {
+            check_codec::<u64>(may_repeat);
+            check_codec::<u128>(may_repeat);
+            check_codec::<U192>(may_repeat);
+        }
     }
 
     #[test]
     fn the_example_in_the_module_comment_is_right() {
         let mut codec = Codec::<u64>::new();
-        let bytes = codec.encode(&[10, 11, 20, 1021]);
+        let bytes = codec.encode(&[10, 11, 20, 1021], false);
         assert_eq!(zstd::decode_all(bytes).unwrap(), [0, 8, 233, 0xe8, 0x03]);
+
+        let (first, frame) = codec.encode(&[10, 11, 11, 20], true).split_at(1);
+        assert_eq!(first, [0]);
+        assert_eq!(zstd::decode_all(frame).unwrap(), [1, 0, 9]);
     }
 }

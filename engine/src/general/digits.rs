@@ -38,6 +38,7 @@ use crate::puzzle::{Cell, Metric, Puzzle, taxicab};
 use std::cmp::Reverse;
 
 /// The digits of one puzzle's ranks.
+#[derive(Hash)]
 pub(crate) struct Digits {
     /// All cells, in the order of the slots.
     slot_order: Vec<Cell>,

@@ -4,13 +4,21 @@
 //! The children are collected in a set, which is written out whenever it is full. Most children lie
 //! near their parents, or near some rank that the space can predict, so the set's window is put
 //! there.
+//!
+//! Each child stands for one move. A job counts the moves of the children that it drops, and leaves
+//! those that it writes to the second sweep.
 
 use super::plan::JobLimits;
-use super::reader::Reader;
-use super::{Buffers, General, Rank, key};
+use super::reader::{Chunk, Reader};
+use super::sum::flip_bit;
+use super::writer::Writer;
+use super::{Buffers, General, Rank, key, wrapping_add};
 use crate::error::Result;
+use crate::guard::{Checked, Guard, Site};
+use crate::store::{Edges, Stage};
 use crate::sweep::{Job, Output, Step, Task};
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::{Duration, Instant};
 
 /// The most parents that are expanded at once, which is few enough for their children to stay in
@@ -26,26 +34,28 @@ pub(super) struct ExpandJob<'a, R> {
     engine: &'a General<'a, R>,
     step: &'a Step<'a>,
     limits: JobLimits,
-    /// The ranks of the parents.
-    range: Range<R>,
-    /// The ranks of the children that go into the bitmap.
-    window: Range<R>,
+    ranges: Checked<Ranges<R>>,
     parents: Reader<'a, R>,
 }
 
+#[derive(Hash)]
+struct Ranges<R> {
+    /// The ranks of the parents whose children have not been written yet.
+    parents: Range<R>,
+    /// The ranks of the children that go into the bitmap.
+    window: Range<R>,
+}
+
 /// What the set has gathered since it was last written out.
-struct Unspilled<R> {
-    /// The children of all lower parents have been written.
-    first_parent: R,
-    /// The number of children, duplicates included.
+struct Unspilled {
+    /// The number of children, repeats included.
     children: usize,
     since: Instant,
 }
 
-impl<R> Unspilled<R> {
-    fn starting_at(first_parent: R) -> Self {
+impl Unspilled {
+    fn new() -> Self {
         Self {
-            first_parent,
             children: 0,
             since: Instant::now(),
         }
@@ -55,63 +65,98 @@ impl<R> Unspilled<R> {
 impl<'a, R: Rank> ExpandJob<'a, R> {
     pub fn prepare(engine: &'a General<R>, step: &'a Step, task: &Task) -> Result<Self> {
         let limits = JobLimits::of::<R>(step);
-        let range = engine.occupied_range(task.range, &step.current);
+        let parents = engine.occupied_range(task.range, &step.current);
         let worthwhile_bits = task.weight.saturating_mul(MAX_BITS_PER_PARENT);
         let window = centred_window(
-            engine.states.typical_child(range.start),
-            range.end - range.start,
+            engine.states.typical_child(parents.start),
+            parents.end - parents.start,
             R::small(limits.bitmap_bits.min(worthwhile_bits)),
-            engine.bound,
+            engine.states.bound(),
         );
-        let parents = Reader::new(step.store, &step.current, range.clone(), limits.read_bytes)?;
+        let ranges = Checked::new(Ranges { parents, window });
         Ok(Self {
             engine,
             step,
             limits,
-            range,
-            window,
-            parents,
+            parents: engine.reader(step, &step.current, ranges.parents.clone(), limits)?,
+            ranges,
         })
     }
 
     /// Expands all parents. Returns `false` if the job was told to stop before the end.
     fn expand_all(&mut self, buffers: &mut Buffers<R>, output: &mut Output) -> Result<bool> {
-        buffers
-            .set
-            .prepare(self.window.clone(), self.limits.list_len);
-        let mut unspilled = Unspilled::starting_at(self.range.start);
+        let guards = self.step.guards();
+        guards.expose(Site::JobRange, |random| {
+            let start = &mut self.ranges.unguarded().window.start;
+            flip_bit(std::slice::from_mut(start), random);
+        });
+        self.check_ranges()?;
+        let window = self.ranges.window.clone();
+        buffers.set.prepare(window, self.limits.list_len, guards);
+        let mut unspilled = Unspilled::new();
         let mut batch_len = 1;
-        let mut parents = Vec::new();
-        while let Some(chunk) = self
-            .parents
-            .next_chunk(&mut buffers.decoder, self.engine.bound)?
-        {
-            // The chunk is copied out of the decoder, because `spill` needs the decoder too.
-            chunk.clone_into(&mut parents);
-            let mut rest = &parents[..];
+        let mut copy = Vec::new();
+        while let Some(Chunk { ranks, sum }) = self.parents.next_chunk(&mut buffers.codec)? {
+            // The chunk is copied out of the codec, because `spill` needs the codec too.
+            ranks.clone_into(&mut copy);
+            guards.expose(Site::Parents, |random| flip_bit(&mut copy, random));
+            let parents = Chunk { ranks: &copy, sum };
+            let mut rest = parents.ranks;
             while !rest.is_empty() {
                 let (batch, later) = rest.split_at(batch_len.min(rest.len()));
                 rest = later;
-                buffers.children.clear();
-                self.engine.states.expand(batch, &mut buffers.children)?;
-                buffers.set.insert(&buffers.children);
+                self.insert_children(batch, &parents, buffers)?;
                 unspilled.children += buffers.children.len();
                 batch_len = self.next_batch_len(batch_len, batch.len(), buffers.children.len());
 
                 if self.should_spill(&unspilled, buffers.set.list().len()) {
-                    let next_parent = batch[batch.len() - 1] + R::small(1);
-                    self.spill(unspilled.first_parent..next_parent, buffers, output)?;
-                    unspilled = Unspilled::starting_at(next_parent);
+                    let next_parent = wrapping_add(batch[batch.len() - 1], R::small(1));
+                    parents.check(guards)?;
+                    self.spill(next_parent, buffers, output)?;
+                    unspilled = Unspilled::new();
                     // The keys in a pack must ascend, so the next children need a new pack.
-                    output.cut(key(next_parent))?;
+                    let done = key(self.ranges.parents.start);
+                    self.check_ranges()?;
+                    output.cut(done)?;
                 }
-                if !output.checkpoint(key(unspilled.first_parent))? {
+                let done = key(self.ranges.parents.start);
+                if !output.checkpoint_after(done, || self.check_ranges())? {
                     return Ok(false);
                 }
             }
+            parents.check(guards)?;
         }
-        self.spill(unspilled.first_parent..self.range.end, buffers, output)?;
+        self.spill(self.ranges.parents.end, buffers, output)?;
+        self.check_ranges()?;
         Ok(true)
+    }
+
+    fn check_ranges(&self) -> Result<()> {
+        let guards = self.step.guards();
+        guards.require(Guard::JobRanges, self.ranges.is_intact(), "a task's range")
+    }
+
+    /// Adds the children of `batch`, which is a part of `parents`, to the set.
+    fn insert_children(
+        &self,
+        batch: &[R],
+        parents: &Chunk<R>,
+        buffers: &mut Buffers<R>,
+    ) -> Result<()> {
+        let guards = self.step.guards();
+        let children = &mut buffers.children;
+        children.clear();
+        let expand = || self.engine.states.expand(batch, children, guards);
+        let outcome = catch_unwind(AssertUnwindSafe(expand));
+        if !matches!(outcome, Ok(Ok(_))) {
+            // A space that is given a false rank may fail or panic, and is then not to blame.
+            parents.check(guards)?;
+            self.engine.check_tables(guards)?;
+        }
+        let sum = outcome.unwrap_or_else(|panic| resume_unwind(panic))?;
+        guards.expose(Site::Children, |random| flip_bit(children, random));
+        buffers.set.insert(children, sum);
+        Ok(())
     }
 
     /// How many parents to expand next, given that the last `parents` had `children` children.
@@ -123,7 +168,7 @@ impl<'a, R: Rank> ExpandJob<'a, R> {
         fitting.clamp(1, MAX_BATCH_LEN.min(2 * batch_len))
     }
 
-    fn should_spill(&self, unspilled: &Unspilled<R>, list_len: usize) -> bool {
+    fn should_spill(&self, unspilled: &Unspilled, list_len: usize) -> bool {
         let full_len = self.limits.list_len - self.limits.list_len / 8;
         // The bitmap never fills up, so the second test bounds how much it adds to one pack.
         list_len >= full_len
@@ -131,53 +176,69 @@ impl<'a, R: Rank> ExpandJob<'a, R> {
             || unspilled.since.elapsed() >= MAX_TIME_BETWEEN_SPILLS
     }
 
-    /// Empties the set, which holds the children of `parents`, into the current pack.
+    /// Empties the set, which holds the children of the parents below `next_parent`, into the
+    /// current pack.
     fn spill(
-        &self,
-        parents: Range<R>,
+        &mut self,
+        next_parent: R,
         buffers: &mut Buffers<R>,
         output: &mut Output,
     ) -> Result<()> {
-        buffers.set.sort_list();
-        self.remove_previous_layer(parents, buffers)?;
-        buffers.set.drain(self.limits.chunk_len, |ranks, encoder| {
-            encoder.push(ranks, output.draft());
-            Ok(true)
-        })?;
-        Ok(())
+        let parents = self.ranges.update(|ranges| {
+            std::mem::replace(&mut ranges.parents.start, next_parent)..next_parent
+        });
+        self.check_ranges()?;
+        let edges = self.drop_densest(parents, buffers)?;
+        output.draft().count_edges(edges);
+        buffers.set.sort_list()?;
+        let mut writer = Writer {
+            codec: &mut buffers.codec,
+            stage: Stage::Spill,
+            bound: self.engine.states.bound(),
+            guards: self.step.guards(),
+        };
+        buffers.set.drain(self.limits.chunk_len, |ranks| {
+            writer.push(ranks, output.draft())
+        })
     }
 
-    /// Removes the states of the previous layer from the part of the bitmap where the children of
-    /// `parents` are densest.
+    /// Drops what need not be written from the part of the bitmap where the children of `parents`
+    /// are densest, and returns the moves that led there.
     ///
     /// Up to half of all children belong to the previous layer. The second sweep would remove them
     /// anyway, but where they are dense it is cheaper to read that layer than to write them.
-    fn remove_previous_layer(&self, parents: Range<R>, buffers: &mut Buffers<R>) -> Result<()> {
+    fn drop_densest(&self, parents: Range<R>, buffers: &mut Buffers<R>) -> Result<Edges> {
+        let window = &self.ranges.window;
         let typical_child = self.engine.states.typical_child(parents.start);
-        let start = typical_child.clamp(self.window.start, self.window.end);
-        let len = (parents.end - parents.start).min(self.window.end - start);
+        let start = typical_child.clamp(window.start, window.end);
+        let len = parents.end.minus(parents.start).min(window.end - start);
         let densest = start..start + len;
+        let mut edges = Edges::default();
         if densest.is_empty() {
-            return Ok(());
+            return Ok(edges);
         }
         let step = self.step;
         let mut previous =
-            Reader::new(step.store, &step.previous, densest, self.limits.read_bytes)?;
-        while let Some(ranks) = previous.next_chunk(&mut buffers.decoder, self.engine.bound)? {
-            buffers.set.remover().remove(ranks);
+            self.engine
+                .reader(step, &step.previous, densest.clone(), self.limits)?;
+        let mut remover = buffers.set.remover();
+        while let Some(chunk) = previous.next_chunk(&mut buffers.codec)? {
+            remover.remove(chunk.ranks);
+            chunk.check(step.guards())?;
         }
-        Ok(())
+        edges.down = remover.finish();
+        if self.engine.states.bipartite() {
+            // All that is left there belongs to the next layer, so it is enough to write it once.
+            edges.up = buffers.set.drop_repeats_in(densest);
+        }
+        Ok(edges)
     }
 }
 
 impl<R: Rank> Job for ExpandJob<'_, R> {
     fn build(mut self: Box<Self>, output: &mut Output) -> Result<()> {
-        let mut buffers = self.engine.take_buffers();
-        let finished = self.expand_all(&mut buffers, output)?;
-        if finished {
-            self.engine.return_buffers(buffers);
-        }
-        Ok(())
+        let engine = self.engine;
+        engine.with_buffers(|buffers| self.expand_all(buffers, output))
     }
 }
 

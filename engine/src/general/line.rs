@@ -3,8 +3,9 @@
 //! No tile can pass another there, so a board is determined by the cell of its blank. That cell is
 //! the board's rank, which lets a line have far more cells than any other puzzle.
 
-use super::States;
+use super::{States, Sum};
 use crate::error::{Error, Result};
+use crate::guard::{Guards, fingerprint};
 use crate::puzzle::{Cell, Metric, Position, Puzzle, Shape};
 use crate::store::Tally;
 
@@ -52,18 +53,29 @@ impl States for Line {
         self.puzzle.metric() == Metric::Single
     }
 
-    fn expand(&self, blanks: &[u64], children: &mut Vec<u64>) -> Result<()> {
+    fn expand(&self, blanks: &[u64], children: &mut Vec<u64>, _: Guards) -> Result<Sum<u64>> {
         let cells = self.bound();
         let longest_move = if self.puzzle.metric() == Metric::Single {
             1
         } else {
             cells
         };
+        let mut sum = Sum::zero();
         for &blank in blanks {
-            children.extend(blank.saturating_sub(longest_move)..blank);
-            children.extend(blank + 1..cells.min(blank + longest_move + 1));
+            // Only a flipped bit can put a blank past the end, and the caller will notice that.
+            let blank = blank.min(cells);
+            let before = blank.saturating_sub(longest_move)..blank;
+            let after = blank + 1..cells.min(blank + longest_move + 1);
+            for child in before.chain(after) {
+                children.push(child);
+                sum.push(child);
+            }
         }
-        Ok(())
+        Ok(sum)
+    }
+
+    fn fingerprint(&self) -> u64 {
+        fingerprint(&self.puzzle)
     }
 
     fn position(&self, blank: u64) -> Position {
@@ -78,7 +90,7 @@ impl States for Line {
 
     fn tally(&self, blanks: &[u64], tally: &mut Tally) {
         for &blank in blanks {
-            tally.add(Some(blank as usize), 1);
+            tally.add(Some((blank as usize).min(MAX_CELLS)), 1);
         }
     }
 }

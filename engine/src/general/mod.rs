@@ -8,8 +8,9 @@
 //! 2. The second [merges](merge) one range of ranks at a time from all packs of the spill, and
 //!    removes the duplicates and the states of earlier layers.
 //!
-//! Both sweeps get their input from a [`reader`] and collect ranks in a [`rank_set`], within the
-//! limits that [`plan`] sets.
+//! Both sweeps get their input from a [`reader`], collect ranks in a [`rank_set`] and pass them to
+//! a [`writer`], within the limits that [`plan`] sets. A [`sum`] of the ranks goes with them all the
+//! way, and shows whether a bit has flipped.
 //!
 //! The engine sees a space through the trait [`States`]. [`space`] implements that for a library
 //! user's own space, [`line`](mod@line) for a tray of one row, and [`sliding`] for any other
@@ -28,13 +29,17 @@ mod reader;
 mod select;
 pub(crate) mod sliding;
 mod space;
+mod sum;
 mod unrank;
+mod writer;
 
 pub(crate) use choice::is_sparse;
 pub use space::Space;
 pub(crate) use space::{SpaceRecord, for_space};
+pub(crate) use sum::Sum;
 
 use crate::error::{Error, Malformed, Result};
+use crate::guard::{Guard, Guards, Site};
 use crate::puzzle::rank::Arithmetic;
 use crate::puzzle::{Position, Puzzle, Rank, U192};
 use crate::store::{Draft, Entry, Key, KeyRange, KeySet, Layer, Stage, Tally};
@@ -46,6 +51,7 @@ use line::Line;
 use merge::MergeJob;
 use plan::JobLimits;
 use rank_set::RankSet;
+use reader::Reader;
 use sliding::Sliding;
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard};
@@ -100,8 +106,25 @@ pub(crate) trait States: Send + Sync {
     fn bipartite(&self) -> bool;
 
     /// Appends the neighbours of `ranks` to `children`, in any order. `ranks` is in ascending
-    /// order, and every child must be below the bound.
-    fn expand(&self, ranks: &[Self::Rank], children: &mut Vec<Self::Rank>) -> Result<()>;
+    /// order, and every child must be below the bound. There is one child for each move, and as many
+    /// moves must lead from one state to another as lead back.
+    ///
+    /// Returns the sum of the children as they were computed, and not as they lie in `children`.
+    fn expand(
+        &self,
+        ranks: &[Self::Rank],
+        children: &mut Vec<Self::Rank>,
+        guards: Guards,
+    ) -> Result<Sum<Self::Rank>>;
+
+    /// The fingerprint of the tables that the other methods read. A library user's own memory is
+    /// out of reach.
+    fn fingerprint(&self) -> u64 {
+        0
+    }
+
+    /// Flips a bit of those tables for a test.
+    fn flip_bit(&mut self, _random: u64) {}
 
     /// A rank near which most children of `rank` lie. A poor guess costs only speed.
     fn typical_child(&self, rank: Self::Rank) -> Self::Rank {
@@ -122,14 +145,15 @@ pub(crate) trait States: Send + Sync {
 /// The general engine, for ranks of the type `R`.
 pub(crate) struct General<'a, R> {
     states: Box<dyn States<Rank = R> + 'a>,
-    bound: R,
+    /// The fingerprint that the tables of `states` had when they were new.
+    fingerprint: u64,
     /// The buffers that no job is using. They are large, so each is reused by later jobs.
     spare_buffers: Mutex<Vec<Buffers<R>>>,
 }
 
 /// The working memory of one job.
 struct Buffers<R> {
-    decoder: Codec<R>,
+    codec: Codec<R>,
     children: Vec<R>,
     set: RankSet<R>,
 }
@@ -137,7 +161,7 @@ struct Buffers<R> {
 impl<'a, R: Rank> General<'a, R> {
     pub(crate) fn boxed(states: impl States<Rank = R> + 'a) -> Box<dyn Engine + 'a> {
         Box::new(Self {
-            bound: states.bound(),
+            fingerprint: states.fingerprint(),
             states: Box::new(states),
             spare_buffers: Mutex::default(),
         })
@@ -156,23 +180,51 @@ impl<'a, R: Rank> General<'a, R> {
         }
         // If no pack has any of the keys, this makes the range empty.
         start = start.min(end);
-        let to_rank = |key: Key| R::narrow(key.clamp(keys.start, keys.end).0).min(self.bound);
+        let bound = self.states.bound();
+        let to_rank = |key: Key| R::narrow(key.clamp(keys.start, keys.end).0).min(bound);
         to_rank(start)..to_rank(end)
+    }
+
+    /// A reader of the ranks that `layer` has in `range`.
+    fn reader<'s>(
+        &self,
+        step: &'s Step,
+        layer: &'s Layer,
+        range: Range<R>,
+        limits: JobLimits,
+    ) -> Result<Reader<'s, R>> {
+        let bound = self.states.bound();
+        Reader::new(step.store, layer, range, bound, limits.read_bytes)
+    }
+
+    fn check_tables(&self, guards: Guards) -> Result<()> {
+        let intact = self.states.fingerprint() == self.fingerprint;
+        guards.require(Guard::RankTables, intact, "a table of moves")
     }
 
     fn take_buffers(&self) -> Buffers<R> {
         let spare = self.spare_buffers().pop();
         spare.unwrap_or_else(|| Buffers {
-            decoder: Codec::new(),
+            codec: Codec::new(),
             children: Vec::new(),
             set: RankSet::new(),
         })
     }
 
-    /// Keeps buffers for a later job. Their set must be empty, so a job that fails or is stopped
-    /// drops its buffers instead.
-    fn return_buffers(&self, buffers: Buffers<R>) {
-        self.spare_buffers().push(buffers);
+    /// Lends buffers to a job, which returns whether it has finished. Only then is their set empty,
+    /// so that a later job can use them.
+    fn with_buffers(&self, job: impl FnOnce(&mut Buffers<R>) -> Result<bool>) -> Result<()> {
+        let mut buffers = self.take_buffers();
+        match job(&mut buffers) {
+            Ok(true) => self.spare_buffers().push(buffers),
+            Ok(false) => {}
+            Err(error) => {
+                // The engine of a user's space outlives a fault, and none of its buffers should.
+                self.spare_buffers().clear();
+                return Err(error);
+            }
+        }
+        Ok(())
     }
 
     fn spare_buffers(&self) -> MutexGuard<'_, Vec<Buffers<R>>> {
@@ -189,8 +241,10 @@ impl<'a, R: Rank> General<'a, R> {
         consume: impl FnOnce(&[R]),
     ) -> Result<(), Malformed> {
         let mut buffers = self.take_buffers();
-        consume(buffers.decoder.decode(entry, bytes, self.bound)?);
-        self.return_buffers(buffers);
+        let codec = &mut buffers.codec;
+        codec.decode(entry, bytes, self.states.bound(), Guards::default())?;
+        consume(codec.ranks());
+        self.spare_buffers().push(buffers);
         Ok(())
     }
 }
@@ -206,7 +260,7 @@ impl<R: Rank> Engine for General<'_, R> {
 
     fn seed(&self, draft: &mut Draft) {
         let start = [self.states.start()];
-        Codec::new().push(&start, draft);
+        Codec::new().push(&start, Stage::Layer, draft, Guards::default());
         draft.count_states(|tally| self.states.tally(&start, tally));
     }
 
@@ -223,6 +277,18 @@ impl<R: Rank> Engine for General<'_, R> {
             Stage::Spill => Box::new(ExpandJob::prepare(self, step, task)?),
             Stage::Layer => Box::new(MergeJob::prepare(self, step, task)?),
         })
+    }
+
+    fn audit(&self, guards: Guards) -> Result<()> {
+        self.check_tables(guards)
+    }
+
+    fn expose_tables(&mut self, guards: Guards) {
+        guards.expose(Site::RankTables, |random| self.states.flip_bit(random));
+    }
+
+    fn counts_edges(&self) -> bool {
+        true
     }
 
     fn count(&self, entry: &Entry, bytes: &[u8], tally: &mut Tally) -> Result<(), Malformed> {

@@ -12,7 +12,7 @@ use crate::sweep::{Step, Task};
 
 const MIN_LIST_LEN: usize = 1 << 10;
 /// A job cannot stop while it sorts, and sorting more ranks than this takes over a second or so.
-const MAX_LIST_LEN: usize = 1 << 23;
+pub(super) const MAX_LIST_LEN: usize = 1 << 23;
 /// Handing out a task lighter than this costs more than sharing the work gains.
 const MIN_TASK_WEIGHT: u64 = 1 << 13;
 const SAMPLES_PER_TASK: u64 = 64;
@@ -30,7 +30,7 @@ const MAX_SAMPLES: usize = 1 << 14;
 /// | Three readers, and three for the next job     | 1/8                         |
 ///
 /// The rest is mostly for packs that are on their way to the disk.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 pub(super) struct JobLimits {
     /// The most ranks in the list.
     pub list_len: usize,
@@ -40,7 +40,7 @@ pub(super) struct JobLimits {
     pub read_bytes: u64,
     /// The weight at which the tasks of this sweep aim.
     pub task_weight: u64,
-    /// The most ranks in a chunk that this sweep writes.
+    /// The most ranks in a chunk that this sweep writes, without the repeats of its last.
     pub chunk_len: usize,
 }
 

@@ -13,9 +13,11 @@
 //! with wrapping.
 
 use super::digits::Digits;
+use super::sum::{Sum, flip_bit};
 use super::unrank::{LatePatterns, Unranked, Unranker};
 use super::{Rank, States, U192, wrapping_add};
 use crate::error::Result;
+use crate::guard::{Guard, Guards, Site, fingerprint};
 use crate::puzzle::permutations::is_odd;
 use crate::puzzle::{Board, Cell, Metric, Position, Puzzle, Slide};
 use crate::store::Tally;
@@ -34,6 +36,7 @@ fn swap_index(first: usize, second: usize) -> usize {
 }
 
 /// The boards of a puzzle whose ranks fit in `R`, and which has at most `8 * W` tiles.
+#[derive(Hash)]
 pub(crate) struct Sliding<R, const W: usize> {
     puzzle: Puzzle,
     digits: Digits,
@@ -54,6 +57,7 @@ pub(crate) struct Sliding<R, const W: usize> {
 }
 
 /// What one move does to a rank.
+#[derive(Hash)]
 struct Move<R> {
     /// The change that comes from the blank's new cell.
     blank_change: R,
@@ -62,14 +66,14 @@ struct Move<R> {
 }
 
 /// Two slots of the parent whose tiles are in the opposite order in the child.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 struct Swap {
     earlier_slot: usize,
     later_slot: usize,
 }
 
 /// A slot of the parent, and how far a move turns the tile in it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 struct Twist {
     slot: usize,
     amount: u64,
@@ -181,26 +185,38 @@ impl<R: Rank, const W: usize> Sliding<R, W> {
         (turns / self.turn_weights[label] % R::small(self.puzzle.sides().into())).low()
     }
 
-    /// Appends to `children` the result of one move from each of `parents`.
-    fn apply_move(&self, effect: &Move<R>, parents: &[Unranked<R, W>], children: &mut Vec<R>) {
+    /// Appends to `children` the result of one move from each of `parents`, and returns their sum.
+    fn apply_move(
+        &self,
+        effect: &Move<R>,
+        parents: &[Unranked<R, W>],
+        children: &mut Vec<R>,
+    ) -> Sum<R> {
         let first = children.len();
-        children.extend(
-            parents
-                .iter()
-                .map(|parent| wrapping_add(parent.rank, effect.blank_change)),
-        );
-        self.move_tiles(effect, parents, &mut children[first..]);
+        let mut sum = Sum::zero();
+        children.extend(parents.iter().map(|parent| {
+            let child = wrapping_add(parent.rank, effect.blank_change);
+            sum.push(child);
+            child
+        }));
+        let changes = self.move_tiles(effect, parents, &mut children[first..]);
+        sum.total = wrapping_add(sum.total, changes);
+        sum
     }
 
-    /// Completes `children`, which are the ranks of `parents` with only the blank moved.
-    fn move_tiles(&self, effect: &Move<R>, parents: &[Unranked<R, W>], children: &mut [R]) {
+    /// Completes `children`, which are the ranks of `parents` with only the blank moved. Returns the
+    /// sum of all changes.
+    fn move_tiles(&self, effect: &Move<R>, parents: &[Unranked<R, W>], children: &mut [R]) -> R {
+        let mut changes = R::small(0);
         for &swap in &effect.swaps {
             for (child, parent) in children.iter_mut().zip(parents) {
                 let index = swap_index(
                     parent.label(swap.earlier_slot),
                     parent.label(swap.later_slot),
                 );
-                *child = wrapping_add(*child, self.swap_changes[index]);
+                let change = self.swap_changes[index];
+                *child = wrapping_add(*child, change);
+                changes = wrapping_add(changes, change);
             }
         }
         for &twist in &effect.twists {
@@ -209,9 +225,12 @@ impl<R: Rank, const W: usize> Sliding<R, W> {
                 let weight = self.turn_weights[label] * self.weights[0];
                 let old_turn = self.turn(parent.turns, label);
                 let new_turn = (old_turn + twist.amount) % u64::from(self.puzzle.sides());
-                *child = *child - weight * R::small(old_turn) + weight * R::small(new_turn);
+                let change = (weight * R::small(new_turn)).minus(weight * R::small(old_turn));
+                *child = wrapping_add(*child, change);
+                changes = wrapping_add(changes, change);
             }
         }
+        changes
     }
 }
 
@@ -284,21 +303,54 @@ impl<R: Rank, const W: usize> States for Sliding<R, W> {
 
     /// Parents with the same cell of the blank have the same moves. They are gathered first, so
     /// that each move can be applied to all of them in a loop without branches.
-    fn expand(&self, ranks: &[R], children: &mut Vec<R>) -> Result<()> {
+    fn expand(&self, ranks: &[R], children: &mut Vec<R>, guards: Guards) -> Result<Sum<R>> {
         let mut parents_by_blank = self.count_by_blank(ranks).map(Vec::with_capacity);
         let mut unranker = Unranker::new(&self.weights, &self.late_patterns);
+        // The checksums of the parents as they were made, less those that they have after use.
+        let mut difference = 0u64;
         for &rank in ranks {
-            parents_by_blank[self.blank_cell(rank)].push(unranker.unrank(rank));
+            let parent = unranker.unrank(rank);
+            difference = difference.wrapping_add(parent.checksum());
+            parents_by_blank[self.blank_cell(rank)].push(parent);
         }
-        for (parents, moves) in parents_by_blank.iter().zip(&self.moves) {
+        let mut sum = Sum::zero();
+        for (parents, moves) in parents_by_blank.iter_mut().zip(&self.moves) {
             if parents.is_empty() {
                 continue;
             }
+            guards.expose(Site::UnrankedParents, |random| parents[0].flip_bit(random));
             for effect in moves {
-                self.apply_move(effect, parents, children);
+                sum += self.apply_move(effect, parents, children);
+            }
+            for parent in std::hint::black_box(parents) {
+                difference = difference.wrapping_sub(parent.checksum());
             }
         }
-        Ok(())
+        let what = "boards that were being moved";
+        guards.require(Guard::UnrankedParents, difference == 0, what)?;
+        Ok(sum)
+    }
+
+    fn fingerprint(&self) -> u64 {
+        fingerprint(self)
+    }
+
+    fn flip_bit(&mut self, random: u64) {
+        let labels = self.weights.len();
+        let home = self.puzzle.home().index();
+        let (table, random) = (random % 4, random / 4);
+        match table {
+            0 => flip_bit(&mut self.weights[..labels - 1], random),
+            1 => {
+                let row = swap_index(labels - 1, 0);
+                flip_bit(&mut self.swap_changes[row..row + labels], random);
+            }
+            2 => {
+                let change = &mut self.moves[home][0].blank_change;
+                flip_bit(std::slice::from_mut(change), random);
+            }
+            _ => self.late_patterns.flip_bit(random),
+        }
     }
 
     fn position(&self, rank: R) -> Position {
@@ -351,7 +403,8 @@ mod tests {
         let states = Sliding::<u64, 2>::new(&puzzle, Digits::of(&puzzle).unwrap());
         assert_eq!(states.start(), 23);
         let mut children = Vec::new();
-        states.expand(&[23], &mut children).unwrap();
+        let sum = states.expand(&[23], &mut children, Guards::default());
+        assert_eq!(sum.unwrap(), Sum::of(&children));
         assert!(children.contains(&17), "{children:?}");
         let board = Board::new(vec![1, 0, 3, 2]).unwrap();
         assert_eq!(states.position(17), Position::Board(board));

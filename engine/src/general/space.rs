@@ -3,8 +3,10 @@
 //! This file has the trait that the user implements, the checks that catch a faulty implementation,
 //! and the record of a space that a run stores.
 
-use super::{General, Rank, States, U192, key};
+use super::{General, Rank, States, Sum, U192, key};
+use crate::Depth;
 use crate::error::{Error, Result};
+use crate::guard::{Guard, Guards};
 use crate::store::Key;
 use crate::sweep::Engine;
 use serde::{Deserialize, Serialize};
@@ -121,11 +123,21 @@ impl SpaceRecord {
         if Key::from(states) <= self.bound {
             return Ok(());
         }
-        Err(Error::Unsupported(format!(
-            "{}: some state was counted twice; give every move an inverse, and see whether the \
-             space is bipartite",
+        Err(self.faulty_moves("some state was counted twice"))
+    }
+
+    /// The error for a search in which `up` moves led to the layer at `depth`, but `down` led back.
+    pub fn unbalanced(&self, depth: Depth, up: u64, down: u64) -> Error {
+        self.faulty_moves(&format!(
+            "{up} moves lead to depth {depth} and {down} lead back, so a state may be counted twice"
+        ))
+    }
+
+    fn faulty_moves(&self, symptom: &str) -> Error {
+        Error::Unsupported(format!(
+            "{}: {symptom}; give every move an inverse, and see whether the space is bipartite",
             self.name
-        )))
+        ))
     }
 }
 
@@ -144,7 +156,7 @@ impl States for SpaceRecord {
         false
     }
 
-    fn expand(&self, _: &[U192], _: &mut Vec<U192>) -> Result<()> {
+    fn expand(&self, _: &[U192], _: &mut Vec<U192>, _: Guards) -> Result<Sum<U192>> {
         Err(self.lacks_moves())
     }
 }
@@ -164,11 +176,37 @@ impl<S: Space> States for S {
         Space::bipartite(self)
     }
 
-    fn expand(&self, ranks: &[S::Rank], children: &mut Vec<S::Rank>) -> Result<()> {
+    fn expand(
+        &self,
+        ranks: &[S::Rank],
+        children: &mut Vec<S::Rank>,
+        guards: Guards,
+    ) -> Result<Sum<S::Rank>> {
+        let first = children.len();
+        let mut sum = Sum::zero();
+        let mut neighbours = Vec::new();
         for &rank in ranks {
-            self.neighbours(rank, |child| children.push(child));
+            neighbours.clear();
+            self.neighbours(rank, |child| {
+                neighbours.push(child);
+                sum.push(child);
+            });
+            // A space may name a neighbour twice and the way back once. That is still one move.
+            neighbours.sort_unstable();
+            for repeated in neighbours.chunk_by(|a, b| a == b) {
+                children.push(repeated[0]);
+                if repeated.len() > 1 {
+                    sum -= Sum::of(&repeated[1..]);
+                }
+            }
         }
-        check_bound(self, children)
+        let children = &children[first..];
+        if let Err(error) = check_bound(self, children) {
+            let intact = Sum::of(children) == sum;
+            guards.require(Guard::RankSets, intact, "the neighbours of some states")?;
+            return Err(error);
+        }
+        Ok(sum)
     }
 }
 
@@ -221,7 +259,7 @@ fn check_first_moves<S: Space>(space: &S) -> Result<()> {
 
 fn neighbours_of<S: Space>(space: &S, rank: S::Rank) -> Result<Vec<S::Rank>> {
     let mut neighbours = Vec::new();
-    space.expand(&[rank], &mut neighbours)?;
+    space.expand(&[rank], &mut neighbours, Guards::default())?;
     Ok(neighbours)
 }
 

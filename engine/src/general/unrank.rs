@@ -18,6 +18,7 @@
 //! order followed by the late labels, and that gives `[2 1 3 0]` again.
 
 use super::Rank;
+use super::sum::flip_bit;
 use std::array::from_fn;
 
 /// More than the slots of any puzzle whose ranks fit in 192 bits.
@@ -26,7 +27,7 @@ const MAX_SLOTS: usize = 64;
 const MAX_PATTERNS: usize = 2048;
 
 /// The label in each slot, as one byte each in `W` words.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 struct Slots<const W: usize>([[u8; 8]; W]);
 
 impl<const W: usize> Slots<W> {
@@ -57,6 +58,11 @@ impl<const W: usize> Slots<W> {
         usize::from(self.0.as_flattened()[slot])
     }
 
+    /// Flips a bit in one of the first four slots for a test.
+    fn flip_bit(&mut self, random: u64) {
+        self.0[0][(random / 8 % 4) as usize] ^= 1 << (random % 8);
+    }
+
     /// A copy with `label` inserted at `slot`, and the labels from there on moved up by one. It
     /// works on whole words with masks, so that it needs no branch.
     #[inline]
@@ -78,6 +84,7 @@ impl<const W: usize> Slots<W> {
 }
 
 /// Every way to insert the late labels among the early ones.
+#[derive(Hash)]
 pub(super) struct LatePatterns<const W: usize> {
     /// The number of early labels, which is at least 1.
     early_labels: usize,
@@ -115,6 +122,12 @@ impl<const W: usize> LatePatterns<W> {
             late_labels: from_fn(|word| u64::from_le_bytes(identity.0[word]) & !early_mask[word]),
         }
     }
+
+    /// Flips a bit of a pattern for a test.
+    pub fn flip_bit(&mut self, random: u64) {
+        let at = (random >> 8) as usize % self.patterns.len();
+        self.patterns[at].flip_bit(random);
+    }
 }
 
 /// A rank, together with what is needed to find the label in any slot of its board.
@@ -128,10 +141,31 @@ pub(super) struct Unranked<'a, R, const W: usize> {
     pattern: &'a Slots<W>,
 }
 
-impl<R, const W: usize> Unranked<'_, R, W> {
+impl<R: Rank, const W: usize> Unranked<'_, R, W> {
     #[inline]
     pub fn label(&self, slot: usize) -> usize {
         self.lookup.label(self.pattern.label(slot))
+    }
+
+    /// The sum of all its words, which changes when any one bit does. It is computed twice for every
+    /// state, for which a fingerprint would be too slow.
+    #[inline(always)]
+    pub fn checksum(&self) -> u64 {
+        let mut sum = std::ptr::from_ref(self.pattern).addr() as u64;
+        for word in self.lookup.0 {
+            sum = sum.wrapping_add(u64::from_le_bytes(word));
+        }
+        sum.wrapping_add(self.rank.sum_of_words())
+            .wrapping_add(self.turns.sum_of_words())
+    }
+
+    /// Flips a bit for a test.
+    pub fn flip_bit(&mut self, random: u64) {
+        if random.is_multiple_of(2) {
+            self.lookup.flip_bit(random / 2);
+        } else {
+            flip_bit(std::slice::from_mut(&mut self.rank), random / 2);
+        }
     }
 }
 

@@ -57,6 +57,18 @@ pub(crate) enum Guard {
     TableMarks,
     /// The segments of a table keep their fingerprints until they have their checksums.
     TableBytes,
+    /// The general engine's tables of moves, weights and patterns keep their fingerprint.
+    RankTables,
+    /// The ranges of the general engine's jobs and readers keep their fingerprints.
+    JobRanges,
+    /// Decoded ranks have the same sum after use as they had in the decoder.
+    DecodedRanks,
+    /// Unranked parents keep their checksum until all their moves are made.
+    UnrankedParents,
+    /// As many ranks come out of a set as went in, and with the same sum.
+    RankSets,
+    /// A new chunk is decoded again before its pack is cut.
+    NewChunks,
 }
 
 /// A kind of memory in which a test can flip a bit.
@@ -120,6 +132,36 @@ pub(crate) enum Site {
     MergedSegments,
     /// Segments of a table that wait to be written.
     WaitingSegments,
+    /// The general engine's tables of moves, weights and patterns.
+    RankTables,
+    /// The ranks that a job of the general engine has still to do.
+    JobRange,
+    /// How far a reader of chunks has come.
+    ReaderCursor,
+    /// A reader's list of the chunks that it has fetched.
+    ReaderExtents,
+    /// The gaps of a chunk, between zstd and the decoder.
+    Decoder,
+    /// The ranks of a chunk that has been decoded.
+    DecodedRanks,
+    /// The ranks of the states that are being expanded.
+    Parents,
+    /// Those states, once they are unranked.
+    UnrankedParents,
+    /// Their children, on the way into a set.
+    Children,
+    /// The bitmap of a set of ranks, while it is empty.
+    IdleBitmap,
+    /// That bitmap, while it is being filled.
+    Bitmap,
+    /// The flags that say which parts of that bitmap have been written.
+    BitmapFlags,
+    /// The list of a set of ranks.
+    RankList,
+    /// Ranks that have been taken out of a bitmap.
+    DrainedRanks,
+    /// The bytes of a chunk that has just been encoded.
+    Encoder,
 }
 
 /// The guards of one call. Outside tests this holds nothing, and all guards are always on.

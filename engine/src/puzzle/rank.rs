@@ -5,6 +5,7 @@
 
 use super::U192;
 use std::fmt::{Debug, Display};
+use std::hash::Hash;
 use std::ops::{Add, BitAnd, Div, Mul, Rem, Sub};
 
 /// The number that stands for a state: `u64`, `u128` or [`U192`].
@@ -14,6 +15,7 @@ pub trait Rank: Copy + Ord + Debug + Display + Send + Sync + 'static + Arithmeti
 /// no other type can implement [`Rank`].
 pub trait Arithmetic:
     Copy
+    + Hash
     + Add<Output = Self>
     + Sub<Output = Self>
     + Mul<Output = Self>
@@ -29,6 +31,16 @@ pub trait Arithmetic:
 
     /// The low 64 bits.
     fn low(self) -> u64;
+
+    /// The wrapping sum of the value's 64-bit words.
+    #[inline]
+    fn sum_of_words(self) -> u64 {
+        let mut bytes = [0; size_of::<U192>()];
+        self.put(&mut bytes);
+        let (words, _) = bytes.as_chunks();
+        let words = words.iter().map(|&word| u64::from_le_bytes(word));
+        words.fold(0, u64::wrapping_add)
+    }
 
     /// Converts to the widest type of rank.
     fn wide(self) -> U192;

@@ -17,6 +17,7 @@
 use super::subject::Subject;
 use crate::Depth;
 use crate::error::{Error, Result};
+use crate::general::SpaceRecord;
 use crate::puzzle::{Cell, Puzzle};
 use crate::store::{Edges, Tally};
 use std::collections::HashSet;
@@ -27,7 +28,9 @@ pub(super) enum Degrees {
     /// The number depends on the blank's cell.
     ByBlank(Puzzle),
     Same(u64),
-    /// Only the search can tell, as in a library user's own space.
+    /// Only the search can tell in a library user's own space. If its edges do not balance, the
+    /// space is far likelier to be at fault than the machine.
+    OfSpace(SpaceRecord),
     #[default]
     Unknown,
 }
@@ -40,7 +43,7 @@ impl Degrees {
                 let distinct: HashSet<_> = space.moves().iter().collect();
                 Self::Same(distinct.len() as u64)
             }
-            Subject::Space(_) => Self::Unknown,
+            Subject::Space(space) => Self::OfSpace(space.clone()),
         }
     }
 
@@ -58,7 +61,7 @@ impl Degrees {
                 Some(sum)
             }
             Self::Same(moves) => Some(layer.states.wrapping_mul(*moves)),
-            Self::Unknown => None,
+            Self::OfSpace(_) | Self::Unknown => None,
         }
     }
 
@@ -87,6 +90,9 @@ impl Degrees {
         if let Some(arrived) = arrived
             && arrived.up != edges.down
         {
+            if let Self::OfSpace(space) = self {
+                return Err(space.unbalanced(depth, arrived.up, edges.down));
+            }
             return Err(Error::Mismatch {
                 what: format!(
                     "the number of moves back from depth {depth}, which must equal those that led \

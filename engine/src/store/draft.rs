@@ -107,6 +107,12 @@ impl Draft {
         self.edges.clone()
     }
 
+    /// The entry that was pushed last, and its bytes as they lie in the pack.
+    pub fn last_entry(&self) -> Option<(&Entry, &[u8])> {
+        let entry = self.entries.last()?;
+        Some((entry, self.bytes.get(entry.range())?))
+    }
+
     /// The size of the pack so far.
     pub fn bytes(&self) -> usize {
         self.bytes.len()

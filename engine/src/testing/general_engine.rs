@@ -4,11 +4,13 @@
 use crate::error::{Error, Result};
 use crate::general::digits::Digits;
 use crate::general::sliding::Sliding;
-use crate::general::{General, States};
-use crate::puzzle::{Builtin, GraphText, Metric, Position, Puzzle};
-use crate::store::{KeySet, Stage, Tally};
-use crate::{Cancel, EngineChoice, Event, Run, Search, Stop};
-use std::collections::BTreeSet;
+use crate::general::{General, States, Sum};
+use crate::guard::Guards;
+use crate::puzzle::{Builtin, Cell, GraphText, Metric, Position, Puzzle};
+use crate::store::{Edges, KeySet, Stage, Tally};
+use crate::{Cancel, EngineChoice, Event, Run, Search, Space, Stop};
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -20,23 +22,53 @@ fn boards(puzzle: &Puzzle) -> Boards {
     Sliding::new(puzzle, Digits::of(puzzle).unwrap())
 }
 
-/// The counts of a plain search, which keeps every rank in one set and expands one at a time.
-fn plain_counts(puzzle: &Puzzle, max_depth: u32) -> Vec<u64> {
-    let states = boards(puzzle);
-    let mut seen = BTreeSet::from([states.start()]);
-    let mut layer = vec![states.start()];
-    let mut counts = Vec::new();
-    while !layer.is_empty() && counts.len() <= max_depth as usize {
-        counts.push(layer.len() as u64);
-        let mut children = Vec::new();
-        for &rank in &layer {
-            states.expand(&[rank], &mut children).unwrap();
+/// The states of each layer, and the moves out of each layer that has been expanded.
+#[derive(Debug, Default, PartialEq)]
+struct Counts {
+    states: Vec<u64>,
+    edges: Vec<Option<Edges>>,
+}
+
+impl Counts {
+    fn of_run(dir: &Path) -> Self {
+        let manifest = Run::open(dir).unwrap().manifest;
+        Self {
+            states: manifest.counts.iter().map(|layer| layer.states).collect(),
+            edges: manifest.edges,
         }
-        layer.clear();
+    }
+}
+
+/// The counts of a plain search, which keeps the depth of every rank and expands one at a time.
+fn plain_counts<S: States>(states: &S, max_depth: u32) -> Counts {
+    let mut depths = BTreeMap::from([(states.start(), 0)]);
+    let mut layer = vec![states.start()];
+    let mut counts = Counts::default();
+    for depth in 0..=max_depth {
+        counts.states.push(layer.len() as u64);
+        if depth == max_depth {
+            break;
+        }
+        let mut children = Vec::new();
+        for rank in layer.drain(..) {
+            let guards = Guards::default();
+            states.expand(&[rank], &mut children, guards).unwrap();
+        }
+        let mut edges = Edges::default();
         for child in children {
-            if seen.insert(child) {
+            let child_depth = depths.entry(child).or_insert_with(|| {
                 layer.push(child);
+                depth + 1
+            });
+            match (*child_depth).cmp(&depth) {
+                Ordering::Less => edges.down += 1,
+                Ordering::Equal => edges.level += 1,
+                Ordering::Greater => edges.up += 1,
             }
+        }
+        counts.edges.push(Some(edges));
+        if layer.is_empty() {
+            break;
         }
     }
     counts
@@ -69,14 +101,100 @@ fn search_in_small_tasks<'a>(
     search
 }
 
+/// Runs `search`, and returns what its manifest has counted.
+fn counts_of(search: Search) -> Counts {
+    let dir = tempfile::tempdir().unwrap();
+    search.dir(dir.path()).run().unwrap();
+    Counts::of_run(dir.path())
+}
+
 #[test]
 fn the_counts_depend_on_neither_tasks_nor_threads() {
     for (puzzle, depth) in puzzles() {
-        let expected = plain_counts(&puzzle, depth);
-        for (task_weight, threads) in [(50, 1), (300, 7)] {
+        let expected = plain_counts(&boards(&puzzle), depth);
+        for (task_weight, threads) in [(50, 1), (300, 7), (100_000, 2)] {
             let search = search_in_small_tasks(&puzzle, depth, task_weight, threads);
-            let summary = search.run().unwrap();
-            assert_eq!(summary.counts, expected, "{puzzle}, {task_weight}");
+            assert_eq!(counts_of(search), expected, "{puzzle}, {task_weight}");
+        }
+    }
+}
+
+#[test]
+fn moves_are_counted_where_several_lead_to_one_state_and_lists_overflow() {
+    let multi_tile = |puzzle: Puzzle| puzzle.with_metric(Metric::Multi).unwrap();
+    let parallel_edges = GraphText::parse("a b\na b 1\nb c\nc a", Some(2));
+    for puzzle in [
+        Puzzle::tray(2, 3).unwrap(),
+        Puzzle::torus(2, 2).unwrap(),
+        Puzzle::torus(2, 3).unwrap(),
+        multi_tile(Puzzle::tray(2, 3).unwrap()),
+        multi_tile(Puzzle::torus(2, 3).unwrap()),
+        parallel_edges.unwrap().puzzle,
+    ] {
+        let expected = plain_counts(&boards(&puzzle), 99);
+        for task_weight in [1, 2, 7, 30] {
+            let search = search_in_small_tasks(&puzzle, 99, task_weight, 2);
+            assert_eq!(counts_of(search), expected, "{puzzle}, {task_weight}");
+        }
+    }
+}
+
+#[test]
+fn the_moves_of_a_line_are_counted() {
+    let edges = |down, level, up| Some(Edges { down, level, up });
+    let line = Puzzle::tray(1, 30).unwrap().with_home(Cell(0)).unwrap();
+    let found = counts_of(search_in_small_tasks(&line, 2, 1, 1));
+    assert_eq!(found.edges, [edges(0, 0, 1), edges(1, 0, 1)]);
+    let line = line.with_metric(Metric::Multi).unwrap();
+    let found = counts_of(search_in_small_tasks(&line, 9, 1, 1));
+    assert_eq!(found.edges, [edges(0, 0, 29), edges(29, 29 * 28, 0)]);
+}
+
+/// Two hubs, which are joined by more paths than a chunk has ranks. Each path has one state.
+struct Hubs {
+    /// The rank of a state is its number times this.
+    spread: u64,
+}
+
+const PATHS: u64 = 20_000;
+
+impl Space for Hubs {
+    type Rank = u64;
+
+    fn name(&self) -> String {
+        "hubs".into()
+    }
+
+    fn start(&self) -> u64 {
+        0
+    }
+
+    fn bound(&self) -> u64 {
+        (PATHS + 2) * self.spread
+    }
+
+    fn neighbours(&self, rank: u64, mut visit: impl FnMut(u64)) {
+        if rank / self.spread < 2 {
+            (2..PATHS + 2).for_each(|number| visit(number * self.spread));
+        } else {
+            // To name a neighbour twice does not make a second move.
+            [0, self.spread, 0].into_iter().for_each(visit);
+        }
+    }
+}
+
+#[test]
+fn a_state_may_have_more_repeats_than_fit_in_a_chunk_or_a_list() {
+    let edges = |down, up| Some(Edges { down, level: 0, up });
+    let expected = Counts {
+        states: vec![1, PATHS, 1],
+        edges: vec![edges(0, PATHS), edges(PATHS, PATHS), edges(PATHS, 0)],
+    };
+    for spread in [1, 1 << 40] {
+        for task_weight in [2000, 100_000] {
+            let mut search = Search::space(Hubs { spread }).threads(1);
+            search.request.options.task_weight = Some(task_weight);
+            assert_eq!(counts_of(search), expected, "{spread}, {task_weight}");
         }
     }
 }
@@ -122,9 +240,14 @@ impl States for CancellingBoards {
         self.boards.bipartite()
     }
 
-    fn expand(&self, ranks: &[u128], children: &mut Vec<u128>) -> Result<()> {
+    fn expand(
+        &self,
+        ranks: &[u128],
+        children: &mut Vec<u128>,
+        guards: Guards,
+    ) -> Result<Sum<u128>> {
         self.count_down(Stage::Spill, ranks.len());
-        self.boards.expand(ranks, children)
+        self.boards.expand(ranks, children, guards)
     }
 
     fn position(&self, rank: u128) -> Position {
@@ -175,8 +298,8 @@ fn a_search_resumes_from_inside_either_stage_with_other_tasks() {
     let mut interrupted_stages = Vec::new();
     for (puzzle, depth) in puzzles() {
         let dir = tempfile::tempdir().unwrap();
-        let expected = plain_counts(&puzzle, depth);
-        let states_per_call = expected.iter().sum::<u64>() as usize / 5;
+        let expected = plain_counts(&boards(&puzzle), depth);
+        let states_per_call = expected.states.iter().sum::<u64>() as usize / 5;
         for stage in [Stage::Spill, Stage::Layer].into_iter().cycle() {
             let task_weight = rng.u64(60..150);
             let threads = rng.usize(1..=3);
@@ -184,7 +307,8 @@ fn a_search_resumes_from_inside_either_stage_with_other_tasks() {
                 search_in_small_tasks(&puzzle, depth, task_weight, threads).dir(dir.path());
             let outcome = cancel_during(search, &puzzle, stage, states_per_call).run();
             if !matches!(outcome, Err(Error::Stopped(Stop::Cancelled))) {
-                assert_eq!(outcome.unwrap().counts, expected, "{puzzle}");
+                outcome.unwrap();
+                assert_eq!(Counts::of_run(dir.path()), expected, "{puzzle}");
                 break;
             }
             if is_partly_swept(dir.path(), stage) {

@@ -63,6 +63,14 @@ impl Scenario {
         }
     }
 
+    /// The general engine, on a tray whose ranks are dense enough for its bitmaps.
+    pub fn general_dense() -> Self {
+        Self {
+            task_weight: 8,
+            ..Self::new(Puzzle::tray(2, 3).unwrap(), EngineChoice::General, Some(10))
+        }
+    }
+
     /// A search that runs to its end. The puzzle is a triangle, which has six boards.
     pub fn whole(engine: EngineChoice) -> Self {
         let triangle = GraphText::parse("a b\nb c\nc a", None).unwrap();

@@ -81,6 +81,35 @@ impl Space for LongPath {
     }
 }
 
+/// A path with a one-way move far from its start, which leaves the total below the bound.
+struct Shortcut;
+
+impl Space for Shortcut {
+    type Rank = u64;
+
+    fn name(&self) -> String {
+        "shortcut".into()
+    }
+
+    fn start(&self) -> u64 {
+        0
+    }
+
+    fn bound(&self) -> u64 {
+        PATH_LEN + 1
+    }
+
+    fn neighbours(&self, rank: u64, mut visit: impl FnMut(u64)) {
+        if rank < PATH_LEN {
+            visit(rank.saturating_sub(1));
+            visit((rank + 1).min(PATH_LEN - 1));
+        }
+        if rank == 550 {
+            visit(PATH_LEN);
+        }
+    }
+}
+
 #[track_caller]
 fn assert_refused(search: Search, cause: &str) {
     match search.threads(1).run() {
@@ -156,9 +185,13 @@ fn the_fault_of_a_space_is_named() {
     let start_at_bound = Ring { len: 0, ..RING };
     assert_refused(Search::space(start_at_bound), "keep ranks below the bound");
 
-    // These two faults show only far from the start, during the search itself.
+    // These faults show only far from the start, during the search itself.
     let past_the_bound = LongPath { target: PATH_LEN };
     assert_refused(Search::space(past_the_bound), "has rank 600");
     let back_to_the_start = LongPath { target: 0 };
     assert_refused(Search::space(back_to_the_start), "counted twice");
+    assert_refused(
+        Search::space(Shortcut),
+        "2 moves lead to depth 551 and 1 lead back",
+    );
 }

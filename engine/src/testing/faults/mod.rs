@@ -13,6 +13,7 @@ mod errors;
 mod failed_checks;
 mod flipped_bits;
 mod fuzz;
+mod general_flips;
 mod moves;
 mod quotas;
 mod sectors;

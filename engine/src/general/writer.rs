@@ -1,0 +1,43 @@
+//! Adds chunks to a pack, and reads each back at once.
+//!
+//! A pack's checksums and parity are computed from what the encoder gave. If a bit had flipped in
+//! the encoder, they would vouch for a chunk that is wrong for good.
+
+use super::chunk::Codec;
+use super::sum::Sum;
+use super::{Rank, key};
+use crate::error::Result;
+use crate::guard::{Guard, Guards};
+use crate::store::{Draft, Stage};
+
+/// Writes the chunks of one job.
+pub(super) struct Writer<'a, R> {
+    pub codec: &'a mut Codec<R>,
+    pub stage: Stage,
+    /// A number above every rank.
+    pub bound: R,
+    pub guards: Guards,
+}
+
+impl<R: Rank> Writer<'_, R> {
+    /// Adds `ranks` to `draft` as one entry, and returns the sum of what that entry decodes to.
+    pub fn push(&mut self, ranks: &[R], draft: &mut Draft) -> Result<Sum<R>> {
+        let guards = self.guards;
+        let first = key(ranks[0]);
+        let last = key(ranks[ranks.len() - 1]);
+        let follows_others = draft
+            .last_entry()
+            .is_none_or(|(entry, _)| entry.last < first);
+        let in_order = follows_others && first <= last;
+        guards.require(Guard::RankSets, in_order, "a set of states")?;
+
+        let sum = Sum::of(ranks);
+        self.codec.push(ranks, self.stage, draft, guards);
+        let read_back = draft
+            .last_entry()
+            .map(|(entry, bytes)| self.codec.decode(entry, bytes, self.bound, guards));
+        let is_right = read_back == Some(Ok(sum));
+        guards.require(Guard::NewChunks, is_right, "states that were being encoded")?;
+        Ok(sum)
+    }
+}
