@@ -132,12 +132,16 @@ impl OpenPeers for Followers {
     }
 
     fn run(&self, pipeline: &Pipeline, sweep: Sweep, watch: &mut Watch) -> Result<()> {
-        let traffic = &sweep.step.store.traffic;
-        // The followers report what they fetch from other ranks. What rank 0 fetches is added here.
+        let store = sweep.step.store;
+        // The followers report what they fetch from other ranks, and the messages that they mend.
+        // Those of rank 0 are added here.
+        let add_own_usage = || {
+            let fetched = self.rpc.take_fetched_bytes();
+            store.traffic.sent.fetch_add(fetched, Relaxed);
+            store.add_mendings(self.rpc.take_mendings());
+        };
         let mut watch = |piece| {
-            traffic
-                .sent
-                .fetch_add(self.rpc.take_fetched_bytes(), Relaxed);
+            add_own_usage();
             watch(piece)
         };
         if sweep.tasks.len() < 2 {
@@ -155,7 +159,9 @@ impl OpenPeers for Followers {
             stop: AtomicBool::new(false),
             error: Mutex::new(None),
         };
-        shared.run(pipeline, &command, &mut watch)
+        let outcome = shared.run(pipeline, &command, &mut watch);
+        add_own_usage();
+        outcome
     }
 }
 

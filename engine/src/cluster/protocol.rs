@@ -112,6 +112,7 @@ impl Usage {
         let cpu = total_cpu.saturating_sub(*reported_cpu);
         *reported_cpu = total_cpu;
         let mut mendings = store.take_mendings();
+        mendings.extend(rpc.take_mendings());
         for mending in &mut mendings {
             mending.what = format!("{}: {}", node_name(rpc.rank()), mending.what);
         }

@@ -10,6 +10,7 @@
 use super::message::{Kind, Message, Queue, encode};
 use super::transport::{Latch, Received, Transport};
 use crate::error::{Error, Result};
+use crate::guard::{Hardware, Mending};
 use crossbeam_channel::{Receiver, Sender, bounded, select, unbounded};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -61,6 +62,8 @@ pub(super) struct Rpc {
     next_request_id: AtomicU64,
     /// The bytes of packs read from other ranks that have not yet been added to the run's totals.
     fetched_bytes: AtomicU64,
+    /// The messages that were mended, and have not yet been added to the run's totals.
+    mendings: Mutex<Vec<Mending>>,
 }
 
 impl Rpc {
@@ -85,6 +88,7 @@ impl Rpc {
             work_requests,
             next_request_id: AtomicU64::new(0),
             fetched_bytes: AtomicU64::new(0),
+            mendings: Mutex::default(),
         }
     }
 
@@ -154,6 +158,17 @@ impl Rpc {
     /// The bytes of packs that were read from other ranks since this was last called.
     pub fn take_fetched_bytes(&self) -> u64 {
         self.fetched_bytes.swap(0, Relaxed)
+    }
+
+    /// The messages that were mended since this was last called.
+    pub fn take_mendings(&self) -> Vec<Mending> {
+        std::mem::take(&mut self.mendings())
+    }
+
+    fn mendings(&self) -> MutexGuard<'_, Vec<Mending>> {
+        self.mendings
+            .lock()
+            .expect("the lock of the mendings guards no code that panics")
     }
 
     /// The error for a thread that needs the connection after it has closed.
@@ -235,12 +250,19 @@ impl Rpc {
         if let Some(count) = missed.get_mut(&from) {
             *count = 0;
         }
-        let Some(message) = Message::from_bytes(received.bytes) else {
+        let Some((message, was_mended)) = Message::from_bytes(received.bytes) else {
             self.fail(format!(
                 "a message from rank {from} was garbled; test the network"
             ));
             return;
         };
+        if was_mended {
+            let what = format!("a bit flipped in a message from rank {from}, and has been mended");
+            self.mendings().push(Mending {
+                hardware: Hardware::Memory,
+                what,
+            });
+        }
         let mut connection = self.connection();
         let connection = connection
             .as_mut()

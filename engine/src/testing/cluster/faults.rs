@@ -6,10 +6,9 @@ use super::harness::{
 use crate::testing::image::Image;
 use crate::testing::model::{Fault, Model, Quirks};
 use crate::testing::scenario::{DIR, Scenario, manifest, on};
-use crate::{Cancel, Error, Event, Keep, Scrutiny, Search, Stop};
+use crate::{Cancel, Error, Keep, Scrutiny, Search, Stop};
 use std::io::ErrorKind;
 use std::path::Path;
-use std::sync::Mutex;
 
 /// Checks that a new cluster with these disks finishes the search with the right counts.
 fn assert_resumes(scenario: &Scenario, layout: Layout, images: &[Image]) {
@@ -171,20 +170,12 @@ fn swapped_node_directories_are_named_and_do_no_harm() {
     let mut images = disks_of_unfinished_run(3, Keep::default());
     images.swap(1, 2);
     let scenario = Scenario::block(11);
-    let warnings = Mutex::new(String::new());
-    let run_and_collect_warnings = |search: Search| {
-        let mut listening = Search::resume(DIR).on_event(|event| {
-            if let Event::Warning(warning) = event {
-                warnings.lock().unwrap().push_str(warning);
-            }
-        });
-        listening.request.options = search.request.options;
-        listening.run()
-    };
-    let summary = TestCluster::local(&images).lead(&scenario, run_and_collect_warnings);
-    scenario.assert_right(&summary.unwrap());
+    let (summary, warnings) = TestCluster::local(&images)
+        .run_with_warnings(&scenario, |_, search| search)
+        .unwrap();
+    scenario.assert_right(&summary);
 
-    let warnings = warnings.into_inner().unwrap();
+    let warnings = warnings.concat();
     for expected in [
         "/node/rank-1 holds the packs of rank 1, but is now with rank 2",
         "/node/rank-2 holds the packs of rank 2, but is now with rank 1",

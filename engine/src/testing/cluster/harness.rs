@@ -7,7 +7,7 @@ use crate::store::Pack;
 use crate::testing::image::Image;
 use crate::testing::model::{Model, Quirks};
 use crate::testing::scenario::Scenario;
-use crate::{Keep, Result, Search, Summary};
+use crate::{Event, Keep, Result, Search, Summary};
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -30,6 +30,8 @@ pub enum NetworkFault {
     /// Neither this message nor any later one arrives.
     SilenceFrom(usize),
     /// This message arrives with one bit flipped.
+    Flip(usize),
+    /// This message arrives with all its bits flipped.
     Garble(usize),
 }
 
@@ -109,6 +111,25 @@ impl TestCluster {
         lead: impl Fn(Search) -> Result<T> + Sync,
     ) -> Result<T> {
         self.lead_with(scenario, |_, search| search, lead)
+    }
+
+    /// Runs the search as [`TestCluster::run_with`] does, and also returns rank 0's warnings.
+    pub fn run_with_warnings(
+        &self,
+        scenario: &Scenario,
+        configure: impl Fn(usize, Search<'static>) -> Search<'static> + Sync,
+    ) -> Result<(Summary, Vec<String>)> {
+        let warnings = Arc::new(Mutex::new(Vec::new()));
+        let summary = self.run_with(scenario, |rank, search| {
+            let warnings = warnings.clone();
+            configure(rank, search).on_event(move |event| {
+                if let Event::Warning(warning) = event {
+                    warnings.lock().unwrap().push(warning.clone());
+                }
+            })
+        })?;
+        let warnings = warnings.lock().unwrap().clone();
+        Ok((summary, warnings))
     }
 
     fn lead_with<T: Send>(
@@ -223,8 +244,12 @@ impl Transport for ChannelTransport {
         let mut log = self.log.lock().unwrap();
         log.messages += 1;
         match self.fault {
-            Some(NetworkFault::Garble(at)) if at == log.messages => {
+            Some(NetworkFault::Flip(at)) if at == log.messages => {
                 bytes[0] ^= 1;
+                self.deliver(to, bytes);
+            }
+            Some(NetworkFault::Garble(at)) if at == log.messages => {
+                bytes.iter_mut().for_each(|byte| *byte = !*byte);
                 self.deliver(to, bytes);
             }
             Some(NetworkFault::KillAt(at)) if at == log.messages => {

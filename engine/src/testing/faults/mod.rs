@@ -16,5 +16,5 @@ mod fuzz;
 mod general_flips;
 mod moves;
 mod quotas;
-mod sectors;
+pub mod sectors;
 mod writers;

@@ -15,7 +15,7 @@ fn path_of(pack: &Pack) -> PathBuf {
 
 /// The two disks on which the sector at `offset` of a file is lost. One reads zeros there, and the
 /// other fails. Zeros are no damage where the file has only zeros, and are then left out.
-fn with_lost_sector(image: &Image, path: &Path, offset: usize) -> Vec<Model> {
+pub fn with_lost_sector(image: &Image, path: &Path, offset: usize) -> Vec<Model> {
     let bytes = image.bytes(path).unwrap();
     let unreadable = Some((checksum(bytes), offset as u64));
     let mut models = vec![Model::new(
