@@ -66,7 +66,7 @@ pub(super) fn follow(subject: Option<&Subject>, options: &Options, rpc: &Arc<Rpc
 
 /// Sends a report to rank 0, and waits for the reply.
 fn call_leader<T: DeserializeOwned>(rpc: &Rpc, report: &Report) -> Result<T> {
-    let reply = rpc.call(0, Queue::Work, report)?;
+    let reply = rpc.call(0, Queue::Work, encode(report))?;
     rpc.decode(0, &reply)
 }
 

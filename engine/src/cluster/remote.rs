@@ -19,7 +19,8 @@ use std::sync::Arc;
 /// reply at a time, so this bounds their memory.
 const MAX_READ_BYTES: usize = 1 << 20;
 
-/// What to do with a path. The body of a request is an operation and the path.
+/// What to do with a path. The body of a request is an operation and the path as JSON, then
+/// [`END_OF_JSON`], and then a *payload* of plain bytes, which may be a whole pack.
 #[derive(Serialize, Deserialize)]
 enum Operation {
     List,
@@ -34,12 +35,15 @@ enum Operation {
     CreateDir,
     SyncDir,
     DirId,
-    /// Writes a whole file, and syncs its bytes.
-    Put(Vec<u8>),
+    /// Writes the request's payload as a whole file, and syncs its bytes.
+    Put,
     Duplicate {
         from: OsString,
     },
 }
+
+/// No JSON text has this byte.
+const END_OF_JSON: u8 = 0;
 
 // The last byte of a reply is its status. The bytes before it are the result if the status is
 // `STATUS_OK`, and otherwise the text of the error.
@@ -92,10 +96,17 @@ struct RemoteStorage {
 impl RemoteStorage {
     /// Has the owner perform an operation, and returns the bytes of the result.
     fn call(&self, operation: Operation, path: &Path) -> io::Result<Vec<u8>> {
-        let request = (operation, path.as_os_str());
+        self.call_with(operation, path, &[])
+    }
+
+    fn call_with(&self, operation: Operation, path: &Path, payload: &[u8]) -> io::Result<Vec<u8>> {
+        let mut request = encode(&(operation, path.as_os_str()));
+        request.reserve_exact(1 + payload.len() + TRAILER_BYTES);
+        request.push(END_OF_JSON);
+        request.extend_from_slice(payload);
         let mut reply = self
             .rpc
-            .call(self.owner, Queue::Files, &request)
+            .call(self.owner, Queue::Files, request)
             .map_err(io::Error::other)?;
         let status = reply.pop().unwrap_or(STATUS_FAILED);
         if status == STATUS_OK {
@@ -200,7 +211,8 @@ impl Sink for RemoteSink {
 
     fn rename(self: Box<Self>, path: &Path) -> io::Result<()> {
         self.storage
-            .call_and_decode(Operation::Put(self.bytes), path)
+            .call_with(Operation::Put, path, &self.bytes)
+            .map(drop)
     }
 }
 
@@ -252,9 +264,11 @@ fn perform(
     request: &Request,
     buffer: &mut [u8],
 ) -> io::Result<Vec<u8>> {
-    let (operation, path): (Operation, OsString) = rpc
-        .decode(request.from, &request.body)
-        .map_err(io::Error::other)?;
+    let mut parts = request.body.splitn(2, |&byte| byte == END_OF_JSON);
+    let json = parts.next().unwrap_or_default();
+    let payload = parts.next().unwrap_or_default();
+    let (operation, path): (Operation, OsString) =
+        rpc.decode(request.from, json).map_err(io::Error::other)?;
     let path = Path::new(&path);
     match operation {
         Operation::List => Ok(encode(&storage.list(path)?)),
@@ -266,9 +280,9 @@ fn perform(
         Operation::CreateDir => storage.create_dir(path).map(encode_done),
         Operation::SyncDir => storage.sync_dir(path).map(encode_done),
         Operation::DirId => Ok(encode(&storage.dir_id(path)?)),
-        Operation::Put(bytes) => {
+        Operation::Put => {
             let mut file = storage.create_temp(path.parent().unwrap_or(path), Caching::Cached)?;
-            file.write_all(&bytes)?;
+            file.write_all(payload)?;
             file.sync()?;
             file.rename(path).map(encode_done)
         }

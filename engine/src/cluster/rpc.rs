@@ -101,8 +101,8 @@ impl Rpc {
     }
 
     /// Sends a request to one rank, and waits for the body of its reply.
-    pub fn call(&self, to: usize, queue: Queue, request: &impl Serialize) -> Result<Vec<u8>> {
-        let reply = self.send_request(to, queue, encode(request))?;
+    pub fn call(&self, to: usize, queue: Queue, body: Vec<u8>) -> Result<Vec<u8>> {
+        let reply = self.send_request(to, queue, body)?;
         reply.recv().map_err(|_| self.closed_error())
     }
 

@@ -151,7 +151,6 @@ impl<'a, R: Rank> ExpandJob<'a, R> {
         if !matches!(outcome, Ok(Ok(_))) {
             // A space that is given a false rank may fail or panic, and is then not to blame.
             parents.check(guards)?;
-            self.engine.check_tables(guards)?;
         }
         let sum = outcome.unwrap_or_else(|panic| resume_unwind(panic))?;
         guards.expose(Site::Children, |random| flip_bit(children, random));

@@ -197,11 +197,6 @@ impl<'a, R: Rank> General<'a, R> {
         Reader::new(step.store, layer, range, bound, limits.read_bytes)
     }
 
-    fn check_tables(&self, guards: Guards) -> Result<()> {
-        let intact = self.states.fingerprint() == self.fingerprint;
-        guards.require(Guard::RankTables, intact, "a table of moves")
-    }
-
     fn take_buffers(&self) -> Buffers<R> {
         let spare = self.spare_buffers().pop();
         spare.unwrap_or_else(|| Buffers {
@@ -280,7 +275,8 @@ impl<R: Rank> Engine for General<'_, R> {
     }
 
     fn audit(&self, guards: Guards) -> Result<()> {
-        self.check_tables(guards)
+        let intact = self.states.fingerprint() == self.fingerprint;
+        guards.require(Guard::RankTables, intact, "a table of moves")
     }
 
     fn expose_tables(&mut self, guards: Guards) {

@@ -1,6 +1,6 @@
 //! Searches on a cluster that meet a flipped bit or a lost sector, and go on.
 
-use super::harness::{NetworkFault, TestCluster, disks_of_unfinished_run, empty_disks};
+use super::harness::{NetworkFault, TestCluster, disks_of_unfinished_run, empty_disks, pack_paths};
 use crate::guard::Site;
 use crate::testing::faults::sectors::with_lost_sector;
 use crate::testing::flips::{injection, with_injection};
@@ -8,15 +8,7 @@ use crate::testing::image::Image;
 use crate::testing::model::Model;
 use crate::testing::scenario::{Scenario, manifest};
 use crate::{Keep, Scrutiny};
-use std::path::{Path, PathBuf};
-
-/// The file of a pack that rank 1 holds of the newest layer.
-fn newest_pack_of_follower(images: &[Image]) -> PathBuf {
-    let layer = manifest(&images[0]).unwrap().layer_back(1);
-    let dir = Path::new("/node/rank-1");
-    let mut paths = layer.packs().iter().map(|pack| dir.join(pack.name()));
-    paths.find(|path| images[1].bytes(path).is_some()).unwrap()
-}
+use std::path::Path;
 
 /// Clusters in which the file at `path` on rank 1 has a flipped bit, or has lost a sector.
 fn with_damage(images: &[Image], path: &Path) -> Vec<TestCluster> {
@@ -37,10 +29,10 @@ fn with_damage(images: &[Image], path: &Path) -> Vec<TestCluster> {
 fn a_pack_on_another_node_is_mended_by_a_search_and_by_a_repair() {
     let keep = Keep::Newest(4);
     let images = disks_of_unfinished_run(2, keep);
-    let path = newest_pack_of_follower(&images);
+    let path = pack_paths(&images[1]).pop().unwrap();
     let is_whole =
         |cluster: &TestCluster| cluster.images()[1].bytes(&path) == images[1].bytes(&path);
-    let scenario = Scenario::block(9).keeping(keep);
+    let scenario = Scenario::block(10).keeping(keep);
 
     for cluster in with_damage(&images, &path) {
         let (summary, warnings) = cluster
@@ -68,7 +60,7 @@ fn a_pack_on_another_node_is_mended_by_a_search_and_by_a_repair() {
 #[test]
 fn a_flip_on_a_follower_has_its_work_done_again_and_is_counted_once() {
     let scenario = Scenario::block(10);
-    for site in [Site::DraftIndex, Site::PackRecord, Site::FetchedBytes] {
+    for site in [Site::DraftIndex, Site::PackRecord, Site::DraftBytes] {
         let flip = injection(site, 0, 1 << 10, None);
         let (summary, warnings) = TestCluster::local(&empty_disks(2))
             .run_with_warnings(&scenario, |rank, search| match rank {
@@ -77,6 +69,7 @@ fn a_flip_on_a_follower_has_its_work_done_again_and_is_counted_once() {
             })
             .unwrap();
         scenario.assert_right(&summary);
+        assert_eq!(summary.checks.balanced_layers, 10);
         assert!(flip.passes() > 0, "{site:?}");
         let mendings = summary.provenance.mendings;
         assert_eq!((mendings.memory, mendings.disk), (1, 0), "{site:?}");
