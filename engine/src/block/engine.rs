@@ -212,10 +212,6 @@ impl Engine for BlockEngine {
         });
     }
 
-    fn counts_edges(&self) -> bool {
-        true
-    }
-
     fn count(&self, entry: &Entry, bytes: &[u8], tally: &mut Tally) -> Result<(), Malformed> {
         let mut states = 0;
         let segment = self.for_each_block(entry, bytes, &mut |_, _, block| {

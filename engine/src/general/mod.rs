@@ -283,10 +283,6 @@ impl<R: Rank> Engine for General<'_, R> {
         guards.expose(Site::RankTables, |random| self.states.flip_bit(random));
     }
 
-    fn counts_edges(&self) -> bool {
-        true
-    }
-
     fn count(&self, entry: &Entry, bytes: &[u8], tally: &mut Tally) -> Result<(), Malformed> {
         self.read_chunk(entry, bytes, |ranks| self.states.tally(ranks, tally))
     }

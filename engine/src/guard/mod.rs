@@ -162,6 +162,8 @@ pub(crate) enum Site {
     DrainedRanks,
     /// The bytes of a chunk that has just been encoded.
     Encoder,
+    /// The sampled boards of a finished layer.
+    Sample,
 }
 
 /// The guards of one call. Outside tests this holds nothing, and all guards are always on.

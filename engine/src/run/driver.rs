@@ -150,9 +150,6 @@ impl<'a> Driver<'a> {
     fn build_layer(&mut self) -> Result<()> {
         let manifest = &self.journal.manifest;
         if manifest.next_depth() > Depth(0) {
-            if !self.engine.counts_edges() {
-                self.journal.forget_edges();
-            }
             for &stage in self.engine.stages() {
                 self.build_stage(stage)?;
             }
@@ -175,6 +172,8 @@ impl<'a> Driver<'a> {
         };
         if count == 0 {
             self.keep_farthest_boards()?;
+        } else {
+            self.sample_new_layer()?;
         }
         self.journal.finish_layer()?;
         self.recovery.clear_suspicion();
@@ -208,6 +207,7 @@ impl<'a> Driver<'a> {
                 layer: &manifest.building.layer,
             };
             let sample = manifest.samples.draw(depth, selector, self.pipeline)?;
+            self.audit_tables()?;
             self.journal.keep_sample(sample);
         }
         Ok(())

@@ -146,11 +146,6 @@ impl<'a> Journal<'a> {
         result
     }
 
-    /// Declares that the edges of the layer being built will not all be counted.
-    pub fn forget_edges(&mut self) {
-        self.update_building(|building| building.edges = None);
-    }
-
     /// Records a finished piece of the layer being built, and retires the packs that were still
     /// needed only for that piece.
     pub fn record(&mut self, stage: Stage, piece: Piece) -> Result<()> {

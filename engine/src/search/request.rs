@@ -304,11 +304,11 @@ impl Call<'_> {
             provenance.resumes = provenance.resumes.saturating_add(1);
         }
         manifest.pace.max_depth = options.max_depth;
-        if let Some(keep) = options.keep {
-            self.driver.journal.amend(|manifest| manifest.keep = keep)?;
-        }
         if let Some(samples) = options.samples {
             manifest.samples.wanted = samples;
+        }
+        if let Some(keep) = options.keep {
+            self.driver.journal.amend(|manifest| manifest.keep = keep)?;
         }
         Ok(())
     }

@@ -101,17 +101,10 @@ pub(crate) trait Engine: Send + Sync {
 
     /// Fails if a bit has flipped in any table that the engine's jobs share. It is called while
     /// jobs run, and their pieces are recorded only after it has passed.
-    fn audit(&self, _guards: Guards) -> Result<()> {
-        Ok(())
-    }
+    fn audit(&self, guards: Guards) -> Result<()>;
 
     /// Marks the moment at which a test may flip a bit of those tables, just after they are made.
-    fn expose_tables(&mut self, _guards: Guards) {}
-
-    /// Whether the engine's jobs count edges.
-    fn counts_edges(&self) -> bool {
-        false
-    }
+    fn expose_tables(&mut self, guards: Guards);
 
     /// Decodes an entry of a layer, and adds the states that it stands for to `tally`.
     fn count(&self, entry: &Entry, bytes: &[u8], tally: &mut Tally) -> Result<(), Malformed>;

@@ -93,8 +93,8 @@ impl Recomputation {
             let is_needed = stored.is_none() && depth < last;
             let sources = [previous.clone(), current.clone()];
             let built = build(rebuilder, depth, sources, stored, is_needed)?;
-            let edges = rebuilder.engine.counts_edges().then_some(built.edges);
-            if let Some(mismatch) = compare_counts(manifest, depth, &built.tally, edges) {
+            if let Some(mismatch) = compare_counts(manifest, depth, &built.tally, Some(built.edges))
+            {
                 return Comparison::differs(depth, mismatch, &built.tally);
             }
             if built.difference != 0 {
