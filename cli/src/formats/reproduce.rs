@@ -3,10 +3,10 @@
 use super::words::shell_word;
 use puzgraph_engine::Summary;
 use puzgraph_engine::puzzle::{Builtin, Graph, Metric, Puzzle, Shape};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// An edge of a graph, with its ends given by their names.
-#[derive(Serialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 pub struct NamedEdge {
     pub from: String,
     pub to: String,

@@ -115,6 +115,24 @@ fn the_edges_of_an_export_must_balance() {
 }
 
 #[test]
+fn the_listed_edges_of_a_graph_must_be_those_that_were_searched() {
+    let dir = WorkDir::new();
+    dir.write("triangle", "a b\nb c\nc a\n");
+    let sound = dir.json("run graph:triangle --format json");
+    dir.write("saved", sound.to_string());
+    dir.run("verify saved").assert_says(0, "no contradiction");
+
+    let edits: [(Edit, &str); 2] = [
+        (|it| it["provenance"]["edges"] = json!([]), "`edges`"),
+        (
+            |it| it["provenance"]["edges"][0]["to"] = json!("d"),
+            "`edges`",
+        ),
+    ];
+    assert_contradicted(&dir, &sound, &edits);
+}
+
+#[test]
 fn an_export_never_repeats_a_check_that_it_was_only_told_of() {
     let dir = WorkDir::new();
     let mut export = dir.json("run 2x3 --format json");

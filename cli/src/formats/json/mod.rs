@@ -62,10 +62,11 @@ struct ExportedProvenance {
     puzzle: Option<Puzzle>,
     goal: Option<String>,
     metric: Option<Metric>,
-    /// This and `edges` follow from the other fields, so they are not read back.
+    /// This follows from the other fields, so it is not read back.
     #[serde(skip_deserializing)]
     command: Option<String>,
-    #[serde(skip_deserializing, serialize_with = "on_one_line")]
+    /// These follow from the puzzle, and are read only to be checked. The first release wrote none.
+    #[serde(default, serialize_with = "on_one_line")]
     edges: Option<Vec<NamedEdge>>,
     started: String,
     committed: String,

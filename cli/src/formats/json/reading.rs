@@ -52,7 +52,8 @@ pub fn read(bytes: &[u8]) -> Result<Summary> {
 /// Like [`read`], but the figures that follow from the summary must be right too, and the export
 /// must claim no check that cannot be made again.
 pub fn read_strictly(bytes: &[u8]) -> Result<Summary> {
-    let stated = parse(bytes)?;
+    let mut stated = parse(bytes)?;
+    let stated_edges = stated.provenance.edges.take();
     let stated_figures = stated.figures();
     let stated_mean = stated.mean;
     let stated_checks = stated.passed_checks();
@@ -63,6 +64,10 @@ pub fn read_strictly(bytes: &[u8]) -> Result<Summary> {
         if *stated != right {
             bail!(wrong_figure(field, stated, &right));
         }
+    }
+    if stated_edges.is_some() && stated_edges != right.provenance.edges {
+        let cause = "its `edges` are not those of the puzzle that was searched";
+        bail!(Flaw::FailsCheck(cause.into()));
     }
     let mean_is_right = match (stated_mean, right.mean) {
         (Some(stated), Some(right)) => (stated - right).abs() <= MEAN_TOLERANCE,
