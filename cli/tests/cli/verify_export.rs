@@ -42,6 +42,9 @@ fn stored_exports_are_verified_as_far_as_they_go() {
     let fresh = dir.json("run 2x2 --format json");
     assert_eq!(fresh["layer_edges"], stored["layer_edges"]);
     dir.run("verify saved --repair").assert_refused("directory");
+    let deep = dir.run("verify saved --deep");
+    deep.assert_says(0, "no contradiction");
+    assert_contains(&deep.stderr, "--deep builds no layer again");
 }
 
 #[test]

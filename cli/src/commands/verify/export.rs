@@ -19,6 +19,13 @@ pub fn verify(args: &Args) -> Result<Exit> {
             args.dir.display()
         );
     }
+    if args.deep {
+        exit::note(format_args!(
+            "warning: {} is a file, so --deep builds no layer again; for that, give the run's \
+             directory, or repeat the run and compare",
+            args.dir.display()
+        ));
+    }
     let mut facts = FactList::default();
     let exit = match check(args, &mut facts) {
         Ok(()) => {
