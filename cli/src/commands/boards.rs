@@ -250,14 +250,14 @@ impl<'a> Listing<'a> {
     /// Says that the layer is not at hand and only `held` of its boards are, and what would help.
     fn explain_shortage(&self, held: u64) -> String {
         let mut message = format!(
-            "{}: layer {} is not kept, and of its {} only {} sampled; ",
+            "{}: layer {} is not kept, and of its {} {} sampled; ",
             self.source.display(),
             self.depth,
             counted(self.count, "board"),
-            if held == 1 {
-                "1 was".into()
-            } else {
-                format!("{} were", grouped(held))
+            match held {
+                0 => "none was".into(),
+                1 => "only 1 was".into(),
+                _ => format!("only {} were", grouped(held)),
             }
         );
         if held > 0 {

@@ -81,6 +81,9 @@ fn a_layer_that_is_gone_gives_only_what_was_sampled() {
     dir.stdout("run 3x3 --dir few --max-depth 12 --samples 2");
     dir.run("boards few --depth 9")
         .assert_refused("--sample 2,");
+    dir.stdout("run 3x3 --dir bare --max-depth 12 --samples 0");
+    dir.run("boards bare --depth 9")
+        .assert_refused("none was sampled");
     dir.run("boards few --depth 13").assert_refused("resume");
     dir.run("boards few --farthest").assert_refused("partial");
     dir.run("boards absent --farthest")
