@@ -53,6 +53,8 @@ const PLAIN: &[&str] = &[
     "graph { subgraph s { a, b } a -- b; subgraph { a b } -- c -- d }",
     "c a paw\np edge 4 4\ne 1 2\ne 2 3\ne 3 1\ne 3 4\n",
     "Cx",
+    "```\n0 1\n1 2\n2 0\n2 3\n```\n",
+    "\n```dot\ngraph{0--1--2--0 2--3}\n```",
     ">>graph6<<Cx\n",
     ">>sparse6<<:CcM\n",
     "a|b\nb|c\nc|a\nc|d\n",

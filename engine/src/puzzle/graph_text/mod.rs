@@ -37,6 +37,7 @@ mod rows;
 
 use super::{Puzzle, PuzzleError};
 use builder::GraphBuilder;
+use std::borrow::Cow;
 
 /// The puzzle on a graph that was given as text.
 ///
@@ -69,7 +70,7 @@ impl GraphText {
     /// [`text::decode`](crate::text::decode) makes such text from a file's bytes.
     pub fn parse(text: &str, sides: Option<u32>) -> Result<Self, GraphTextError> {
         let mut builder = GraphBuilder::new(sides)?;
-        read_any_notation(text, &mut builder)?;
+        read_any_notation(&without_fence(text), &mut builder)?;
         builder.finish()
     }
 
@@ -84,8 +85,24 @@ impl GraphText {
     /// 0 to 1 and to 5. After [`GraphTextError::SidesNeeded`], this tells whether the number of
     /// sides is the only thing to ask for.
     pub fn could_be_adjacency_list(text: &str) -> bool {
-        rows::could_be_adjacency_list(text)
+        rows::could_be_adjacency_list(&without_fence(text))
     }
+}
+
+/// Removes a Markdown code fence that encloses the whole text. The lines keep their numbers.
+fn without_fence(text: &str) -> Cow<'_, str> {
+    const FENCE: &str = "```";
+    let fenced = text.trim_start();
+    if let Some(opened) = fenced.strip_prefix(FENCE)
+        && let Some((language, rest)) = opened.split_once('\n')
+        && language.trim().chars().all(char::is_alphanumeric)
+        && let Some(inside) = rest.trim_end().strip_suffix(FENCE)
+        && inside.trim_end_matches(' ').ends_with('\n')
+    {
+        let above = &text[..text.len() - fenced.len()];
+        return Cow::Owned(format!("{above}\n{inside}"));
+    }
+    Cow::Borrowed(text)
 }
 
 /// Tries the notations with the clearest signs first. The refusals come after DOT and DIMACS, in

@@ -234,6 +234,7 @@ fn a_fault_is_blamed_on_its_line() {
             "line 3: `1` is not an edge",
         ),
         ("0 1 5\n1 2 3 4\n", "line 2: `1 2 3 4` is not an edge"),
+        ("\n```\n0 1\n1 2 3 4\n```\n", "line 4: `1 2 3 4` is not"),
         ("0,1,0\n,2,0\n", "line 2: `,2,0` is not an edge"),
         ("0 1 {} 1 2 {}\n", "line 1: `0 1 {} 1 2 {}` is not an edge"),
         ("0 1\n{1, 2}\n", "line 2: `{1, 2}` is not an edge"),
