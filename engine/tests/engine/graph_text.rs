@@ -68,6 +68,8 @@ const PLAIN: &[&str] = &[
     "My graph\n1 2 3\n2 1 3\n3 1 2 4\n4 3\n",
     "a-x,b-x,c-x\nb-x,c-x\nc-x,d-x\nd-x\n",
     "4 4\n2 3\n1 3\n1 2 4\n3\n",
+    "0 [1, 2]\n1 [0, 2]\n2 [0, 1, 3]\n3 [2]\n",
+    "a ['b', 'c']\nb ['c']\nc ['d']\nd []\n",
     "0: 1 2\n1: 2\n2: 3\n",
     "0:1,2\n1:2\n2:3\n3:\n",
     "New York: Oslo, San Juan\nOslo: San Juan\nSan Juan: [La Paz]\n",

@@ -7,7 +7,7 @@
 //! In the other kind, a row has only the neighbours, and its position says whose they are.
 
 use super::builder::GraphBuilder;
-use super::fields::{Row, is_number};
+use super::fields::{Row, is_number, split_words, unquote};
 use super::{GraphTextError, Result, line_error, quoted};
 use crate::puzzle::Graph;
 use crate::puzzle::graph::normal_name;
@@ -134,6 +134,50 @@ pub(super) fn read(rows: &[Row], builder: &mut GraphBuilder) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Whether most rows are a vertex and then a list in brackets, such as `0 [1, 2]`.
+pub(super) fn has_bracketed_lists(rows: &[Row]) -> bool {
+    rows.iter().filter_map(without_brackets).count() * 2 > rows.len()
+}
+
+/// Reads rows such as `0 [1, 2]`, which must be a whole list.
+pub(super) fn read_bracketed_lists(rows: &[Row], builder: &mut GraphBuilder) -> Result<()> {
+    let mut plain_rows = Vec::new();
+    for row in rows {
+        let Some(plain_row) = without_brackets(row) else {
+            let problem = format!(
+                "{} is not a vertex with a list; write `U [V, W]`, or put `#` before a title",
+                quoted(row.text)
+            );
+            return Err(line_error(row.line, problem));
+        };
+        plain_rows.push(plain_row);
+    }
+    if let Some(first) = rows.first()
+        && !is_whole_list(&plain_rows)
+    {
+        let problem = "this looks like an adjacency list, but not a whole one; put a colon after \
+                       the first vertex of each line";
+        return Err(line_error(first.line, problem));
+    }
+    read(&plain_rows, builder)
+}
+
+/// Turns a row such as `0 [1, 2]` into the row `0 1 2`. Any other row gives `None`.
+fn without_brackets<'a>(row: &Row<'a>) -> Option<Row<'a>> {
+    let [head, list] = row.unpadded_fields()[..] else {
+        return None;
+    };
+    if head.starts_with('[') || row.attributes.is_some() {
+        return None;
+    }
+    let inside = list.strip_prefix('[')?.strip_suffix(']')?;
+    let mut fields = vec![head];
+    for neighbour in split_words(inside, |c| c == ',' || c.is_whitespace()) {
+        fields.push(unquote(neighbour));
+    }
+    Some(Row::of_fields(row.line, row.text, fields))
 }
 
 /// Lists of which the first has the neighbours of the first vertex, and so on. Only a listing that

@@ -296,6 +296,11 @@ fn read_call(
 
 /// Reads a list whose items are the rows of a matrix, lists of neighbours, or edges.
 fn read_list(items: &[Value], builder: &mut GraphBuilder) -> Result<()> {
+    if let Some(first) = items.first()
+        && items.iter().all(is_vertex_with_list)
+    {
+        return Err(first.error("is a vertex with a list, and not an edge; write `{U: [V, W]}`"));
+    }
     let Some(rows) = rows_of(items) else {
         return read_edges(items, Ends::Any, builder);
     };
@@ -316,6 +321,12 @@ fn read_list(items: &[Value], builder: &mut GraphBuilder) -> Result<()> {
         builder.add_note(note);
     }
     read_edges(items, Ends::Any, builder)
+}
+
+/// Whether `item` is like `(0, [1, 2])`, as Python prints an item of a dictionary of neighbours.
+fn is_vertex_with_list(item: &Value) -> bool {
+    let is_list = |value: &Value| value.text.starts_with(['[', '{']);
+    matches!(item.items(), Some([vertex, list]) if !is_list(vertex) && is_list(list))
 }
 
 /// The items as rows, if each is a list of words and strings.

@@ -77,6 +77,10 @@ fn read_unless_edges(rows: &[Row], has_banner: bool, builder: &mut GraphBuilder)
                        networkx's `read_multiline_adjlist` and `write_edgelist`";
         return Err(line_error(row.line, problem));
     }
+    if adjacency::has_bracketed_lists(rows) {
+        adjacency::read_bracketed_lists(rows, builder)?;
+        return Ok(true);
+    }
     let all_edges = rows.iter().all(Row::has_form_of_edge);
     if !all_edges
         && adjacency::is_whole_list(rows)

@@ -235,6 +235,15 @@ fn a_fault_is_blamed_on_its_line() {
         ),
         ("0 1 5\n1 2 3 4\n", "line 2: `1 2 3 4` is not an edge"),
         ("\n```\n0 1\n1 2 3 4\n```\n", "line 4: `1 2 3 4` is not"),
+        (
+            "0 [1]\n1 [0, 2]\n2 1\n",
+            "line 3: `2 1` is not a vertex with",
+        ),
+        ("0 [1, 2]\n1 [2]\n", "line 1: this looks like an adjacency"),
+        (
+            "[(0, [1]), (1, [0])]",
+            "line 1: `(0, [1])` is a vertex with",
+        ),
         ("0,1,0\n,2,0\n", "line 2: `,2,0` is not an edge"),
         ("0 1 {} 1 2 {}\n", "line 1: `0 1 {} 1 2 {}` is not an edge"),
         ("0 1\n{1, 2}\n", "line 2: `{1, 2}` is not an edge"),
