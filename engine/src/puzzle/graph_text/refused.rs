@@ -1,6 +1,7 @@
 //! Recognises notations that are not read, so that each is refused by its name and with a way to
 //! convert it. Most of them would otherwise pass for an edge list with odd names.
 
+use super::fields::is_number;
 use super::{Line, MAX_HEADING_LINES, Result, all_lines, content_lines, line_error};
 use std::collections::BTreeSet;
 
@@ -13,9 +14,11 @@ struct Refused {
 }
 
 const FROM_NAUTY: &str = "give the graph6 that it came from, or the output of `listg -e`";
+const SPARSE_MATRIX: &str = "a sparse matrix of SciPy";
+const PRINT_IN_FULL: &str = "print its `toarray().tolist()`";
 const WRITE_EDGES: &str = "write one edge a line, as in `0 1`";
 
-const NOTATIONS: [Refused; 14] = [
+const NOTATIONS: [Refused; 15] = [
     Refused {
         name: "GML",
         is_shown_by: |line| {
@@ -41,12 +44,12 @@ const NOTATIONS: [Refused; 14] = [
         remedy: "print it in full with SciPy, as `mmread(FILE).toarray().tolist()`",
     },
     Refused {
-        name: "a sparse matrix of SciPy",
+        name: SPARSE_MATRIX,
         is_shown_by: |line| {
             line.starts_with('<')
                 && (line.contains("sparsearrayof") || line.contains("sparsematrixof"))
         },
-        remedy: "print its `toarray().tolist()`",
+        remedy: PRINT_IN_FULL,
     },
     Refused {
         name: "LEDA's format",
@@ -104,6 +107,11 @@ const NOTATIONS: [Refused; 14] = [
         },
         remedy: WRITE_EDGES,
     },
+    Refused {
+        name: "a drawing by networkx's `write_network_text`",
+        is_shown_by: |line| line.starts_with(['\u{2559}', '\u{255f}']),
+        remedy: "save the graph with `write_edgelist`",
+    },
 ];
 
 /// How binary files begin when they are decoded as Latin-1, with their names and remedies.
@@ -155,6 +163,11 @@ pub(super) fn check(text: &str) -> Result<()> {
             return refuse(pair[0].number, NOTATIONS[0].name, NOTATIONS[0].remedy);
         }
     }
+    if let Some(first) = top.first()
+        && content_lines(text).all(is_entry_of_sparse_matrix)
+    {
+        return refuse(first.number, SPARSE_MATRIX, PRINT_IN_FULL);
+    }
     if let Some(line) = divider_of_trivial_graph_format(text) {
         return refuse(
             line,
@@ -170,6 +183,21 @@ fn refuse(line: usize, name: &str, remedy: &str) -> Result<()> {
         line,
         format!("this is {name}, which is not read; {remedy}"),
     ))
+}
+
+/// Whether a line is `(ROW, COLUMN)`, a tab and a number. Older versions of SciPy print a sparse
+/// matrix as such lines alone.
+fn is_entry_of_sparse_matrix(line: Line) -> bool {
+    let Some((place, value)) = line.text.split_once(")\t") else {
+        return false;
+    };
+    let Some((row, column)) = place
+        .strip_prefix('(')
+        .and_then(|pair| pair.split_once(", "))
+    else {
+        return false;
+    };
+    [row, column, value].into_iter().all(is_number)
 }
 
 /// The start of a line, in lower case and without spaces.

@@ -196,6 +196,14 @@ fn a_notation_that_is_not_read_is_refused_by_name() {
             "%%MatrixMarket matrix\n2 2 1\n2 1\n",
             "line 1: this is Matrix Market",
         ),
+        (
+            "  (0, 1)\t1\n  (1, 0)\t1\n",
+            "line 1: this is a sparse matrix",
+        ),
+        (
+            "\u{2559}\u{2500} 0\n  \u{2514}\u{2500} 1\n",
+            "line 1: this is a drawing",
+        ),
         ("LEDA.GRAPH\nstring\nint\n", "line 1: this is LEDA"),
         ("G := Graph< 3 | [{2}, {3}, {}] >;", "line 1: this is Magma"),
         (
