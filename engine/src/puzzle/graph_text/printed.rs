@@ -133,9 +133,10 @@ fn is_one_structure(values: &[Value]) -> bool {
         _ if first.text.contains('\n') => true,
         Kind::Call(_, arguments) => is_alone && has_parts(arguments),
         Kind::List(_) if first.text.starts_with('{') => is_alone || first.entries().is_some(),
-        // `((0, 0), (0, 1))` and `(0, 1, {})` are single edges.
+        // `((0, 0), (0, 1))`, `((0, 0), (0, 1), 1)` and `(0, 1, {})` are single edges.
         Kind::List(items) => {
-            let is_edge = first.text.starts_with('(') && items.len() <= 2;
+            let has_twist = matches!(&items[..], [_, _, twist] if twist.scalar().is_some());
+            let is_edge = first.text.starts_with('(') && (items.len() <= 2 || has_twist);
             is_alone && !is_edge && items.first().is_some_and(|item| item.scalar().is_none())
         }
         _ => false,
@@ -173,7 +174,9 @@ fn is_loose_list(values: &[Value], text: &str) -> bool {
         }
     }
     let first_line = text.lines().next().unwrap_or_default();
-    let is_continued = strip_comment(first_line).trim_end().ends_with(',');
+    // `(0,2),(0,1),` on its own is a spreadsheet's row with an empty last cell.
+    let is_one_row = values.len() == 2 && first_line.contains("),(");
+    let is_continued = !is_one_row && strip_comment(first_line).trim_end().ends_with(',');
     first.text.starts_with('{') || has_line_of(3) || (has_line_of(2) && is_continued)
 }
 

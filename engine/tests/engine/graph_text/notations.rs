@@ -139,6 +139,8 @@ fn a_choice_between_two_readings_gets_a_note() {
             "read as a vertex",
         ),
         ("(0, 1), (1, 2),\n(2, 0)\n", None, 3, "read as an edge"),
+        ("(0,2),(0,1),\n", None, 2, "read as a vertex"),
+        ("((0,2), (0,1), 1)\n", Some(4), 2, "read as a vertex"),
         ("(1,2)\n(1,3)\n", None, 3, "generators"),
         ("[ (1,2), (2,3) ]", None, 3, "generators"),
         ("a-b-c\na d\n", None, 3, "if it is a path"),
