@@ -10,6 +10,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::num::IntErrorKind;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// The size of the largest graph file, which is ample for the most vertices that a graph may have.
 const MAX_FILE_MIB: u64 = 1;
@@ -17,6 +18,17 @@ const MAX_FILE_MIB: u64 = 1;
 const STDIN: &str = "-";
 /// The signs that may stand between the rows and the columns of a size.
 const TIMES_SIGNS: [char; 3] = ['x', 'X', '×'];
+
+/// Whether `graph:-` has read standard input, which it does to the end.
+static STDIN_HELD_GRAPH: AtomicBool = AtomicBool::new(false);
+
+/// Fails if standard input has been used up by `graph:-`.
+pub fn check_stdin_is_unused() -> Result<()> {
+    if STDIN_HELD_GRAPH.load(Ordering::Relaxed) {
+        bail!("standard input is already used by graph:-; put the graph in a file");
+    }
+    Ok(())
+}
 
 /// The options that modify a PUZZLE.
 #[derive(clap::Args, Clone, Debug, Default, PartialEq)]
@@ -173,6 +185,8 @@ fn read_graph_text(path: &str, source: &str) -> Result<String> {
     let limit = MAX_FILE_MIB << 20;
     let mut bytes = Vec::new();
     let outcome = if path == STDIN {
+        check_stdin_is_unused()?;
+        STDIN_HELD_GRAPH.store(true, Ordering::Relaxed);
         io::stdin().take(limit + 1).read_to_end(&mut bytes)
     } else {
         File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))

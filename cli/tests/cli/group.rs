@@ -93,6 +93,8 @@ fn a_graph_may_come_from_standard_input() {
     outcome.assert_says(0, r#""edges":2"#);
     dir.run_with_input("group graph:-", b"0 1\n1 1\n")
         .assert_refused("standard input: line 2: ");
+    dir.run_with_input("apply --puzzle graph:- 120 -", b"0 1\n1 2\n")
+        .assert_says(2, "standard input is already used");
 }
 
 #[test]
