@@ -24,6 +24,8 @@ fn what_other_programs_print_is_read() {
         "array([2, 5, 3, 1, 0, 6, 4, 7, 8],\n      dtype=uint16)",
         "tensor([[2., 5., 3.],\n [1., 0., 6.],\n [4., 7., 8.]], device='cuda:0', dtype=torch.half)",
         "tf.Tensor(\n[[2 5 3]\n [1 0 6]\n [4 7 8]], shape=(3, 3), dtype=int32)",
+        "<tf.Tensor: shape=(3, 3), dtype=int32, numpy=\n\
+         array([[2, 5, 3],\n [1, 0, 6],\n [4, 7, 8]], dtype=int32)>",
         "[np.uint8(2), np.uint8(5), np.uint8(3), tensor(1), tensor(0), 6, 4, 7, 8]",
         "3×3 Matrix{Int64}:\n 2  5  3\n 1  0  6\n 4  7  8",
         "   0  1  2\n0  2  5  3\n1  1  0  6\n2  4  7  8",
@@ -53,6 +55,10 @@ fn what_other_programs_print_is_read() {
     let sorted: Vec<Tile> = (0..25).collect();
     let wrapped = format!("array({sorted:2?})").replace(" 17,", "\n      17,");
     assert_eq!(rows_and_tiles(&read(&wrapped)), (5, &sorted[..]));
+    // Torch wraps 36 cells into two lines of 18, which are not rows.
+    let larger: Vec<Tile> = (0..36).collect();
+    let halved = format!("tensor({larger:2?})").replace(" 18,", "\n        18,");
+    assert_eq!(rows_and_tiles(&read(&halved)), (6, &larger[..]));
     assert_eq!(read("0x123456789abcdefULL").board.tiles(), &sorted[..16]);
 }
 

@@ -4,6 +4,7 @@
 use super::rows::words;
 use super::size::{parse_grid, split_while};
 use crate::puzzle::Grid;
+use std::ops::RangeInclusive;
 
 /// The arguments in the print of an array that say nothing of its tiles or their order.
 const IDLE_ARGUMENTS: [&str; 4] = ["dtype=", "device=", "requires_grad=", "grad_fn="];
@@ -13,11 +14,14 @@ const NUMBER_TYPES: [&str; 6] = ["int", "uint", "float", "tensor", "Integer", "S
 const SHAPE_MARKS: [&str; 3] = [", shape=(", ".reshape(", ".view("];
 /// Programs wrap a long list near column 75. A line that is shorter than this was not wrapped.
 const SHORTEST_WRAPPED_LINE: usize = 60;
+/// The lengths of the lines that numpy and torch have filled with as many cells as fit.
+const FILLED_LINE: RangeInclusive<usize> = 70..=80;
 
 /// Drops the wrappers from a line of an array's print, and returns the shape that they state.
 ///
 /// `[np.int64(3), np.int64(0)]], dtype=uint8)` becomes `[3, 0]])`.
 pub(super) fn unwrap(line: &mut String) -> Option<Grid> {
+    drop_tensorflow_frame(line);
     if !line.contains(['=', '(']) {
         return None;
     }
@@ -29,6 +33,19 @@ pub(super) fn unwrap(line: &mut String) -> Option<Grid> {
         *line = without_number_types(line);
     }
     shape
+}
+
+/// Drops the parts of `<tf.Tensor: shape=(4,), numpy=array([1, 2, 3, 0])>` round the array.
+fn drop_tensorflow_frame(line: &mut String) {
+    if line.starts_with("<tf.")
+        && let Some((_, array)) = line.split_once("numpy=")
+    {
+        let start = line.len() - array.len();
+        line.replace_range(..start, "");
+    }
+    if line.ends_with(")>") {
+        line.pop();
+    }
 }
 
 /// Drops an argument that follows a comma or begins the line, with that comma.
@@ -89,20 +106,20 @@ fn without_number_types(line: &str) -> String {
     plain + rest
 }
 
-/// Whether `text` is one flat list in brackets, which a program has wrapped over several lines. If
-/// all the lines were equally long, they would be taken for rows instead.
+/// Whether `text` is one flat list in brackets, which a program has wrapped over several lines. Lines
+/// with equally many cells are taken for rows instead, unless they end just where a print wraps.
 pub(super) fn is_wrapped_list(text: &str) -> bool {
     let Some((full_lines, last_line)) = text.rsplit_once('\n') else {
         return false;
     };
     let last_count = words(last_line).count();
-    let mut lines = full_lines.lines();
+    let lines = || full_lines.lines();
+    let is_uneven = lines().any(|line| words(line).count() != last_count);
+    let is_filled = lines().all(|line| FILLED_LINE.contains(&line.len()));
     text.matches('[').count() == 1
         && !text.contains([';', '/'])
-        && lines
-            .clone()
-            .all(|line| line.len() >= SHORTEST_WRAPPED_LINE)
-        && lines.any(|line| words(line).count() != last_count)
+        && lines().all(|line| line.len() >= SHORTEST_WRAPPED_LINE)
+        && (is_uneven || is_filled)
 }
 
 /// The cells of a board that is one hexadecimal number, such as `0x1234_5678_9abc_def0ULL`, with
