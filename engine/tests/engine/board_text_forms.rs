@@ -91,6 +91,7 @@ fn a_choice_between_readings_is_noted() {
 
     let record = read("[{\"id\": 7, \"board\": \"253106478\", \"goal\": \"snail\", \"h\": 3}]");
     assert_eq!(record.label.as_deref(), Some("7"));
+    assert_eq!(read("{\"rows\": [[1, 2], [0, 3]]}").label, None);
     assert_eq!(record.goal, Some(Goal::Snail));
     let fields = "`h`".into();
     assert_eq!(record.notes, [Note::UnreadFields { fields }]);
@@ -127,6 +128,7 @@ fn a_refusal_names_the_form_or_the_line() {
         ("; made by hand\n(define (problem p))", "this is PDDL"),
         ("<td>1</td><td>0</td>", "this is XML or HTML"),
         ("[ 1  2  3 ... 98 99  0]", "printed with `...`"),
+        ("{\"a\": [1, 2, 3, 4], \"b\": [5, 6, 0, 7]}", "`a`, `b`"),
         ("4x4#81726354", "a random seed"),
         ("[{\"a\": \"1230\"}, {\"a\": \"1203\"}]", "several boards"),
         ("{\"a\": \"1 2 3 0\", \"b\": \"1 2 0 3\"}", "`a`, `b`"),

@@ -102,7 +102,10 @@ impl<'a> BoardReader<'a> {
             return match record.read(self) {
                 // Each row may have a key of its own, as in `{"a": [1, 2], "b": [3, 0]}`.
                 Err(error @ NotationError::NoBoardField { .. }) => {
-                    text_board::read(self, text).or(Err(error.into()))
+                    let mut reading = text_board::read(self, text).or(Err(error))?;
+                    // What stands before the first colon is a key, and does not name the board.
+                    reading.label = None;
+                    Ok(reading)
                 }
                 outcome => Ok(outcome?),
             };

@@ -6,6 +6,7 @@ use super::error::NotationError;
 use super::fields::{between, split_code, unquote_value};
 use super::goal::Goal;
 use super::note::Note;
+use super::rows::words;
 use super::size::parse_grid;
 use crate::puzzle::Grid;
 use crate::text::excerpt;
@@ -185,6 +186,9 @@ impl<'a> Record<'a> {
             match boards[..] {
                 [] if role == Role::Board && !named.is_empty() => return Ok(named[0]),
                 [] => {}
+                [only] if role == Role::Unknown && self.has_further_row(only) => {
+                    return Err(self.no_board_error());
+                }
                 [only] => return Ok(only),
                 _ => {
                     let names = boards.iter().map(|&index| &*self.fields[index].name);
@@ -197,6 +201,23 @@ impl<'a> Record<'a> {
         let perhaps = with_role(Role::PerhapsBoard).into_iter();
         let longest = perhaps.max_by_key(|&index| self.fields[index].text.len());
         longest.ok_or_else(|| self.no_board_error())
+    }
+
+    /// Whether the field at `index` may be one row of a board, as `[1, 2, 3, 4]` may, because
+    /// another unnamed field holds as many numbers, and among them a tile that would come next.
+    fn has_further_row(&self, index: usize) -> bool {
+        let width = words(&self.fields[index].text).count();
+        let is_next_tile = |word: &str| {
+            let tile = word.parse::<usize>().unwrap_or(0);
+            tile == width || tile == width + 1
+        };
+        let is_row = |field: &Field| {
+            field.role == Role::Unknown
+                && words(&field.text).count() == width
+                && words(&field.text).any(is_next_tile)
+        };
+        let mut fields = self.fields.iter().enumerate();
+        width > 1 && fields.any(|(other, field)| other != index && is_row(field))
     }
 
     fn no_board_error(&self) -> NotationError {
