@@ -174,7 +174,7 @@ impl<'a> Parts<'a> {
         if let Ok(reading) = &mut outcome
             && !self.rest.is_empty()
         {
-            let fields = list(self.rest.split_whitespace());
+            let fields = list(self.rest.trim_start_matches(DELIMITERS).split_whitespace());
             reading.notes.push(Note::UnreadFields { fields });
         }
         outcome

@@ -133,12 +133,15 @@ impl<'a> BatchReader<'a> {
             }
             return self.read_row(first, &row, receive);
         }
-        // Two dashes are a placeholder, and a border has more.
-        if is_filler(line) && line.trim() != "--" {
+        // Two dashes are a placeholder, and a border has more. So is an empty field in quotes.
+        if is_filler(line) && !["--", "\"\""].contains(&line.trim()) {
             if self.is_board_behind_hash(line) {
                 return receive(number, BatchItem::Skipped(Note::CommentLikeBoard));
             }
-            return Ok(());
+            // Inside JSON, a line such as `"",` is a cell or an item.
+            if !self.json.is_open() {
+                return Ok(());
+            }
         }
         if self.json.is_open() || json::opens(line) {
             return self.read_json_line(number, line, receive);
