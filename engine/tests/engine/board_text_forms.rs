@@ -138,6 +138,13 @@ fn a_refusal_names_the_form_or_the_line() {
     }
 }
 
+#[test]
+fn cells_between_hyphens_count_towards_the_limit() {
+    let text = "1-".repeat(1_200_000) + "0";
+    let error = BoardReader::new(None).read(&text).unwrap_err().to_string();
+    assert!(error.contains("which is the limit"), "{error}");
+}
+
 pub fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())]
 }

@@ -71,6 +71,10 @@ fn possible_blanks(text: &str) -> Vec<usize> {
 fn read_lines(reader: BoardReader, text: &str) -> Result<Reading, ReadError> {
     let mut lines = BoardLines::of(text)?;
     rows::replace_separating_hyphens(&mut lines.tiles);
+    // Cells between hyphens have been counted as one word so far.
+    if words(&lines.tiles).nth(rows::MAX_WORDS).is_some() {
+        return Err(NotationError::TooManyCells.into());
+    }
     rows::replace_separating_slashes(&mut lines.tiles);
     if prints::is_wrapped_list(&lines.tiles) {
         lines.tiles = lines.tiles.replace('\n', " ");
