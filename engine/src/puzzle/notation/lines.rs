@@ -49,6 +49,11 @@ impl BoardLines {
             self.asides.add(number, AsideKind::Comment, comment)?;
         }
         let mut line = clean(written);
+        // In a list with one item on each line, an empty string is a cell and not an empty line.
+        let item = written.trim().trim_end_matches(',');
+        if ["\"\"", "\" \"", "''", "' '"].contains(&item) && self.tiles.starts_with('[') {
+            line.insert(0, '_');
+        }
         if let Some(shape) = prints::unwrap(&mut line) {
             self.state_size(shape)?;
         }
