@@ -106,8 +106,8 @@ fn without_number_types(line: &str) -> String {
     plain + rest
 }
 
-/// Whether `text` is one flat list in brackets, which a program has wrapped over several lines. Lines
-/// with equally many cells are taken for rows instead, unless they end just where a print wraps.
+/// Whether `text` is one flat list in brackets, which a program has wrapped over several lines.
+/// Lines with equally many cells are rows instead, unless they end just where a print wraps.
 pub(super) fn is_wrapped_list(text: &str) -> bool {
     let Some((full_lines, last_line)) = text.rsplit_once('\n') else {
         return false;

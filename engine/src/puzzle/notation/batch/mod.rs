@@ -133,7 +133,7 @@ impl<'a> BatchReader<'a> {
             }
             return self.read_row(first, &row, receive);
         }
-        // Two dashes are a placeholder, and a border has more. So is an empty field in quotes.
+        // Two dashes and an empty field in quotes are placeholders. A border has more dashes.
         if is_filler(line) && !["--", "\"\""].contains(&line.trim()) {
             if self.is_board_behind_hash(line) {
                 return receive(number, BatchItem::Skipped(Note::CommentLikeBoard));
