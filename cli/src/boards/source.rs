@@ -1,5 +1,6 @@
 //! Reads the text of boards and moves from a file or from standard input, in bounded memory.
 
+use crate::puzzle_args::check_stdin_is_unused;
 use anyhow::{Result, anyhow, bail};
 use puzgraph_engine::text::{LineError, LineReader};
 use std::fs::File;
@@ -35,6 +36,7 @@ impl Source {
     /// Opens a file, or standard input if `path` is `-`.
     pub fn open(path: &Path) -> Result<Self> {
         let (name, opened) = if path == Path::new(STDIN) {
+            check_stdin_is_unused()?;
             let stdin = io::stdin().as_fd().try_clone_to_owned();
             ("standard input".into(), stdin.map(File::from))
         } else {

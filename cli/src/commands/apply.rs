@@ -3,7 +3,6 @@
 use crate::boards::{MoveNotation, Problem, ShapeArgs, add_fields, argument_or_stdin, draw};
 use crate::exit::{self, Exit};
 use crate::formats::words::{self, counted};
-use crate::puzzle_args::check_stdin_is_unused;
 use anyhow::{Result, bail};
 use puzgraph_engine::notation::parse_moves;
 use serde_json::json;
@@ -42,9 +41,6 @@ pub fn run(args: Args) -> Result<Exit> {
         bail!("standard input cannot hold both BOARD and MOVES; give one of them as an argument");
     }
     let reader = args.shape.reader(None)?;
-    if args.board == "-" || written == "-" {
-        check_stdin_is_unused()?;
-    }
     reader.note_differing_goal();
     let problem = reader.read(&argument_or_stdin(&args.board)?)?;
     let Problem { puzzle, board, .. } = &problem;

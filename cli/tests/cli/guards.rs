@@ -41,8 +41,9 @@ fn flipped_bits_are_mended_and_repeated_ones_blame_the_disk() {
     assert_lacks(&dir.stdout("status run"), "failing");
 
     dir.flip_bit(&newest_pack(&dir), 50);
-    dir.run("resume run")
-        .assert_says(0, "this machine's disk is failing");
+    let resumed = dir.run("resume run");
+    resumed.assert_code(0);
+    assert_contains(&resumed.stderr, "this machine's disk is failing");
     assert_contains(&dir.stdout("status run"), "this machine's disk is failing");
     let export = dir.json("export run --format json");
     assert_eq!(export["total"], "181440");

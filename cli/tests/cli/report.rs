@@ -88,7 +88,9 @@ fn a_replay_can_be_left_out_or_come_from_a_table() {
     dir.run("export run --format html --table wrong")
         .assert_says(2, "another puzzle");
 
-    saved["farthest"][0]["tiles"] = json!([1, 2, 3, 4, 0, 5]);
+    // This board has its blank where the farthest has, so only solving it shows that it is false.
+    saved["farthest"][0]["tiles"] = json!([1, 2, 0, 4, 5, 3]);
+    saved["samples"] = json!([]);
     dir.write("near", saved.to_string());
     dir.run("export near --format html --table right")
         .assert_says(2, "is not 21 moves from the goal");

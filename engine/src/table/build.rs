@@ -32,9 +32,9 @@ use std::time::Instant;
 /// The work directory's name is the table's with this added.
 const WORK_DIR_SUFFIX: &str = ".building";
 /// The name of the run's directory, inside the work directory.
-pub(super) const RUN_DIR: &str = "search";
+pub(crate) const RUN_DIR: &str = "search";
 /// Version 0.1.0 gave a run this name when it began to merge it, or if the table was small.
-pub(super) const OLD_RUN_DIR: &str = "spent";
+pub(crate) const OLD_RUN_DIR: &str = "spent";
 
 /// Searches a puzzle to the end, and writes the table of its distances to `path`.
 pub(crate) fn build(request: Request, path: &Path) -> Result<Table, TableError> {
@@ -61,7 +61,7 @@ pub(crate) fn build_in(request: Request, path: &Path, scratch: &Path) -> Result<
 }
 
 /// One call's work on a table.
-pub(super) struct TableBuild<'a> {
+pub(crate) struct TableBuild<'a> {
     request: Request<'a>,
     puzzle: Puzzle,
     /// The storage of the table's own file, which is always synced.

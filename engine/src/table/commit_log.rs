@@ -12,7 +12,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 /// The name of the log, in the run's directory. It changes with the format.
-pub(super) const LOG_FILE: &str = "table.v1.log";
+pub(crate) const LOG_FILE: &str = "table.v1.log";
 
 const NUMBER_BYTES: usize = size_of::<u64>();
 /// A record starts with the fields of [`Record`] and the number of its checksums.

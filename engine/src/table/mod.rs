@@ -35,12 +35,16 @@ mod partial;
 mod planes;
 mod resume;
 mod room;
-#[cfg(test)]
-mod tests;
 
 pub(crate) use build::{build, build_in};
 pub(crate) use checked_file::{CheckedFile, CheckedFileWriter, FileKind};
 pub use error::TableError;
+#[cfg(test)]
+pub(crate) use {
+    build::{OLD_RUN_DIR, RUN_DIR, TableBuild},
+    commit_log::LOG_FILE,
+    partial::PARTIAL_FILE,
+};
 
 use crate::Kernel;
 use crate::block::{Address, BITS, BlockEngine, LayoutOptions, Processor, WORDS};

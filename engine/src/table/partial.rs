@@ -14,7 +14,7 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 /// The name of the unfinished table, in the run's directory.
-pub(super) const PARTIAL_FILE: &str = "table.part";
+pub(crate) const PARTIAL_FILE: &str = "table.part";
 /// The bytes that are read back at a time.
 const READ_BYTES: usize = 16 * PART_BYTES;
 

@@ -171,8 +171,14 @@ fn leaves_room_for_index(header: &Row, below: &[Row]) -> bool {
 /// or with a vertex of the rows below, as `u v` does above `v w`.
 fn can_be_heading(rows: &[Row], count: usize) -> bool {
     let (heading, below) = rows.split_at(count);
-    // A header row comes again where two files were joined.
     let header = &heading[count - 1];
+    if heading[..count - 1]
+        .iter()
+        .any(|row| row.fields == header.fields)
+    {
+        return false;
+    }
+    // A header row comes again where two files were joined.
     let mut vertices_below = vertex_names(below.iter().filter(|row| row.fields != header.fields));
     if vertices_below.is_empty() {
         vertices_below = vertex_names(below);

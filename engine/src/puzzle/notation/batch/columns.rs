@@ -30,8 +30,6 @@ pub(super) struct Columns {
     trailing: Option<usize>,
     /// The index of the last line that had one.
     last_index: Option<u64>,
-    /// Whether that index was one more than the index before it.
-    is_counting: bool,
 }
 
 impl Columns {
@@ -44,7 +42,7 @@ impl Columns {
             && let Some(parts) = Parts::of(content, trailing)
         {
             let outcome = parts.read(reader);
-            if outcome.is_ok() || (self.is_counting && self.is_next_index(parts.label)) {
+            if outcome.is_ok() || self.is_next_index(parts.label) {
                 self.remember(&parts, trailing);
                 return outcome;
             }
@@ -125,7 +123,6 @@ impl Columns {
     }
 
     fn remember(&mut self, parts: &Parts, trailing: usize) {
-        self.is_counting = self.is_next_index(parts.label);
         self.last_index = parts.label.parse().ok();
         self.trailing = Some(trailing);
     }

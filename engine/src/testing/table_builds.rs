@@ -2,15 +2,13 @@
 //!
 //! All tables here are treated as large ones, whose work is never thrown away.
 
-use super::build::{OLD_RUN_DIR, RUN_DIR, TableBuild};
-use super::commit_log::LOG_FILE;
-use super::partial::PARTIAL_FILE;
 use crate::error::Result;
 use crate::guard::{Guard, Injection, Site};
 use crate::puzzle::{Cell, Metric, Puzzle};
 use crate::run::{Options, Subject};
 use crate::search::Request;
 use crate::store::{Pack, Storage, TEMP_PREFIX, checksum};
+use crate::table::{LOG_FILE, OLD_RUN_DIR, PARTIAL_FILE, RUN_DIR, TableBuild};
 use crate::testing::image::{Image, file_name};
 use crate::testing::model::{Fault, Model, Quirks};
 use crate::{Cancel, Error, Event, Stop};
