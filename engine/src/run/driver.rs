@@ -16,7 +16,7 @@ use crate::error::{Error, Result, Stop};
 use crate::guard::{Guard, Mendings, Site};
 use crate::puzzle::{Board, Position};
 use crate::store::{KeySet, Stage, Store};
-use crate::sweep::{Budget, Engine, Piece, Pipeline, Step, Sweep, seed_layer};
+use crate::sweep::{Budget, Engine, Piece, Pipeline, Step, Sweep, catch_panic, seed_layer};
 use crate::{Depth, Summary};
 use std::ops::ControlFlow;
 use std::time::Instant;
@@ -206,8 +206,8 @@ impl<'a> Driver<'a> {
                 store: self.store,
                 layer: &manifest.building.layer,
             };
-            let sample = manifest.samples.draw(depth, selector, self.pipeline)?;
-            self.audit_tables()?;
+            let sample =
+                self.read_boards(|| manifest.samples.draw(depth, selector, self.pipeline))?;
             self.journal.keep_sample(sample);
         }
         Ok(())
@@ -345,18 +345,20 @@ impl<'a> Driver<'a> {
     /// are read twice.
     fn keep_farthest_boards(&mut self) -> Result<()> {
         let guards = self.store.limits().guards;
-        let mut boards = self.farthest_boards()?;
+        let mut boards = self.read_boards(|| self.farthest_boards())?;
         guards.expose(Site::Farthest, |_| boards.clear());
-        let are_same = boards == self.farthest_boards()?;
+        let are_same = boards == self.read_boards(|| self.farthest_boards())?;
         guards.require(Guard::Manifest, are_same, "the farthest boards")?;
-        self.audit_tables()?;
         self.journal.amend(|manifest| manifest.farthest = boards)
     }
 
-    /// Fails if a bit has flipped in the tables or indexes through which boards have been read.
-    fn audit_tables(&self) -> Result<()> {
+    /// Lets `read` get boards out of a layer, and then audits the tables and indexes that it used.
+    /// A bit that has flipped in those is the likelier cause of any error or panic.
+    fn read_boards<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
+        let outcome = catch_panic(read);
         self.engine.audit(self.store.limits().guards)?;
-        self.store.audit()
+        self.store.audit()?;
+        outcome
     }
 
     /// Up to [`Summary::MAX_FARTHEST`] boards of the newest finished layer, sorted. Only a puzzle

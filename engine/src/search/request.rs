@@ -132,6 +132,12 @@ impl<'a> Request<'a> {
         let options = &self.options;
         let resources = options.resources(engine.memory_per_thread())?;
         let expectations = Expectations::of(&manifest.subject);
+        // A failure that is on record matters more than any pack that it has cost.
+        if let Some(failure) = &manifest.failed_check
+            && failure.rebuild_through.is_none()
+        {
+            return Err(failure.to_error());
+        }
         let pipeline = Pipeline::new(resources.budget.threads)?;
 
         let resumed = existing.is_some().then(|| manifest.progress(&expectations));

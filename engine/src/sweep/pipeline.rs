@@ -329,7 +329,7 @@ fn blame_tables(engine: &dyn Engine, step: &Step, error: Error) -> Error {
 }
 
 /// Turns a panic into an error. That is safe because nothing half done is ever committed.
-fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+pub(crate) fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     match catch_unwind(AssertUnwindSafe(work)) {
         Ok(result) => result,
         Err(payload) => {

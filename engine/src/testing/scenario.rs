@@ -100,6 +100,7 @@ impl Scenario {
         let mut search = Search::new(&self.puzzle)
             .engine(self.engine)
             .dir(DIR)
+            .samples(1)
             .keep(self.keep);
         if let Some(depth) = self.max_depth {
             search = search.max_depth(depth);

@@ -135,9 +135,9 @@ fn a_run_of_each_format_resumes_from_inside_a_layer_with_all_guards() {
         let mut bytes = fs::read(&newest).unwrap();
         bytes[100] ^= 4;
         fs::write(&newest, bytes).unwrap();
-        let verdict = search().repair(Scrutiny::Stored).unwrap();
-        assert_eq!(verdict.summary.provenance.mendings.disk, 1, "{name}");
+        search().repair(Scrutiny::Stored).unwrap();
         let run = Run::open(dir.path()).unwrap();
+        assert_eq!(run.summary().unwrap().provenance.mendings.disk, 1, "{name}");
         assert_eq!(crate::search::boards(&run, Depth(9)), layers[9], "{name}");
     }
 }

@@ -246,7 +246,6 @@ impl Findings {
     /// Writes down in a manifest which layers were built again, or which check has failed.
     fn write_into(&self, manifest: &mut Manifest) {
         manifest.failed_check = self.failed_check.clone();
-        manifest.provenance.mendings = self.mendings;
         if let Some(new) = &self.rebuilt
             && !manifest.rebuilt.iter().any(|old| old.includes(new))
         {
@@ -417,6 +416,7 @@ impl<'a> Verifier<'a> {
             Ok((run, mut manifest)) => {
                 pass_on_warnings(&run, on_event);
                 findings.write_into(&mut manifest);
+                manifest.provenance.mendings = findings.mendings;
                 Journal::new(&run, manifest).commit()
             }
             Err(refusal @ Error::Refused { .. }) => {
@@ -463,6 +463,7 @@ impl<'a> Verifier<'a> {
             locked.claim(self.options, self.dir, self.resources.limits, false)?;
         pass_on_warnings(&run, on_event);
         findings.write_into(&mut manifest);
+        manifest.provenance.mendings = findings.mendings;
         let repair = findings.plan_repair(&manifest);
         let mut journal = Journal::new(&run, manifest);
         let failure = repair.carry_out(&self.rebuilder(&run.store), &mut journal)?;

@@ -200,9 +200,12 @@ fn a_deep_check_finds_a_farthest_board_that_is_not_in_the_last_layer() {
     let scenario = Scenario::whole(EngineChoice::Block);
     let image = scenario.stopped_when(|manifest| manifest.complete);
     let mut manifest = manifest(&image).unwrap();
+    let farthest = manifest.farthest.clone();
+    // The goal has its blank where the farthest board has, so only a sample could give it away.
     manifest.farthest[0] = manifest.subject.puzzle().unwrap().goal();
+    manifest.samples.drawn.clear();
     let model = Model::sound(&with_manifest(&image, &manifest));
     let verdict = scenario.quick(&model).repair(Scrutiny::Deep).unwrap();
     assert!(verdict.failed_check.unwrap().what.contains("farthest"));
-    scenario.assert_recovers(&model.image());
+    assert_eq!(scenario.quick(&model).run().unwrap().farthest, farthest);
 }
