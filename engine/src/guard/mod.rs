@@ -57,6 +57,9 @@ pub(crate) enum Guard {
     TableMarks,
     /// The segments of a table keep their fingerprints until they have their checksums.
     TableBytes,
+    /// The keys of a table's segments keep their fingerprint, and the last one that was merged is
+    /// the one that the length of the file gives.
+    TableKeys,
     /// The general engine's tables of moves, weights and patterns keep their fingerprint.
     RankTables,
     /// The ranges of the general engine's jobs and readers keep their fingerprints.
@@ -132,6 +135,10 @@ pub(crate) enum Site {
     MergedSegments,
     /// Segments of a table that wait to be written.
     WaitingSegments,
+    /// The keys of a table's segments, during its merge.
+    TableKeys,
+    /// The key of the last segment that has been merged.
+    LastMergedKey,
     /// The general engine's tables of moves, weights and patterns.
     RankTables,
     /// The ranks that a job of the general engine has still to do.

@@ -7,8 +7,9 @@
 
 use super::checked_file::Checksum;
 use crate::error::{During, Result};
-use crate::store::{Caching, Storage, checksum};
-use std::io::ErrorKind;
+use crate::store::{Caching, Source, Storage, checksum};
+use rustix::io::Errno;
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 /// The name of the log, in the run's directory. It changes with the format.
@@ -82,6 +83,8 @@ pub(super) struct SoundLog {
 
 /// Reads the log in `dir` as far as it is sound, and calls `visit` with each record's checksums.
 /// The result is `None` if there is no log, or no sound record.
+///
+/// A sector that cannot be read ends the sound records, as one with wrong bytes does.
 pub(super) fn read(
     storage: &dyn Storage,
     dir: &Path,
@@ -93,33 +96,45 @@ pub(super) fn read(
         opened => opened.during("read", &path)?,
     };
     let file_bytes = file.len().during("read", &path)?;
-    let fixed_bytes = ((FIELDS + 1) * NUMBER_BYTES) as u64;
 
     let mut log = None;
     let mut offset = 0;
-    while file_bytes - offset >= fixed_bytes {
-        let mut count = [0; NUMBER_BYTES];
-        let count_offset = offset + ((FIELDS - 1) * NUMBER_BYTES) as u64;
-        file.fill_at(count_offset, &mut count, NUMBER_BYTES)
-            .during("read", &path)?;
-        let checksum_bytes = u64::from_le_bytes(count).saturating_mul(NUMBER_BYTES as u64);
-        if checksum_bytes > file_bytes - offset - fixed_bytes {
-            break;
-        }
-
-        let len = (fixed_bytes + checksum_bytes) as usize;
-        let mut bytes = vec![0; len];
-        file.fill_at(offset, &mut bytes, len)
-            .during("read", &path)?;
+    loop {
+        let bytes = match read_record(&*file, offset, file_bytes - offset) {
+            Err(error) if Errno::from_io_error(&error) == Some(Errno::IO) => None,
+            result => result.during("read", &path)?,
+        };
+        let Some(bytes) = bytes else {
+            return Ok(log);
+        };
         let Some((last, checksums)) = Record::parse(&bytes) else {
-            break;
+            return Ok(log);
         };
         visit(checksums)?;
-        offset += len as u64;
+        offset += bytes.len() as u64;
         log = Some(SoundLog {
             last,
             bytes: offset,
         });
     }
-    Ok(log)
+}
+
+/// The bytes of the record at `offset`, unless it claims to have more than the `bytes_left`.
+fn read_record(file: &dyn Source, offset: u64, bytes_left: u64) -> io::Result<Option<Vec<u8>>> {
+    let fixed_bytes = ((FIELDS + 1) * NUMBER_BYTES) as u64;
+    if bytes_left < fixed_bytes {
+        return Ok(None);
+    }
+    let mut count = [0; NUMBER_BYTES];
+    let count_offset = offset + ((FIELDS - 1) * NUMBER_BYTES) as u64;
+    file.fill_at(count_offset, &mut count, NUMBER_BYTES)?;
+    let checksum_bytes = u64::from_le_bytes(count).saturating_mul(NUMBER_BYTES as u64);
+    if checksum_bytes > bytes_left - fixed_bytes {
+        return Ok(None);
+    }
+
+    let len = (fixed_bytes + checksum_bytes) as usize;
+    let mut bytes = vec![0; len];
+    file.fill_at(offset, &mut bytes, len)?;
+    Ok(Some(bytes))
 }

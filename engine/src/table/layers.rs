@@ -115,6 +115,12 @@ impl Layers {
         (KEY_BYTES + segment_bytes(&self.engine)) as u64
     }
 
+    /// The number of segments in the first `bytes` of the payload of a table with these `keys`.
+    pub fn segments_within(&self, keys: &[Key], bytes: u64) -> usize {
+        let block_bytes = bytes.saturating_sub((keys.len() * KEY_BYTES) as u64);
+        (block_bytes / segment_bytes(&self.engine) as u64) as usize
+    }
+
     /// The header of this run's table, if that has so many `segments`.
     pub fn header(&self, segments: usize) -> NewHeader {
         let puzzle = self.manifest.subject.puzzle();

@@ -46,6 +46,8 @@ pub(super) struct Merge<'a> {
 /// What an attempt is working on.
 struct Progress<'a> {
     table: PartialTable<'a>,
+    /// The keys of all the table's segments.
+    keys: &'a Checked<Vec<Key>>,
     /// The key of the last segment that has been appended, if there is one.
     last_key: Option<Key>,
     /// The packs that have not been deleted.
@@ -123,16 +125,21 @@ impl<'a> Merge<'a> {
     fn complete(&mut self, layers: &Layers, resumed: Resumed) -> Result<()> {
         let Resumed {
             table,
-            keys,
+            mut keys,
             merged,
         } = resumed;
+        self.place.options.guards.expose(Site::TableKeys, |random| {
+            let index = (random >> 32) as usize % keys.len();
+            flip_bit(&mut keys.unguarded()[index], random);
+        });
         let mut progress = Progress {
             table,
+            keys: &keys,
             last_key: keys[..merged].last().copied(),
             packs_left: layers.packs().collect(),
             last_commit: Instant::now(),
         };
-        delete_merged_packs(layers, &mut progress)?;
+        self.delete_merged_packs(layers, &mut progress)?;
 
         let outcome = self.append_segments(layers, &keys[merged..], &mut progress);
         let is_worth_keeping = match &outcome {
@@ -175,6 +182,10 @@ impl<'a> Merge<'a> {
                     .map_err(|error| Error::Thread(error.to_string()))?;
                 self.append(result?, &mut progress.table)?;
                 progress.last_key = keys.last().copied();
+                if let Some(key) = &mut progress.last_key {
+                    let guards = self.place.options.guards;
+                    guards.expose(Site::LastMergedKey, |random| flip_bit(key, random));
+                }
                 if self.commit_is_due(progress) {
                     self.commit(layers, progress)?;
                 }
@@ -211,6 +222,7 @@ impl<'a> Merge<'a> {
         let guards = self.place.options.guards;
         let are_intact = progress.packs_left.iter().all(|pack| pack.is_intact());
         guards.require(Guard::Manifest, are_intact, "the record of a pack")?;
+        self.check_keys(layers, progress)?;
         layers.store().audit()?;
         layers.check_claim()?;
 
@@ -220,7 +232,31 @@ impl<'a> Merge<'a> {
         for mending in layers.store().take_mendings() {
             self.report(&mending);
         }
-        delete_merged_packs(layers, progress)
+        self.delete_merged_packs(layers, progress)
+    }
+
+    /// Fails if a key has changed, or if the last key is not that of the file's last segment.
+    fn check_keys(&self, layers: &Layers, progress: &Progress) -> Result<()> {
+        let keys = progress.keys;
+        let written = progress.table.committed_bytes() + progress.table.uncommitted_bytes();
+        let merged = layers.segments_within(keys, written);
+        let last_key = keys.get(..merged).map(|keys| keys.last().copied());
+        let intact = last_key == Some(progress.last_key) && keys.is_intact();
+        let guards = self.place.options.guards;
+        guards.require(Guard::TableKeys, intact, "the list of the table's segments")
+    }
+
+    /// Deletes the packs whose segments are all in the table, which must just have been committed.
+    fn delete_merged_packs(&self, layers: &Layers, progress: &mut Progress) -> Result<()> {
+        let last_key = progress.last_key;
+        let is_merged = |pack: &mut &Pack| Some(pack.last) <= last_key && pack.is_intact();
+        let merged: Vec<&Pack> = progress.packs_left.extract_if(.., is_merged).collect();
+        // The key is checked after it has been used, since a deletion cannot be undone.
+        self.check_keys(layers, progress)?;
+        for pack in merged {
+            layers.store().delete(pack)?;
+        }
+        Ok(())
     }
 
     fn check_for_stop(&self) -> Result<()> {
@@ -236,13 +272,9 @@ impl<'a> Merge<'a> {
     }
 }
 
-/// Deletes the packs whose segments are all in the table, which must just have been committed.
-fn delete_merged_packs(layers: &Layers, progress: &mut Progress) -> Result<()> {
-    let is_merged = |pack: &mut &Pack| Some(pack.last) <= progress.last_key && pack.is_intact();
-    for pack in progress.packs_left.extract_if(.., is_merged) {
-        layers.store().delete(pack)?;
-    }
-    Ok(())
+/// Flips one of the low bits of `key`, which `random` chooses. Only tests get here.
+fn flip_bit(key: &mut Key, random: u64) {
+    *key = (key.low() ^ (1 << (random % 32))).into();
 }
 
 /// The size of task that fits the memory, for a merge of the segments with these `keys`.

@@ -3,9 +3,14 @@
 //! A commit syncs the file, reads back what is new in it, and then adds a record to the
 //! [log](super::commit_log). Only after that may the packs be deleted from which those bytes were
 //! made. A later call cuts the file back to the last record, and goes on from there.
+//!
+//! The first bytes of a large table wait on the disk for days, so the whole file is read once more
+//! before it is given its name.
 
 use super::KEY_BYTES;
-use super::checked_file::{Checksum, Checksummer, NewHeader, PART_BYTES, parent_dir};
+use super::checked_file::{
+    Checksum, Checksummer, NewHeader, PART_BYTES, header_checksum, parent_dir,
+};
 use super::commit_log::{self, LOG_FILE, Record, SoundLog};
 use crate::error::{During, Error, Result, Stop};
 use crate::run::Options;
@@ -17,6 +22,8 @@ use std::path::{Path, PathBuf};
 pub(crate) const PARTIAL_FILE: &str = "table.part";
 /// The bytes that are read back at a time.
 const READ_BYTES: usize = 16 * PART_BYTES;
+/// The last check of the file can be cancelled after each so many bytes.
+const CHECK_BYTES: usize = 64 * READ_BYTES;
 
 /// Where an unfinished table lies.
 #[derive(Clone, Copy)]
@@ -79,6 +86,10 @@ impl Remains {
     }
 }
 
+pub(super) fn bytes_of_keys(keys: &[Key]) -> Vec<u8> {
+    keys.iter().flat_map(|it| it.low().to_le_bytes()).collect()
+}
+
 pub(super) fn parse_keys(bytes: &[u8]) -> Vec<Key> {
     let (keys, _) = bytes.as_chunks::<KEY_BYTES>();
     keys.iter()
@@ -104,7 +115,7 @@ pub(super) struct PartialTable<'a> {
 impl<'a> PartialTable<'a> {
     /// Replaces any unfinished table by one that has only its header and its keys, and commits it.
     pub fn begin(place: Place<'a>, header: &NewHeader, keys: &[Key]) -> Result<()> {
-        let key_bytes: Vec<u8> = keys.iter().flat_map(|it| it.low().to_le_bytes()).collect();
+        let key_bytes = bytes_of_keys(keys);
         let mut checksummer = Checksummer::new(header);
         checksummer.add(&key_bytes);
 
@@ -261,6 +272,18 @@ impl<'a> PartialTable<'a> {
         let Some((record, checksums)) = Record::parse(record_bytes) else {
             return Ok(false);
         };
+        let mut found = self.checksummer.restarted();
+        found.skip_whole_parts(self.committed_bytes());
+        self.read_back(&mut found, record.written_bytes)?;
+        let tail_agrees = found.tail_checksum() == record.tail_checksum;
+        if record.is_last() {
+            found.end_last_part();
+        }
+        Ok(tail_agrees && found.take_checksums() == checksums)
+    }
+
+    /// Gives `checksummer` the payload from its position, which is the start of a part, up to `end`.
+    fn read_back(&self, checksummer: &mut Checksummer, end: u64) -> Result<()> {
         let path = self.place.table_path();
         let caching = self.place.options.caching;
         let file = self
@@ -269,21 +292,14 @@ impl<'a> PartialTable<'a> {
             .open(&path, caching)
             .during("read", &path)?;
         let mut buffer = Pool::default().take(READ_BYTES);
-
-        let mut found = self.checksummer.restarted();
-        let start = found.skip_whole_parts(self.committed_bytes());
-        for offset in (start..record.written_bytes).step_by(READ_BYTES) {
-            let len = (record.written_bytes - offset).min(READ_BYTES as u64) as usize;
+        for offset in (checksummer.position()..end).step_by(READ_BYTES) {
+            let len = (end - offset).min(READ_BYTES as u64) as usize;
             let pages = &mut buffer[..len.next_multiple_of(PAGE)];
             file.fill_at(self.payload_offset + offset, pages, len)
                 .during("read", &path)?;
-            found.add(&buffer[..len]);
+            checksummer.add(&buffer[..len]);
         }
-        let tail_agrees = found.tail_checksum() == record.tail_checksum;
-        if record.is_last() {
-            found.end_last_part();
-        }
-        Ok(tail_agrees && found.take_checksums() == checksums)
+        Ok(())
     }
 
     /// Appends the checksums from the log, once the whole payload is committed, and gives the file
@@ -299,12 +315,51 @@ impl<'a> PartialTable<'a> {
         if !self.ends_in_logged_checksums()? {
             return Err(changed("the list of the table's checksums"));
         }
+        // A bit that flips while the file is being read looks like damage, but only once.
+        if !self.is_sound()? && !self.is_sound()? {
+            let cause = format!(
+                "it has changed since it was written (to build the table from the start, delete \
+                 {})",
+                dir.display()
+            );
+            return Err(Error::damaged(path, cause));
+        }
 
         self.file
             .rename(destination)
             .during("create", destination)?;
         let parent = parent_dir(destination);
         storage.sync_dir(parent).during("sync", parent)
+    }
+
+    /// Whether the header and the whole payload have the checksums that the file holds.
+    fn is_sound(&self) -> Result<bool> {
+        let Some(remains) = Remains::open(self.place.storage, &self.place.table_path())? else {
+            return Ok(false);
+        };
+        let header = remains.read(0, self.payload_offset as usize)?;
+        if header.and_then(|bytes| header_checksum(&bytes)) != Some(self.committed.header_checksum)
+        {
+            return Ok(false);
+        }
+
+        let mut found = self.checksummer.restarted();
+        let mut stored_offset = self.payload_offset + self.payload_bytes();
+        for start in (0..self.payload_bytes()).step_by(CHECK_BYTES) {
+            if self.place.options.cancel.is_cancelled() {
+                return Err(Error::Stopped(Stop::Cancelled));
+            }
+            let end = self.payload_bytes().min(start + CHECK_BYTES as u64);
+            self.read_back(&mut found, end)?;
+            found.end_last_part();
+            let checksums = found.take_checksums();
+            let checksums = checksums.as_flattened();
+            if remains.read(stored_offset, checksums.len())?.as_deref() != Some(checksums) {
+                return Ok(false);
+            }
+            stored_offset += checksums.len() as u64;
+        }
+        Ok(true)
     }
 
     /// Whether the payload is followed by a checksum for each part, and those are the log's.

@@ -8,17 +8,18 @@
 use super::checked_file::{self, Checksummer, NewHeader};
 use super::commit_log;
 use super::layers::Layers;
-use super::partial::{PARTIAL_FILE, PartialTable, Place, Remains, parse_keys};
+use super::partial::{PARTIAL_FILE, PartialTable, Place, Remains, bytes_of_keys, parse_keys};
 use super::planes::marked_boards;
 use super::{KEY_BYTES, segment_bytes};
 use crate::error::{During, Error, Result, Stop};
+use crate::guard::Checked;
 use crate::store::{Key, Pack, TEMP_PREFIX, checksum};
 
 /// An unfinished table, ready for its next segment.
 pub(super) struct Resumed<'a> {
     pub table: PartialTable<'a>,
     /// The keys of all its segments, in increasing order.
-    pub keys: Vec<Key>,
+    pub keys: Checked<Vec<Key>>,
     /// The number of segments that it already has.
     pub merged: usize,
 }
@@ -37,21 +38,22 @@ pub(super) fn from_log<'a>(place: Place<'a>, layers: &Layers) -> Result<Option<R
     let Some(key_bytes) = remains.read_keys(&header, segments)? else {
         return Ok(None);
     };
-    if header.checksum != log.last.header_checksum || checksum(&key_bytes) != log.last.keys_checksum
+    // The keys get their fingerprint first, so that they are never without a check.
+    let keys = Checked::new(parse_keys(&key_bytes));
+    if header.checksum != log.last.header_checksum
+        || checksum(&bytes_of_keys(&keys)) != log.last.keys_checksum
     {
         return Ok(None);
     }
 
-    let keys = parse_keys(&key_bytes);
-    let block_bytes = log.last.written_bytes - key_bytes.len() as u64;
-    let merged = (block_bytes / segment_bytes(&layers.engine) as u64) as usize;
+    let merged = layers.segments_within(&keys, log.last.written_bytes);
     if let Some(missing) = layers.last_missing_pack()
         && keys.get(merged).is_some_and(|&next| next <= missing.last)
     {
         return Ok(None);
     }
     // The keys are listed a second time before any pack is deleted, in case a bit had flipped.
-    if merged == 0 && keys != layers.keys_from(Key::MIN)? {
+    if merged == 0 && *keys != layers.keys_from(Key::MIN)? {
         return Ok(None);
     }
     let table = PartialTable::resume(place, &header, &log, &remains)?;

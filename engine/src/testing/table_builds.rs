@@ -345,6 +345,65 @@ fn a_bit_that_flips_in_the_merge_is_mended_by_its_guard() {
 }
 
 #[test]
+fn a_bit_that_flips_in_the_keys_of_the_merge_is_mended_by_its_guard() {
+    let expected = clean_table(&line());
+    // Says whether the call gave the right table, and whether it warned of a fault.
+    let build_with_flip = |site, nth, random, switched_off| {
+        let injection = Box::leak(Box::new(Injection::new(site, nth, random, switched_off)));
+        let model = Model::sound(&fresh_disk());
+        let inject = |options: &mut Options| {
+            commit_often(options);
+            options.guards.injection = Some(injection);
+        };
+        let (outcome, call) = build_with(&line(), &model, inject, |_| false);
+        let is_right = outcome.is_ok() && table_on(&model.image()) == expected;
+        (is_right, !call.warnings.is_empty())
+    };
+    // The high half of the number chooses a key, and the low half one of its bits.
+    for (site, nth) in [(Site::TableKeys, 0), (Site::LastMergedKey, 2)] {
+        let mut harmful_flips = 0;
+        for random in [1, 2, 30, (2 << 32) + 1, (2 << 32) + 2, (5 << 32) + 3] {
+            assert_eq!(build_with_flip(site, nth, random, None), (true, true));
+            let (is_right, _) = build_with_flip(site, nth, random, Some(Guard::TableKeys));
+            harmful_flips += usize::from(!is_right);
+        }
+        assert!(harmful_flips > 0, "{site:?}");
+    }
+}
+
+#[test]
+fn a_table_that_is_damaged_after_a_commit_does_not_get_its_name() {
+    let stopped = stopped_in_merge();
+    let mut partial = stopped.bytes(&in_run_dir(PARTIAL_FILE)).unwrap().to_vec();
+    assert!(partial.len() > 100_000);
+    partial[9000] ^= 1;
+    let model = Model::sound(&stopped.with(&in_run_dir(PARTIAL_FILE), Some(&partial)));
+    for _ in 0..2 {
+        let (outcome, _) = build(&mirrored_tray(), &model);
+        let Err(Error::Damaged { path, .. }) = outcome else {
+            panic!("{outcome:?}");
+        };
+        assert_eq!(path, in_run_dir(PARTIAL_FILE));
+        assert_eq!(table_on(&model.image()), b"old");
+    }
+}
+
+#[test]
+fn a_table_whose_log_cannot_be_read_is_salvaged() {
+    let stopped = stopped_in_merge();
+    let log = stopped.bytes(&in_run_dir(LOG_FILE)).unwrap();
+    let quirks = Quirks {
+        unreadable: Some((checksum(log), 0)),
+        ..Quirks::default()
+    };
+    let model = Model::new(&stopped, quirks);
+    let (outcome, call) = build(&mirrored_tray(), &model);
+    outcome.unwrap();
+    assert_eq!(call.layers_built, 0);
+    assert!(table_on(&model.image()) == clean_table(&mirrored_tray()));
+}
+
+#[test]
 fn bytes_that_change_after_they_were_written_are_merged_again() {
     let model = Model::sound(&fresh_disk());
     let flip_once = |tasks| {

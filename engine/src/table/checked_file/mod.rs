@@ -137,6 +137,11 @@ fn field<const N: usize>(file: &[u8], offset: usize) -> Result<[u8; N], &'static
     }
 }
 
+/// The checksum of the header that `bytes` start with, if that header is sound.
+pub(super) fn header_checksum(bytes: &[u8]) -> Option<u64> {
+    Header::parse(bytes).ok().map(|header| header.checksum)
+}
+
 /// The size of the payload according to the first `bytes` of a file, which have not been checked.
 pub(super) fn claimed_payload_bytes(bytes: &[u8]) -> u64 {
     field(bytes, PAYLOAD_LENGTH_OFFSET).map_or(0, u64::from_le_bytes)
