@@ -26,6 +26,7 @@ mod saved_run;
 mod search_args;
 mod searching;
 mod signals;
+mod subject;
 #[cfg(test)]
 mod tests;
 mod timer;

@@ -72,11 +72,6 @@ impl PuzzleArgs {
 }
 
 impl PuzzleOptions {
-    /// Whether any of these options was given.
-    pub fn is_given(&self) -> bool {
-        *self != Self::default()
-    }
-
     /// Returns the puzzle that `spec` names, such as `3x4` or `graph:edges.txt`, with these
     /// options.
     pub fn resolve(&self, spec: &str) -> Result<Puzzle> {

@@ -2,13 +2,12 @@
 
 use crate::exit::{self, Exit};
 use crate::formats::words::{self, counted, grouped, printable};
-use crate::puzzle_args::PuzzleOptions;
 use crate::reporter::Reporter;
 use crate::saved_run::load_summary;
 use crate::search_args::MachineArgs;
 use crate::signals;
+use crate::subject::SubjectOptions;
 use anyhow::{Context, Result, bail};
-use puzgraph_engine::puzzle::Board;
 use puzgraph_engine::{Cancel, Depth, Error, Position, Run, Search, Stop, Summary};
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::ops::ControlFlow;
@@ -46,7 +45,7 @@ pub struct Args {
     #[arg(long, short)]
     quiet: bool,
     #[command(flatten)]
-    puzzle: PuzzleOptions,
+    subject: SubjectOptions,
     #[command(flatten)]
     machine: MachineArgs,
 }
@@ -57,7 +56,7 @@ pub fn run(args: Args) -> Result<Exit> {
         search_and_print(&args)?;
         return Ok(Exit::Done);
     }
-    if args.puzzle.is_given() {
+    if args.subject.is_given() {
         bail!(
             "{} is a run, whose puzzle is settled; leave out the options that describe a puzzle",
             path.display()
@@ -75,7 +74,7 @@ pub fn run(args: Args) -> Result<Exit> {
 /// Searches the PUZZLE as deep as the wanted layer, which is then the newest and so is on disk.
 fn search_and_print(args: &Args) -> Result<()> {
     let spec = args.source.to_string_lossy();
-    let puzzle = args.puzzle.resolve(&spec).with_context(|| {
+    let subject = args.subject.resolve(&spec).with_context(|| {
         let shown = printable(&spec);
         format!("there is no run at {shown}, so it is taken for a puzzle")
     })?;
@@ -88,7 +87,7 @@ fn search_and_print(args: &Args) -> Result<()> {
         .prefix("puzgraph-")
         .tempdir()
         .context("cannot make a temporary directory; set TMPDIR")?;
-    let mut search = args.machine.configure(Search::new(&puzzle));
+    let mut search = args.machine.configure(subject.search());
     if let Some(depth) = args.depth {
         search = search.max_depth(depth);
     }
@@ -155,16 +154,18 @@ impl<'a> Listing<'a> {
         {
             return self.print_from_layer(run);
         }
-        let held = self.summary.sampled_boards(self.depth).len() as u64;
+        let held = self.summary.sampled_positions(self.depth).len() as u64;
         if self.wanted <= held {
             let mut extent = self.extent();
             if self.wanted < self.count {
                 extent += &format!(" from the {} that the run sampled", grouped(held));
             }
-            let boards = self.summary.draw_boards(self.depth, self.wanted, self.seed);
-            return self.print_boards(&extent, boards);
+            let boards = self
+                .summary
+                .draw_positions(self.depth, self.wanted, self.seed);
+            return self.print_boards(&extent, &boards);
         }
-        if self.wants_farthest && !self.summary.farthest.is_empty() {
+        if self.wants_farthest && !self.summary.farthest_positions().is_empty() {
             return self.print_some_farthest();
         }
         bail!(self.explain_shortage(held))
@@ -195,7 +196,7 @@ impl<'a> Listing<'a> {
         let mut out = self.start(&self.extent())?;
         let mut written = Ok(());
         run.sample_layer(self.depth, self.wanted, self.seed, |position| {
-            written = writeln!(out, "{}", self.line_of(&position));
+            written = writeln!(out, "{}", words::position(self.summary, &position));
             if written.is_err() || self.cancel.is_cancelled() {
                 return ControlFlow::Break(());
             }
@@ -209,32 +210,16 @@ impl<'a> Listing<'a> {
         Ok(())
     }
 
-    fn line_of(&self, position: &Position) -> String {
-        match position {
-            Position::Board(board) => self.board_line(board),
-            Position::Arrangement(items) => words::spaced(items),
-            Position::Rank(rank) => rank.to_string(),
-            other => format!("{other:?}"),
-        }
-    }
-
-    fn board_line(&self, board: &Board) -> String {
-        match &self.summary.puzzle {
-            Some(puzzle) => words::board(puzzle, board),
-            None => words::spaced(board.tiles()),
-        }
-    }
-
-    fn print_boards(&self, extent: &str, boards: Vec<&Board>) -> Result<()> {
+    fn print_boards(&self, extent: &str, boards: &[Position]) -> Result<()> {
         let mut out = self.start(extent)?;
         for board in boards {
-            writeln!(out, "{}", self.board_line(board))?;
+            writeln!(out, "{}", words::position(self.summary, board))?;
         }
         Ok(out.flush()?)
     }
 
     fn print_some_farthest(&self) -> Result<()> {
-        let boards = &self.summary.farthest;
+        let boards = self.summary.farthest_positions();
         let extent = format!(
             "only {} of {}, and not a uniform sample",
             grouped(boards.len() as u64),
@@ -244,7 +229,7 @@ impl<'a> Listing<'a> {
             "warning: {} holds {extent}; the run's directory has them all, while its packs are kept",
             self.source.display()
         ));
-        self.print_boards(&extent, boards.iter().collect())
+        self.print_boards(&extent, &boards)
     }
 
     /// Says that the layer is not at hand and only `held` of its boards are, and what would help.

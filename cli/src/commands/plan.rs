@@ -4,11 +4,11 @@ use crate::exit::Exit;
 use crate::fact_list::FactList;
 use crate::formats::Format;
 use crate::formats::words::plural_ending;
-use crate::puzzle_args::PuzzleArgs;
 use crate::search_args::SearchArgs;
+use crate::subject::SubjectArgs;
 use crate::{signals, units};
 use anyhow::Result;
-use puzgraph_engine::{Keep, NodePlan, Plan, PlannedLayer, Search};
+use puzgraph_engine::{Keep, NodePlan, Plan, PlannedLayer};
 use serde_json::{Value, json};
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -53,18 +53,18 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    puzzle: PuzzleArgs,
+    subject: SubjectArgs,
     #[command(flatten)]
     search: SearchArgs,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
     let cancel = signals::watch()?;
-    let puzzle = args.puzzle.resolve()?;
+    let subject = args.subject.resolve()?;
     let ranks = args.search.cluster.ranks.unwrap_or(1);
     let mut search = args
         .search
-        .configure(Search::new(&puzzle))
+        .configure(subject.search())
         .cancel(&cancel)
         .planned_ranks(ranks as usize);
     if let Some(dir) = &args.dir {

@@ -21,7 +21,7 @@ impl Fact {
 }
 
 /// Returns what one state of this run is called.
-fn state_noun(summary: &Summary) -> &'static str {
+pub fn state_noun(summary: &Summary) -> &'static str {
     if summary.puzzle.is_some() {
         "board"
     } else {
@@ -198,21 +198,19 @@ pub fn edges(summary: &Summary) -> Option<Vec<String>> {
     (!written.is_empty()).then_some(written)
 }
 
-/// Writes out the first `limit` farthest boards.
+/// Writes out the first `limit` farthest boards, or other states.
 pub fn farthest_boards(summary: &Summary, limit: usize) -> Vec<String> {
-    let Some(puzzle) = &summary.puzzle else {
-        return Vec::new();
-    };
-    let boards = summary.farthest.iter().take(limit);
-    boards.map(|board| words::board(puzzle, board)).collect()
+    let positions = summary.farthest_positions();
+    let shown = positions.iter().take(limit);
+    shown.map(|it| words::position(summary, it)).collect()
 }
 
 /// Says how many farthest boards a list of at most `limit` leaves out, if it leaves out any. The
 /// summary itself may hold only some of them.
 pub fn farthest_not_shown(summary: &Summary, limit: usize) -> Option<String> {
-    let stored = summary.farthest.len();
+    let stored = summary.farthest_positions().len();
     let not_shown = last_count(summary).saturating_sub(limit.min(stored) as u64);
-    if summary.puzzle.is_none() || stored == 0 || not_shown == 0 {
+    if stored == 0 || not_shown == 0 {
         return None;
     }
     Some(format!(

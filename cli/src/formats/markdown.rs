@@ -31,7 +31,7 @@ pub fn render(summary: &Summary, title: Option<&str>) -> Result<String, fmt::Err
 
     let boards = facts::farthest_boards(summary, MAX_FARTHEST_SHOWN);
     if !boards.is_empty() {
-        writeln!(out, "\n## Farthest boards\n")?;
+        writeln!(out, "\n## Farthest {}s\n", facts::state_noun(summary))?;
         for board in boards {
             writeln!(out, "- `{board}`")?;
         }

@@ -1,6 +1,7 @@
 //! Writes single values, such as numbers, boards and users' text, as they appear in a sentence.
 
 use puzgraph_engine::puzzle::{Board, Puzzle};
+use puzgraph_engine::{Position, Summary};
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
@@ -41,6 +42,17 @@ pub fn board(puzzle: &Puzzle, board: &Board) -> String {
     let cols = puzzle.grid().map_or(cells.len(), |grid| grid.cols());
     let rows: Vec<String> = cells.chunks(cols).map(|row| row.join(" ")).collect();
     rows.join("/")
+}
+
+/// Writes one state of the run that `summary` describes, on one line.
+pub fn position(summary: &Summary, position: &Position) -> String {
+    match (position, &summary.puzzle) {
+        (Position::Board(state), Some(puzzle)) => board(puzzle, state),
+        (Position::Board(state), None) => spaced(state.tiles()),
+        (Position::Arrangement(items), _) => spaced(items),
+        (Position::Rank(rank), _) => rank.to_string(),
+        (other, _) => format!("{other:?}"),
+    }
 }
 
 /// Writes the seconds since 1970 as an RFC 3339 time. That notation ends with the year 9999.

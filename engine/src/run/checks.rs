@@ -42,21 +42,21 @@ pub(crate) enum Judgement {
 
 impl Expectations {
     pub fn of(subject: &Subject) -> Self {
-        let Some(puzzle) = subject.puzzle() else {
-            return Self {
-                space: subject.space().cloned(),
-                degrees: Degrees::of(subject),
-                ..Self::default()
-            };
-        };
-        let group = Group::of(puzzle);
-        Self {
-            published: Published::of(puzzle),
-            total: Some(group.reachable()),
-            per_blank: Some(group.order()),
-            space: None,
+        let mut expectations = Self {
             degrees: Degrees::of(subject),
+            ..Self::default()
+        };
+        match subject {
+            Subject::Puzzle(puzzle) => {
+                let group = Group::of(puzzle);
+                expectations.published = Published::of(puzzle);
+                expectations.total = Some(group.reachable());
+                expectations.per_blank = Some(group.order());
+            }
+            Subject::Permutations(_) => {}
+            Subject::Space(space) => expectations.space = Some(space.clone()),
         }
+        expectations
     }
 
     /// Judges the layer that is to follow `finished`, and the `edges` that were counted in building

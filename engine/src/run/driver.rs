@@ -14,7 +14,7 @@ use super::recovery::Recovery;
 use super::sampling::Selector;
 use crate::error::{Error, Result, Stop};
 use crate::guard::{Guard, Mendings, Site};
-use crate::puzzle::{Board, Position};
+use crate::puzzle::Position;
 use crate::store::{KeySet, Stage, Store};
 use crate::sweep::{Budget, Engine, Piece, Pipeline, Step, Sweep, catch_panic, seed_layer};
 use crate::{Depth, Summary};
@@ -194,12 +194,13 @@ impl<'a> Driver<'a> {
         Ok(())
     }
 
-    /// Keeps a few boards of the layer that has just been built. Only a puzzle has boards.
+    /// Keeps a few states of the layer that has just been built.
     fn sample_new_layer(&mut self) -> Result<()> {
         let manifest = &self.journal.manifest;
         let depth = manifest.next_depth();
-        if let Some(puzzle) = manifest.subject.puzzle()
-            && manifest.samples.is_due(depth, puzzle.cells())
+        if manifest
+            .samples
+            .is_due(depth, manifest.subject.state_size())
         {
             let selector = Selector {
                 engine: self.engine,
@@ -361,24 +362,18 @@ impl<'a> Driver<'a> {
         outcome
     }
 
-    /// Up to [`Summary::MAX_FARTHEST`] boards of the newest finished layer, sorted. Only a puzzle
-    /// has boards.
-    fn farthest_boards(&self) -> Result<Vec<Board>> {
+    /// Up to [`Summary::MAX_FARTHEST`] states of the newest finished layer, sorted.
+    fn farthest_boards(&self) -> Result<Vec<Position>> {
         let manifest = &self.journal.manifest;
         let mut boards = Vec::new();
-        if manifest.subject.puzzle().is_none() {
-            return Ok(boards);
-        }
         for pack in manifest.layer_back(1).packs() {
             self.store.scan(pack, |entry, bytes| {
                 if boards.len() >= Summary::MAX_FARTHEST {
                     return Ok(());
                 }
                 self.engine.visit(entry, bytes, &mut |position| {
-                    if let Position::Board(board) = position
-                        && boards.len() < Summary::MAX_FARTHEST
-                    {
-                        boards.push(board);
+                    if boards.len() < Summary::MAX_FARTHEST {
+                        boards.push(position);
                     }
                 })
             })?;

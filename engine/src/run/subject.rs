@@ -6,9 +6,10 @@ use crate::block::{
 };
 use crate::error::{Error, Result};
 use crate::general::{self, SpaceRecord};
-use crate::puzzle::Puzzle;
+use crate::puzzle::permutations::is_permutation;
+use crate::puzzle::{Position, Puzzle};
 use crate::sweep::Engine;
-use crate::{Depth, Kernel, Permutations};
+use crate::{Depth, Kernel, Permutations, Summary};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -53,10 +54,44 @@ impl Subject {
         }
     }
 
-    pub fn space(&self) -> Option<&SpaceRecord> {
+    /// The subject that a summary records. It records none of a library user's own space.
+    pub fn of_summary(summary: &Summary) -> Option<Self> {
+        if let Some(puzzle) = &summary.puzzle {
+            return Some(Self::Puzzle(puzzle.clone()));
+        }
+        summary.permutations.clone().map(Self::Permutations)
+    }
+
+    /// Records this subject in a summary, where [`Subject::of_summary`] finds it again.
+    pub fn record_in(&self, summary: &mut Summary) {
         match self {
-            Self::Space(space) => Some(space),
-            _ => None,
+            Self::Puzzle(puzzle) => summary.puzzle = Some(puzzle.clone()),
+            Self::Permutations(space) => summary.permutations = Some(space.clone()),
+            Self::Space(_) => {}
+        }
+    }
+
+    /// About how many small numbers it takes to write one state down.
+    pub fn state_size(&self) -> usize {
+        match self {
+            Self::Puzzle(puzzle) => puzzle.cells(),
+            Self::Permutations(space) => space.places(),
+            Self::Space(space) => space.bound.0.byte_len().max(1),
+        }
+    }
+
+    /// Whether `position` has the form of this subject's states. It need not be reachable.
+    pub fn admits(&self, position: &Position) -> bool {
+        match (self, position) {
+            (Self::Puzzle(puzzle), Position::Board(board)) => {
+                board.tiles().len() == puzzle.cells()
+                    && board.turns().iter().all(|&turn| turn < puzzle.sides())
+            }
+            (Self::Permutations(space), Position::Arrangement(items)) => {
+                items.len() == space.places() && is_permutation(items)
+            }
+            (Self::Space(space), Position::Rank(rank)) => *rank < space.bound.0,
+            _ => false,
         }
     }
 

@@ -3,7 +3,7 @@
 use super::Sample;
 use crate::Depth;
 use crate::guard::Mendings;
-use crate::puzzle::{Board, Puzzle};
+use crate::puzzle::{Board, Permutations, Position, Puzzle};
 use crate::store::Edges;
 use serde::{Deserialize, Serialize};
 
@@ -141,8 +141,10 @@ pub struct Provenance {
 pub struct Summary {
     /// What was searched, in words.
     pub title: String,
-    /// The puzzle, unless the run is of a library user's own space.
+    /// The puzzle, if the run is of a puzzle's boards.
     pub puzzle: Option<Puzzle>,
+    /// The moves, if the run is of a Cayley graph.
+    pub permutations: Option<Permutations>,
     /// The number of states at each depth, from depth 0.
     pub counts: Vec<u64>,
     /// `by_blank[depth][cell]` splits each count by the blank's cell. Empty without a puzzle.
@@ -155,7 +157,10 @@ pub struct Summary {
     /// Up to [`Summary::MAX_FARTHEST`] boards of the last layer, sorted. It is empty unless the run
     /// is complete and has a puzzle.
     pub farthest: Vec<Board>,
-    /// A few uniformly drawn boards of each depth, in the order of the depths: see
+    /// The same for a run whose states are not boards, such as arrangements or ranks.
+    /// [`Summary::farthest_positions`] gives those of any run.
+    pub other_farthest: Vec<Position>,
+    /// A few uniformly drawn states of each depth, in the order of the depths: see
     /// [`Search::samples`](crate::Search::samples). A depth may have none.
     pub samples: Vec<Sample>,
     /// The comparisons that the counts have passed.
@@ -165,11 +170,11 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// The most farthest boards that a run keeps.
+    /// The most farthest states that a run keeps.
     pub const MAX_FARTHEST: usize = 1000;
-    /// The boards of each depth that a run keeps unless it is told otherwise.
+    /// The states of each depth that a run keeps unless it is told otherwise.
     pub const DEFAULT_SAMPLES: u32 = 16;
-    /// The most boards of each depth that a run can keep.
+    /// The most states of each depth that a run can keep.
     pub const MAX_SAMPLES: u32 = 1000;
 
     /// A summary of counts alone, with no puzzle, checks or provenance.
@@ -177,14 +182,34 @@ impl Summary {
         Self {
             title: title.into(),
             puzzle: None,
+            permutations: None,
             counts,
             by_blank: Vec::new(),
             edges: Vec::new(),
             complete,
             farthest: Vec::new(),
+            other_farthest: Vec::new(),
             samples: Vec::new(),
             checks: Checks::default(),
             provenance: Provenance::default(),
+        }
+    }
+
+    /// Up to [`Summary::MAX_FARTHEST`] states of the last layer, sorted, whatever was searched.
+    pub fn farthest_positions(&self) -> Vec<Position> {
+        let boards = self.farthest.iter().cloned().map(Position::Board);
+        boards.chain(self.other_farthest.iter().cloned()).collect()
+    }
+
+    /// Replaces the states that [`Summary::farthest_positions`] gives.
+    pub fn set_farthest(&mut self, positions: Vec<Position>) {
+        self.farthest.clear();
+        self.other_farthest.clear();
+        for position in positions {
+            match position {
+                Position::Board(board) => self.farthest.push(board),
+                other => self.other_farthest.push(other),
+            }
         }
     }
 

@@ -7,7 +7,7 @@
 use super::checks::{Counts, Expectations, require_equal};
 use super::subject::Subject;
 use crate::error::Result;
-use crate::puzzle::{Board, Puzzle};
+use crate::puzzle::{Position, Puzzle};
 use crate::store::Tally;
 use crate::{Checks, Depth, Rebuilt, Summary};
 use std::collections::{BTreeMap, HashSet};
@@ -29,8 +29,8 @@ impl Summary {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn recheck(&mut self) -> Result<()> {
-        let expectations = match &self.puzzle {
-            Some(puzzle) => Expectations::of(&Subject::Puzzle(puzzle.clone())),
+        let expectations = match Subject::of_summary(self) {
+            Some(subject) => Expectations::of(&subject),
             None => Expectations::default(),
         };
         let mut layers = Vec::new();
@@ -58,9 +58,7 @@ impl Expectations {
             check_by_blank(puzzle, layers)?;
         }
         let mut checks = self.check(Counts { layers, edges }, summary.complete)?;
-        if let Some(puzzle) = &summary.puzzle {
-            check_boards(summary, puzzle, layers)?;
-        }
+        check_boards(summary, layers)?;
         for record in rebuilt.iter().filter(|it| it.first.index() < layers.len()) {
             checks.rebuilt.push(Rebuilt {
                 last: record.last.min(summary.depth()),
@@ -115,13 +113,16 @@ fn count_on_cell(layer: &Tally, cell: usize) -> u64 {
 }
 
 /// Checks the farthest boards and the samples, as far as that can be done without solving them.
-fn check_boards(summary: &Summary, puzzle: &Puzzle, layers: &[Tally]) -> Result<()> {
+fn check_boards(summary: &Summary, layers: &[Tally]) -> Result<()> {
+    let listed_farthest = summary.farthest_positions();
+    // A run of the first release has farthest states only if they are boards.
+    let may_list_none = summary.puzzle.is_none() && listed_farthest.is_empty();
     let expected_farthest = match summary.counts.last() {
-        Some(&last) if summary.complete => last.min(Summary::MAX_FARTHEST as u64),
+        Some(&last) if summary.complete && !may_list_none => last.min(Summary::MAX_FARTHEST as u64),
         _ => 0,
     };
-    let farthest: HashSet<&Board> = summary.farthest.iter().collect();
-    for listed in [summary.farthest.len(), farthest.len()] {
+    let farthest: HashSet<&Position> = listed_farthest.iter().collect();
+    for listed in [listed_farthest.len(), farthest.len()] {
         require(
             "the number of different farthest boards that are listed",
             expected_farthest,
@@ -129,10 +130,10 @@ fn check_boards(summary: &Summary, puzzle: &Puzzle, layers: &[Tally]) -> Result<
         )?;
     }
 
-    let mut by_depth: BTreeMap<Depth, HashSet<&Board>> = BTreeMap::new();
+    let mut by_depth: BTreeMap<Depth, HashSet<&Position>> = BTreeMap::new();
     let mut sampled = HashSet::new();
     for sample in &summary.samples {
-        for board in &sample.boards {
+        for board in &sample.positions {
             let is_repeat = !sampled.insert(board);
             let is_farthest_too = sample.depth != summary.depth() && farthest.contains(board);
             require(
@@ -149,30 +150,34 @@ fn check_boards(summary: &Summary, puzzle: &Puzzle, layers: &[Tally]) -> Result<
     let last_layer = by_depth.entry(summary.depth()).or_default();
     last_layer.extend(farthest);
 
+    let subject = Subject::of_summary(summary);
     let empty = Tally::default();
     for (depth, boards) in by_depth {
         let layer = layers.get(depth.index()).unwrap_or(&empty);
         require(
             format_args!("the number of listed boards for which layer {depth} has no room"),
             0,
-            count_misfits(puzzle, layer, boards),
+            count_misfits(subject.as_ref(), layer, boards),
         )?;
     }
     Ok(())
 }
 
-/// Counts the boards that cannot be in `layer`: those that are not of the puzzle, and those beyond
-/// the layer's count for the cell of their blank.
-fn count_misfits(puzzle: &Puzzle, layer: &Tally, boards: HashSet<&Board>) -> u64 {
+/// Counts the states that cannot be in `layer`: those that are not of the subject, and those beyond
+/// the layer's count. For boards, that is the count for the cell of their blank.
+fn count_misfits(subject: Option<&Subject>, layer: &Tally, positions: HashSet<&Position>) -> u64 {
     let mut listed_on_cell = BTreeMap::new();
     let mut misfits = 0;
-    for board in boards {
-        let cell = board.blank().index();
+    for position in positions {
+        let cell = position.board().map(|board| board.blank().index());
         let listed = listed_on_cell.entry(cell).or_insert(0);
         *listed += 1;
-        let is_of_puzzle = board.tiles().len() == puzzle.cells()
-            && board.turns().iter().all(|&turn| turn < puzzle.sides());
-        if !is_of_puzzle || *listed > count_on_cell(layer, cell) {
+        let room = cell.map_or(layer.states, |cell| count_on_cell(layer, cell));
+        let is_of_subject = match subject {
+            Some(subject) => subject.admits(position),
+            None => matches!(position, Position::Rank(_)),
+        };
+        if !is_of_subject || *listed > room {
             misfits += 1;
         }
     }

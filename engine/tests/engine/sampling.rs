@@ -57,7 +57,8 @@ fn layers_and_samples_are_those_of_a_plain_search() {
             in_order.sort();
             assert_eq!(in_order, *layer, "{puzzle}");
 
-            let kept = summary.sampled_boards(depth).to_vec();
+            let kept = summary.sampled_positions(depth);
+            let kept = kept.into_iter().map(board_of).collect();
             for (mut boards, wanted) in [(kept, 16), (sample(&run, depth, 50, 1), 50)] {
                 boards.sort();
                 boards.dedup();
@@ -121,7 +122,9 @@ fn a_run_remembers_how_many_boards_to_keep() {
     search().max_depth(6).run().unwrap();
     search().samples(0).max_depth(7).run().unwrap();
     let summary = search().samples(20).max_depth(8).run().unwrap();
-    let sizes: Vec<usize> = (0..=8).map(|it| summary.sampled_boards(it).len()).collect();
+    let sizes: Vec<usize> = (0..=8)
+        .map(|it| summary.sampled_positions(it).len())
+        .collect();
     assert_eq!(sizes, [1, 2, 3, 3, 3, 3, 3, 0, 20]);
 
     let shallower = search().max_depth(2).run().unwrap();
@@ -148,7 +151,7 @@ fn each_part_of_a_summary_is_held_to_the_others() {
         (|it| it.samples[3].depth = Depth(99), "layer 99"),
         (|it| it.samples[3].depth = Depth(1), "layer 1 has no room"),
         (
-            |it| it.samples[3].boards[0] = it.samples[2].boards[0].clone(),
+            |it| it.samples[3].positions[0] = it.samples[2].positions[0].clone(),
             "a board of depth 3 is listed",
         ),
     ];

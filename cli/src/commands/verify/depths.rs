@@ -7,7 +7,7 @@ use crate::formats::words::{self, counted, grouped};
 use anyhow::{Result, bail};
 use puzgraph_engine::puzzle::{Board, Puzzle};
 use puzgraph_engine::solve::{SolveError, Solver};
-use puzgraph_engine::{Depth, Summary};
+use puzgraph_engine::{Depth, Position, Summary};
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
@@ -65,7 +65,8 @@ pub fn confirm(summary: &Summary, puzzle: &Puzzle, args: &Args) -> Result<String
 fn listed_boards(summary: &Summary) -> Vec<(Depth, &Board)> {
     let mut boards = BTreeSet::new();
     for sample in &summary.samples {
-        boards.extend(sample.boards.iter().map(|board| (sample.depth, board)));
+        let sampled = sample.positions.iter().filter_map(Position::board);
+        boards.extend(sampled.map(|board| (sample.depth, board)));
     }
     let radius = summary.depth();
     boards.extend(summary.farthest.iter().map(|board| (radius, board)));

@@ -83,6 +83,8 @@ pub fn render(summary: &Summary, options: Options) -> Result<String> {
             let solution = options.replay.find(summary, puzzle, board, options.quiet)?;
             replay::write_section(&mut page, &painter, board, &solution)?;
         }
+    } else {
+        write_farthest_as_text(&mut page, summary)?;
     }
     write_counts(&mut page, summary)?;
     writeln!(page, "<h2>Checks</h2>")?;
@@ -220,6 +222,20 @@ fn write_boards(page: &mut String, summary: &Summary, painter: &Painter) -> fmt:
             page,
             "<p>A dashed edge turns the tile that slides along it. An unturned tile points up.</p>"
         )?;
+    }
+    Ok(())
+}
+
+/// Lists the farthest states of a run that has no boards to draw.
+fn write_farthest_as_text(page: &mut String, summary: &Summary) -> fmt::Result {
+    let lines = facts::farthest_boards(summary, MAX_FARTHEST_SHOWN);
+    if lines.is_empty() {
+        return Ok(());
+    }
+    writeln!(page, "<h2>Farthest {}s</h2>", facts::state_noun(summary))?;
+    writeln!(page, "<pre>{}</pre>", lines.join("\n"))?;
+    if let Some(more) = facts::farthest_not_shown(summary, MAX_FARTHEST_SHOWN) {
+        writeln!(page, "<p>{}.</p>", words::capitalised(&more))?;
     }
     Ok(())
 }

@@ -10,8 +10,10 @@ pub use reading::{Flaw, read, read_strictly};
 use super::reproduce::{self, NamedEdge};
 use super::{facts, words};
 use anyhow::Result;
-use puzgraph_engine::puzzle::{Board, Metric, Puzzle};
-use puzgraph_engine::{Check, Checks, Depth, Edges, Provenance, Sample, Summary};
+use puzgraph_engine::puzzle::{Metric, Puzzle};
+use puzgraph_engine::{
+    Check, Checks, Depth, Edges, Permutations, Position, Provenance, Sample, Summary,
+};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::to_raw_value;
 
@@ -39,7 +41,7 @@ struct Export {
     counts: Vec<u64>,
     provenance: ExportedProvenance,
     #[serde(serialize_with = "one_item_a_line")]
-    farthest: Vec<Board>,
+    farthest: Vec<Position>,
     #[serde(serialize_with = "one_item_a_line")]
     by_blank: Vec<Vec<u64>>,
     /// The first release wrote neither this nor `samples`.
@@ -60,6 +62,10 @@ struct Layer {
 struct ExportedProvenance {
     #[serde(serialize_with = "on_one_line")]
     puzzle: Option<Puzzle>,
+    /// Only the export of a Cayley graph has this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(serialize_with = "on_one_line")]
+    permutations: Option<Permutations>,
     goal: Option<String>,
     metric: Option<Metric>,
     /// This follows from the other fields, so it is not read back.
@@ -104,7 +110,7 @@ impl Export {
             farthest_count: summary.complete.then(|| facts::last_count(summary)),
             counts: summary.counts.clone(),
             provenance: ExportedProvenance::new(summary),
-            farthest: summary.farthest.clone(),
+            farthest: summary.farthest_positions(),
             by_blank: summary.by_blank.clone(),
             layer_edges: summary.edges.clone(),
             samples: summary.samples.clone(),
@@ -127,6 +133,7 @@ impl ExportedProvenance {
         };
         Self {
             puzzle: puzzle.cloned(),
+            permutations: summary.permutations.clone(),
             goal: puzzle.map(|puzzle| words::board(puzzle, &puzzle.goal())),
             metric: puzzle.map(Puzzle::metric),
             command: reproduce::command(summary),

@@ -4,7 +4,7 @@
 use super::{Export, FORMAT, FORMAT_VERSION};
 use anyhow::{Result, bail, ensure};
 use puzgraph_engine::puzzle::Puzzle;
-use puzgraph_engine::{Check, Depth, Error, Summary};
+use puzgraph_engine::{Check, Depth, Error, Position, Summary};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::fmt;
@@ -200,7 +200,7 @@ impl Export {
     /// Checks what the formats assume of the farthest boards when they draw them.
     fn check_farthest(&self) -> Result<()> {
         let sides = self.provenance.puzzle.as_ref().map_or(1, Puzzle::sides);
-        for board in &self.farthest {
+        for board in self.farthest.iter().filter_map(Position::board) {
             let turns_fit = board.turns().iter().all(|&turn| turn < sides);
             ensure!(
                 board.tiles().len() == self.cells() && turns_fit,
@@ -217,9 +217,10 @@ impl Export {
     fn into_summary(self) -> Summary {
         let mut summary = Summary::new(self.title, self.counts, self.complete);
         summary.puzzle = self.provenance.puzzle;
+        summary.permutations = self.provenance.permutations;
         summary.by_blank = self.by_blank;
         summary.edges = self.layer_edges;
-        summary.farthest = self.farthest;
+        summary.set_farthest(self.farthest);
         summary.samples = self.samples;
         summary.checks = self.provenance.checks.checks;
         summary.provenance = self.provenance.run;

@@ -17,7 +17,7 @@ use super::sampling::KeptSamples;
 use super::subject::{EngineChoice, Method, Subject};
 use crate::error::{Error, Result};
 use crate::machine;
-use crate::puzzle::Board;
+use crate::puzzle::Position;
 use crate::store::{Digest, Edges, Identity, KeySet, Layer, Pack, Stage, Tally, checksum};
 use crate::sweep::{Engine, Sources};
 use crate::{Depth, Kernel, Provenance, Rebuilt};
@@ -55,9 +55,9 @@ pub(crate) struct Manifest {
     pub rebuilt: Vec<Rebuilt>,
     /// Whether every reachable state has been counted.
     pub complete: bool,
-    /// Some boards of the last layer, once the run is complete.
-    pub farthest: Vec<Board>,
-    /// A few boards of each finished layer.
+    /// Some states of the last layer, once the run is complete.
+    pub farthest: Vec<Position>,
+    /// A few states of each finished layer.
     #[serde(default)]
     pub samples: KeptSamples,
     pub provenance: Provenance,

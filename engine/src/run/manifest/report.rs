@@ -78,10 +78,10 @@ impl Manifest {
                 by_cell.resize(puzzle.cells(), 0);
                 summary.by_blank.push(by_cell);
             }
-            summary.puzzle = Some(puzzle.clone());
         }
+        self.subject.record_in(&mut summary);
         if complete {
-            summary.farthest = self.farthest.clone();
+            summary.set_farthest(self.farthest.clone());
         }
         let edges = &self.edges[..self.edges.len().min(layers.len())];
         summary.edges = edges.to_vec();

@@ -1,8 +1,8 @@
-//! The few boards of each depth that a run keeps after their layer is deleted.
+//! The few states of each depth that a run keeps after their layer is deleted.
 
 use super::{Choice, Selector};
 use crate::error::Result;
-use crate::puzzle::{Board, Position};
+use crate::puzzle::Position;
 use crate::sweep::Pipeline;
 use crate::{Depth, Summary};
 use rayon::prelude::*;
@@ -18,20 +18,21 @@ const THINNING: u32 = 4;
 /// From a smaller layer, one thread draws a sample sooner than several could.
 const MIN_PARALLEL_BYTES: u64 = 1 << 20;
 
-/// Some boards of one layer, drawn uniformly and without repeats.
+/// Some states of one layer, drawn uniformly and without repeats.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Sample {
     /// The depth of the layer.
     pub depth: Depth,
-    /// The boards, sorted.
-    pub boards: Vec<Board>,
+    /// The states, sorted.
+    #[serde(rename = "boards")]
+    pub positions: Vec<Position>,
 }
 
 /// The samples in a manifest.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct KeptSamples {
-    /// How many boards are to be drawn from each new layer.
+    /// How many states are to be drawn from each new layer.
     pub wanted: u32,
     /// The samples so far, in the order of their depths.
     pub drawn: Vec<Sample>,
@@ -47,13 +48,13 @@ impl Default for KeptSamples {
 }
 
 impl KeptSamples {
-    /// Whether the layer at `depth` is to be sampled, in a puzzle of so many `cells`.
+    /// Whether the layer at `depth` is to be sampled, if a state has so many `cells`.
     pub fn is_due(&self, depth: Depth, cells: usize) -> bool {
         if self.wanted == 0 || cells > ALLOWANCE_CELLS {
             return false;
         }
-        let boards: usize = self.drawn.iter().map(|sample| sample.boards.len()).sum();
-        let allowances_used = boards * cells / (ALLOWANCE_CELLS * self.wanted as usize);
+        let states: usize = self.drawn.iter().map(|sample| sample.positions.len()).sum();
+        let allowances_used = states * cells / (ALLOWANCE_CELLS * self.wanted as usize);
         let stride = THINNING.saturating_pow(allowances_used as u32);
         depth.0.is_multiple_of(stride)
     }
@@ -64,51 +65,53 @@ impl KeptSamples {
         let states = selector.layer.tally().states;
         let wanted = self.wanted.min(Summary::MAX_SAMPLES);
         let numbers: Vec<u64> = Choice::new(states, wanted.into(), depth.0.into()).collect();
-        let mut boards = if selector.layer.bytes() < MIN_PARALLEL_BYTES {
-            boards_at(selector, &numbers)?
+        let mut positions = if selector.layer.bytes() < MIN_PARALLEL_BYTES {
+            positions_at(selector, &numbers)?
         } else {
-            let each_alone = numbers.par_chunks(1).map(|one| boards_at(selector, one));
-            let found: Result<Vec<Vec<Board>>> = pipeline.install(|| each_alone.collect());
+            let each_alone = numbers.par_chunks(1).map(|one| positions_at(selector, one));
+            let found: Result<Vec<Vec<Position>>> = pipeline.install(|| each_alone.collect());
             found?.concat()
         };
-        boards.sort_unstable();
-        Ok(Sample { depth, boards })
+        positions.sort_unstable();
+        Ok(Sample { depth, positions })
     }
 }
 
-fn boards_at(selector: Selector, numbers: &[u64]) -> Result<Vec<Board>> {
-    let mut boards = Vec::new();
+fn positions_at(selector: Selector, numbers: &[u64]) -> Result<Vec<Position>> {
+    let mut positions = Vec::new();
     selector.select(numbers.iter().copied(), &mut |position| {
-        if let Position::Board(board) = position {
-            boards.push(board);
-        }
+        positions.push(position);
         ControlFlow::Continue(())
     })?;
-    Ok(boards)
+    Ok(positions)
 }
 
 impl Summary {
-    /// The most boards of one depth that this summary holds as a fair sample, which may be all of
-    /// them. The [farthest](Summary::farthest) boards count only if none of them is missing, since
-    /// those that are kept of a larger layer are not drawn at random.
-    pub fn sampled_boards(&self, depth: impl Into<Depth>) -> &[Board] {
+    /// The most states of one depth that this summary holds as a fair sample, which may be all of
+    /// them. The [farthest](Summary::farthest_positions) states count only if none of them is
+    /// missing, since those that are kept of a larger layer are not drawn at random.
+    pub fn sampled_positions(&self, depth: impl Into<Depth>) -> Vec<Position> {
         let depth = depth.into();
-        let has_all_farthest = self.counts.last() == Some(&(self.farthest.len() as u64));
-        if self.complete && depth == self.depth() && has_all_farthest {
-            return &self.farthest;
+        if self.complete && depth == self.depth() {
+            let farthest = self.farthest_positions();
+            if self.counts.last() == Some(&(farthest.len() as u64)) {
+                return farthest;
+            }
         }
         match self.samples.iter().find(|sample| sample.depth == depth) {
-            Some(sample) => &sample.boards,
-            None => &[],
+            Some(sample) => sample.positions.clone(),
+            None => Vec::new(),
         }
     }
 
-    /// Draws `count` of the [sampled boards](Summary::sampled_boards) of a depth, or all of them if
-    /// there are no more. The result is a uniform sample of the layer too.
-    pub fn draw_boards(&self, depth: impl Into<Depth>, count: u64, seed: u64) -> Vec<&Board> {
-        let boards = self.sampled_boards(depth);
-        let numbers = Choice::new(boards.len() as u64, count, seed);
-        numbers.map(|number| &boards[number as usize]).collect()
+    /// Draws `count` of the [sampled states](Summary::sampled_positions) of a depth, or all of them
+    /// if there are no more. The result is a uniform sample of the layer too.
+    pub fn draw_positions(&self, depth: impl Into<Depth>, count: u64, seed: u64) -> Vec<Position> {
+        let held = self.sampled_positions(depth);
+        let numbers = Choice::new(held.len() as u64, count, seed);
+        numbers
+            .map(|number| held[number as usize].clone())
+            .collect()
     }
 }
 
@@ -119,12 +122,12 @@ mod tests {
 
     /// The depths that are sampled in a run of so many layers, each of which has enough boards.
     fn sampled_depths(layers: u32, cells: usize) -> Vec<u32> {
-        let board = Puzzle::tray(1, 2).unwrap().goal();
+        let board = Position::Board(Puzzle::tray(1, 2).unwrap().goal());
         let mut kept = KeptSamples::default();
         for depth in (0..layers).map(Depth) {
             if kept.is_due(depth, cells) {
-                let boards = vec![board.clone(); kept.wanted as usize];
-                kept.drawn.push(Sample { depth, boards });
+                let positions = vec![board.clone(); kept.wanted as usize];
+                kept.drawn.push(Sample { depth, positions });
             }
         }
         kept.drawn.iter().map(|sample| sample.depth.0).collect()

@@ -6,7 +6,7 @@
 use super::comparison::{Comparison, compare_counts};
 use super::second_run;
 use crate::error::{Advice, Error, Result};
-use crate::puzzle::{Board, Position};
+use crate::puzzle::Position;
 use crate::run::Manifest;
 use crate::store::{Edges, Entry, Extent, KeyRange, KeySet, Layer, Tally};
 use crate::sweep::{Rebuilder, Sources};
@@ -121,18 +121,16 @@ impl Recomputation {
     }
 }
 
-/// How many of `boards` are not in `layer`.
-fn count_strays(rebuilder: &Rebuilder, boards: &[Board], layer: &Layer) -> Result<usize> {
-    let mut missing: HashSet<&Board> = boards.iter().collect();
+/// How many of `states` are not in `layer`.
+fn count_strays(rebuilder: &Rebuilder, states: &[Position], layer: &Layer) -> Result<usize> {
+    let mut missing: HashSet<&Position> = states.iter().collect();
     for pack in layer.packs() {
         if missing.is_empty() {
             break;
         }
         rebuilder.store.scan(pack, |entry, bytes| {
             rebuilder.engine.visit(entry, bytes, &mut |position| {
-                if let Position::Board(board) = position {
-                    missing.remove(&board);
-                }
+                missing.remove(&position);
             })
         })?;
     }

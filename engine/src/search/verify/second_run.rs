@@ -6,7 +6,7 @@
 
 use super::comparison::{Comparison, compare_counts};
 use crate::error::{Error, Result};
-use crate::puzzle::Board;
+use crate::puzzle::Position;
 use crate::run::{Keep, Manifest, Method, Options};
 use crate::search::Request;
 use crate::store::Tally;
@@ -112,7 +112,7 @@ fn compare_manifests(first: &Manifest, second: &Manifest, last: Depth) -> Result
     // Of a large last layer, each run lists only those boards that come first in its own layout.
     let lists_all =
         second.counts.last().map(|layer| layer.states) == Some(second.farthest.len() as u64);
-    let is_stray = |board: &&Board| lists_all && second.farthest.binary_search(board).is_err();
+    let is_stray = |state: &&Position| lists_all && second.farthest.binary_search(state).is_err();
     let strays = first.farthest.iter().filter(is_stray).count();
     Comparison::of_farthest(first, Depth(0), strays)
 }

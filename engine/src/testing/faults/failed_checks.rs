@@ -1,5 +1,6 @@
 //! Makes runs fail their checks, and sees that a failure stays until it has really been mended.
 
+use crate::puzzle::Position;
 use crate::store::{Entry, Key, KeySet};
 use crate::testing::forgery::{with_last_pack, with_manifest};
 use crate::testing::image::Image;
@@ -202,10 +203,11 @@ fn a_deep_check_finds_a_farthest_board_that_is_not_in_the_last_layer() {
     let mut manifest = manifest(&image).unwrap();
     let farthest = manifest.farthest.clone();
     // The goal has its blank where the farthest board has, so only a sample could give it away.
-    manifest.farthest[0] = manifest.subject.puzzle().unwrap().goal();
+    manifest.farthest[0] = Position::Board(manifest.subject.puzzle().unwrap().goal());
     manifest.samples.drawn.clear();
     let model = Model::sound(&with_manifest(&image, &manifest));
     let verdict = scenario.quick(&model).repair(Scrutiny::Deep).unwrap();
     assert!(verdict.failed_check.unwrap().what.contains("farthest"));
-    assert_eq!(scenario.quick(&model).run().unwrap().farthest, farthest);
+    let summary = scenario.quick(&model).run().unwrap();
+    assert_eq!(summary.farthest_positions(), farthest);
 }
