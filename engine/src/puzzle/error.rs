@@ -1,6 +1,6 @@
 //! The errors that the constructors of puzzles, grids, graphs and boards return.
 
-use super::{Graph, Grid, Tile};
+use super::{Graph, Grid, Pattern, Tile};
 
 /// Why a description does not make a valid puzzle or board.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -58,6 +58,40 @@ pub enum PuzzleError {
     TurnCount { found: usize, cells: usize },
     #[error("two vertices are named `{name}`; give each a name of its own")]
     RepeatedName { name: String },
+    #[error(
+        "a pattern takes a puzzle of up to {} cells, and this one has {cells}; choose a smaller \
+         puzzle",
+        Pattern::MAX_CELLS
+    )]
+    PatternCells { cells: usize },
+    #[error("a pattern takes tiles that do not turn; choose a puzzle without twists")]
+    PatternOfTurningTiles,
+    #[error(
+        "the distances of patterns do not add up when one move slides several tiles; use the \
+         single-tile metric, or a pattern that is not additive"
+    )]
+    AdditiveMulti,
+    #[error("the pattern has no tile; give at least one")]
+    EmptyPattern,
+    #[error("0 is the blank, which is a part of every pattern; give only tiles, from 1")]
+    BlankInPattern,
+    #[error(
+        "tile {tile} is not on a board of {cells} cells; give tiles from 1 to {}",
+        cells - 1
+    )]
+    PatternTileOffBoard { tile: Tile, cells: usize },
+    #[error("tile {tile} is repeated in the pattern; give each once")]
+    RepeatedPatternTile { tile: Tile },
+    #[error(
+        "{tiles} tiles and the blank can lie on {cells} cells in more ways than the limit of \
+         10^{}; give at most {most} tiles",
+        Pattern::MAX_PLACEMENTS.ilog10()
+    )]
+    PatternTooLarge {
+        tiles: usize,
+        cells: usize,
+        most: usize,
+    },
 }
 
 /// What a message calls a tile.

@@ -19,6 +19,8 @@ mod grid;
 pub mod group;
 pub mod notation;
 pub(crate) mod path;
+#[allow(dead_code, reason = "the block engine does not search patterns yet")]
+pub(crate) mod pattern;
 pub(crate) mod permutations;
 mod position;
 pub(crate) mod rank;
@@ -32,6 +34,7 @@ pub use graph::{Edge, Graph};
 pub use graph_text::{GraphText, GraphTextError};
 pub use grid::Grid;
 pub use path::Path;
+pub use pattern::Pattern;
 pub use permutations::Permutations;
 pub use position::Position;
 pub use rank::Rank;

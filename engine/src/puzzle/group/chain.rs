@@ -23,6 +23,7 @@
 
 use super::element::{CELLS, Element, Turns};
 use super::lattice::Lattice;
+use crate::puzzle::Cell;
 use num_bigint::BigUint;
 
 /// A group of [`Element`]s, in a form that can be counted and tested for membership.
@@ -41,6 +42,13 @@ struct Level {
     /// For each other cell to which this level can take the tile on its own cell, an element that
     /// brings the tile back from there.
     back_from: Vec<Option<Box<Element>>>,
+}
+
+impl Level {
+    /// The number of cells to which this level can take the tile on its own cell.
+    fn choices(&self) -> usize {
+        1 + self.back_from.iter().flatten().count()
+    }
 }
 
 impl Chain {
@@ -75,10 +83,31 @@ impl Chain {
     pub fn order(&self) -> BigUint {
         let mut order = self.pure_turns.order();
         for level in &self.levels {
-            let other_cells = level.back_from.iter().flatten().count();
-            order *= 1 + other_cells;
+            order *= level.choices();
         }
         order
+    }
+
+    /// The number of ways in which the group can place the tiles that start on `cells`.
+    ///
+    /// The first levels of a chain count just that for the first cells. So the cells are renamed to
+    /// put these first, and the chain of the renamed group is built.
+    pub fn placements_of(&self, cells: &[Cell]) -> BigUint {
+        let mut to_old_names = Element::identity();
+        let is_listed = |cell: u8| cells.contains(&Cell(cell.into()));
+        to_old_names.to.sort_by_key(|&cell| !is_listed(cell));
+        let to_new_names = to_old_names.inverse(self.sides);
+
+        let mut generators = Vec::new();
+        for generator in &self.levels[0].generators {
+            let from_new_names = to_old_names.then(generator, self.sides);
+            generators.push(from_new_names.then(&to_new_names, self.sides));
+        }
+        let renamed = Self::generated_by(generators, self.sides);
+        renamed.levels[..cells.len()]
+            .iter()
+            .map(Level::choices)
+            .product()
     }
 
     /// Uses the levels from `first_level` on to bring back every tile that `element` moves. Returns

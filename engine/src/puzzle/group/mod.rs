@@ -32,7 +32,7 @@ pub use case::Case;
 pub use num_bigint::BigUint;
 pub use theorem::{Explanation, Theorem};
 
-use crate::puzzle::{Board, Puzzle, Shape};
+use crate::puzzle::{Board, Cell, Puzzle, Shape};
 use formula::{Formula, factorial};
 use region::Region;
 
@@ -90,6 +90,15 @@ impl Group {
         match &self.form {
             Form::Computed(regions) => regions[0].cells(),
             Form::Closed(_) => self.puzzle.cells(),
+        }
+    }
+
+    /// The number of ways in which the tiles whose homes are `cells` lie on the solvable boards
+    /// with the blank at home. It is `None` for a grid of more than 64 cells.
+    pub(crate) fn placements_of(&self, cells: &[Cell]) -> Option<BigUint> {
+        match &self.form {
+            Form::Computed(regions) => Some(regions[0].placements_of(cells)),
+            Form::Closed(_) => None,
         }
     }
 

@@ -70,6 +70,11 @@ impl Region {
         self.tours.order()
     }
 
+    /// The number of ways in which tours can place the tiles that start on `cells`.
+    pub fn placements_of(&self, cells: &[Cell]) -> BigUint {
+        self.tours.placements_of(cells)
+    }
+
     /// Whether both blanks lie in this region, and slides lead from `board` to `goal`.
     pub fn connects(&self, board: &Board, goal: &Board) -> bool {
         let Some(root_to_board) = &self.tree_paths[board.blank().index()] else {
