@@ -125,7 +125,7 @@ impl Reporter {
         let provenance = &summary.provenance;
         let states = summary.total();
         let time = Duration::try_from_secs_f64(provenance.wall_seconds).unwrap_or_default();
-        let bits = 8.0 * provenance.bytes_written as f64 / states as f64;
+        let bits = 8.0 * provenance.bytes_built as f64 / states as f64;
         self.line(format_args!(
             "{states} state{} to depth {} in {}, {bits:.2} bits a state, {} of disk at the peak",
             plural_ending(states),

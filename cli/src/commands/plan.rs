@@ -132,6 +132,8 @@ fn plan_json(plan: &Plan) -> Value {
         "deepest_that_fits": deepest_that_fits,
         "memory_bytes": plan.memory_bytes,
         "files": json_integer(plan.files),
+        "least_disk_bytes": json_integer(plan.least_disk_bytes),
+        "bytes_built": json_integer(plan.bytes_built),
         "bytes_written": json_integer(plan.bytes_written),
         "bytes_read": json_integer(plan.bytes_read),
         "min_seconds": plan.seconds.start(),
@@ -171,6 +173,9 @@ fn json_integer(number: f64) -> Value {
     }
 }
 
+/// The least disk is shown only if the peak is more than this many times as much.
+const NOTABLE_SPARE_DISK: f64 = 1.1;
+
 /// Describes the plan. `disk_is_limited` says whether its room is `--max-disk` or the free space.
 fn facts(plan: &Plan, disk_is_limited: bool) -> FactList {
     let mut facts = FactList::default();
@@ -182,14 +187,23 @@ fn facts(plan: &Plan, disk_is_limited: bool) -> FactList {
     facts.add("threads", plan.threads);
     let peak = size(plan.peak_disk_bytes);
     let files = number(units::to_three_digits(plan.files));
-    let disk = format!("{peak} including a safety margin, in about {files} files");
+    let mut disk = format!("{peak} including a safety margin, in about {files} files");
+    if plan.peak_disk_bytes > NOTABLE_SPARE_DISK * plan.least_disk_bytes {
+        let least = size(plan.least_disk_bytes);
+        disk += &format!("; {least} is enough, with more writing");
+    }
     facts.add("peak disk", disk);
     facts.add("room", describe_room(plan, disk_is_limited));
     let memory = units::size(plan.memory_bytes);
     facts.add("memory", format!("up to {memory}"));
     let written = size(plan.bytes_written);
     let read = size(plan.bytes_read);
-    facts.add("written", format!("{written} in all, and {read} read"));
+    let mut traffic = format!("{written} in all, and {read} read");
+    if plan.bytes_built > 2.0 * plan.bytes_written {
+        let built = size(plan.bytes_built);
+        traffic += &format!("; most of the {built} of packs stay in memory");
+    }
+    facts.add("written", traffic);
     facts.add("time", describe_time(plan));
     if let Some(nodes) = &plan.nodes {
         add_cluster_facts(&mut facts, nodes, total_states(plan));

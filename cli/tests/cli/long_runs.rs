@@ -20,9 +20,28 @@ fn a_plan_writes_nothing_and_covers_the_run() {
             |field: &str| number(&plan[field]) / number(&run["provenance"][field]);
         let disk = planned_over_actual("peak_disk_bytes");
         assert!((1.0..2.0).contains(&disk), "{args}: {disk}");
-        let written = planned_over_actual("bytes_written");
-        assert!((0.6..1.6).contains(&written), "{args}: {written}");
+        let built = planned_over_actual("bytes_built");
+        assert!((0.6..1.6).contains(&built), "{args}: {built}");
     }
+}
+
+#[test]
+fn a_plan_knows_what_stays_in_memory() {
+    let dir = WorkDir::new();
+    let shares = |memory: &str| {
+        let args = format!("plan 2x7 --threads 2 --max-disk 100GB --memory {memory} --json");
+        let plan = dir.json(&args);
+        let built = number(&plan["bytes_built"]);
+        let disk = number(&plan["peak_disk_bytes"]) / number(&plan["least_disk_bytes"]);
+        let share = |field: &str| number(&plan[field]) / built;
+        (share("bytes_written"), share("bytes_read"), disk)
+    };
+    let (written, read, disk) = shares("8GiB");
+    assert!(written < 0.3 && read == 0.0 && disk > 1.1);
+    let (written, read, _) = shares("1GiB");
+    assert!((0.3..0.9).contains(&written) && (0.5..2.0).contains(&read));
+    let (written, read, disk) = shares("256MiB");
+    assert!(written > 0.95 && read > 2.0 && disk < 1.1);
 }
 
 #[test]

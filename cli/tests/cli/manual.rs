@@ -4,6 +4,7 @@ use crate::support::{WorkDir, assert_contains};
 use assert_cmd::cargo::cargo_bin;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 /// Returns the paths of the README and of the pages in `docs/`.
 fn manual_pages() -> Vec<PathBuf> {
@@ -47,12 +48,37 @@ fn with_empty_lines(page: &str) -> String {
     text
 }
 
+/// Writes a script into `dir` that stands in for puzgraph, and returns its path. It leaves out the
+/// lines of progress, which appear only if the machine happens to be slow or busy.
+fn without_progress(dir: &WorkDir) -> PathBuf {
+    let progress = "^building .*%$|^searching: |^[0-9-]*T[0-9:]*Z depth [0-9]* ";
+    let binary = cargo_bin!("puzgraph").display();
+    let script = format!(
+        "#!/usr/bin/env bash\n'{binary}' \"$@\" 2>&1 | grep -v -E '{progress}'\n\
+         exit \"${{PIPESTATUS[0]}}\"\n"
+    );
+    // A file that this process has open for writing may be inherited by another test's child, and
+    // cannot be run until that has started. So a child of our own makes the executable.
+    fs::write(dir.join("script"), script).unwrap();
+    let path = dir.join("puzgraph");
+    let mut install = Command::new("install");
+    assert!(
+        install
+            .arg(dir.join("script"))
+            .arg(&path)
+            .status()
+            .unwrap()
+            .success()
+    );
+    path
+}
+
 /// Runs the `console` blocks of each page, in order, in a directory for that page.
 #[test]
 fn the_quick_commands_of_the_manual_print_what_it_shows() {
     let dir = WorkDir::new();
     let cases = trycmd::TestCases::new();
-    cases.register_bin("puzgraph", cargo_bin!("puzgraph"));
+    cases.register_bin("puzgraph", without_progress(&dir));
     cases.env("PUZGRAPH_CACHE_DIR", dir.join("cache").to_str().unwrap());
     for path in manual_pages() {
         let page = fs::read_to_string(&path).unwrap();

@@ -11,7 +11,7 @@ use crate::Depth;
 use crate::guard::{Checked, Guards};
 use crate::puzzle::GraphText;
 use crate::store::{
-    Caching, Digest, Edges, Entry, Identity, KeyRange, Layer, Limits, Stage, Store,
+    Caching, Digest, Edges, Entry, Identity, KeyRange, Layer, Limits, Placement, Stage, Store,
 };
 use crate::sweep::{Budget, Engine, Pipeline, Step, Sweep, Task};
 use std::collections::BTreeSet;
@@ -68,7 +68,7 @@ fn random_layer(
     });
     let sealed = draft.seal(KeyRange::ALL).unwrap().unwrap();
     let mut layer = Layer::default();
-    layer.insert(store.add(sealed, true).unwrap());
+    layer.insert(store.add(sealed, Placement::MEMORY).unwrap());
     layer
 }
 
@@ -78,7 +78,7 @@ fn carry_out(engine: &BlockEngine, step: &Step, task: &Task) -> (Vec<Entry>, Edg
         engine,
         step,
         tasks: &[Checked::new(task.clone())],
-        resident: true,
+        placement: Placement::MEMORY,
     };
     let mut entries = Vec::new();
     let mut edges = Edges::default();

@@ -11,7 +11,7 @@ use crate::error::{Advice, Error, Result, Stop};
 use crate::guard::Checked;
 use crate::machine;
 use crate::run::{Lock, Options, Subject, make_writable};
-use crate::store::{Caching, Layer, Limits, Stage, Storage, Store};
+use crate::store::{Caching, Layer, Limits, Placement, Stage, Storage, Store};
 use crate::sweep::{Budget, Engine, Piece, Pipeline, Step, Sweep, Task};
 use serde::de::DeserializeOwned;
 use std::ops::ControlFlow;
@@ -136,7 +136,7 @@ impl<'a> FollowerRun<'a> {
             engine: &*self.engine,
             step: &step,
             tasks: &[],
-            resident: false,
+            placement: Placement::FILE,
         };
 
         // A job borrows its task, so each task that arrives is put where it outlives the pipeline.

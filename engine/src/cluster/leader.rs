@@ -14,7 +14,7 @@ use super::rpc::Rpc;
 use super::scheduler::Scheduler;
 use crate::error::{Error, Result, Stop};
 use crate::run::{Folder, Manifest, OpenPeers, Options, PackDirs, Peers};
-use crate::store::{KeyRange, Layer, Pack, Store};
+use crate::store::{KeyRange, Layer, Pack, Placement, Store};
 use crate::sweep::{Budget, Piece, Pipeline, Sweep, Watch, feed_watch};
 use crate::threads;
 use crossbeam_channel::{Receiver, Sender, unbounded};
@@ -152,7 +152,7 @@ impl OpenPeers for Followers {
             rpc: &self.rpc,
             // Other ranks will read the new packs, so the packs must be written to files.
             sweep: Sweep {
-                resident: false,
+                placement: Placement::FILE,
                 ..sweep
             },
             scheduler: Mutex::new(self.scheduler(sweep)),
@@ -374,6 +374,7 @@ impl SharedSweep<'_> {
 fn adopt_pack(store: &Store, pack: &Arc<Pack>, disk: usize) -> Result<()> {
     pack.disk.get_or_init(|| disk);
     store.adopt(pack);
+    store.traffic.built.fetch_add(pack.bytes, Relaxed);
     store.traffic.written.fetch_add(pack.bytes, Relaxed);
     if let Some(limit) = store.limits().disk_bytes
         && store.traffic.held.load(Relaxed) > limit

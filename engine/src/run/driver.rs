@@ -12,18 +12,15 @@ use super::options::Options;
 use super::peers::OpenPeers;
 use super::recovery::Recovery;
 use super::sampling::Selector;
+use super::saving::Saving;
 use crate::error::{Error, Result, Stop};
 use crate::guard::{Guard, Mendings, Site};
 use crate::puzzle::Position;
-use crate::store::{KeySet, Stage, Store};
+use crate::store::{KeySet, Placement, Stage, Store};
 use crate::sweep::{Budget, Engine, Piece, Pipeline, Step, Sweep, catch_panic, seed_layer};
 use crate::{Depth, Summary};
 use std::ops::ControlFlow;
 use std::time::Instant;
-
-/// A layer is built in memory only if it would fit there after growing by this factor, and if a
-/// disk has this many times the room that the memory has.
-const RESIDENT_MARGIN: u64 = 4;
 
 /// All that one call needs in order to search.
 pub(crate) struct Driver<'a> {
@@ -40,6 +37,7 @@ pub(crate) struct Driver<'a> {
     /// When the call's time limit passes, if it has one.
     pub deadline: Option<Instant>,
     pub meter: Meter,
+    pub saving: Saving,
     pub recovery: &'a mut Recovery,
 }
 
@@ -110,17 +108,25 @@ impl<'a> Driver<'a> {
 
     /// Commits, with the time, the traffic and the mendings brought up to date.
     fn commit(&mut self) -> Result<()> {
+        // The traffic should include what this commit writes.
+        self.flush_packs()?;
         self.journal.update_provenance();
         self.commit_with_mendings()
+    }
+
+    fn flush_packs(&mut self) -> Result<()> {
+        self.journal.flush_packs(&|| self.saving.check_grace())
     }
 
     /// Commits, and counts the mendings that no commit has counted yet.
     pub fn commit_with_mendings(&mut self) -> Result<()> {
         // A commit writes the packs that wait in memory, and may have to mend them. Doing that
         // first lets the same commit count those mendings.
-        self.journal.flush_packs()?;
+        self.flush_packs()?;
         self.journal.manifest.provenance.mendings = self.log_mendings();
+        let began = Instant::now();
         self.journal.commit()?;
+        self.saving.note_commit(began.elapsed());
         self.recovery.note_commit();
         Ok(())
     }
@@ -139,9 +145,12 @@ impl<'a> Driver<'a> {
     }
 
     fn build_layers(&mut self) -> Result<()> {
+        // This call may keep fewer layers than the last one did.
+        self.journal.retire_old_layers()?;
         while self.has_work() {
             self.build_layer()?;
             self.accept_layer()?;
+            self.saving.finish_layer();
         }
         Ok(())
     }
@@ -154,7 +163,7 @@ impl<'a> Driver<'a> {
                 self.build_stage(stage)?;
             }
         } else if manifest.building.layer.packs().is_empty() {
-            let piece = seed_layer(self.engine, self.store, true)?;
+            let piece = seed_layer(self.engine, self.store, Placement::MEMORY)?;
             self.journal.record(Stage::Layer, piece)?;
         }
         Ok(())
@@ -271,7 +280,7 @@ impl<'a> Driver<'a> {
             engine: self.engine,
             step,
             tasks: &tasks,
-            resident: self.stays_resident(step)?,
+            placement: self.saving.begin_sweep(step, self.journal.manifest.keep)?,
         };
 
         let mut watch_result = Ok(());
@@ -302,20 +311,10 @@ impl<'a> Driver<'a> {
         })
     }
 
-    /// Whether the new packs should stay in memory. The layer must be small enough for that, and
-    /// the disk must be sure to have room for it at the next commit.
-    fn stays_resident(&self, step: &Step) -> Result<bool> {
-        let memory_room = self.store.resident_room();
-        let disk_room = self.store.free_space()?.into_iter().max().unwrap_or(0);
-        let fits_memory = step.current.bytes().saturating_mul(RESIDENT_MARGIN) < memory_room;
-        let fits_disk = disk_room / RESIDENT_MARGIN > memory_room;
-        Ok(fits_memory && fits_disk)
-    }
-
     /// Does what must be done every so often. It fails with a stop if the call should end, and
     /// otherwise reports progress and commits, each if it is due.
     fn poll(&mut self) -> Result<()> {
-        if self.options.cancel.is_cancelled() {
+        if self.saving.cancelled_at().is_some() {
             return Err(Error::Stopped(Stop::Cancelled));
         }
         let now = Instant::now();
@@ -325,8 +324,12 @@ impl<'a> Driver<'a> {
         if self.meter.is_due(now) {
             self.log_mendings();
             self.report_progress(now);
+            self.meter.pause_after(now.elapsed());
         }
-        if self.journal.commit_is_due(self.options.commit_interval) {
+        if self
+            .saving
+            .commit_is_due(self.store, self.journal.retired_bytes())
+        {
             self.commit()?;
         }
         Ok(())

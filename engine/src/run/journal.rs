@@ -9,21 +9,14 @@ use super::room::Reserve;
 use crate::error::{Error, Result};
 use crate::guard::{Guard, Guards, Mendings, Site, fingerprint};
 use crate::machine;
-use crate::store::{Digest, Disk, Pack, Stage};
+use crate::store::{Digest, Disk, KeyRange, Layer, Pack, Stage};
 use crate::sweep::Piece;
-use crate::{Provenance, Sample};
+use crate::{Depth, Provenance, Sample};
 use std::collections::HashSet;
 use std::hash::Hash;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
-
-/// Retired packs bring a commit forward only if they take at least this many bytes.
-const MIN_RETIRED_BYTES: u64 = 32 << 20;
-/// They must also take at least one part in this many of the size of all packs.
-const RETIRED_SHARE_DIVISOR: u64 = 32;
-/// The time between commits at the start of a call.
-const FIRST_INTERVAL: Duration = Duration::from_secs(1);
 
 /// A run's manifest in memory, and what is needed to commit it.
 pub(crate) struct Journal<'a> {
@@ -33,7 +26,8 @@ pub(crate) struct Journal<'a> {
     committed_packs: HashSet<Digest>,
     /// The retired packs that wait for the next commit to be deleted.
     retired: Vec<Arc<Pack>>,
-    last_commit: Instant,
+    /// The size of the packs of `retired`.
+    retired_bytes: u64,
     /// After a failed commit we cannot tell what is on disk, so nothing more is committed or
     /// deleted.
     commit_failed: bool,
@@ -101,7 +95,7 @@ impl<'a> Journal<'a> {
             run,
             committed_packs: manifest.pack_checksums(),
             retired: Vec::new(),
-            last_commit: Instant::now(),
+            retired_bytes: 0,
             commit_failed: false,
             bytes_for_commit: 0,
             reserve: None,
@@ -160,7 +154,10 @@ impl<'a> Journal<'a> {
                 packs.insert(pack);
             }
         });
-        self.retire_unneeded()
+        match stage {
+            Stage::Spill => Ok(()),
+            Stage::Layer => self.retire_passed(piece.covers),
+        }
     }
 
     /// Records the sample of the layer that is about to be [finished](Journal::finish_layer).
@@ -199,31 +196,54 @@ impl<'a> Journal<'a> {
             self.manifest.layers.insert(depth, building.layer);
         }
         self.retire(building.spill.packs().to_vec())?;
-        self.retire_unneeded()
+        self.retire_old_layers()
     }
 
-    /// Retires the packs that the search will not read again, unless their layer is to be kept.
-    fn retire_unneeded(&mut self) -> Result<()> {
+    /// Retires the packs that were still needed only for the keys of `swept`. The spill and the layer
+    /// two back are read only for the keys that are being built, so a pack of theirs can go once the
+    /// sweep has passed it.
+    fn retire_passed(&mut self, swept: KeyRange) -> Result<()> {
         let manifest = &mut self.manifest;
         let next_depth = manifest.next_depth();
-        let done = &manifest.building.done;
-        let is_passed = |pack: &Pack| done.holds(pack.first, pack.last);
-
-        // The spill and the layer two back are read only for the keys that are being built, so a
-        // pack of theirs can go once the sweep has passed it. Older layers are not read at all.
-        let mut unneeded = manifest.building.spill.remove(is_passed);
-        for (&depth, layer) in &mut manifest.layers {
-            if manifest.keep.keeps(depth, next_depth) {
-                continue;
+        let Some(passed) = manifest.building.done.range_around(swept.start) else {
+            return Ok(());
+        };
+        let mut unneeded = manifest.building.spill.remove_within(passed);
+        if let Some(previous) = next_depth.back(2)
+            && !manifest.keep.keeps(previous, next_depth)
+            && let Some(layer) = manifest.layers.get_mut(&previous)
+        {
+            unneeded.extend(layer.remove_within(passed));
+            if layer.packs().is_empty() {
+                manifest.layers.remove(&previous);
             }
-            if next_depth.back(2) == Some(depth) {
-                unneeded.extend(layer.remove(is_passed));
-            } else {
+        }
+        self.retire(unneeded)
+    }
+
+    /// Retires the layers that the search will not read again, unless they are to be kept. Those
+    /// that are kept leave the memory.
+    pub fn retire_old_layers(&mut self) -> Result<()> {
+        let manifest = &mut self.manifest;
+        let next_depth = manifest.next_depth();
+        let mut unneeded = Vec::new();
+        for (&depth, layer) in manifest.layers.range_mut(..oldest_input(next_depth)) {
+            if !manifest.keep.keeps(depth, next_depth) {
                 unneeded.extend(layer.remove(|_| true));
             }
         }
         manifest.drop_empty_layers();
+        let just_spent = next_depth.back(3);
+        if let Some(layer) = just_spent.and_then(|depth| self.manifest.layers.get(&depth)) {
+            self.release_memory(layer);
+        }
         self.retire(unneeded)
+    }
+
+    fn release_memory(&self, layer: &Layer) {
+        for pack in layer.packs() {
+            self.run.store.release_memory(pack);
+        }
     }
 
     /// Retires packs that have been taken out of the manifest. Those that were never committed are
@@ -232,6 +252,8 @@ impl<'a> Journal<'a> {
         let mut never_committed = Vec::new();
         for pack in packs {
             if self.committed_packs.contains(&pack.checksum) {
+                self.run.store.release_memory(&pack);
+                self.retired_bytes += pack.bytes;
                 self.retired.push(pack);
             } else {
                 never_committed.push(pack);
@@ -246,19 +268,7 @@ impl<'a> Journal<'a> {
 
     /// The bytes that a commit would free.
     pub fn retired_bytes(&self) -> u64 {
-        self.retired.iter().map(|pack| pack.bytes).sum()
-    }
-
-    /// Whether enough time has passed for a commit, or a commit would free enough of the disk.
-    pub fn commit_is_due(&self, max_interval: Duration) -> bool {
-        // The interval starts short and grows with the age of the call. That way a search makes
-        // progress even if each of its calls is killed after a few seconds.
-        let age_at_last_commit = self.last_commit - self.call_start.time;
-        let interval = age_at_last_commit.max(FIRST_INTERVAL).min(max_interval);
-
-        let held = self.run.store.traffic.held.load(Relaxed);
-        let worth_freeing = MIN_RETIRED_BYTES.max(held / RETIRED_SHARE_DIVISOR);
-        self.last_commit.elapsed() >= interval || self.retired_bytes() >= worth_freeing
+        self.retired_bytes
     }
 
     pub fn commit_has_failed(&self) -> bool {
@@ -273,6 +283,7 @@ impl<'a> Journal<'a> {
         let others_cpu_time = Duration::from_micros(traffic.follower_cpu_micros.load(Relaxed));
         let read = traffic.read.load(Relaxed);
         let sent = traffic.sent.load(Relaxed);
+        let built = traffic.built.load(Relaxed);
         let written = traffic.written.load(Relaxed);
 
         let earlier = &start.provenance;
@@ -283,6 +294,7 @@ impl<'a> Journal<'a> {
         total.peak_disk_bytes = earlier.peak_disk_bytes.max(traffic.peak.load(Relaxed));
         total.bytes_read = earlier.bytes_read.saturating_add(read);
         total.bytes_sent = earlier.bytes_sent.saturating_add(sent);
+        total.bytes_built = earlier.bytes_built.saturating_add(built);
         total.bytes_written = earlier.bytes_written.saturating_add(written);
     }
 
@@ -292,13 +304,16 @@ impl<'a> Journal<'a> {
     }
 
     /// Gives a file to each pack that has none. This is the first step of a commit, and if it
-    /// fails, the commit has failed.
-    pub fn flush_packs(&mut self) -> Result<()> {
-        for pack in self.manifest.packs() {
-            if let Err(error) = self.run.store.flush(pack) {
-                self.commit_failed = true;
-                return Err(error);
-            }
+    /// fails, the commit has failed. `go_on` is asked before each pack, and can make it fail.
+    pub fn flush_packs(&mut self, go_on: &(dyn Fn() -> Result<()> + Sync)) -> Result<()> {
+        if let Err(error) = self.run.store.flush_all(self.manifest.packs(), go_on) {
+            self.commit_failed = true;
+            return Err(error);
+        }
+        // A kept layer that the search has left behind was in memory only for want of files.
+        let old_depths = ..oldest_input(self.manifest.next_depth());
+        for (_, layer) in self.manifest.layers.range(old_depths) {
+            self.release_memory(layer);
         }
         Ok(())
     }
@@ -311,7 +326,7 @@ impl<'a> Journal<'a> {
             "a failed commit must not be tried again"
         );
         // First, the bytes and the names of all packs become durable.
-        self.flush_packs()?;
+        self.flush_packs(&|| Ok(()))?;
         // This stays set if any step below returns early.
         self.commit_failed = true;
         let store = &self.run.store;
@@ -343,6 +358,7 @@ impl<'a> Journal<'a> {
 
         // Third, the retired packs are deleted. One that has been built again since it was retired
         // shares its file name with the new pack, so that file must stay.
+        self.retired_bytes = 0;
         for pack in self.retired.drain(..) {
             if !self.committed_packs.contains(&pack.checksum) {
                 store.delete(&pack)?;
@@ -352,7 +368,6 @@ impl<'a> Journal<'a> {
             reserve.fill(self.bytes_for_commit);
         }
 
-        self.last_commit = Instant::now();
         self.commit_failed = false;
         Ok(())
     }
@@ -370,4 +385,9 @@ impl<'a> Journal<'a> {
         reserve.fill(self.bytes_for_commit);
         self.reserve = Some(reserve);
     }
+}
+
+/// The lowest depth that the sweeps of the layer at `next_depth` read.
+fn oldest_input(next_depth: Depth) -> Depth {
+    next_depth.back(2).unwrap_or(Depth(0))
 }

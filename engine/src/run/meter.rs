@@ -6,6 +6,9 @@ use std::time::{Duration, Instant};
 
 /// The least time between two readings.
 const INTERVAL: Duration = Duration::from_millis(100);
+/// A reading goes through the records of all packs. If that takes long, this many times as long
+/// passes before the next.
+const READING_SPACING: u32 = 20;
 /// The rate of a steady search is taken over this many readings, which is about half a minute.
 const STEADY_READINGS: usize = 300;
 /// The rate of any other search is taken over the first readings of this many layers.
@@ -18,6 +21,7 @@ pub(crate) struct Meter {
     /// The readings that the rate is measured over, oldest first.
     window: VecDeque<Reading>,
     latest: Option<Reading>,
+    interval: Duration,
 }
 
 #[derive(Clone, Copy)]
@@ -35,13 +39,19 @@ impl Meter {
             steady,
             window: VecDeque::new(),
             latest: None,
+            interval: INTERVAL,
         }
     }
 
     /// Whether it is time for another reading.
     pub fn is_due(&self, now: Instant) -> bool {
         self.latest
-            .is_none_or(|latest| now - latest.time >= INTERVAL)
+            .is_none_or(|latest| now - latest.time >= self.interval)
+    }
+
+    /// Takes note of how long the latest reading took.
+    pub fn pause_after(&mut self, cost: Duration) {
+        self.interval = INTERVAL.max(cost * READING_SPACING);
     }
 
     /// Takes a reading while the layer at `depth` is being built, and returns the states found each

@@ -16,11 +16,17 @@ use std::time::Duration;
 
 /// The memory that is set aside for the program, its stacks and its constant tables.
 const FIXED_BYTES: u64 = 12 << 20;
-/// Layers larger than this gain little by staying in memory.
-const MAX_RESIDENT_BYTES: u64 = 96 << 20;
-/// The sweep gets this many eighths of the rest of the memory. One more eighth is for cached
-/// indexes, and the last is for resident packs and a margin.
-const SWEEP_EIGHTHS: u64 = 6;
+/// The sweep gets at most this many eighths of the rest of the memory. One more eighth is for cached
+/// indexes, a sixteenth is a margin, and resident packs get all that is left.
+const MAX_SWEEP_EIGHTHS: u64 = 6;
+const MIN_SWEEP_EIGHTHS: u64 = 2;
+/// A thread gains little from more than this many times the least memory that it needs,
+const AMPLE_MEMORY_FACTOR: u64 = 5;
+/// or from more than this many bytes, whichever is more.
+const AMPLE_BYTES_PER_THREAD: u64 = 128 << 20;
+/// The processes of a cluster read each other's packs from files. So only the small layers that one
+/// process builds by itself stay in memory, and this much is enough for them.
+const CLUSTER_RESIDENT_BYTES: u64 = 96 << 20;
 const MAX_PROCESSES: usize = 1 << 16;
 const MAX_THREADS: usize = 1024;
 
@@ -74,14 +80,16 @@ pub(crate) struct Options {
     pub layout_options: LayoutOptions,
     pub caching: Caching,
     pub cancel: Cancel,
-    /// The longest that finished work waits for a commit.
+    /// The longest that finished work waits for a commit, if that has little to write.
     pub commit_interval: Duration,
+    /// Overrides how long a stop may wait for unsaved packs to be written, for a test.
+    pub stop_grace: Option<Duration>,
     /// The bytes that are reserved for a commit beyond those that the last one needed.
     pub commit_margin: u64,
     pub storage: Arc<dyn Storage>,
     /// The number of a cluster's processes that share this machine's memory, this one included.
     pub processes_on_host: usize,
-    /// Whether small layers may stay in memory between commits.
+    /// Whether packs may stay in memory.
     pub resident: bool,
     /// See [`Budget::task_weight`].
     pub task_weight: Option<u64>,
@@ -118,6 +126,7 @@ impl Default for Options {
             caching: Caching::Direct,
             cancel: Cancel::new(),
             commit_interval: Duration::from_secs(5),
+            stop_grace: None,
             commit_margin: 256 << 10,
             storage: Arc::new(FileSystem),
             processes_on_host: 1,
@@ -147,7 +156,7 @@ pub(crate) struct Resources {
 
 /// The least memory for a call whose threads need `sweep_bytes` between them.
 pub(crate) fn least_memory(sweep_bytes: u64) -> u64 {
-    // The sweep gets three quarters of what is not fixed: see `SWEEP_EIGHTHS`.
+    // The sweep gets three quarters of what is not fixed: see `MAX_SWEEP_EIGHTHS`.
     FIXED_BYTES + sweep_bytes.div_ceil(3) * 4
 }
 
@@ -186,13 +195,18 @@ impl Options {
         let memory = allowed.min(address_space::memory_for_search(threads, least)?);
 
         let eighth = (memory - FIXED_BYTES) / 8;
-        let sweep_bytes = SWEEP_EIGHTHS * eighth;
+        let ample = (AMPLE_MEMORY_FACTOR * memory_per_thread).max(AMPLE_BYTES_PER_THREAD);
+        let most_for_sweep = MAX_SWEEP_EIGHTHS * eighth;
+        let mut sweep_bytes =
+            (threads as u64 * ample).clamp(MIN_SWEEP_EIGHTHS * eighth, most_for_sweep);
+        let mut resident_bytes = most_for_sweep - sweep_bytes + eighth / 2;
+        if !self.resident {
+            (sweep_bytes, resident_bytes) = (most_for_sweep, 0);
+        } else if self.processes().max(self.planned_processes) > 1 {
+            (sweep_bytes, resident_bytes) =
+                (most_for_sweep, CLUSTER_RESIDENT_BYTES.min(eighth / 2));
+        }
         let threads_that_fit = (sweep_bytes / memory_per_thread).max(1) as usize;
-        let resident_bytes = if self.resident {
-            (eighth / 2).min(MAX_RESIDENT_BYTES)
-        } else {
-            0
-        };
         Ok(Resources {
             memory,
             budget: Budget {

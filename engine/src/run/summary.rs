@@ -124,9 +124,13 @@ pub struct Provenance {
     pub resumes: u32,
     /// The most bytes that the packs, which are the files that hold the layers, ever took.
     pub peak_disk_bytes: u64,
-    /// Bytes of packs built.
+    /// Bytes of packs built, including those that never left memory. A record that was made by
+    /// version 0.1.0 may have zero here, and then gives this figure as `bytes_written`.
+    #[serde(default)]
+    pub bytes_built: u64,
+    /// Bytes of packs written to files.
     pub bytes_written: u64,
-    /// Bytes of packs read.
+    /// Bytes of packs read from files.
     pub bytes_read: u64,
     /// Bytes of packs that one process sent another.
     pub bytes_sent: u64,

@@ -9,7 +9,7 @@ use crate::puzzle::Puzzle;
 use crate::run::directory::{self, LockedRun, OpenRun};
 use crate::run::{
     Driver, EngineChoice, Event, Expectations, Journal, Manifest, Meter, Method, Options, Progress,
-    Recovery, Resources, Start, Subject, Summary, free_leftovers,
+    Recovery, Resources, Saving, Start, Subject, Summary, free_leftovers,
 };
 use crate::sweep::{Engine, Pipeline};
 use crate::temp_dir::temp_dir;
@@ -168,6 +168,7 @@ impl<'a> Request<'a> {
             on_event: &mut self.on_event,
             deadline,
             meter: Meter::new(engine.stages().len() == 1),
+            saving: Saving::new(options),
             recovery,
         };
         let call = Call {

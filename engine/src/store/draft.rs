@@ -11,6 +11,7 @@ use super::key::{Key, KeyRange};
 use super::pack::{Entry, Identity, Pack, Stage, Tally, checksum};
 use super::pack_format::{self, HEADER_BYTES, VERSION};
 use super::parity::{self, Columns};
+use super::resident::Residence;
 use crate::Depth;
 use crate::error::Result;
 use crate::guard::{Checked, Guard, Guards, Site, fingerprint};
@@ -149,7 +150,7 @@ impl Draft {
             last: self.entries[self.entries.len() - 1].last,
             covers,
             tally: (*self.tally).clone(),
-            resident: None,
+            resident: Residence::default(),
             disk: OnceLock::new(),
             fingerprint: 0,
         };

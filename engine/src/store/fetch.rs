@@ -5,11 +5,13 @@
 //! direct I/O demands that.
 
 use super::buffer::Buffer;
+use super::resident::ResidentBytes;
 use super::storage::PAGE;
 use super::{Entry, Pack, Store, checksum};
 use crate::error::{Error, Malformed, Result};
 use crate::guard::Site;
 use std::ptr;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Reading through a gap of up to this size costs less than making another call.
@@ -28,9 +30,16 @@ pub(crate) struct Extent<'a> {
 pub(crate) struct Fetched<'a> {
     store: &'a Store,
     extents: Vec<Extent<'a>>,
-    /// For each extent, where its bytes start in `buffer`. Those of a resident pack are not there.
-    entry_starts: Vec<usize>,
+    /// For each extent, where its bytes are.
+    places: Vec<Place>,
     buffer: Buffer,
+}
+
+enum Place {
+    /// The entry starts at this offset of the buffer.
+    Buffer(usize),
+    /// The entry is read from its resident pack.
+    Memory(Arc<ResidentBytes>),
 }
 
 impl Store {
@@ -65,7 +74,7 @@ impl Store {
         Ok(Fetched {
             store: self,
             extents,
-            entry_starts: plan.entry_starts,
+            places: plan.places,
             buffer,
         })
     }
@@ -103,9 +112,9 @@ impl<'a> Fetched<'a> {
         parse: impl FnOnce(&Entry, &[u8]) -> Result<T, Malformed>,
     ) -> Result<T> {
         let Extent { pack, entry } = &self.extents[i];
-        let from_start = match &pack.resident {
-            Some(bytes) => &bytes[entry.offset as usize..],
-            None => &self.buffer[self.entry_starts[i]..],
+        let from_start = match &self.places[i] {
+            Place::Memory(bytes) => &bytes[entry.offset as usize..],
+            Place::Buffer(start) => &self.buffer[*start..],
         };
         let bytes = &from_start[..entry.len as usize];
         let damaged = |cause: Malformed| {
@@ -149,17 +158,26 @@ impl Read<'_> {
 struct ReadPlan<'a> {
     /// The reads of each pack are next to each other, in the order of its file.
     reads: Vec<Read<'a>>,
-    /// For each extent, where its bytes will start in the buffer.
-    entry_starts: Vec<usize>,
+    /// For each extent, where its bytes will be.
+    places: Vec<Place>,
     /// How many more bytes of gaps may be read. This bounds the size of the buffer.
     gap_allowance: u64,
 }
 
 impl<'a> ReadPlan<'a> {
     fn new(extents: &[Extent<'a>]) -> Self {
-        let mut on_disk: Vec<usize> = (0..extents.len())
-            .filter(|&i| extents[i].pack.resident.is_none())
-            .collect();
+        let mut places = Vec::with_capacity(extents.len());
+        let mut on_disk = Vec::new();
+        for (i, extent) in extents.iter().enumerate() {
+            match extent.pack.resident.get() {
+                Some(bytes) => places.push(Place::Memory(bytes)),
+                None => {
+                    // The true offset is filled in below.
+                    places.push(Place::Buffer(0));
+                    on_disk.push(i);
+                }
+            }
+        }
         on_disk
             .sort_unstable_by_key(|&i| (ptr::from_ref(extents[i].pack), extents[i].entry.offset));
         let needed_bytes: u64 = on_disk
@@ -169,11 +187,11 @@ impl<'a> ReadPlan<'a> {
 
         let mut plan = Self {
             reads: Vec::new(),
-            entry_starts: vec![0; extents.len()],
+            places,
             gap_allowance: needed_bytes / 2,
         };
         for i in on_disk {
-            plan.entry_starts[i] = plan.add(extents[i]);
+            plan.places[i] = Place::Buffer(plan.add(extents[i]));
         }
         plan
     }

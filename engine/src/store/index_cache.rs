@@ -2,7 +2,7 @@
 
 use super::{Digest, Entry};
 use crate::guard::Checked;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 /// The entries of a pack, in the order of their keys.
@@ -11,6 +11,8 @@ pub(crate) type Index = Arc<Checked<Vec<Entry>>>;
 /// Indexes, by the checksums of their packs. To make room, it drops the least recently used.
 pub(super) struct IndexCache {
     indexes: HashMap<Digest, CachedIndex>,
+    /// The same packs, by when their indexes were last used.
+    by_last_use: BTreeMap<u64, Digest>,
     /// Goes up by one at each use of the cache.
     clock: u64,
     /// The number of entries in all the indexes together.
@@ -31,6 +33,7 @@ impl IndexCache {
     pub fn new(bytes: u64) -> Self {
         Self {
             indexes: HashMap::new(),
+            by_last_use: BTreeMap::new(),
             clock: 0,
             entries: 0,
             max_entries: bytes as usize / size_of::<Entry>(),
@@ -41,6 +44,8 @@ impl IndexCache {
     pub fn get(&mut self, pack: Digest) -> Option<Index> {
         self.clock += 1;
         let cached = self.indexes.get_mut(&pack)?;
+        self.by_last_use.remove(&cached.last_used);
+        self.by_last_use.insert(self.clock, pack);
         cached.last_used = self.clock;
         Some(cached.entries.clone())
     }
@@ -50,7 +55,7 @@ impl IndexCache {
         let index = Arc::new(index);
         self.remove(pack);
         while self.entries + index.len() > self.max_entries {
-            let Some(oldest) = self.least_recently_used() else {
+            let Some((_, oldest)) = self.by_last_use.pop_first() else {
                 break;
             };
             self.remove(oldest);
@@ -62,11 +67,13 @@ impl IndexCache {
             last_used: self.clock,
         };
         self.indexes.insert(pack, cached);
+        self.by_last_use.insert(self.clock, pack);
         index
     }
 
     pub fn remove(&mut self, pack: Digest) {
         if let Some(removed) = self.indexes.remove(&pack) {
+            self.by_last_use.remove(&removed.last_used);
             self.entries -= removed.entries.len();
             self.dropped_a_changed_index |= !removed.entries.is_intact();
         }
@@ -84,11 +91,5 @@ impl IndexCache {
                 .map(|cached| cached.entries.clone())
                 .collect(),
         )
-    }
-
-    fn least_recently_used(&self) -> Option<Digest> {
-        let indexes = self.indexes.iter();
-        let (&pack, _) = indexes.min_by_key(|(_, cached)| cached.last_used)?;
-        Some(pack)
     }
 }

@@ -106,6 +106,12 @@ impl KeySet {
             .is_some_and(|other| other.start < range.end)
     }
 
+    /// The longest range of the set that holds `key`, if the set has it.
+    pub fn range_around(&self, key: Key) -> Option<KeyRange> {
+        let range = *self.first_ending_after(key)?;
+        range.contains(key).then_some(range)
+    }
+
     /// The range that holds `key`, or else the next one above it.
     fn first_ending_after(&self, key: Key) -> Option<&KeyRange> {
         let position = self.0.partition_point(|range| range.end <= key);

@@ -1,9 +1,11 @@
 //! The packs of one depth, and the ways to find entries in them.
 
 use super::index_cache::Index;
-use super::{Entry, Extent, Key, KeyRange, Pack, Store, Tally};
+use super::{Entry, Extent, Key, KeyRange, Pack, Stage, Store, Tally};
 use crate::error::Result;
 use serde::{Deserialize, Serialize};
+use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// The number of indexes that a [`Finder`] keeps for itself.
@@ -11,22 +13,67 @@ const RECENT_INDEXES: usize = 16;
 
 /// The packs of a layer or of a spill, in the order of their first keys. The packs of a layer have
 /// no keys in common, but those of a spill may overlap.
+///
+/// A sweep adds packs near the end of one layer and removes them near the start of another, and a
+/// double-ended queue does both without moving the rest. It is always kept in one piece.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Layer(Vec<Arc<Pack>>);
+#[serde(from = "Vec<Arc<Pack>>")]
+pub(crate) struct Layer(VecDeque<Arc<Pack>>);
+
+impl From<Vec<Arc<Pack>>> for Layer {
+    fn from(packs: Vec<Arc<Pack>>) -> Self {
+        Self(packs.into())
+    }
+}
 
 impl Layer {
     pub fn packs(&self) -> &[Arc<Pack>] {
-        &self.0
+        let (packs, wrapped) = self.0.as_slices();
+        assert!(wrapped.is_empty(), "the queue is kept in one piece");
+        packs
     }
 
     pub fn insert(&mut self, pack: Arc<Pack>) {
         let position = self.0.partition_point(|other| other.first < pack.first);
+        // Spare room lets the queue be put in one piece again by a single copy.
+        self.0.reserve(self.0.len());
         self.0.insert(position, pack);
+        self.0.make_contiguous();
     }
 
     /// Takes out the packs for which `unwanted` is true, and returns them.
     pub fn remove(&mut self, unwanted: impl Fn(&Pack) -> bool) -> Vec<Arc<Pack>> {
-        self.0.extract_if(.., |pack| unwanted(pack)).collect()
+        self.remove_among(0..self.0.len(), unwanted)
+    }
+
+    /// Takes out the packs whose keys all lie in `range`, and returns them.
+    pub fn remove_within(&mut self, range: KeyRange) -> Vec<Arc<Pack>> {
+        let start = self.0.partition_point(|pack| pack.first < range.start);
+        let end = self.0.partition_point(|pack| pack.first < range.end);
+        self.remove_among(start..end, |pack| pack.last < range.end)
+    }
+
+    fn remove_among(
+        &mut self,
+        positions: Range<usize>,
+        unwanted: impl Fn(&Pack) -> bool,
+    ) -> Vec<Arc<Pack>> {
+        // The packs that stay are moved to the front of the positions, in their order.
+        let mut kept_end = positions.start;
+        for position in positions.clone() {
+            if !unwanted(&self.0[position]) {
+                self.0.swap(kept_end, position);
+                kept_end += 1;
+            }
+        }
+        let removed = self.0.drain(kept_end..positions.end).collect();
+        self.0.make_contiguous();
+        removed
+    }
+
+    /// Whether every pack is resident.
+    pub fn is_in_memory(&self) -> bool {
+        self.0.iter().all(|pack| pack.resident.is_occupied())
     }
 
     /// The size of all its packs.
@@ -48,7 +95,7 @@ impl Layer {
     /// so it does no harm if they have been deleted.
     pub fn extents(&self, store: &Store, range: KeyRange) -> Result<Vec<Extent<'_>>> {
         let mut extents = Vec::new();
-        for pack in &self.0 {
+        for pack in self.packs_near(range) {
             if !range.meets(pack.first, pack.last) {
                 continue;
             }
@@ -62,6 +109,19 @@ impl Layer {
             }
         }
         Ok(extents)
+    }
+
+    /// Some packs in a row, among which are all that meet `range`.
+    fn packs_near(&self, range: KeyRange) -> &[Arc<Pack>] {
+        let packs = self.packs();
+        let packs = &packs[..packs.partition_point(|pack| pack.first < range.end)];
+        match packs.first() {
+            Some(pack) if pack.stage == Stage::Layer => {
+                &packs[packs.partition_point(|pack| pack.last < range.start)..]
+            }
+            // A pack of a spill may reach any key above its first.
+            _ => packs,
+        }
     }
 
     /// Prepares to look up many keys. The packs must not overlap, so this is not for a spill.

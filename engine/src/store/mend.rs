@@ -83,7 +83,12 @@ impl Store {
             return Ok(bytes);
         }
 
-        let Some((mut bytes, was_readable)) = self.read_whatever_is_left(pack) else {
+        let resident = pack.resident.get();
+        let left = match &resident {
+            Some(resident) => Some((copy_of(resident), true)),
+            None => self.read_whatever_is_left(pack),
+        };
+        let Some((mut bytes, was_readable)) = left else {
             return Err(symptom);
         };
         let was_sound = was_readable && is_sound(pack, self.identity, &bytes);
@@ -92,7 +97,7 @@ impl Store {
         if !is_sound {
             return Err(symptom);
         }
-        if !was_sound && pack.resident.is_none() && mender.may_rewrite {
+        if !was_sound && resident.is_none() && mender.may_rewrite {
             // If this fails, the search goes on all the same, and mends the pack whenever it must.
             let _ = self.rewrite(pack, &bytes);
         }
@@ -119,7 +124,7 @@ impl Store {
         };
         // Bytes that are wrong at first and right when they are read again went wrong on their way.
         let is_in_memory =
-            pack.resident.is_some() || was_sound && !matches!(symptom, Error::Io { .. });
+            pack.resident.is_occupied() || was_sound && !matches!(symptom, Error::Io { .. });
         let path = self.path(pack);
         let path = path.display();
         let what = if was_sound {
@@ -140,14 +145,10 @@ impl Store {
         }
     }
 
-    /// A pack's bytes, with zeros for whatever cannot be read, and whether there was no such place
+    /// A file's bytes, with zeros for whatever cannot be read, and whether there was no such place
     /// and the file has the right size. It is `None` if too much is lost for the parity to mend.
     fn read_whatever_is_left(&self, pack: &Pack) -> Option<(Buffer, bool)> {
         let mut bytes = Buffer::default();
-        if let Some(resident) = &pack.resident {
-            bytes.extend_from_slice(resident);
-            return Some((bytes, true));
-        }
         let _permit = self.open_files.acquire();
         let storage = &self.disk_of(pack).storage;
         let file = storage.open(&self.path(pack), self.limits().caching).ok()?;
@@ -195,6 +196,12 @@ impl Store {
     pub(super) fn wrong_parity(&self, pack: &Pack) -> Error {
         Error::damaged(self.path(pack), "its parity is wrong")
     }
+}
+
+fn copy_of(bytes: &[u8]) -> Buffer {
+    let mut copy = Buffer::default();
+    copy.extend_from_slice(bytes);
+    copy
 }
 
 /// Reads the first `len` bytes of a file into `buffer`, and leaves zeros for each sector that

@@ -1,6 +1,33 @@
-//! A limit on the number of files that are open at once.
+//! Shares out the files that the process may have open at once, which `ulimit -n` limits.
 
 use crossbeam_channel::{Receiver, Sender};
+use rustix::process::{Resource, getrlimit};
+
+/// The files that are left for the manifest, the locks, the output and a calling program.
+const OTHER_FILES: u64 = 24;
+/// No machine has the threads to use more files than this.
+const MAX_FILES: u64 = 1 << 12;
+
+/// The most packs that are open for reading at once.
+pub(super) fn most_for_reading() -> usize {
+    tenths_of_limit(6)
+}
+
+/// The most threads that write the packs of a sweep.
+pub(crate) fn most_for_writing() -> usize {
+    tenths_of_limit(3)
+}
+
+/// The most threads that write the packs of a commit.
+pub(super) fn most_for_flushing() -> usize {
+    tenths_of_limit(1)
+}
+
+fn tenths_of_limit(tenths: u64) -> usize {
+    let limit = getrlimit(Resource::Nofile).current.unwrap_or(MAX_FILES);
+    let for_packs = limit.min(MAX_FILES).saturating_sub(OTHER_FILES);
+    (for_packs * tenths / 10).max(1) as usize
+}
 
 /// A counting semaphore. It is a bounded channel that holds one message for each open file.
 pub(super) struct OpenFileLimit {

@@ -2,6 +2,7 @@
 //! a layer's entries. The bytes of the file are written and parsed in `pack_format`.
 
 use super::key::{Key, KeyRange};
+use super::resident::Residence;
 use crate::Depth;
 use crate::guard::fingerprint;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -137,7 +138,7 @@ pub(crate) struct Pack {
     pub tally: Tally,
     /// The bytes of the file, if the pack is kept in memory.
     #[serde(skip)]
-    pub resident: Option<Vec<u8>>,
+    pub resident: Residence,
     /// Which of the store's disks has the file, once there is one.
     #[serde(skip)]
     pub disk: OnceLock<usize>,

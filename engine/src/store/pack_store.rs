@@ -1,31 +1,24 @@
-//! The store, which writes, opens and deletes the packs of one run.
+//! The store, which opens and deletes the packs of one run. `writing` adds new ones to it.
 //!
-//! A pack is usually a file in one of the store's directories. A pack of a small layer may instead
-//! be *resident*: it stays in memory, and gets a file only if it is still needed at the next
-//! commit. A search with thousands of tiny layers would otherwise spend its time on syncs.
+//! A pack is a file in one of the store's directories, or is [resident](super::resident) in memory,
+//! or both.
 
 use super::buffer::Pool;
-use super::draft::{Draft, SealedPack};
 use super::index_cache::{Index, IndexCache};
 use super::mend::Mender;
-use super::open_files::OpenFileLimit;
-use super::pack::{Entry, Identity, Pack, Stage};
+use super::open_files::{self, OpenFileLimit};
+use super::pack::{Entry, Identity, Pack};
 use super::pack_format::HEADER_BYTES;
-use super::parity::Columns;
+use super::resident::PackMemory;
 use super::storage::{Caching, Source, Storage};
-use crate::Depth;
-use crate::error::{During, Error, Result, Stop};
+use super::writing::Writes;
+use crate::error::{During, Error, Result};
 use crate::guard::{Checked, Guard, Guards, Site};
 use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockWriteGuard};
-
-/// Packs leave at least this much of a disk free, so that a run which fills it can still commit.
-const MIN_FREE_BYTES: u64 = 256 << 10;
-/// The most packs that are open for reading at once, whatever the number of threads.
-const MAX_OPEN_FILES: usize = 24;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 /// A directory of packs, and the file system that it is on.
 #[derive(Clone)]
@@ -52,8 +45,12 @@ pub(crate) struct Limits {
 /// What a store has used since it was opened. Sizes are in bytes of packs.
 #[derive(Default)]
 pub(crate) struct Traffic {
+    /// What has been read from files.
     pub read: AtomicU64,
+    /// What has been written to files.
     pub written: AtomicU64,
+    /// The size of all new packs, whether or not they ever got a file.
+    pub built: AtomicU64,
     /// The size of the packs that exist, whether they are resident or have a file.
     pub held: AtomicU64,
     /// The highest value that `held` has had.
@@ -68,20 +65,11 @@ pub(crate) struct Traffic {
 pub(crate) struct Store {
     pub(super) identity: Identity,
     disks: Vec<Disk>,
-    /// For each disk, whether it has file names that are not yet durable.
-    needs_sync: Vec<AtomicBool>,
     limits: Limits,
-    /// The size of the resident packs.
-    resident_bytes: AtomicU64,
-    /// The free space that new packs must leave for the next commit, on top of [`MIN_FREE_BYTES`].
-    reserved_for_commit: AtomicU64,
-    /// The size of the packs that are being written at this moment.
-    being_written: AtomicU64,
-    /// Each thread that writes a new pack shares this lock. See [`Store::pause_writes`].
-    writing: RwLock<()>,
+    pub(super) memory: PackMemory,
+    pub(super) writes: Writes,
     indexes: Mutex<IndexCache>,
     pub(super) read_buffers: Pool,
-    draft_buffers: Pool,
     pub(super) open_files: OpenFileLimit,
     pub(super) mender: Mutex<Mender>,
     pub traffic: Traffic,
@@ -91,17 +79,13 @@ impl Store {
     pub fn new(identity: Identity, disks: Vec<Disk>, limits: Limits) -> Self {
         Self {
             identity,
-            needs_sync: disks.iter().map(|_| AtomicBool::new(false)).collect(),
+            memory: PackMemory::new(limits.resident_bytes),
+            writes: Writes::new(disks.len()),
             disks,
             limits,
-            resident_bytes: AtomicU64::new(0),
-            reserved_for_commit: AtomicU64::new(0),
-            being_written: AtomicU64::new(0),
-            writing: RwLock::new(()),
             indexes: Mutex::new(IndexCache::new(limits.index_bytes)),
             read_buffers: Pool::default(),
-            draft_buffers: Pool::default(),
-            open_files: OpenFileLimit::new(MAX_OPEN_FILES),
+            open_files: OpenFileLimit::new(open_files::most_for_reading()),
             mender: Mutex::default(),
             traffic: Traffic::default(),
         }
@@ -167,7 +151,7 @@ impl Store {
     /// Reads some bytes of a pack, unchecked. A range that ends before it starts, as a damaged
     /// manifest may give, counts as empty.
     pub(super) fn read_part(&self, pack: &Pack, range: Range<u64>) -> Result<Vec<u8>> {
-        if let Some(bytes) = &pack.resident {
+        if let Some(bytes) = pack.resident.get() {
             return Ok(bytes[range.start as usize..range.end as usize].to_vec());
         }
         self.with_file(pack, Caching::Cached, |file| read_range(file, range))
@@ -183,8 +167,8 @@ impl Store {
             let parsed = pack.parse_index(self.identity, head, tail);
             parsed.map_err(|cause| Error::damaged(self.path(pack), cause))
         };
-        let read = || match &pack.resident {
-            Some(bytes) => parse(bytes, &bytes[tail.start as usize..tail.end as usize]),
+        let read = || match pack.resident.get() {
+            Some(bytes) => parse(&bytes, &bytes[tail.start as usize..tail.end as usize]),
             None => self.with_file(pack, Caching::Cached, |file| {
                 let head = read_range(file, 0..pack.bytes.min(HEADER_BYTES as u64))?;
                 Ok(parse(&head, &read_range(file, tail.clone())?))
@@ -201,7 +185,7 @@ impl Store {
         Ok(self.cache_index(pack, Checked::new(entries)))
     }
 
-    fn cache_index(&self, pack: &Pack, mut index: Checked<Vec<Entry>>) -> Index {
+    pub(super) fn cache_index(&self, pack: &Pack, mut index: Checked<Vec<Entry>>) -> Index {
         self.limits.guards.expose(Site::Index, |random| {
             let entries = index.unguarded();
             let at = (random >> 8) as usize % entries.len();
@@ -219,59 +203,6 @@ impl Store {
             .require(Guard::Indexes, intact, "the index of a pack")
     }
 
-    /// Starts an empty pack.
-    pub fn draft(&self, depth: Depth, stage: Stage) -> Draft {
-        Draft::new(
-            self.identity,
-            depth,
-            stage,
-            self.limits.guards,
-            self.draft_buffers.take(0),
-        )
-    }
-
-    /// Adds a finished pack. If `resident` is set and there is room, the pack stays in memory until
-    /// [`Store::flush`]. Otherwise it is written to a file, whose bytes are synced at once.
-    pub fn add(&self, sealed: SealedPack, resident: bool) -> Result<Arc<Pack>> {
-        let SealedPack {
-            mut pack,
-            bytes,
-            index,
-        } = sealed;
-        let held = self.hold_within_limit(pack.bytes)?;
-        if resident && self.resident_room() >= pack.bytes {
-            self.resident_bytes.fetch_add(pack.bytes, Relaxed);
-            pack.resident = Some(bytes.to_vec());
-        } else if let Err(error) = self.write(&pack, &bytes, self.limits.caching) {
-            self.traffic.held.fetch_sub(pack.bytes, Relaxed);
-            return Err(error);
-        }
-        self.traffic.peak.fetch_max(held, Relaxed);
-        self.traffic.written.fetch_add(pack.bytes, Relaxed);
-        self.cache_index(&pack, index);
-        self.limits.guards.expose(Site::PackRecord, |random| {
-            pack.tally.states ^= 1 << (random % 4);
-        });
-        Ok(Arc::new(pack))
-    }
-
-    /// Adds `bytes` to the size of the packs held, and returns the new size. It fails, and adds
-    /// nothing, if that would pass the disk limit.
-    fn hold_within_limit(&self, bytes: u64) -> Result<u64> {
-        let limit = self.limits.disk_bytes.unwrap_or(u64::MAX);
-        let add = |held: u64| held.checked_add(bytes).filter(|&sum| sum <= limit);
-        match self.traffic.held.fetch_update(Relaxed, Relaxed, add) {
-            Ok(held_before) => Ok(held_before + bytes),
-            Err(_) => Err(Error::Stopped(Stop::DiskLimit(limit))),
-        }
-    }
-
-    /// The memory that is left for resident packs.
-    pub fn resident_room(&self) -> u64 {
-        let used = self.resident_bytes.load(Relaxed);
-        self.limits.resident_bytes.saturating_sub(used)
-    }
-
     /// Counts a pack that was written by an earlier call, or by another process, as held.
     pub fn adopt(&self, pack: &Pack) {
         let held_before = self.traffic.held.fetch_add(pack.bytes, Relaxed);
@@ -279,144 +210,25 @@ impl Store {
         self.traffic.peak.fetch_max(held, Relaxed);
     }
 
-    /// Writes a resident pack to a file, unless it already has one. If a bit of it has flipped
-    /// while it waited, it is mended first.
-    pub fn flush(&self, pack: &Pack) -> Result<()> {
-        let Some(bytes) = &pack.resident else {
-            return Ok(());
-        };
+    /// Frees the memory of a pack that the search will not read again, if it has a file.
+    pub fn release_memory(&self, pack: &Pack) {
         if pack.disk.get().is_some() {
-            return Ok(());
+            pack.resident.take();
         }
-        if Columns::of(bytes, pack.parity as usize).are_zero() {
-            return self.write(pack, bytes, Caching::Cached);
-        }
-        // The file is not at fault if this fails, since there is none yet.
-        let lost = Error::Stopped(Stop::MemoryFault("a pack that waited for a commit".into()));
-        let Ok(sound) = self.sound_bytes(pack, self.wrong_parity(pack)) else {
-            return Err(lost);
-        };
-        self.write(pack, &sound, Caching::Cached)
-    }
-
-    /// Replaces the file of a pack by one with these bytes.
-    pub(super) fn rewrite(&self, pack: &Pack, bytes: &[u8]) -> Result<()> {
-        let disk = pack.disk.get().copied().unwrap_or(0);
-        self.write_on(disk, pack, bytes, Caching::Cached)
-    }
-
-    /// The free bytes of each disk. A disk that takes no new packs counts as having none.
-    pub fn free_space(&self) -> Result<Vec<u64>> {
-        let mut free_by_disk = Vec::with_capacity(self.disks.len());
-        for disk in &self.disks {
-            if disk.writable {
-                let free = disk.storage.free_space(&disk.dir);
-                free_by_disk.push(free.during("measure the free space of", &disk.dir)?);
-            } else {
-                free_by_disk.push(0);
-            }
-        }
-        Ok(free_by_disk)
-    }
-
-    /// Makes new packs leave `bytes` of their disk free, for the next commit to use.
-    pub fn reserve_for_commit(&self, bytes: u64) {
-        self.reserved_for_commit.store(bytes, Relaxed);
-    }
-
-    /// Waits for the packs that are being written, and holds back any others until the result is
-    /// dropped.
-    pub fn pause_writes(&self) -> RwLockWriteGuard<'_, ()> {
-        self.writing.write().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Writes a pack's file on one of the disks that have room for it.
-    fn write(&self, pack: &Pack, bytes: &[u8], caching: Caching) -> Result<()> {
-        let _writing = self.writing.read().unwrap_or_else(PoisonError::into_inner);
-        // Several writers that each saw room for their own pack could together use up the space
-        // that is reserved for the commit, so each also leaves room for the others' packs.
-        let for_commit = self.reserved_for_commit.load(Relaxed);
-        let for_other_writers = self.being_written.fetch_add(pack.bytes, Relaxed);
-        let leave_free = MIN_FREE_BYTES + for_commit + for_other_writers;
-        let written = self.write_where_it_fits(pack, bytes, caching, leave_free);
-        self.being_written.fetch_sub(pack.bytes, Relaxed);
-        written
-    }
-
-    /// Tries one disk after another, since a quota may fill a disk that reports free space.
-    fn write_where_it_fits(
-        &self,
-        pack: &Pack,
-        bytes: &[u8],
-        caching: Caching,
-        leave_free: u64,
-    ) -> Result<()> {
-        let mut free_by_disk = self.free_space()?;
-        loop {
-            let disk = self.choose_disk(pack, &free_by_disk, leave_free)?;
-            match self.write_on(disk, pack, bytes, caching) {
-                Err(error) if error.is_disk_full() => free_by_disk[disk] = 0,
-                written => return written,
-            }
-        }
-    }
-
-    /// Picks a disk on which more than `leave_free` bytes would remain after writing `pack`.
-    ///
-    /// Each disk's chance is proportional to its room, so the disks fill up together and all of
-    /// them are kept busy. The pack's checksum serves as the random number.
-    fn choose_disk(&self, pack: &Pack, free_by_disk: &[u64], leave_free: u64) -> Result<usize> {
-        let room_by_disk: Vec<u128> = free_by_disk
-            .iter()
-            .map(|free| u128::from(free.saturating_sub(leave_free + pack.bytes)))
-            .collect();
-        let total_room: u128 = room_by_disk.iter().sum();
-        let random = pack.checksum.0 as u32;
-        let mut point = (total_room * u128::from(random)) >> u32::BITS;
-        for (disk, &room) in room_by_disk.iter().enumerate() {
-            if point < room {
-                return Ok(disk);
-            }
-            point -= room;
-        }
-
-        let first_writable = self.disks.iter().find(|disk| disk.writable);
-        let full = first_writable.unwrap_or(&self.disks[0]);
-        Err(Error::Stopped(Stop::DiskFull(full.dir.clone())))
-    }
-
-    fn write_on(&self, disk: usize, pack: &Pack, bytes: &[u8], caching: Caching) -> Result<()> {
-        let Disk { storage, dir, .. } = &self.disks[disk];
-        storage
-            .put(dir, &pack.name(), bytes, caching)
-            .during("write a pack in", dir)?;
-        self.needs_sync[disk].store(true, Relaxed);
-        pack.disk.get_or_init(|| disk);
-        Ok(())
-    }
-
-    /// Makes the names of all packs written so far durable.
-    pub fn sync(&self) -> Result<()> {
-        for (disk, needs_sync) in self.disks.iter().zip(&self.needs_sync) {
-            if needs_sync.swap(false, Relaxed) {
-                disk.storage.sync_dir(&disk.dir).during("sync", &disk.dir)?;
-            }
-        }
-        Ok(())
     }
 
     /// Deletes a pack. The caller must be sure that no committed manifest needs it.
     pub fn delete(&self, pack: &Pack) -> Result<()> {
+        let was_resident = pack.resident.take().is_some();
         if pack.disk.get().is_some() {
             let path = self.path(pack);
             let storage = &self.disk_of(pack).storage;
             storage.discard(&path).during("delete", &path)?;
+        } else if was_resident {
+            self.writes.unsaved_bytes.fetch_sub(pack.bytes, Relaxed);
         }
         self.indexes().remove(pack.checksum);
         self.forget_mended(pack);
-        if pack.resident.is_some() {
-            self.resident_bytes.fetch_sub(pack.bytes, Relaxed);
-        }
         self.traffic.held.fetch_sub(pack.bytes, Relaxed);
         Ok(())
     }

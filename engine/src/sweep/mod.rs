@@ -28,7 +28,7 @@ use crate::Depth;
 use crate::error::{Malformed, Result};
 use crate::guard::Guards;
 use crate::puzzle::Position;
-use crate::store::{Draft, Entry, KeyRange, KeySet, Layer, Stage, Store, Tally};
+use crate::store::{Draft, Entry, KeyRange, KeySet, Layer, Placement, Stage, Store, Tally};
 use serde::{Deserialize, Serialize};
 use std::ops::ControlFlow;
 
@@ -151,10 +151,14 @@ pub(crate) trait Job: Send {
 }
 
 /// Builds the layer of depth 0, which needs no sweep, and adds its pack to `store`.
-pub(crate) fn seed_layer(engine: &dyn Engine, store: &Store, resident: bool) -> Result<Piece> {
+pub(crate) fn seed_layer(
+    engine: &dyn Engine,
+    store: &Store,
+    placement: Placement,
+) -> Result<Piece> {
     let covers = KeyRange::ALL;
     let mut draft = store.draft(Depth(0), Stage::Layer);
     engine.seed(&mut draft);
     engine.audit(store.limits().guards)?;
-    Piece::seal(draft, covers)?.add_to(store, resident)
+    Piece::seal(draft, covers)?.add_to(store, placement)
 }

@@ -6,7 +6,7 @@
 use super::Step;
 use crate::error::Result;
 use crate::guard::Checked;
-use crate::store::{Draft, Edges, Key, KeyRange, Pack, SealedPack, Store};
+use crate::store::{Draft, Edges, Key, KeyRange, Pack, Placement, SealedPack, Store};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -40,10 +40,10 @@ impl Piece<SealedPack> {
         })
     }
 
-    /// Adds the pack, if there is one, to `store`. See [`Store::add`] for `resident`.
-    pub(super) fn add_to(self, store: &Store, resident: bool) -> Result<Piece> {
+    /// Adds the pack, if there is one, to `store`.
+    pub(super) fn add_to(self, store: &Store, placement: Placement) -> Result<Piece> {
         let pack = match self.pack {
-            Some(sealed) => Some(store.add(sealed, resident)?),
+            Some(sealed) => Some(store.add(sealed, placement)?),
             None => None,
         };
         Ok(Piece {

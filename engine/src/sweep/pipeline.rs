@@ -6,13 +6,14 @@
 //!
 //! The readers and writers let I/O overlap with the workers' computing. The channels on both sides
 //! of the workers have no capacity, so each thread holds at most one job or pack that is waiting,
-//! and the memory stays bounded. Where overlapping would not pay, there are no readers or writers,
-//! and each worker does its own I/O.
+//! and the memory stays bounded. There are no readers if all inputs are in memory, and no writers
+//! if all new packs should stay there. With little memory there are neither, and each worker does
+//! its own I/O.
 
 use super::{Engine, Job, Output, Piece, Step, Task, Watch, feed_watch};
 use crate::error::{Error, Result};
 use crate::guard::{Checked, Guard, Site};
-use crate::store::{KeySet, SealedPack};
+use crate::store::{KeySet, Placement, SealedPack, most_for_writing, usable_part};
 use crate::threads;
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use std::any::Any;
@@ -21,10 +22,13 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread::Scope;
 
-const MIN_READERS: usize = 2;
-/// Together with the store's limit on files open for reading, this keeps a run within
-/// `ulimit -n 64`.
-const MAX_WRITERS: usize = 12;
+/// Each disk gets at least this many readers and writers, so that it has work while one of them is
+/// busy with something else.
+const IO_THREADS_PER_DISK: usize = 2;
+/// The packs of a sweep are expected to take at most this many times as much as the current layer.
+const GROWTH_MARGIN: u64 = 4;
+/// The last packs of a sweep stay unsaved while all unsaved packs take no more than this.
+const UNSAVED_AT_END_BYTES: u64 = 32 << 20;
 /// I/O is overlapped only if each worker has this many times the least memory that it needs, since
 /// a waiting job and a waiting pack need room beside the job that is being built.
 const OVERLAP_MEMORY_FACTOR: u64 = 3;
@@ -35,27 +39,41 @@ pub(crate) struct Sweep<'a> {
     pub engine: &'a dyn Engine,
     pub step: &'a Step<'a>,
     pub tasks: &'a [Checked<Task>],
-    /// Whether the new packs stay in memory while the store has room for them.
-    pub resident: bool,
+    pub placement: Placement,
+}
+
+/// The threads that work beside the workers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct IoThreads {
+    readers: usize,
+    writers: usize,
 }
 
 impl Sweep<'_> {
-    /// Whether to use readers and writers. That takes I/O to overlap, and enough memory.
-    fn overlaps_io(&self) -> bool {
-        let budget = self.step.budget;
-        let memory_per_worker = budget.memory / budget.threads as u64;
-        !self.resident
-            && memory_per_worker >= OVERLAP_MEMORY_FACTOR * self.engine.memory_per_thread()
-    }
-
-    /// The number of reader threads to start beside so many workers.
-    fn readers(&self, workers: usize) -> usize {
-        if !self.overlaps_io() {
-            return 0;
+    fn io_threads(&self, workers: usize) -> IoThreads {
+        let step = self.step;
+        let memory_per_worker = step.budget.memory / step.budget.threads as u64;
+        if memory_per_worker < OVERLAP_MEMORY_FACTOR * self.engine.memory_per_thread() {
+            return IoThreads::default();
         }
-        let disks = self.step.store.disks();
-        let writable_disks = disks.iter().filter(|disk| disk.writable).count();
-        workers.div_ceil(2).max(MIN_READERS).max(writable_disks)
+        let disks = step.store.disks().iter().filter(|disk| disk.writable);
+        let wanted = workers
+            .div_ceil(2)
+            .max(IO_THREADS_PER_DISK * disks.count().max(1));
+
+        let inputs = [&step.previous, &step.current, &step.spill];
+        let must_read = !inputs.iter().all(|layer| layer.is_in_memory());
+        let memory = usable_part(step.store.limits().resident_bytes);
+        let unsaved_room = memory.min(self.placement.max_unsaved_bytes);
+        let must_write = unsaved_room / GROWTH_MARGIN <= step.current.bytes();
+        IoThreads {
+            readers: if must_read { wanted } else { 0 },
+            writers: if must_write {
+                wanted.min(most_for_writing())
+            } else {
+                0
+            },
+        }
     }
 }
 
@@ -124,7 +142,9 @@ impl Pipeline {
     ) -> Result<()> {
         let shared = Shared {
             sweep,
+            io_threads: sweep.io_threads(self.pool.current_num_threads()),
             next_task,
+            has_run_out: AtomicBool::new(false),
             stop: AtomicBool::new(false),
             first_error: OnceLock::new(),
         };
@@ -146,8 +166,7 @@ impl Pipeline {
         watch: &mut Watch,
     ) {
         let workers = self.pool.current_num_threads();
-        let readers = shared.sweep.readers(workers);
-        let writers = readers.min(MAX_WRITERS);
+        let IoThreads { readers, writers } = shared.io_threads;
         let (job_sender, job_receiver) = bounded(0);
         let (pack_sender, pack_receiver) = bounded(0);
         let (piece_sender, piece_receiver) = unbounded();
@@ -201,8 +220,8 @@ struct PreparedTask<'a> {
     job: Box<dyn Job + 'a>,
 }
 
-/// A worker's ends of the channels. It uses `jobs` and `packs` when there are readers and writers,
-/// and `pieces` when there are none.
+/// A worker's ends of the channels. It uses `jobs` if there are readers, `packs` if there are
+/// writers, and `pieces` if there are no writers.
 #[derive(Clone)]
 struct WorkerChannels<'a> {
     jobs: Receiver<PreparedTask<'a>>,
@@ -213,7 +232,10 @@ struct WorkerChannels<'a> {
 /// What the threads of one sweep share.
 struct Shared<'a> {
     sweep: Sweep<'a>,
+    io_threads: IoThreads,
     next_task: &'a TaskSource<'a>,
+    /// This is raised once a worker has found no more work.
+    has_run_out: AtomicBool,
     /// This is raised when the sweep should end early.
     stop: AtomicBool,
     first_error: OnceLock<Error>,
@@ -255,22 +277,25 @@ impl<'a> Shared<'a> {
     }
 
     fn run_worker(&self, channels: &WorkerChannels<'a>) -> Result<()> {
-        if self.sweep.overlaps_io() {
-            let send_to_writer = |piece| {
-                // This fails only if every writer has ended early. They do that only after
-                // recording an error, so the sweep has failed and the piece can be dropped.
-                let _ = channels.packs.send(piece);
-                Ok(())
-            };
+        let send = |piece| {
+            if self.io_threads.writers == 0 {
+                return self.write(piece, &channels.pieces);
+            }
+            // This fails only if every writer has ended early. They do that only after recording an
+            // error, so the sweep has failed and the piece can be dropped.
+            let _ = channels.packs.send(piece);
+            Ok(())
+        };
+        if self.io_threads.readers > 0 {
             for prepared in &channels.jobs {
-                self.build(prepared, &send_to_writer)?;
+                self.build(prepared, &send)?;
             }
         } else {
-            let write_here = |piece| self.write(piece, &channels.pieces);
             while let Some(prepared) = self.prepare_next()? {
-                self.build(prepared, &write_here)?;
+                self.build(prepared, &send)?;
             }
         }
+        self.has_run_out.store(true, Relaxed);
         Ok(())
     }
 
@@ -315,7 +340,13 @@ impl<'a> Shared<'a> {
 
     /// Adds a piece's pack to the store, and sends the piece on to the caller's `watch`.
     fn write(&self, piece: Piece<SealedPack>, pieces: &Sender<Piece>) -> Result<()> {
-        let stored = piece.add_to(self.sweep.step.store, self.sweep.resident)?;
+        let mut placement = self.sweep.placement;
+        if self.has_run_out.load(Relaxed) {
+            // Workers are idle, so the next sweep should not have to wait for the disk.
+            placement.ends_sweep = true;
+            placement.max_unsaved_bytes = placement.max_unsaved_bytes.max(UNSAVED_AT_END_BYTES);
+        }
+        let stored = piece.add_to(self.sweep.step.store, placement)?;
         // This fails only if the caller has panicked, since it receives until all senders are gone.
         let _ = pieces.send(stored);
         Ok(())

@@ -3,7 +3,7 @@
 
 use super::{Budget, Engine, Piece, Pipeline, Step, Sweep, seed_layer};
 use crate::error::{Error, Result, Stop};
-use crate::store::{Edges, KeySet, Layer, Stage, Store};
+use crate::store::{Edges, KeySet, Layer, Placement, Stage, Store};
 use crate::{Cancel, Depth};
 use std::ops::ControlFlow;
 
@@ -14,8 +14,7 @@ pub(crate) struct Rebuilder<'a> {
     pub pipeline: &'a Pipeline,
     pub budget: Budget,
     pub cancel: &'a Cancel,
-    /// Whether new packs stay in memory while the store has room for them.
-    pub resident: bool,
+    pub placement: Placement,
 }
 
 /// The layers at `depth - 2` and `depth - 1`, from which the one at `depth` is built. A layer whose
@@ -41,7 +40,7 @@ impl Rebuilder<'_> {
     ) -> Result<Edges> {
         let mut edges = Edges::default();
         if depth == Depth(0) {
-            on_piece(seed_layer(self.engine, self.store, self.resident)?)?;
+            on_piece(seed_layer(self.engine, self.store, self.placement)?)?;
             return Ok(edges);
         }
         let mut step = Step {
@@ -88,7 +87,7 @@ impl Rebuilder<'_> {
                 engine: self.engine,
                 step,
                 tasks: &tasks,
-                resident: self.resident,
+                placement: self.placement,
             };
             let mut watch_result = Ok(());
             let sweep_result = self.pipeline.run(sweep, &mut |piece| {

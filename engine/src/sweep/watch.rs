@@ -19,6 +19,9 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(100);
 /// The time between two audits is this many times what one takes, so that they cost a hundredth of
 /// one processor.
 const AUDIT_SPACING: u32 = 100;
+/// However long an audit takes, a piece waits no longer than this for the next, since a kill loses
+/// the pieces that wait.
+const MAX_AUDIT_PAUSE: Duration = Duration::from_secs(5);
 /// The time before the first audit, whose cost is not yet known.
 const FIRST_AUDIT_AFTER: Duration = Duration::from_millis(20);
 
@@ -66,7 +69,7 @@ pub(crate) fn feed_watch(
                 return Err(error);
             }
             let cost = machine::thread_cpu_time().saturating_sub(cpu_before);
-            next_audit = Instant::now() + cost * AUDIT_SPACING;
+            next_audit = Instant::now() + (cost * AUDIT_SPACING).min(MAX_AUDIT_PAUSE);
             for piece in held.drain(..) {
                 call_watch(Some(piece));
             }

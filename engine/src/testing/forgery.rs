@@ -4,7 +4,7 @@ use super::image::Image;
 use super::model::Model;
 use super::scenario::{DIR, manifest, on};
 use crate::run::manifest::{COPIES, Manifest};
-use crate::store::{Digest, Disk, Entry, Key, Store, checksum};
+use crate::store::{Digest, Disk, Entry, Key, Placement, Store, checksum};
 use crate::{Depth, Search};
 use serde::Serialize;
 use std::path::Path;
@@ -80,6 +80,6 @@ pub fn with_last_pack_and_content(
     store.scan(&old, add_forged_entry).unwrap();
     draft.count_states(|tally| tally.merge(&old.tally));
     let sealed = draft.seal(old.covers).unwrap().unwrap();
-    layer.insert(store.add(sealed, false).unwrap());
+    layer.insert(store.add(sealed, Placement::FILE).unwrap());
     with_manifest(&model.image(), &manifest)
 }

@@ -22,7 +22,7 @@ use std::path::Path;
 /// The text that comes before the checksum's digits.
 const OPENING: &str = r#"{"puzgraph_checksum":""#;
 /// A larger file is taken for damage, and is not read into memory.
-const MAX_BYTES: u64 = 1 << 30;
+const MAX_BYTES: u64 = 16 << 30;
 
 /// The one field that a manifest of any version has, beside the checksum.
 #[derive(Deserialize)]
@@ -157,6 +157,10 @@ impl Manifest {
 
     /// Brings a manifest of an older format up to the one that is written.
     fn upgrade(&mut self) {
+        if self.format == 1 {
+            // Format 1 counts every pack as written, even one that never got a file.
+            self.provenance.bytes_built = self.provenance.bytes_written;
+        }
         self.format = FORMAT;
         // The edges of a layer can be counted as long as none of its keys has been swept.
         let building = &mut self.building;

@@ -6,7 +6,8 @@
 //! 2. A published table gives the deeper counts. Where there is none, `growth` estimates them.
 //! 3. `costs` turns each count into bytes and processor time.
 //! 4. `forecast` adds up what is on disk at once while each layer is built.
-//! 5. `disks` measures the user's disks, and `timing` gives a range for the wall time.
+//! 5. `traffic` works out how much of that stays in memory, and how much reaches the disk.
+//! 6. `disks` measures the user's disks, and `timing` gives a range for the wall time.
 //!
 //! `warning` makes the same forecast when a search starts, to say whether the disk will run out.
 
@@ -18,6 +19,7 @@ mod pools;
 mod probe;
 mod projection;
 mod timing;
+mod traffic;
 mod warning;
 
 pub use disks::DiskSpeed;
@@ -39,7 +41,7 @@ pub struct PlannedLayer {
     pub states: f64,
     /// Its size on disk.
     pub bytes: f64,
-    /// The most disk that the run takes while it is built, with a margin.
+    /// The disk that the run needs while it is built, with a margin.
     pub disk_bytes: f64,
     /// The number of pack files on disk while it is built.
     pub files: f64,
@@ -70,6 +72,9 @@ pub struct Plan {
     pub published_by: Option<String>,
     /// The most disk in use at once, with a margin.
     pub peak_disk_bytes: f64,
+    /// The disk with which the search can still be done, with a margin. It is less than the peak if
+    /// the run would use spare room to commit less often, and so to write less.
+    pub least_disk_bytes: f64,
     /// The disk limit, or else the free space where the packs would go.
     pub room_bytes: u64,
     /// The first layer up to the depth limit that does not fit that room.
@@ -78,6 +83,8 @@ pub struct Plan {
     pub memory_bytes: u64,
     /// The most files at once.
     pub files: f64,
+    /// The size of all packs, including those that never leave memory.
+    pub bytes_built: f64,
     /// All bytes written, which is what wears a flash disk.
     pub bytes_written: f64,
     /// All bytes read.

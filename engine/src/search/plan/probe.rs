@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::machine;
 use crate::run::manifest::Manifest;
 use crate::run::options::{Options, Resources};
-use crate::store::{Disk, KeySet, Layer, Limits, Store};
+use crate::store::{Disk, KeySet, Layer, Limits, Placement, Store};
 use crate::sweep::{Budget, Engine, Pipeline, Rebuilder};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -64,7 +64,7 @@ impl Sample {
             pipeline,
             budget,
             cancel: &options.cancel,
-            resident: true,
+            placement: Placement::MEMORY,
         };
 
         let mut sample = Self::default();

@@ -4,7 +4,8 @@ use super::costs::Costs;
 use super::disks::Disks;
 use super::forecast::{Forecast, first_misfit, peak_disk_bytes};
 use super::probe::Sample;
-use super::timing::Work;
+use super::timing::{self, Work};
+use super::traffic::{Machine, Traffic};
 use super::{Plan, PlannedLayer};
 use crate::block::Processor;
 use crate::cluster::Partition;
@@ -65,8 +66,17 @@ pub(crate) fn project(mut request: Request, trial: Option<Duration>) -> Result<P
         first_misfit,
     } = apply_limits(forecast.layers(keep), options, room_bytes)?;
 
-    let bytes_written = bytes_written(&layers, costs);
-    let bytes_read = costs.bytes_read(bytes_written).ceil();
+    let slowdown = disk_speed.map(|_| sample.slowdown(costs));
+    let [fast, likely, slow] = timing::slowdowns(slowdown).map(|slowdown| {
+        let machine = Machine {
+            seconds_per_cpu_second: slowdown / (threads * processes) as f64,
+            write_speed: timing::write_speed(disk_speed),
+            disk_room: room_bytes,
+        };
+        Traffic::of(&layers, costs, options, resources, machine)
+    });
+    let bytes_written = likely.written.ceil();
+    let bytes_read = likely.read.ceil();
     let work = Work {
         worker_seconds: cpu_seconds(&layers, costs) / (threads * processes) as f64,
         bytes_written: bytes_written / disk_factor,
@@ -76,7 +86,13 @@ pub(crate) fn project(mut request: Request, trial: Option<Duration>) -> Result<P
         Some(speed) => work.seconds_after_trial(sample.slowdown(costs), speed),
         None => work.seconds_without_trial(),
     };
-    let peak_disk_bytes = peak_disk_bytes(&layers);
+    let least_disk_bytes = peak_disk_bytes(&layers);
+    // Which layers a commit catches depends on the speed of the machine.
+    let with_rare_commits = fast.peak_disk.max(likely.peak_disk).max(slow.peak_disk);
+    let peak_disk_bytes = with_rare_commits
+        .min(room_bytes as f64)
+        .max(least_disk_bytes)
+        .ceil();
     let most_packs = layers.iter().map(|layer| layer.files).fold(0.0, f64::max);
     Ok(Plan {
         title: manifest.subject.to_string(),
@@ -87,16 +103,18 @@ pub(crate) fn project(mut request: Request, trial: Option<Duration>) -> Result<P
         known_through: Depth(forecast.known_layers.min(layers.len()) as u32 - 1),
         published_by: expectations.published.map(|table| table.credit.into()),
         peak_disk_bytes,
+        least_disk_bytes,
         room_bytes,
         first_misfit,
         memory_bytes: memory_bytes(&layers, costs, &*engine, resources),
         files: most_packs + OTHER_FILES,
+        bytes_built: likely.built.ceil(),
         bytes_written,
         bytes_read,
         seconds,
         disk_speed,
         advised_keep: advised_keep(&forecast, keep, layers.len(), room_bytes),
-        nodes: partition.map(|partition| partition.plan(peak_disk_bytes, bytes_written)),
+        nodes: partition.map(|partition| partition.plan(peak_disk_bytes, likely.built)),
         layers,
     })
 }
@@ -199,16 +217,6 @@ fn advised_keep(
         }
     }
     None
-}
-
-/// The bytes of all layers, and of the spill between each layer and the next.
-fn bytes_written(layers: &[PlannedLayer], costs: &Costs) -> f64 {
-    let mut after_first = 0.0;
-    for pair in layers.windows(2) {
-        let (parent, child) = (pair[0].bytes, pair[1].bytes);
-        after_first += child + costs.spill_bytes(parent, child);
-    }
-    (layers[0].bytes + after_first).ceil()
 }
 
 fn cpu_seconds(layers: &[PlannedLayer], costs: &Costs) -> f64 {

@@ -35,6 +35,22 @@ const TRIAL_ERROR: Cases = Cases {
     worst: 1.6,
 };
 
+/// The slowdown of the processor in the best case, the likeliest and the worst. `measured` is what a
+/// trial has found, if there was one.
+pub(super) fn slowdowns(measured: Option<f64>) -> [f64; 3] {
+    let Cases { best, worst } = match measured {
+        Some(slowdown) => TRIAL_ERROR.times(slowdown),
+        None => ASSUMED_SLOWDOWN,
+    };
+    [best, (best * worst).sqrt(), worst]
+}
+
+/// The bytes that the disks are expected to take in a second.
+pub(super) fn write_speed(measured: Option<DiskSpeed>) -> f64 {
+    let Cases { best, worst } = ASSUMED_DISK_SPEED;
+    measured.map_or((best * worst).sqrt(), |speed| speed.write)
+}
+
 /// What one machine has to do.
 pub(super) struct Work {
     /// The processor time of each worker, on the processor that the costs were fitted on.

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::machine;
 use crate::run::directory::{LockedRun, OpenRun};
 use crate::run::{Expectations, Journal, Manifest, Options, PackDirs, Resources, free_leftovers};
-use crate::store::{Disk, FileSystem, Limits, Store};
+use crate::store::{Disk, FileSystem, Limits, Placement, Store};
 use crate::sweep::{Engine, Pipeline, Rebuilder};
 use crate::temp_dir::temp_dir;
 use crate::{EngineChoice, Event, FailedCheck, Kernel, Rebuilt};
@@ -55,7 +55,7 @@ impl<'a> Verifier<'a> {
             pipeline: &self.pipeline,
             budget: self.resources.budget,
             cancel: &self.options.cancel,
-            resident: false,
+            placement: Placement::FILE,
         }
     }
 
@@ -159,7 +159,7 @@ impl<'a> Verifier<'a> {
         };
         let store = Store::new(manifest.identity, disks, limits);
         let rebuilder = Rebuilder {
-            resident: true,
+            placement: Placement::MEMORY,
             ..self.rebuilder(&store)
         };
         recomputation.compare(&rebuilder, manifest, on_event)

@@ -1,7 +1,7 @@
 //! Loses each sector of a pack in turn, as zeros and as a read error.
 
 use crate::run::manifest::{COPIES, Manifest};
-use crate::store::{Draft, KeyRange, PAGE, Pack, Stage, checksum};
+use crate::store::{Draft, KeyRange, PAGE, Pack, Placement, Stage, checksum};
 use crate::testing::forgery::store;
 use crate::testing::image::Image;
 use crate::testing::model::{Model, Quirks};
@@ -65,7 +65,7 @@ fn every_sector_of_a_large_pack_can_be_lost() {
     let mut draft = writer.draft(Depth(9), Stage::Layer);
     let entries = fill(&mut draft);
     let pack = writer
-        .add(draft.seal(KeyRange::ALL).unwrap().unwrap(), false)
+        .add(draft.seal(KeyRange::ALL).unwrap().unwrap(), Placement::FILE)
         .unwrap();
     assert!(pack.parity > PAGE as u64 && pack.parity < pack.bytes / 40);
 

@@ -1,0 +1,229 @@
+//! Decides when a search commits, and whether its new packs may stay unsaved until then.
+//!
+//! A commit must give a file to every pack that is still needed. The rarer commits are, the more
+//! layers are built and used up between two of them, and so are never written. But a kill loses all
+//! work since the last commit, and a stop must wait for the unsaved packs. So the rules are:
+//!
+//! - Each commit has a *deadline*, at most [`LONGEST_INTERVAL`] after the one before.
+//! - A sweep *defers* its writes if its layer should be used up before that deadline. Otherwise its
+//!   packs are written as they are made, while the workers go on. By the deadline the commit then
+//!   finds little left to write.
+//! - The unsaved packs never take more than the disks can write in [`FLUSH_TIME`].
+//! - While little is unsaved, a commit is cheap, and one is made every few seconds.
+//!
+//! All times are counted from the start of the call. Nothing here reads a clock, so a plan can
+//! follow the same rules.
+
+use super::options::Keep;
+use std::time::Duration;
+
+/// With the work that is not yet recorded and the commit itself, a kill costs less than a minute.
+const LONGEST_INTERVAL: Duration = Duration::from_secs(30);
+/// The time between commits at the start of a call.
+const FIRST_INTERVAL: Duration = Duration::from_secs(1);
+/// An interval lasts at most this many times as long as the call had run before it. That way a
+/// search makes progress even if each of its calls is killed after a few seconds.
+const INTERVAL_GROWTH: u32 = 3;
+/// The unsaved packs are limited to what the disks write in this time.
+const FLUSH_TIME: Duration = Duration::from_secs(8);
+/// A commit is cheap if no more than this is unsaved.
+const CHEAP_BYTES: u64 = 64 << 20;
+/// A layer is *small* if the one before it takes no more than this. Its writes are always deferred,
+/// as a search with thousands of such layers would otherwise spend its time on syncs.
+const SMALL_LAYER_BYTES: u64 = CHEAP_BYTES / 8;
+/// Between two cheap commits passes at least this many times as long as the first of them took. That
+/// matters once the manifest lists hundreds of thousands of packs.
+const COMMIT_SPACING: u32 = 4;
+
+/// Retired packs bring a commit forward only if they take at least this many bytes.
+const MIN_RETIRED_BYTES: u64 = 32 << 20;
+/// They must also take at least one part in this many of the size of all packs.
+const RETIRED_SHARE_DIVISOR: u64 = 32;
+
+/// Rare commits leave the packs of the last one on the disk for long, which may double the space
+/// that a run takes. So writes are deferred only if the disk has room for so many current layers,
+const ROOM_IN_LAYERS: u64 = 8;
+/// and only if at least one part in this many of a layer can stay unsaved.
+const WORTHWHILE_DIVISOR: u64 = 2;
+
+/// What is known when a sweep begins.
+#[derive(Clone, Copy)]
+pub(crate) struct Outlook {
+    /// The size of the current layer. The new one will be about as large.
+    pub layer_bytes: u64,
+    /// How long the current layer took to build, if this call has built it.
+    pub layer_time: Option<Duration>,
+    pub keep: Keep,
+    /// How many layers the call may build after the new one, if it has a depth limit.
+    pub later_layers: Option<u32>,
+    /// The bytes of packs that the memory can hold.
+    pub memory_bytes: u64,
+    /// The bytes that may still be written to the disks.
+    pub disk_room: u64,
+    /// The bytes that the disks take in a second.
+    pub write_speed: f64,
+}
+
+/// The sizes of a run's packs at one moment.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Holdings {
+    pub all: u64,
+    pub unsaved: u64,
+    /// The packs that the next commit will delete.
+    pub retired: u64,
+}
+
+pub(crate) struct Schedule {
+    /// The longest time between two cheap commits.
+    cheap_interval: Duration,
+    /// When the last commit ended.
+    last_commit: Duration,
+    /// How long it took to write the manifest.
+    commit_time: Duration,
+    /// Whether the sweep that is under way defers the writes of a layer that is not small.
+    is_deferring: bool,
+}
+
+impl Schedule {
+    pub fn new(cheap_interval: Duration) -> Self {
+        Self {
+            cheap_interval,
+            last_commit: Duration::ZERO,
+            commit_time: Duration::ZERO,
+            is_deferring: false,
+        }
+    }
+
+    /// Returns how many bytes of packs may be unsaved during a sweep that begins `now`.
+    pub fn begin_sweep(&mut self, now: Duration, outlook: Outlook) -> u64 {
+        let can_be_flushed = (outlook.write_speed * FLUSH_TIME.as_secs_f64()) as u64;
+        let most = can_be_flushed
+            .min(outlook.memory_bytes)
+            .min(outlook.disk_room / 2);
+        if outlook.layer_bytes <= SMALL_LAYER_BYTES {
+            self.is_deferring = false;
+            return most;
+        }
+        self.is_deferring = self.is_spent_by_deadline(now, outlook)
+            && outlook.disk_room / ROOM_IN_LAYERS >= outlook.layer_bytes
+            && most >= outlook.layer_bytes / WORTHWHILE_DIVISOR;
+        if self.is_deferring { most } else { 0 }
+    }
+
+    /// Whether the layer that is begun `now` should be gone again before the next commit.
+    fn is_spent_by_deadline(&self, now: Duration, outlook: Outlook) -> bool {
+        let (Keep::Newest(kept), Some(layer_time)) = (outlook.keep, outlook.layer_time) else {
+            return false;
+        };
+        // It lasts while it is built itself, and while the next two are, or more if it is kept.
+        let outlived = kept.max(2);
+        let lifetime = layer_time.saturating_mul(outlived.saturating_add(1));
+        outlook.later_layers.is_none_or(|later| later >= outlived)
+            && now.saturating_add(lifetime) < self.deadline()
+    }
+
+    fn deadline(&self) -> Duration {
+        let interval = self.last_commit * INTERVAL_GROWTH;
+        self.last_commit + interval.clamp(FIRST_INTERVAL, LONGEST_INTERVAL)
+    }
+
+    pub fn commit_is_due(&self, now: Duration, holdings: Holdings) -> bool {
+        if now >= self.deadline() {
+            return true;
+        }
+        let waited = now.saturating_sub(self.last_commit);
+        if self.is_deferring || holdings.unsaved > CHEAP_BYTES {
+            return false;
+        }
+        let pause = (self.commit_time * COMMIT_SPACING).min(self.cheap_interval.saturating_mul(6));
+        let worth_freeing = MIN_RETIRED_BYTES.max(holdings.all / RETIRED_SHARE_DIVISOR);
+        waited >= pause && (waited >= self.cheap_interval || holdings.retired >= worth_freeing)
+    }
+
+    /// Takes note of a commit that has ended `now`, and whose manifest took `commit_time`.
+    pub fn note_commit(&mut self, now: Duration, commit_time: Duration) {
+        self.last_commit = now;
+        self.commit_time = commit_time;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const GB: u64 = 1_000_000_000;
+
+    fn seconds(seconds: u64) -> Duration {
+        Duration::from_secs(seconds)
+    }
+
+    /// A schedule whose last commit ended after 100 seconds.
+    fn schedule() -> Schedule {
+        let mut schedule = Schedule::new(seconds(5));
+        schedule.note_commit(seconds(100), Duration::ZERO);
+        schedule
+    }
+
+    /// Layers of 1 GB that take 2 seconds each, on a machine with plenty of everything.
+    fn roomy() -> Outlook {
+        Outlook {
+            layer_bytes: GB,
+            layer_time: Some(seconds(2)),
+            keep: Keep::default(),
+            later_layers: None,
+            memory_bytes: 500 * GB,
+            disk_room: 4000 * GB,
+            write_speed: 1e9,
+        }
+    }
+
+    #[test]
+    fn no_more_stays_unsaved_than_the_disk_writes_in_a_few_seconds() {
+        assert_eq!(schedule().begin_sweep(seconds(101), roomy()), 8 * GB);
+        let slow_disk = Outlook {
+            write_speed: 1e8,
+            ..roomy()
+        };
+        assert_eq!(schedule().begin_sweep(seconds(101), slow_disk), 8 * GB / 10);
+    }
+
+    #[test]
+    fn writes_are_not_deferred_where_that_would_gain_little_or_cost_the_disk() {
+        let changes: [fn(&mut Outlook); 7] = [
+            |outlook| outlook.later_layers = Some(1),
+            |outlook| outlook.layer_time = Some(seconds(10)),
+            |outlook| outlook.layer_time = None,
+            |outlook| outlook.keep = Keep::All,
+            |outlook| outlook.keep = Keep::Newest(20),
+            |outlook| outlook.memory_bytes = GB / 4,
+            |outlook| outlook.disk_room = 5 * GB,
+        ];
+        for change in changes {
+            let mut outlook = roomy();
+            change(&mut outlook);
+            assert_eq!(schedule().begin_sweep(seconds(101), outlook), 0);
+        }
+        assert_eq!(schedule().begin_sweep(seconds(125), roomy()), 0);
+    }
+
+    #[test]
+    fn a_commit_waits_for_unsaved_packs_but_never_past_its_deadline() {
+        let much_unsaved = Holdings {
+            all: 4 * GB,
+            unsaved: 2 * GB,
+            retired: 2 * GB,
+        };
+        assert!(!schedule().commit_is_due(seconds(129), much_unsaved));
+        assert!(schedule().commit_is_due(seconds(130), much_unsaved));
+        assert!(Schedule::new(seconds(5)).commit_is_due(seconds(1), much_unsaved));
+
+        let nothing_unsaved = Holdings::default();
+        assert!(!schedule().commit_is_due(seconds(104), nothing_unsaved));
+        assert!(schedule().commit_is_due(seconds(105), nothing_unsaved));
+        let much_retired = Holdings {
+            unsaved: 0,
+            ..much_unsaved
+        };
+        assert!(schedule().commit_is_due(seconds(101), much_retired));
+    }
+}
