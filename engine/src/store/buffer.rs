@@ -40,6 +40,15 @@ impl Pool {
         buffer
     }
 
+    /// An empty buffer that can grow to about `expected` bytes without being moved.
+    pub fn take_empty(&self, expected: usize) -> Buffer {
+        let mut buffer = self.take(0);
+        if expected > buffer.capacity() {
+            buffer.mapping = Some(Mapping::with_room_for(expected));
+        }
+        buffer
+    }
+
     /// Gives idle memory back to the system until at most `bytes` are left.
     pub fn shrink_to(&self, bytes: u64) {
         let mut unwanted = Vec::new();
@@ -150,8 +159,7 @@ pub(crate) struct Buffer {
 impl Buffer {
     /// Changes the length. The old bytes stay, and new ones may be left over from an earlier use.
     pub fn resize(&mut self, len: usize) {
-        let capacity = self.mapping.as_ref().map_or(0, |it| it.memory.len());
-        if len > capacity {
+        if len > self.capacity() {
             if self.len == 0 {
                 // There is nothing to copy, so the old memory need not exist beside the new.
                 self.mapping = None;
@@ -164,6 +172,10 @@ impl Buffer {
             mapping.touched = mapping.touched.max(len);
         }
         self.len = len;
+    }
+
+    fn capacity(&self) -> usize {
+        self.mapping.as_ref().map_or(0, |it| it.memory.len())
     }
 
     pub fn extend_from_slice(&mut self, bytes: &[u8]) {

@@ -11,9 +11,12 @@ use std::ops::Deref;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-/// A pack stays in the buffer that it was made in, unless that wastes more than one part in this
-/// many. It is then copied.
-const WASTE_DIVISOR: usize = 4;
+/// A pack stays in the buffer that it was made in, unless that takes more than this many quarters
+/// of its size. It is then copied.
+const MAX_QUARTERS: u64 = 5;
+/// The same while less than half of the memory is in use. Fresh pages are slow to get, so it then
+/// pays to keep every page that a buffer has.
+const MAX_QUARTERS_WITH_ROOM: u64 = 16;
 /// One part in this many of the limit is left for buffers that wait to be used again, and for the
 /// packs that [end a sweep](Placement::ends_sweep).
 const SLACK_DIVISOR: u64 = 8;
@@ -145,18 +148,25 @@ impl PackMemory {
         } else {
             usable_part(self.limit)
         };
-        let most = (buffer.len() + buffer.len() / WASTE_DIVISOR) as u64;
-        if !placement.stays_in_memory || self.used.load(Relaxed) + buffer.len() as u64 > limit {
+        let len = buffer.len() as u64;
+        let used = self.used.load(Relaxed);
+        if !placement.stays_in_memory || used + len > limit {
             return Err(buffer);
         }
-        if buffer.needed_bytes() as u64 <= most {
+        let quarters = if used < limit / 2 {
+            MAX_QUARTERS_WITH_ROOM
+        } else {
+            MAX_QUARTERS
+        };
+        let most = len * quarters / 4;
+        if buffer.footprint() > most && buffer.needed_bytes() as u64 <= most {
             buffer.drop_spare_pages();
         }
         let keeps_buffer = buffer.footprint() <= most;
         let footprint = if keeps_buffer {
             buffer.footprint()
         } else {
-            buffer.len() as u64
+            len
         };
         if !add_within(&self.used, footprint, limit) {
             return Err(buffer);

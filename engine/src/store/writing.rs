@@ -34,6 +34,8 @@ pub(super) struct Writes {
     /// Each thread that writes a new pack shares this lock. See [`Store::pause_writes`].
     lock: RwLock<()>,
     speed: WriteSpeed,
+    /// The size of the newest pack. The next is likely to be much the same.
+    last_pack_bytes: AtomicUsize,
 }
 
 impl Writes {
@@ -45,6 +47,7 @@ impl Writes {
             being_written: AtomicU64::new(0),
             lock: RwLock::new(()),
             speed: WriteSpeed::new(),
+            last_pack_bytes: AtomicUsize::new(0),
         }
     }
 }
@@ -52,7 +55,8 @@ impl Writes {
 impl Store {
     /// Starts an empty pack.
     pub fn draft(&self, depth: Depth, stage: Stage) -> Draft {
-        let buffer = self.memory.draft_buffers.take(0);
+        let expected = self.writes.last_pack_bytes.load(Relaxed);
+        let buffer = self.memory.draft_buffers.take_empty(expected);
         Draft::new(self.identity, depth, stage, self.limits().guards, buffer)
     }
 
@@ -69,6 +73,8 @@ impl Store {
         if !add_within(&self.traffic.held, pack.bytes, disk_limit) {
             return Err(Error::Stopped(Stop::DiskLimit(disk_limit)));
         }
+
+        self.writes.last_pack_bytes.store(bytes.len(), Relaxed);
 
         let unsaved = &self.writes.unsaved_bytes;
         // The unsaved packs will need their room at the next commit.
