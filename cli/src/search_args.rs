@@ -83,6 +83,7 @@ pub enum KernelName {
     Auto,
     Avx512,
     Avx2,
+    Neon,
     Portable,
 }
 
@@ -144,6 +145,7 @@ impl MachineArgs {
             None | Some(KernelName::Auto) => Kernel::Auto,
             Some(KernelName::Avx512) => Kernel::Avx512,
             Some(KernelName::Avx2) => Kernel::Avx2,
+            Some(KernelName::Neon) => Kernel::Neon,
             Some(KernelName::Portable) => Kernel::Portable,
         };
         search.kernel(kernel).direct_io(!self.no_direct_io)

@@ -4,41 +4,9 @@
 //! control vector names, or with zero if the control byte has its top bit set. PDEP and PEXT could
 //! expand and compact a word too, but they are slow on AMD's processors before Zen 3.
 
-use super::wordwise::WordOps;
-use super::{BitMove, Pass};
+use super::wordwise::{SHUFFLES, WordOps};
+use super::{Accumulator, BitMove, Block, Pass, Reader, Sums, avx2_lines};
 use std::arch::x86_64::*;
-
-/// The control byte for which a shuffle gives zero.
-const ZERO_BYTE: u8 = 0x80;
-
-/// The controls of two shuffles for each byte mask.
-#[derive(Hash)]
-pub(super) struct Controls {
-    /// Spreads the lowest bytes of a word over the bytes that the mask names.
-    expand: [[u8; 8]; 256],
-    /// Gathers the bytes that the mask names into the lowest bytes.
-    compact: [[u8; 8]; 256],
-}
-
-pub(super) static CONTROLS: Controls = {
-    let mut expand = [[ZERO_BYTE; 8]; 256];
-    let mut compact = [[ZERO_BYTE; 8]; 256];
-    let mut mask = 0;
-    while mask < 256 {
-        let mut present_below = 0;
-        let mut byte = 0;
-        while byte < 8 {
-            if mask >> byte & 1 == 1 {
-                expand[mask][byte] = present_below as u8;
-                compact[mask][present_below] = byte as u8;
-                present_below += 1;
-            }
-            byte += 1;
-        }
-        mask += 1;
-    }
-    Controls { expand, compact }
-};
 
 /// Whether the processor has every feature that [`run`] enables.
 pub(super) fn is_available() -> bool {
@@ -63,7 +31,7 @@ struct Avx2;
 /// # Safety
 /// The processor must have AVX2.
 #[inline(always)]
-unsafe fn shuffle(word: u64, control: [u8; 8]) -> u64 {
+pub(super) unsafe fn shuffle(word: u64, control: [u8; 8]) -> u64 {
     // SAFETY: The caller guarantees the instructions, and they touch no memory.
     unsafe {
         let word = _mm_cvtsi64_si128(word as i64);
@@ -76,18 +44,13 @@ impl WordOps for Avx2 {
     #[inline(always)]
     unsafe fn expand(compact: u64, byte_mask: u8) -> u64 {
         // SAFETY: The caller guarantees the instructions.
-        unsafe { shuffle(compact, CONTROLS.expand[usize::from(byte_mask)]) }
+        unsafe { shuffle(compact, SHUFFLES.expand[usize::from(byte_mask)]) }
     }
 
     #[inline(always)]
-    unsafe fn compact(word: u64) -> (u64, u8) {
-        // SAFETY: The caller guarantees the instructions, and they touch no memory.
-        unsafe {
-            let zero_bytes = _mm_cmpeq_epi8(_mm_cvtsi64_si128(word as i64), _mm_setzero_si128());
-            let byte_mask = !_mm_movemask_epi8(zero_bytes) as u8;
-            let compact = shuffle(word, CONTROLS.compact[usize::from(byte_mask)]);
-            (compact, byte_mask)
-        }
+    unsafe fn compact(word: u64, byte_mask: u8) -> u64 {
+        // SAFETY: The caller guarantees the instructions.
+        unsafe { shuffle(word, SHUFFLES.compact[usize::from(byte_mask)]) }
     }
 
     /// Each bit of the result gets a byte of a vector, 32 at a time. A shuffle fetches the byte
@@ -112,18 +75,43 @@ impl WordOps for Avx2 {
     }
 
     #[inline(always)]
-    unsafe fn word_mask(line: &[u64; 8]) -> u8 {
-        let mut zero_words = 0;
+    unsafe fn byte_mask(word: u64) -> u8 {
+        // SAFETY: The caller guarantees the instructions, and they touch no memory.
+        unsafe {
+            let zero_bytes = _mm_cmpeq_epi8(_mm_cvtsi64_si128(word as i64), _mm_setzero_si128());
+            !_mm_movemask_epi8(zero_bytes) as u8
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn byte_masks(line: &[u64; 8]) -> u64 {
+        let mut zero_bytes = 0;
         // SAFETY: The caller guarantees the instructions. A line is two vectors long, and the loads
         // need no alignment.
         unsafe {
             for half in 0..2 {
                 let words = _mm256_loadu_si256(line.as_ptr().cast::<__m256i>().add(half));
-                let is_zero = _mm256_cmpeq_epi64(words, _mm256_setzero_si256());
-                zero_words |= _mm256_movemask_pd(_mm256_castsi256_pd(is_zero)) << (4 * half);
+                let is_zero = _mm256_cmpeq_epi8(words, _mm256_setzero_si256());
+                zero_bytes |= u64::from(_mm256_movemask_epi8(is_zero) as u32) << (32 * half);
             }
         }
-        !zero_words as u8
+        !zero_bytes
+    }
+
+    #[inline(always)]
+    unsafe fn toggle_crowded(from: Reader<'_>, block: &mut Block) -> u64 {
+        // SAFETY: The caller guarantees the instructions.
+        unsafe { avx2_lines::toggle(from, block) }
+    }
+
+    #[inline(always)]
+    unsafe fn add_crowded<const LEVEL: bool>(
+        from: Reader<'_>,
+        to: &mut Accumulator,
+        sums: &mut Sums,
+    ) {
+        // SAFETY: The caller guarantees the instructions.
+        unsafe { avx2_lines::add::<LEVEL>(from, to, sums) }
     }
 
     #[inline(always)]

@@ -28,8 +28,8 @@
 //!
 //! [`transfers`] sorts the blocks, [`accumulator`] has the bitmaps, and [`merge`] holds the loop
 //! over the target blocks. Like every [`Pass`], it is written once over the trait [`BlockOps`], and
-//! compiled for each instruction set. AVX-512 implements that trait directly. AVX2 and the portable
-//! kernel share the implementation in [`wordwise`].
+//! compiled for each instruction set. AVX-512 implements that trait directly. AVX2, NEON and the
+//! portable kernel share the implementation in [`wordwise`].
 //!
 //! # Soundness
 //!
@@ -48,12 +48,16 @@ mod accumulator;
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]
+mod avx2_lines;
+#[cfg(target_arch = "x86_64")]
 mod avx512;
 mod builder;
 #[cfg(all(test, target_arch = "x86_64"))]
 mod emulation;
 mod merge;
 mod moves;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod nibbles;
 mod portable;
 mod processor;
@@ -107,8 +111,7 @@ pub(super) fn fingerprint_constants() -> u64 {
         wordwise::BIT_POSITIONS.as_flattened(),
         &portable::COMPACTIONS,
         &portable::BIT_COUNTS,
-        #[cfg(target_arch = "x86_64")]
-        &avx2::CONTROLS,
+        &wordwise::SHUFFLES,
         #[cfg(target_arch = "x86_64")]
         &avx512::BITS_TO_BYTES,
     ))

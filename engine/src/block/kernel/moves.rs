@@ -46,22 +46,33 @@ impl WordMove {
 /// For each of a word's eight bytes and each value of that byte, the word that its bits become.
 type ByteImages = [[u64; 256]; 8];
 
-/// A permutation of the bits of a word, in a form for each kernel. The three arrays are indexed by
-/// the bit of the result, and are aligned so that they can be loaded as vectors.
+/// A permutation of the bits of a word, in a form for each kernel. The three arrays have an item
+/// for each bit of the result, and are aligned so that they can be loaded as vectors.
 #[repr(C, align(64))]
 #[cfg_attr(
-    not(target_arch = "x86_64"),
-    allow(dead_code, reason = "only the AVX2 kernel reads the bytes and masks")
+    not(any(target_arch = "x86_64", target_arch = "aarch64")),
+    allow(dead_code, reason = "only vector kernels read the bytes and masks")
 )]
 pub(crate) struct BitMove {
     /// The bit that each bit comes from. The AVX-512 kernel reads this.
     pub(super) source_bit: [u8; 64],
-    /// The byte that holds that bit. The AVX2 kernel reads this and the next.
+    /// The byte that holds that bit. The AVX2 and NEON kernels read this and the next, both of
+    /// which are in the order of [`bit_at`].
     pub(super) source_byte: [u8; 64],
     /// The mask of that bit within its byte.
     pub(super) source_mask: [u8; 64],
     /// The portable kernel's tables take 16 KiB, so they are built only if they are used.
     byte_images: OnceLock<Box<Checked<ByteImages>>>,
+}
+
+/// The bit of the result that has the given place in a bit move's bytes and masks. NEON collects
+/// four neighbouring bits from the same place of four vectors.
+fn bit_at(place: usize) -> usize {
+    if cfg!(target_arch = "aarch64") {
+        place % 16 * 4 + place / 16
+    } else {
+        place
+    }
 }
 
 /// The byte images are left out, since they come later and have a fingerprint of their own.
@@ -78,10 +89,11 @@ impl BitMove {
         for (bit, target) in (0..).zip(targets) {
             source_bit[usize::from(target)] = bit;
         }
+        let reordered: [u8; 64] = std::array::from_fn(|place| source_bit[bit_at(place)]);
         Self {
             source_bit,
-            source_byte: source_bit.map(|bit| bit / 8),
-            source_mask: source_bit.map(|bit| 1 << (bit % 8)),
+            source_byte: reordered.map(|bit| bit / 8),
+            source_mask: reordered.map(|bit| 1 << (bit % 8)),
             byte_images: OnceLock::new(),
         }
     }

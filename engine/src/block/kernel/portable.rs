@@ -102,13 +102,12 @@ impl WordOps for Portable {
     }
 
     #[inline(always)]
-    unsafe fn compact(mut word: u64) -> (u64, u8) {
-        let byte_mask = byte_mask_of(word);
+    unsafe fn compact(mut word: u64, byte_mask: u8) -> u64 {
         let compaction = &COMPACTIONS[usize::from(byte_mask)];
         for (round, moving) in compaction.moving.into_iter().enumerate() {
             word = (word & !moving) | (word & moving) >> (8 << round);
         }
-        (word, byte_mask)
+        word
     }
 
     #[inline(always)]
@@ -121,12 +120,13 @@ impl WordOps for Portable {
     }
 
     #[inline(always)]
-    unsafe fn word_mask(line: &[u64; 8]) -> u8 {
-        let mut mask = 0;
-        for &word in line.iter().rev() {
-            mask = mask << 1 | u8::from(word != 0);
-        }
-        mask
+    unsafe fn byte_mask(word: u64) -> u8 {
+        byte_mask_of(word)
+    }
+
+    #[inline(always)]
+    unsafe fn byte_masks(line: &[u64; 8]) -> u64 {
+        u64::from_le_bytes(line.map(byte_mask_of))
     }
 
     #[inline(always)]

@@ -1,6 +1,8 @@
 //! Choosing a kernel at run time, from the instructions that the processor has.
 
 use super::Pass;
+#[cfg(target_arch = "aarch64")]
+use super::neon;
 use super::portable::Portable;
 #[cfg(target_arch = "x86_64")]
 use super::{avx2, avx512};
@@ -20,12 +22,14 @@ pub enum Kernel {
     Avx2,
     /// Plain integers, for any processor.
     Portable,
+    /// NEON: any 64-bit Arm processor.
+    Neon,
 }
 
 impl Kernel {
     /// The kernels that this processor can run, fastest first.
     pub fn available() -> Vec<Self> {
-        let mut kernels = vec![Self::Avx512, Self::Avx2, Self::Portable];
+        let mut kernels = vec![Self::Avx512, Self::Avx2, Self::Neon, Self::Portable];
         kernels.retain(|kernel| kernel.is_available());
         kernels
     }
@@ -36,6 +40,8 @@ impl Kernel {
             Self::Avx512 => avx512::is_available(),
             #[cfg(target_arch = "x86_64")]
             Self::Avx2 => avx2::is_available(),
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon => neon::is_available(),
             other => other == Self::Portable,
         }
     }
@@ -48,6 +54,7 @@ impl fmt::Display for Kernel {
             Self::Avx512 => "avx512",
             Self::Avx2 => "avx2",
             Self::Portable => "portable",
+            Self::Neon => "neon",
         })
     }
 }
@@ -91,6 +98,8 @@ impl Processor {
                 Kernel::Avx512 => avx512::run(pass),
                 #[cfg(target_arch = "x86_64")]
                 Kernel::Avx2 => avx2::run(pass),
+                #[cfg(target_arch = "aarch64")]
+                Kernel::Neon => neon::run(pass),
                 _ => pass.run::<Portable>(),
             }
         }

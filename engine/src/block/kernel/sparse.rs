@@ -7,6 +7,9 @@ use crate::guard::{Guards, Site};
 use std::marker::PhantomData;
 use std::ops::Range;
 
+/// A segment is *crowded* if the lines that it uses have at least this many words on average.
+const CROWDED_WORDS_PER_LINE: usize = 3;
+
 /// A block that is not empty, and where its part of each stream starts in the segment's data.
 #[derive(Clone, Copy)]
 pub(super) struct Head {
@@ -43,6 +46,7 @@ pub(crate) struct SparseSegment {
     data: Vec<u8>,
     /// Where the streams are in `data`.
     ranges: Streams<Range<usize>>,
+    is_crowded: bool,
 }
 
 /// Cursors to the start of one block's part of each stream.
@@ -56,6 +60,8 @@ pub(super) struct Reader<'a> {
     pub word_masks: *const u8,
     pub byte_masks: *const u8,
     pub bytes: *const u8,
+    /// Whether the segment is [crowded](CROWDED_WORDS_PER_LINE), so that it pays to take whole lines.
+    pub is_crowded: bool,
     segment: PhantomData<&'a SparseSegment>,
 }
 
@@ -83,6 +89,7 @@ impl SparseSegment {
         let buffers = buffers.expect("the streams lie one after another within the data");
         fill(Streams::from_array(buffers))?;
         self.ranges = ranges.clone();
+        self.is_crowded = lens.byte_masks >= CROWDED_WORDS_PER_LINE * lens.word_masks;
 
         let is_consistent = cpu.run(FindBlocks {
             segment: self,
@@ -175,6 +182,7 @@ impl SparseSegment {
             word_masks: data.wrapping_add(head.word_masks_start as usize),
             byte_masks: data.wrapping_add(head.byte_masks_start as usize),
             bytes: data.wrapping_add(head.bytes_start as usize),
+            is_crowded: self.is_crowded,
             segment: PhantomData,
         })
     }

@@ -4,6 +4,7 @@
 //! A loop over the words of each line would be simpler, but the processor would mispredict its end
 //! once for every line. With the list, that happens only once for every block.
 
+use super::accumulator::take_lines;
 use super::{
     Accumulator, BitMove, Block, BlockOps, Drained, Reader, Sums, WORDS, WordMove, Writer,
 };
@@ -15,20 +16,41 @@ use std::mem::MaybeUninit;
 /// # Safety
 /// Every function requires that the processor has the instructions of the implementing type, and
 /// requires nothing else.
-pub(super) trait WordOps {
+pub(super) trait WordOps: Sized {
     /// Spreads the lowest bytes of `compact`, in order, over the bytes that `byte_mask` names. The
     /// other bytes of the result are zero.
     unsafe fn expand(compact: u64, byte_mask: u8) -> u64;
 
-    /// The inverse of [`WordOps::expand`]. It returns a word that starts with the bytes of `word`
-    /// that are not zero, and their mask. The rest of that word may hold anything.
-    unsafe fn compact(word: u64) -> (u64, u8);
+    /// The inverse of [`WordOps::expand`]. `byte_mask` must be that of `word`. The result starts with
+    /// the bytes that it names, and the rest may hold anything.
+    unsafe fn compact(word: u64, byte_mask: u8) -> u64;
 
     /// Permutes the bits of `word`.
     unsafe fn permute(word: u64, bit_move: &BitMove) -> u64;
 
-    /// The mask of the words of `line` that are not zero.
-    unsafe fn word_mask(line: &[u64; 8]) -> u8;
+    /// The mask of the bytes of `word` that are not zero.
+    unsafe fn byte_mask(word: u64) -> u8;
+
+    /// The byte masks of the words of `line`, with the first lowest.
+    unsafe fn byte_masks(line: &[u64; 8]) -> u64;
+
+    /// Does the work of [`BlockOps::toggle`] for a block of a crowded segment.
+    #[inline(always)]
+    unsafe fn toggle_crowded(from: Reader<'_>, block: &mut Block) -> u64 {
+        // SAFETY: The caller guarantees the instructions.
+        unsafe { toggle_words::<Self>(from, block) }
+    }
+
+    /// Does the work of [`BlockOps::add`] for a block of a crowded segment.
+    #[inline(always)]
+    unsafe fn add_crowded<const LEVEL: bool>(
+        from: Reader<'_>,
+        to: &mut Accumulator,
+        sums: &mut Sums,
+    ) {
+        // SAFETY: The caller guarantees the instructions.
+        unsafe { add_words::<Self, LEVEL>(from, to, sums) }
+    }
 
     /// The number of set bits in `mask`.
     unsafe fn count(mask: u8) -> usize;
@@ -43,6 +65,38 @@ pub(super) trait WordOps {
     /// The same as [`BlockOps::prefetch`].
     unsafe fn prefetch(pointer: *const u8);
 }
+
+/// The control byte for which a shuffle gives zero.
+const ZERO_BYTE: u8 = 0x80;
+
+/// The controls of two shuffles for each byte mask. AVX2 and NEON can both use them.
+#[derive(Hash)]
+pub(super) struct Shuffles {
+    /// Spreads the lowest bytes of a word over the bytes that the mask names.
+    pub expand: [[u8; 8]; 256],
+    /// Gathers the bytes that the mask names into the lowest bytes.
+    pub compact: [[u8; 8]; 256],
+}
+
+pub(super) static SHUFFLES: Shuffles = {
+    let mut expand = [[ZERO_BYTE; 8]; 256];
+    let mut compact = [[ZERO_BYTE; 8]; 256];
+    let mut mask = 0;
+    while mask < 256 {
+        let mut present_below = 0;
+        let mut byte = 0;
+        while byte < 8 {
+            if mask >> byte & 1 == 1 {
+                expand[mask][byte] = present_below as u8;
+                compact[mask][present_below] = byte as u8;
+                present_below += 1;
+            }
+            byte += 1;
+        }
+        mask += 1;
+    }
+    Shuffles { expand, compact }
+};
 
 /// For each mask, the positions of its set bits, followed by zeros.
 pub(super) static BIT_POSITIONS: [[u16; 8]; 256] = {
@@ -140,6 +194,49 @@ unsafe fn next_word<W: WordOps>(from: &mut Reader<'_>) -> u64 {
     }
 }
 
+/// Does the work of [`BlockOps::toggle`] one word at a time.
+///
+/// # Safety
+/// The processor must have the instructions of `W`.
+#[inline(always)]
+unsafe fn toggle_words<W: WordOps>(mut from: Reader<'_>, block: &mut Block) -> u64 {
+    let mut room = MaybeUninit::uninit();
+    let mut list = WordList::new(&mut room);
+    let mut parity = 0;
+    // SAFETY: The caller guarantees the instructions. The list has one item for each word of
+    // the reader, so `next_word` never runs out, and each item is below `WORDS`.
+    unsafe {
+        list.add_block::<W>(from);
+        for &number in list.words() {
+            let states = next_word::<W>(&mut from);
+            *block.0.get_unchecked_mut(usize::from(number)) ^= states;
+            parity ^= states;
+        }
+    }
+    parity
+}
+
+/// Does the work of [`BlockOps::add`] one word at a time.
+///
+/// # Safety
+/// The processor must have the instructions of `W`.
+#[inline(always)]
+unsafe fn add_words<W: WordOps, const LEVEL: bool>(
+    mut from: Reader<'_>,
+    to: &mut Accumulator,
+    sums: &mut Sums,
+) {
+    let mut room = MaybeUninit::uninit();
+    let mut list = WordList::new(&mut room);
+    // SAFETY: The list and the reader are used as in `toggle_words`.
+    unsafe {
+        list.add_block::<W>(from);
+        for &number in list.words() {
+            to.land::<LEVEL>(number.into(), next_word::<W>(&mut from), sums);
+        }
+    }
+}
+
 impl<W: WordOps> BlockOps for W {
     #[inline(always)]
     unsafe fn count_ones(bytes: *const u8, len: usize) -> usize {
@@ -156,32 +253,25 @@ impl<W: WordOps> BlockOps for W {
     }
 
     #[inline(always)]
-    unsafe fn toggle(mut from: Reader<'_>, block: &mut Block) -> u64 {
-        let mut room = MaybeUninit::uninit();
-        let mut list = WordList::new(&mut room);
-        let mut parity = 0;
-        // SAFETY: The caller guarantees the instructions. The list has one item for each word of
-        // the reader, so `next_word` never runs out, and each item is below `WORDS`.
+    unsafe fn toggle(from: Reader<'_>, block: &mut Block) -> u64 {
+        // SAFETY: The caller guarantees the instructions.
         unsafe {
-            list.add_block::<W>(from);
-            for &number in list.words() {
-                let states = next_word::<W>(&mut from);
-                *block.0.get_unchecked_mut(usize::from(number)) ^= states;
-                parity ^= states;
+            if from.is_crowded {
+                W::toggle_crowded(from, block)
+            } else {
+                toggle_words::<W>(from, block)
             }
         }
-        parity
     }
 
     #[inline(always)]
-    unsafe fn add<const LEVEL: bool>(mut from: Reader<'_>, to: &mut Accumulator, sums: &mut Sums) {
-        let mut room = MaybeUninit::uninit();
-        let mut list = WordList::new(&mut room);
-        // SAFETY: The list and the reader are used as in `toggle`.
+    unsafe fn add<const LEVEL: bool>(from: Reader<'_>, to: &mut Accumulator, sums: &mut Sums) {
+        // SAFETY: The caller guarantees the instructions.
         unsafe {
-            list.add_block::<W>(from);
-            for &number in list.words() {
-                to.land::<LEVEL>(number.into(), next_word::<W>(&mut from), sums);
+            if from.is_crowded {
+                W::add_crowded::<LEVEL>(from, to, sums);
+            } else {
+                add_words::<W, LEVEL>(from, to, sums);
             }
         }
     }
@@ -197,7 +287,7 @@ impl<W: WordOps> BlockOps for W {
         let mut room = MaybeUninit::uninit();
         let mut list = WordList::new(&mut room);
         let mut written_lines = 0;
-        // SAFETY: The list and the reader are used as in `toggle`. `WordMove::new` checked that
+        // SAFETY: The list and the reader are used as in `toggle_words`. `WordMove::new` checked that
         // each new word is below `WORDS`, and the caller guarantees that each bit move is there.
         unsafe {
             list.add_block::<W>(from);
@@ -219,14 +309,17 @@ impl<W: WordOps> BlockOps for W {
         let mut list = WordList::new(&mut room);
         let mut kept_lines = 0;
         let mut states = 0;
-        let mut parity = 0;
+        let byte_masks = out.byte_masks;
         // SAFETY: The caller guarantees the instructions, that `lines` names only lines of a block,
         // and that `out` has room for a full block and the slack. The cursors advance by no more
         // than a full block's bytes, and no store reaches more than eight bytes past a cursor.
         unsafe {
+            // All masks come first, so that the loop over the words need not wait for them.
             for line in ones(lines) {
                 let (all_lines, _) = block.0.as_chunks();
-                let word_mask = W::word_mask(all_lines.get_unchecked(line));
+                let line_masks = W::byte_masks(all_lines.get_unchecked(line));
+                let word_mask = W::byte_mask(line_masks);
+                *byte_masks.add(list.len).cast() = W::compact(line_masks, word_mask).to_le_bytes();
                 list.add_line::<W>(line, word_mask);
                 // To avoid a branch, the mask of an empty line is stored too, but is not kept.
                 let is_kept = word_mask != 0;
@@ -234,17 +327,16 @@ impl<W: WordOps> BlockOps for W {
                 out.word_masks = out.word_masks.add(usize::from(is_kept));
                 kept_lines |= u64::from(is_kept) << line;
             }
-            for &number in list.words() {
-                let word = std::mem::take(block.0.get_unchecked_mut(usize::from(number)));
-                let (compact, byte_mask) = W::compact(word);
-                *out.byte_masks = byte_mask;
-                *out.bytes.cast() = compact.to_le_bytes();
-                out.byte_masks = out.byte_masks.add(1);
+            for (index, &number) in list.words().iter().enumerate() {
+                let word = *block.0.get_unchecked(usize::from(number));
+                let byte_mask = *byte_masks.add(index);
+                *out.bytes.cast() = W::compact(word, byte_mask).to_le_bytes();
                 out.bytes = out.bytes.add(W::count(byte_mask));
                 states += u64::from(word.count_ones());
-                parity ^= word;
             }
+            out.byte_masks = byte_masks.add(list.len);
         }
+        let parity = take_lines(block, kept_lines);
         Drained {
             lines: kept_lines,
             states,
