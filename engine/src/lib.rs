@@ -74,7 +74,7 @@ pub use general::Space;
 pub use guard::Mendings;
 pub use puzzle::{Permutations, Position, Rank, U192, group, notation};
 #[doc(hidden)]
-pub use run::Workbench;
+pub use run::{Bookkeeping, Workbench};
 pub use run::{
     Check, Checks, EngineChoice, Event, Keep, Progress, Provenance, Run, Start, State, Summary,
 };

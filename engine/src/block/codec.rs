@@ -97,29 +97,45 @@ impl Codec {
 
     /// Appends the entry for `segment` to `out`.
     pub fn encode(&mut self, segment: &SegmentBuilder, out: &mut Buffer) {
+        let streams = segment.streams();
         let Streams {
             heads,
             word_masks,
             byte_masks,
             bytes,
-        } = segment.streams();
+        } = streams;
+        let forms = [
+            Form::choose(heads.len(), false),
+            Form::choose(word_masks.len(), are_crowded(word_masks, byte_masks)),
+            Form::choose(byte_masks.len(), are_crowded(byte_masks, bytes)),
+            Form::choose(bytes.len(), false),
+        ];
+        self.encode_as(streams, forms, out);
+    }
+
+    /// Like [`Codec::encode`], but compresses nothing. The entry is about a third larger, and far
+    /// quicker both to make and to read.
+    pub fn encode_plainly(&mut self, segment: &SegmentBuilder, out: &mut Buffer) {
+        self.encode_as(segment.streams(), [Form::Plain; 4], out);
+    }
+
+    fn encode_as(&mut self, streams: Streams<&[u8]>, forms: [Form; 4], out: &mut Buffer) {
         self.trailer.clear();
-        self.encode_stream(heads, false, out);
-        self.encode_stream(word_masks, are_crowded(word_masks, byte_masks), out);
-        self.encode_stream(byte_masks, are_crowded(byte_masks, bytes), out);
-        self.encode_stream(bytes, false, out);
+        for (stream, form) in streams.into_array().into_iter().zip(forms) {
+            self.encode_stream(stream, form, out);
+        }
         self.trailer.push(self.trailer.len() as u8);
         out.extend_from_slice(&self.trailer);
     }
 
-    /// Appends one stream to `out`, and its two numbers to the trailer.
-    fn encode_stream(&mut self, stream: &[u8], is_crowded: bool, out: &mut Buffer) {
+    /// Appends one stream to `out`, and its two numbers to the trailer. It is stored in the form
+    /// `tried` only if that makes it shorter.
+    fn encode_stream(&mut self, stream: &[u8], tried: Form, out: &mut Buffer) {
         // zstd gives up unless it has a little more room than it ends up using.
         let start = out.len();
         out.resize(start + stream.len() + stream.len() / 64 + 512);
         let room = &mut out[start..];
 
-        let tried = Form::choose(stream.len(), is_crowded);
         let compressed_len = match tried {
             Form::Plain => None,
             Form::Frame => self.compressor.compress_to_buffer(stream, room).ok(),
@@ -271,8 +287,11 @@ mod tests {
         for (number, block) in blocks.iter().enumerate() {
             builder.push(cpu, number, block);
         }
-        let mut entry = Buffer::default();
+        let [mut entry, mut plain] = [Buffer::default(), Buffer::default()];
         codec.encode(&builder, &mut entry);
+        codec.encode_plainly(&builder, &mut plain);
+        assert_eq!(forms_of(&plain), [Form::Plain; 4]);
+        assert!(decode(cpu, codec, &plain) == decode(cpu, codec, &entry));
         entry.to_vec()
     }
 

@@ -122,8 +122,13 @@ impl BlockEngine {
             return;
         }
         let key = segment.key();
+        let is_short_lived = draft.is_short_lived;
         draft.push(key, key, states, |out| {
-            codec.encode(built, out);
+            if is_short_lived {
+                codec.encode_plainly(built, out);
+            } else {
+                codec.encode(built, out);
+            }
             Some(built.streams().checksum())
         });
         draft.count_states(|tally| self.tally(segment, states, tally));

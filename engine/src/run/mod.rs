@@ -18,6 +18,7 @@
 //! `reader` opens a run without changing it, and `sampling` gets states out of its layers.
 
 mod balance;
+mod bookkeeping_bench;
 pub(crate) mod checks;
 pub(crate) mod claim;
 mod data_dir;
@@ -58,6 +59,7 @@ pub(crate) use peers::{OpenPeers, Peers};
 pub(crate) use room::free_leftovers;
 pub(crate) use subject::{Method, Subject};
 
+pub use bookkeeping_bench::Bookkeeping;
 pub use events::{Event, Progress, Start};
 pub use failed_check::FailedCheck;
 pub(crate) use failed_check::{SecondOpinion, compare_tallies, difference};

@@ -61,8 +61,7 @@ impl Saving {
             write_speed: store.write_speed(),
         };
         let now = self.call_began.elapsed();
-        let bytes = self.schedule.begin_sweep(now, outlook);
-        Ok(Placement::unsaved_up_to(bytes))
+        Ok(self.schedule.begin_sweep(now, outlook))
     }
 
     /// Takes note that a layer has just been finished.

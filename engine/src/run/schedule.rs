@@ -15,6 +15,7 @@
 //! follow the same rules.
 
 use super::options::Keep;
+use crate::store::Placement;
 use std::time::Duration;
 
 /// With the work that is not yet recorded and the commit itself, a kill costs less than a minute.
@@ -45,6 +46,9 @@ const RETIRED_SHARE_DIVISOR: u64 = 32;
 const ROOM_IN_LAYERS: u64 = 8;
 /// and only if at least one part in this many of a layer can stay unsaved.
 const WORTHWHILE_DIVISOR: u64 = 2;
+
+/// Deferred packs are left uncompressed if so many current layers can stay unsaved.
+const PLENTY_IN_LAYERS: u64 = 3;
 
 /// What is known when a sweep begins.
 #[derive(Clone, Copy)]
@@ -94,20 +98,26 @@ impl Schedule {
         }
     }
 
-    /// Returns how many bytes of packs may be unsaved during a sweep that begins `now`.
-    pub fn begin_sweep(&mut self, now: Duration, outlook: Outlook) -> u64 {
+    /// Returns where the packs of a sweep that begins `now` should go.
+    pub fn begin_sweep(&mut self, now: Duration, outlook: Outlook) -> Placement {
         let can_be_flushed = (outlook.write_speed * FLUSH_TIME.as_secs_f64()) as u64;
         let most = can_be_flushed
             .min(outlook.memory_bytes)
             .min(outlook.disk_room / 2);
         if outlook.layer_bytes <= SMALL_LAYER_BYTES {
             self.is_deferring = false;
-            return most;
+            return Placement::unsaved_up_to(most);
         }
         self.is_deferring = self.is_spent_by_deadline(now, outlook)
             && outlook.disk_room / ROOM_IN_LAYERS >= outlook.layer_bytes
             && most >= outlook.layer_bytes / WORTHWHILE_DIVISOR;
-        if self.is_deferring { most } else { 0 }
+        if !self.is_deferring {
+            return Placement::unsaved_up_to(0);
+        }
+        Placement {
+            is_short_lived: most / PLENTY_IN_LAYERS >= outlook.layer_bytes,
+            ..Placement::unsaved_up_to(most)
+        }
     }
 
     /// Whether the layer that is begun `now` should be gone again before the next commit.
@@ -177,14 +187,36 @@ mod tests {
         }
     }
 
+    /// The bytes that may stay unsaved in a sweep that begins at this second.
+    fn unsaved(second: u64, outlook: Outlook) -> u64 {
+        let placement = schedule().begin_sweep(seconds(second), outlook);
+        placement.max_unsaved_bytes
+    }
+
+    #[test]
+    fn packs_are_left_uncompressed_only_if_all_of_them_can_stay_unsaved() {
+        let is_short_lived = |second, memory_bytes| {
+            let outlook = Outlook {
+                memory_bytes,
+                ..roomy()
+            };
+            schedule()
+                .begin_sweep(seconds(second), outlook)
+                .is_short_lived
+        };
+        assert!(is_short_lived(101, 4 * GB));
+        assert!(!is_short_lived(101, 2 * GB));
+        assert!(!is_short_lived(125, 4 * GB));
+    }
+
     #[test]
     fn no_more_stays_unsaved_than_the_disk_writes_in_a_few_seconds() {
-        assert_eq!(schedule().begin_sweep(seconds(101), roomy()), 8 * GB);
+        assert_eq!(unsaved(101, roomy()), 8 * GB);
         let slow_disk = Outlook {
             write_speed: 1e8,
             ..roomy()
         };
-        assert_eq!(schedule().begin_sweep(seconds(101), slow_disk), 8 * GB / 10);
+        assert_eq!(unsaved(101, slow_disk), 8 * GB / 10);
     }
 
     #[test]
@@ -201,9 +233,9 @@ mod tests {
         for change in changes {
             let mut outlook = roomy();
             change(&mut outlook);
-            assert_eq!(schedule().begin_sweep(seconds(101), outlook), 0);
+            assert_eq!(unsaved(101, outlook), 0);
         }
-        assert_eq!(schedule().begin_sweep(seconds(125), roomy()), 0);
+        assert_eq!(unsaved(125, roomy()), 0);
     }
 
     #[test]

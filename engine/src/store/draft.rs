@@ -22,6 +22,9 @@ const A_NEW_PACK: &str = "a pack that was being filled";
 
 /// A pack that is being filled, in memory.
 pub(crate) struct Draft {
+    /// Whether the pack is expected never to leave a memory that has plenty of room. Its entries
+    /// are then not worth compressing.
+    pub is_short_lived: bool,
     identity: Identity,
     depth: Depth,
     stage: Stage,
@@ -52,6 +55,7 @@ impl Draft {
     ) -> Self {
         bytes.extend_from_slice(&pack_format::header(VERSION, identity, depth, stage));
         Self {
+            is_short_lived: false,
             identity,
             depth,
             stage,

@@ -189,6 +189,27 @@ impl Entry {
 }
 
 impl Pack {
+    /// The record of a pack that does not exist, for a benchmark of the bookkeeping.
+    pub fn stand_in(depth: Depth, covers: KeyRange, bytes: u64, tally: Tally) -> Self {
+        let mut pack = Self {
+            depth,
+            stage: Stage::Layer,
+            checksum: Digest(fingerprint(&(depth, covers))),
+            bytes,
+            index_at: bytes,
+            parity: 0,
+            first: covers.start,
+            last: Key::from(covers.end.low() - 1),
+            covers,
+            tally,
+            resident: Residence::default(),
+            disk: OnceLock::from(0),
+            fingerprint: 0,
+        };
+        pack.fingerprint = pack.current_fingerprint();
+        pack
+    }
+
     pub(super) fn current_fingerprint(&self) -> u64 {
         let file = (self.checksum, self.bytes, self.index_at, self.parity);
         let keys = (self.first, self.last, self.covers);

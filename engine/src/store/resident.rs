@@ -28,6 +28,8 @@ pub(crate) struct Placement {
     pub stays_in_memory: bool,
     /// It is written at once, unless it is resident and the unsaved packs stay within this size.
     pub max_unsaved_bytes: u64,
+    /// See [`Draft::is_short_lived`](super::Draft::is_short_lived).
+    pub is_short_lived: bool,
     /// Whether the workers have run out of tasks, and would all wait while this pack is written.
     pub ends_sweep: bool,
 }
@@ -37,6 +39,7 @@ impl Placement {
     pub const FILE: Self = Self {
         stays_in_memory: false,
         max_unsaved_bytes: 0,
+        is_short_lived: false,
         ends_sweep: false,
     };
     /// The pack is written only if the memory is full.
@@ -47,6 +50,7 @@ impl Placement {
         Self {
             stays_in_memory: true,
             max_unsaved_bytes: bytes,
+            is_short_lived: false,
             ends_sweep: false,
         }
     }

@@ -73,12 +73,15 @@ impl<'a> Output<'a> {
     pub(super) fn new(
         step: &'a Step<'a>,
         range: KeyRange,
+        placement: Placement,
         stop: &'a AtomicBool,
         send: &'a dyn Fn(Piece<SealedPack>) -> Result<()>,
     ) -> Self {
+        let mut draft = step.store.draft(step.depth, step.stage);
+        draft.is_short_lived = placement.is_short_lived;
         Self {
             step,
-            draft: step.store.draft(step.depth, step.stage),
+            draft,
             draft_began: Instant::now(),
             remaining: range,
             stop,
@@ -137,7 +140,8 @@ impl<'a> Output<'a> {
             );
             return Ok(());
         }
-        let next_draft = self.step.store.draft(self.step.depth, self.step.stage);
+        let mut next_draft = self.step.store.draft(self.step.depth, self.step.stage);
+        next_draft.is_short_lived = self.draft.is_short_lived;
         let finished = std::mem::replace(&mut self.draft, next_draft);
         self.draft_began = Instant::now();
         self.remaining.start = covers.end;

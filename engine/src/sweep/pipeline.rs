@@ -328,7 +328,13 @@ impl<'a> Shared<'a> {
         PreparedTask { task, job }: PreparedTask<'a>,
         send: &dyn Fn(Piece<SealedPack>) -> Result<()>,
     ) -> Result<()> {
-        let mut output = Output::new(self.sweep.step, task.range, &self.stop, send);
+        let mut output = Output::new(
+            self.sweep.step,
+            task.range,
+            self.sweep.placement,
+            &self.stop,
+            send,
+        );
         // The job and the output have taken all that they need from the task by now.
         let guards = self.sweep.step.guards();
         guards.require(Guard::Tasks, task.is_intact(), "a task that waited")?;

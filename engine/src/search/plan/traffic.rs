@@ -13,6 +13,9 @@ use std::time::Duration;
 /// long for a [`Duration`].
 const LONG_LAYER_SECONDS: f64 = 3600.0;
 
+/// A pack that is left uncompressed is larger by this share.
+const UNCOMPRESSED_GROWTH: f64 = 0.3;
+
 /// The machine that a search is followed on.
 #[derive(Clone, Copy)]
 pub(super) struct Machine {
@@ -65,7 +68,8 @@ impl Traffic {
                 disk_room: machine.disk_room,
                 write_speed: machine.write_speed,
             };
-            let may_be_unsaved = schedule.begin_sweep(now, outlook) as f64;
+            let placement = schedule.begin_sweep(now, outlook);
+            let may_be_unsaved = placement.max_unsaved_bytes as f64;
             let new_bytes = layer.bytes + costs.spill_bytes(parent_bytes, layer.bytes);
             let live_bytes = parent_bytes + new_bytes;
             let unsaved_share = (may_be_unsaved / live_bytes).min(1.0);
@@ -78,7 +82,14 @@ impl Traffic {
             committed = [committed[1], 0.0];
             let waits_for_commit = unsaved_share > 0.0 || unsaved != Unsaved::default();
             let waiting = if waits_for_commit { retired } else { 0.0 };
-            traffic.peak_disk = traffic.peak_disk.max(layer.disk_bytes + waiting);
+            let growth = if placement.is_short_lived {
+                UNCOMPRESSED_GROWTH
+            } else {
+                0.0
+            };
+            let disk_bytes = layer.disk_bytes + waiting + growth * live_bytes;
+            traffic.peak_disk = traffic.peak_disk.max(disk_bytes);
+            traffic.built += growth * layer.bytes;
             if !matches!(outlook.keep, Keep::Newest(_)) {
                 // The layer that is left behind is kept, and so is written after all.
                 traffic.written += unsaved[0];

@@ -240,16 +240,22 @@ fn hash_unmatched(rebuilder: &Rebuilder, extents: &[Extent], others: &[Extent]) 
         .try_reduce(|| 0, |a, b| Ok(a ^ b))
 }
 
-/// Whether one of `others`, which are sorted by key, differs from `entry` only in its offset.
+/// Whether one of `others`, which are sorted by key, has the same bytes as `entry`, or decodes to
+/// the same. Only one of the two may have been compressed.
 fn has_identical(entry: &Entry, others: &[Extent]) -> bool {
     let Ok(found) = others.binary_search_by_key(&entry.key, |other| other.entry.key) else {
         return false;
     };
+    let other = others[found].entry;
+    // The content of a chunk with many keys is only a sum of its ranks, which says too little.
+    if entry.key == entry.last && entry.content.is_some() && entry.content == other.content {
+        return (entry.last, entry.states) == (other.last, other.states);
+    }
     let at_same_offset = Entry {
         offset: entry.offset,
         // The content follows from the bytes, but a pack of format 1 has no checksum of it.
         content: entry.content,
-        ..others[found].entry
+        ..other
     };
     at_same_offset == *entry
 }
