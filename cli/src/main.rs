@@ -9,6 +9,7 @@
 //! pages, so a change to one changes what the program prints.
 
 mod boards;
+mod cayley_args;
 mod cluster_args;
 mod commands;
 mod counts_file;

@@ -1,6 +1,6 @@
 //! Turns the argument PUZZLE, with `--blank`, `--metric` and `--sides`, into a [`Puzzle`].
 
-use crate::exit;
+use crate::{cayley_args, exit};
 use anyhow::{Context, Result, bail};
 use puzgraph_engine::puzzle::{
     Builtin, Cell, Graph, GraphText, GraphTextError, Grid, Metric, Puzzle, Shape,
@@ -19,7 +19,7 @@ const STDIN: &str = "-";
 /// The signs that may stand between the rows and the columns of a size.
 const TIMES_SIGNS: [char; 3] = ['x', 'X', '×'];
 
-/// Whether `graph:-` has read standard input, which it does to the end.
+/// Whether `graph:-` or `perm:-` has read standard input, which it does to the end.
 static STDIN_HELD_GRAPH: AtomicBool = AtomicBool::new(false);
 
 /// Fails if standard input has been used up by `graph:-`.
@@ -75,6 +75,13 @@ impl PuzzleOptions {
     /// Returns the puzzle that `spec` names, such as `3x4` or `graph:edges.txt`, with these
     /// options.
     pub fn resolve(&self, spec: &str) -> Result<Puzzle> {
+        if cayley_args::is_cayley_graph(spec) {
+            bail!(
+                "`{}` is a Cayley graph, which has no blank and no tiles to slide; give this \
+                 command a tray, a torus or a graph, or count it with `puzgraph run`",
+                cayley_args::shown(spec)
+            );
+        }
         let (kind, rest) = spec.split_once(':').unwrap_or_default();
         let puzzle = match kind.to_ascii_lowercase().as_str() {
             "torus" => Puzzle::new(Shape::Torus(parse_grid(rest)?)),
@@ -92,12 +99,12 @@ impl PuzzleOptions {
 
     /// Reads the graph in the file at `path`, or on standard input if `path` is `-`.
     fn graph_in_file(&self, path: &str) -> Result<Puzzle> {
-        let source = if path == STDIN {
-            "standard input"
-        } else {
-            path
-        };
-        let text = read_graph_text(path, source)?;
+        if path.is_empty() {
+            bail!("`graph:` names no file; write its path after the colon, as in graph:edges.txt");
+        }
+        let source = source_name(path);
+        let within_limit = format!("a graph of at most {} vertices", Graph::MAX_VERTICES);
+        let text = read_text(path, "a graph file", &within_limit)?;
         let parsed = GraphText::parse(&text, self.sides);
         if let Err(GraphTextError::SidesNeeded { line, twist }) = parsed
             && GraphText::could_be_adjacency_list(&text)
@@ -162,21 +169,33 @@ fn builtin_or_tray(spec: &str) -> Result<Puzzle> {
     }
     let shown = spec.escape_debug();
     if Path::new(spec).is_file() {
-        bail!("`{shown}` is a file, not a puzzle; write graph:{shown} for the graph in it");
+        bail!(
+            "`{shown}` is a file, not a puzzle; write graph:{shown} for a graph in it, or \
+ perm:{shown} for generators"
+        );
     }
     let builtins: Vec<_> = Builtin::ALL.iter().map(|builtin| builtin.name()).collect();
     bail!(
         "`{shown}` is not a puzzle; give ROWSxCOLUMNS, torus:ROWSxCOLUMNS, graph:FILE, graph6:TEXT \
-         or one of {}",
-        builtins.join(", ")
+         or one of {}; or for a Cayley graph perm:GENERATORS, {}",
+        builtins.join(", "),
+        cayley_args::FAMILIES
     )
 }
 
-/// Reads the text at `path`, which errors call `source`.
-fn read_graph_text(path: &str, source: &str) -> Result<String> {
-    if path.is_empty() {
-        bail!("`graph:` names no file; write its path after the colon, as in graph:edges.txt");
+/// Returns what messages call the file at `path`.
+pub fn source_name(path: &str) -> &str {
+    if path == STDIN {
+        "standard input"
+    } else {
+        path
     }
+}
+
+/// Reads the text at `path`, or on standard input if `path` is `-`. Errors ask for the `kind` of
+/// file, or for content that is `within_limit`.
+pub fn read_text(path: &str, kind: &str, within_limit: &str) -> Result<String> {
+    let source = source_name(path);
     let limit = MAX_FILE_MIB << 20;
     let mut bytes = Vec::new();
     let outcome = if path == STDIN {
@@ -188,15 +207,13 @@ fn read_graph_text(path: &str, source: &str) -> Result<String> {
     };
     if let Err(error) = outcome {
         // Only the error's text is kept, so that the exit code is that of a bad argument.
-        bail!("{source}: {error}; give the path of a graph file that you can read");
+        bail!("{source}: {error}; give the path of {kind} that you can read");
     }
     let text = text::decode(&bytes);
     if bytes.len() as u64 > limit {
         bail!(
-            "{source}: line {}: the file is past the limit of {MAX_FILE_MIB} MiB; give a graph of \
-             at most {} vertices",
-            text.lines().count(),
-            Graph::MAX_VERTICES
+            "{source}: line {}: the file is past the limit of {MAX_FILE_MIB} MiB; give {within_limit}",
+            text.lines().count()
         );
     }
     Ok(text)
@@ -210,12 +227,23 @@ fn graph_puzzle(source: &str, parsed: Result<GraphText, GraphTextError>) -> Resu
         Err(error @ GraphTextError::SidesNeeded { .. }) => {
             bail!("{source}: {error}; give --sides M, or --sides 1 if the numbers are not twists")
         }
-        Err(error) => bail!("{source}: {error}"),
+        Err(error) => bail!("{source}: {}", with_perm_hint(&error.to_string())),
     };
     for note in &graph.notes {
-        exit::note(format_args!("note: {source}: {note}"));
+        exit::note(format_args!(
+            "note: {source}: {}",
+            with_perm_hint(&note.to_string())
+        ));
     }
     Ok(graph.puzzle)
+}
+
+/// Adds the remedy to a message of the graph reader that speaks of generators.
+fn with_perm_hint(message: &str) -> String {
+    if message.contains("generators of a permutation group") {
+        return format!("{message} (perm:FILE reads generators)");
+    }
+    message.into()
 }
 
 /// Reads `ROW,COLUMN` on a grid, and a vertex's name on a graph.

@@ -1,11 +1,12 @@
-//! What `run`, `plan` and `boards` search, and the arguments that describe it.
+//! What `run`, `plan` and `boards` search and `group` describes, and the arguments that name it.
 
 use crate::boards::note_goal_of_search;
+use crate::cayley_args;
 use crate::puzzle_args::PuzzleOptions;
-use anyhow::Result;
-use puzgraph_engine::Search;
-use puzgraph_engine::group::Group;
+use anyhow::{Result, bail};
+use puzgraph_engine::group::{Group, PermutationGroup};
 use puzgraph_engine::puzzle::{Cell, Metric, Puzzle, Shape};
+use puzgraph_engine::{Permutations, Search};
 
 /// A search of fewer states than this takes seconds, so it runs in a temporary directory.
 const SMALL_SEARCH_STATES: u64 = 1_000_000_000;
@@ -18,13 +19,18 @@ const MAX_DIR_NAME_LENGTH: usize = 100;
 pub struct SubjectOptions {
     #[command(flatten)]
     pub puzzle: PuzzleOptions,
+    /// The items on the places of a Cayley graph, as in 0,0,1,1,2. Equal items are not told apart
+    /// [default: 0,1,2,...]
+    #[arg(long, value_name = "ITEMS", allow_hyphen_values = true)]
+    pub start: Option<String>,
 }
 
 /// A PUZZLE that is to be searched, with its options.
 #[derive(clap::Args, Clone, Debug)]
 pub struct SubjectArgs {
     /// ROWSxCOLUMNS, torus:ROWSxCOLUMNS, graph:FILE (- is standard input), graph6:TEXT, theta0,
-    /// 15+4, hyperbolic29 or continental-drift
+    /// 15+4, hyperbolic29 or continental-drift; or a Cayley graph: perm:GENERATORS, perm:FILE,
+    /// pancake:N, lrx:N, topspin:N,K, coxeter:N, cyclic-coxeter:N, reversals:N or transpositions:N
     pub puzzle: String,
     #[command(flatten)]
     pub options: SubjectOptions,
@@ -33,6 +39,7 @@ pub struct SubjectArgs {
 /// What is searched.
 pub enum Subject {
     Puzzle(Puzzle),
+    Permutations(Permutations),
 }
 
 impl SubjectArgs {
@@ -49,7 +56,36 @@ impl SubjectOptions {
 
     /// Returns what the argument PUZZLE, which is `spec`, names with these options.
     pub fn resolve(&self, spec: &str) -> Result<Subject> {
-        Ok(Subject::Puzzle(self.puzzle.resolve(spec)?))
+        if cayley_args::is_cayley_graph(spec) {
+            self.refuse_options_of_tiles()?;
+            let space = cayley_args::resolve(spec, self.start.as_deref())?;
+            return Ok(Subject::Permutations(space));
+        }
+        let puzzle = self.puzzle.resolve(spec)?;
+        if self.start.is_some() {
+            bail!(
+                "--start gives the items of a Cayley graph, and a search of a {} starts from its \
+                 solved board; drop --start",
+                puzzle.shape()
+            );
+        }
+        Ok(Subject::Puzzle(puzzle))
+    }
+
+    fn refuse_options_of_tiles(&self) -> Result<()> {
+        for (flag, is_given) in [
+            ("--blank", self.puzzle.blank.is_some()),
+            ("--metric", self.puzzle.metric.is_some()),
+            ("--sides", self.puzzle.sides.is_some()),
+        ] {
+            if is_given {
+                bail!(
+                    "{flag} is for sliding tiles, and a Cayley graph has only its generators and \
+                     its --start; drop {flag}"
+                );
+            }
+        }
+        Ok(())
     }
 }
 
@@ -58,6 +94,7 @@ impl Subject {
     pub fn search<'a>(&self) -> Search<'a> {
         match self {
             Self::Puzzle(puzzle) => Search::new(puzzle),
+            Self::Permutations(space) => Search::permutations(space),
         }
     }
 
@@ -65,6 +102,7 @@ impl Subject {
     pub fn note_goal(&self) {
         match self {
             Self::Puzzle(puzzle) => note_goal_of_search(puzzle),
+            Self::Permutations(_) => {}
         }
     }
 
@@ -72,6 +110,7 @@ impl Subject {
     pub fn is_small(&self, max_depth: Option<u32>) -> bool {
         match self {
             Self::Puzzle(puzzle) => is_small_puzzle(puzzle, max_depth),
+            Self::Permutations(space) => is_small_space(space, max_depth),
         }
     }
 
@@ -82,6 +121,7 @@ impl Subject {
     pub fn dir_name(&self, spec: &str) -> String {
         let name = match self {
             Self::Puzzle(puzzle) => puzzle_dir_name(puzzle, spec),
+            Self::Permutations(space) => cayley_args::dir_name(space),
         };
         let mut name = name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '+', "-");
         name.truncate(MAX_DIR_NAME_LENGTH);
@@ -106,6 +146,16 @@ fn is_small_puzzle(puzzle: &Puzzle, max_depth: Option<u32>) -> bool {
         .sum();
     let growth = moves as f64 / puzzle.cells() as f64 - BACKWARD_MOVES;
     growth.powf(depth.into()) < SMALL_SEARCH_STATES as f64
+}
+
+fn is_small_space(space: &Permutations, max_depth: Option<u32>) -> bool {
+    let group = PermutationGroup::of(space);
+    if group.reachable().unwrap_or_else(|| group.order()) < SMALL_SEARCH_STATES.into() {
+        return true;
+    }
+    // Of a state's moves, one leads back.
+    let growth = (space.moves().len() - 1) as f64;
+    max_depth.is_some_and(|depth| growth.powf(depth.into()) < SMALL_SEARCH_STATES as f64)
 }
 
 fn puzzle_dir_name(puzzle: &Puzzle, spec: &str) -> String {

@@ -81,7 +81,7 @@ impl<'a> Search<'a> {
         Self::of(Some(Subject::Puzzle(puzzle.clone())))
     }
 
-    /// Makes a search of a space of arrangements, which starts with every item in its place.
+    /// Makes a search of a space of arrangements, from its [start](Permutations::start).
     pub fn permutations(space: &Permutations) -> Self {
         Self::of(Some(Subject::Permutations(space.clone())))
     }

@@ -1,11 +1,12 @@
-//! `puzgraph group`: describes the group of a puzzle's solvable boards, without a search.
+//! `puzgraph group`: describes the group of a puzzle or a Cayley graph, without a search.
 
 use crate::exit::Exit;
 use crate::fact_list::FactList;
-use crate::puzzle_args::PuzzleArgs;
+use crate::formats::words;
+use crate::subject::{Subject, SubjectArgs};
 use anyhow::{Result, bail};
-use puzgraph_engine::group::Group;
-use puzgraph_engine::puzzle::Shape;
+use puzgraph_engine::group::{Group, PermutationGroup};
+use puzgraph_engine::puzzle::{Permutations, Puzzle, Shape};
 use std::io::{self, Write};
 
 /// The most cells of a puzzle. The order of such a grid's group already has 35,000 digits.
@@ -15,17 +16,66 @@ const MAX_CELLS: usize = 10_000;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   puzgraph group 4x4
-  puzgraph group graph:edges.txt --sides 4 --json")]
+  puzgraph group graph:edges.txt --sides 4 --json
+  puzgraph group topspin:20,4")]
 pub struct Args {
     /// Print one JSON object, with the counts as decimal strings
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    puzzle: PuzzleArgs,
+    subject: SubjectArgs,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let puzzle = args.puzzle.resolve()?;
+    match args.subject.resolve()? {
+        Subject::Puzzle(puzzle) => describe_puzzle(&puzzle, args.json),
+        Subject::Permutations(space) => describe_permutations(&space, args.json),
+    }
+}
+
+fn describe_permutations(space: &Permutations, as_json: bool) -> Result<Exit> {
+    let group = PermutationGroup::of(space);
+    let reachable = group.reachable().map(|count| count.to_string());
+    let components = group.components().map(|count| count.to_string());
+    if as_json {
+        let object = serde_json::json!({
+            "puzzle": space.to_string(),
+            "places": space.places(),
+            "generators": space.moves(),
+            "added_inverses": space.added_inverses().len(),
+            "start": space.start(),
+            "orbits": space.orbits(),
+            "group": group.name(),
+            "group_order": group.order().to_string(),
+            "reachable": reachable,
+            "components": components,
+        });
+        writeln!(io::stdout(), "{object}")?;
+        return Ok(Exit::Done);
+    }
+    let mut facts = FactList::default();
+    facts.add("puzzle", space);
+    facts.add("group", group.name());
+    facts.add("order", group.order());
+    match reachable {
+        Some(count) => facts.add("reachable", count),
+        None => facts.add(
+            "reachable",
+            "not known without a search; it divides the order",
+        ),
+    }
+    if let Some(count) = components {
+        facts.add("components", count);
+    }
+    facts.add(
+        "orbit sizes",
+        words::spaced(space.orbits().iter().map(Vec::len)),
+    );
+    facts.print()?;
+    Ok(Exit::Done)
+}
+
+fn describe_puzzle(puzzle: &Puzzle, as_json: bool) -> Result<Exit> {
     if puzzle.cells() > MAX_CELLS {
         bail!(
             "a {} is past the limit of {MAX_CELLS} cells for writing out its group's order; \
@@ -33,14 +83,14 @@ pub fn run(args: Args) -> Result<Exit> {
             puzzle.shape()
         );
     }
-    let group = Group::of(&puzzle);
+    let group = Group::of(puzzle);
     let explanation = group.explanation();
     let name = format!(
         "{}, blank at {}",
         puzzle.shape(),
         puzzle.cell_name(puzzle.home())
     );
-    if args.json {
+    if as_json {
         let mut object = serde_json::json!({
             "puzzle": name,
             "cells": puzzle.cells(),

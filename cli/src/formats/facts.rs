@@ -4,7 +4,7 @@ use super::rebuilt::describe_rebuilt;
 use super::reproduce;
 use super::words::{self, counted, grouped};
 use crate::units;
-use puzgraph_engine::{Check, Mendings, Provenance, Summary};
+use puzgraph_engine::{Check, Mendings, Permutations, Provenance, Summary};
 
 /// A label and its value.
 pub struct Fact {
@@ -72,7 +72,12 @@ pub fn findings(summary: &Summary) -> Vec<Fact> {
 /// Says which comparisons the counts have passed, and which could not be made.
 pub fn checks(summary: &Summary) -> Vec<Fact> {
     let checks = &summary.checks;
-    let total = describe_check(checks.total, "equals the number of reachable states");
+    let if_passed = match &summary.permutations {
+        Some(space) if space.has_equal_items() => "equals the size of the start's orbit",
+        Some(_) => "equals the group's order",
+        None => "equals the number of reachable states",
+    };
+    let total = describe_check(checks.total, if_passed);
     let mut facts = vec![
         Fact::new("Published counts", describe_published_check(summary)),
         Fact::new("Total", total),
@@ -136,6 +141,9 @@ pub fn provenance(summary: &Summary) -> Vec<Fact> {
             Fact::new("Metric", puzzle.metric()),
         ]);
     }
+    if let Some(space) = &summary.permutations {
+        facts.extend(describe_permutations(space));
+    }
     let time = format!(
         "{} wall, {} processor",
         words::seconds(provenance.wall_seconds),
@@ -155,6 +163,22 @@ pub fn provenance(summary: &Summary) -> Vec<Fact> {
     if let Some(warning) = provenance.mendings.warning() {
         facts.push(Fact::new("Warning", warning));
     }
+    facts
+}
+
+fn describe_permutations(space: &Permutations) -> Vec<Fact> {
+    let in_cycles = |moves: &[Vec<u8>]| {
+        let written = moves.iter().map(|it| Permutations::cycle_notation(it));
+        written.collect::<Vec<_>>().join(", ")
+    };
+    let mut facts = vec![Fact::new("Generators", in_cycles(space.generators()))];
+    if !space.added_inverses().is_empty() {
+        facts.push(Fact::new(
+            "Inverses added",
+            in_cycles(space.added_inverses()),
+        ));
+    }
+    facts.push(Fact::new("Start", words::spaced(space.start())));
     facts
 }
 

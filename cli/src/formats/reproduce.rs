@@ -1,8 +1,9 @@
 //! Gives a reader what is needed to repeat a run: its command line, and the edges of its graph.
 
 use super::words::shell_word;
-use puzgraph_engine::Summary;
+use crate::cayley_args;
 use puzgraph_engine::puzzle::{Builtin, Graph, Metric, Puzzle, Shape};
+use puzgraph_engine::{Permutations, Summary};
 use serde::{Deserialize, Serialize};
 
 /// An edge of a graph, with its ends given by their names.
@@ -28,17 +29,36 @@ pub fn edges(summary: &Summary) -> Option<Vec<NamedEdge>> {
     Some(named.collect())
 }
 
-/// Returns one line of POSIX shell that counts the run's layers again. There is none for a space
-/// that was defined through the library, or for a run that has no layer yet.
+/// Returns one line of POSIX shell that counts the run's layers again. There is none for a library
+/// user's own `Space`, or for a run that has no layer yet.
 ///
 /// The line needs no file, so a graph is written into it. Its vertices are then numbered from 0 in
 /// the order of the cells, which changes no count and no board. Options that cannot change a
 /// count, such as the engine and the threads, are left out.
 pub fn command(summary: &Summary) -> Option<String> {
-    let puzzle = summary.puzzle.as_ref()?;
     if summary.counts.is_empty() {
         return None;
     }
+    let mut line = match &summary.permutations {
+        Some(space) => permutations_command(space),
+        None => puzzle_command(summary.puzzle.as_ref()?)?,
+    };
+    if !summary.complete {
+        line += &format!(" --max-depth {}", summary.depth());
+    }
+    Some(line)
+}
+
+fn permutations_command(space: &Permutations) -> String {
+    let mut line = format!("puzgraph run {}", shell_word(&cayley_args::spec_of(space)));
+    if !space.has_default_start() {
+        let items: Vec<String> = space.start().iter().map(u8::to_string).collect();
+        line += &format!(" --start {}", items.join(","));
+    }
+    line
+}
+
+fn puzzle_command(puzzle: &Puzzle) -> Option<String> {
     let mut line = match puzzle.shape() {
         Shape::Tray(grid) => format!("puzgraph run {}x{}", grid.rows(), grid.cols()),
         Shape::Torus(grid) => format!("puzgraph run torus:{}x{}", grid.rows(), grid.cols()),
@@ -55,9 +75,6 @@ pub fn command(summary: &Summary) -> Option<String> {
     }
     if puzzle.metric() == Metric::Multi {
         line += " --metric multi";
-    }
-    if !summary.complete {
-        line += &format!(" --max-depth {}", summary.depth());
     }
     Some(line)
 }

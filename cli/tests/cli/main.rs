@@ -2,6 +2,7 @@
 
 mod board_input;
 mod boards;
+mod cayley;
 mod cluster;
 mod compare;
 mod export;

@@ -23,8 +23,8 @@ use std::sync::OnceLock;
 pub(crate) enum StateKind {
     /// Boards of a puzzle. The value is its solved board.
     Tiles(Board),
-    /// Arrangements of this many items, without a blank.
-    Items(usize),
+    /// Arrangements of distinct items, without a blank. The value is the one at depth 0.
+    Items(Vec<u8>),
 }
 
 /// The block engine for one puzzle and one layout.
@@ -155,8 +155,13 @@ impl BlockEngine {
         const MOVED_SPARE: Malformed = Malformed("it holds a state that moves a spare tile");
         let home_in_cell = inverse(cell_of);
         let goal = match &*self.state_kind {
-            StateKind::Items(len) => {
-                return Ok(Position::Arrangement(home_in_cell[..*len].to_vec()));
+            StateKind::Items(start) => {
+                let homes = &home_in_cell[..start.len()];
+                let items = homes
+                    .iter()
+                    .map(|&home| start.get(usize::from(home)).copied());
+                let items: Option<Vec<u8>> = items.collect();
+                return items.map(Position::Arrangement).ok_or(MOVED_SPARE);
             }
             StateKind::Tiles(goal) => goal.tiles(),
         };

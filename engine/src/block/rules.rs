@@ -76,7 +76,12 @@ impl Rules {
 
     /// The rules of a space of permutations. Such a space has no blank, so it is given one in a
     /// cell after its own places, which the blank never leaves.
-    pub fn of_permutations(space: &Permutations) -> Self {
+    ///
+    /// Returns `None` if there are too many places, or if some items are equal.
+    pub fn of_permutations(space: &Permutations) -> Option<Self> {
+        if space.places() >= MAX_CELLS || space.has_equal_items() {
+            return None;
+        }
         let home = space.places() as u8;
         let cells = (space.places() + 1).max(MIN_CELLS);
         let mut moves = vec![Vec::new(); cells];
@@ -90,7 +95,7 @@ impl Rules {
                 list.push(step);
             }
         }
-        Self { home, moves }
+        Some(Self { home, moves })
     }
 
     /// The number of cells, spare ones included.

@@ -6,16 +6,21 @@
 //! `docs/general-engine.md`.
 
 use super::States;
+use super::arrangements::Arrangements;
 use super::digits::Digits;
 use super::sliding::Sliding;
 use crate::Depth;
 use crate::guard::Guards;
-use crate::puzzle::{Metric, Puzzle, Shape};
+use crate::puzzle::group::PermutationGroup;
+use crate::puzzle::{Metric, Permutations, Puzzle, Shape};
 
 /// With up to this many cells there are too few segments for a layer to be spread thinly over them.
 const MAX_DENSE_CELLS: usize = 16;
 /// A search is sparse if its last layer has less than this fraction of all boards.
 const SPARSE_FRACTION: f64 = 1e-8;
+/// A group is sparse if it has less than this fraction of all permutations. A segment has room for
+/// twenty million, so it then holds fewer than twenty, and those are spread over all layers.
+const SPARSE_GROUP_FRACTION: f64 = 1e-6;
 /// The trial search stops at the first layer of this many states, or after this many layers.
 const TRIAL_LIMIT: usize = 2000;
 
@@ -29,21 +34,44 @@ pub(crate) fn is_sparse(puzzle: &Puzzle, depth: Depth) -> bool {
     if puzzle.cells() <= MAX_DENSE_CELLS {
         return false;
     }
-    let Some(states) = estimate_layer_size(puzzle, depth) else {
+    let Some(digits) = Digits::of(puzzle).filter(|digits| digits.bound.bit_len() <= 128) else {
         return false;
     };
-    let boards: f64 = (1..=puzzle.cells()).map(|cells| cells as f64).product();
-    states < SPARSE_FRACTION * boards
+    let states = Sliding::<u128, 5>::new(puzzle, digits);
+    is_sparse_layer(&states, depth, puzzle.cells())
+}
+
+/// Whether a search of `space` would leave only a few states in each segment, because its group is
+/// small or because it ends at `max_depth`.
+pub(crate) fn has_sparse_arrangements(space: &Permutations, max_depth: Option<Depth>) -> bool {
+    let orbits = space.orbits();
+    let moved_places = space.places() - orbits.iter().filter(|it| it.len() == 1).count();
+    let order = u64::try_from(PermutationGroup::of(space).order()).unwrap_or(u64::MAX);
+    if (order as f64) < SPARSE_GROUP_FRACTION * arrangements_of(moved_places) {
+        return true;
+    }
+    // A puzzle has a cell for the blank besides those of its tiles.
+    match (max_depth, Arrangements::<u128>::of(space)) {
+        (Some(depth), Some(states)) if moved_places + 1 > MAX_DENSE_CELLS => {
+            is_sparse_layer(&states, depth, moved_places)
+        }
+        _ => false,
+    }
+}
+
+/// Whether the layer at `depth` is a tiny part of the arrangements of so many `things`.
+fn is_sparse_layer(states: &impl States, depth: Depth, things: usize) -> bool {
+    let limit = SPARSE_FRACTION * arrangements_of(things);
+    estimate_layer_size(states, depth).is_some_and(|size| size < limit)
+}
+
+fn arrangements_of(things: usize) -> f64 {
+    (1..=things).map(|factor| factor as f64).product()
 }
 
 /// Searches the first few layers in memory, and projects their growth to `depth`. Growth slows down
 /// in later layers, so the estimate errs on the high side.
-fn estimate_layer_size(puzzle: &Puzzle, depth: Depth) -> Option<f64> {
-    let digits = Digits::of(puzzle)?;
-    if digits.bound.bit_len() > 128 {
-        return None;
-    }
-    let states = Sliding::<u128, 5>::new(puzzle, digits);
+fn estimate_layer_size(states: &impl States, depth: Depth) -> Option<f64> {
     let mut previous = Vec::new();
     let mut current = vec![states.start()];
     for next_depth in 1..=depth.0.min(TRIAL_LIMIT as u32) {

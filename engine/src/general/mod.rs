@@ -13,9 +13,10 @@
 //! way, and shows whether a bit has flipped.
 //!
 //! The engine sees a space through the trait [`States`]. [`space`] implements that for a library
-//! user's own space, [`line`](mod@line) for a tray of one row, and [`sliding`] for any other
-//! puzzle, with the help of [`digits`] and [`unrank`].
+//! user's own space, [`arrangements`] for permutations, [`line`](mod@line) for a tray of one row,
+//! and [`sliding`] for any other puzzle, with the help of [`digits`] and [`unrank`].
 
+mod arrangements;
 mod bitmap;
 mod choice;
 mod chunk;
@@ -33,7 +34,8 @@ mod sum;
 mod unrank;
 mod writer;
 
-pub(crate) use choice::is_sparse;
+pub(crate) use arrangements::for_permutations;
+pub(crate) use choice::{has_sparse_arrangements, is_sparse};
 pub use space::Space;
 pub(crate) use space::{SpaceRecord, for_space};
 pub(crate) use sum::Sum;

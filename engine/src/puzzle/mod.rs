@@ -35,7 +35,7 @@ pub use graph_text::{GraphText, GraphTextError};
 pub use grid::Grid;
 pub use path::Path;
 pub use pattern::Pattern;
-pub use permutations::Permutations;
+pub use permutations::{Family, GeneratorText, Permutations};
 pub use position::Position;
 pub use rank::Rank;
 pub(crate) use reflection::Reflection;

@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 pub enum Position {
     /// A board of a [`Puzzle`](crate::puzzle::Puzzle).
     Board(Board),
-    /// A state of a [`Permutations`](crate::Permutations) space. For each place, it gives the place
-    /// where the item that is there started.
+    /// A state of a [`Permutations`](crate::Permutations) space. It gives the item on each place.
+    /// Unless the space has a start of its own, an item's number is the place where it started.
     Arrangement(Vec<u8>),
     /// A state of a [`Space`](crate::Space), given by its rank.
     Rank(#[serde(with = "decimal")] U192),

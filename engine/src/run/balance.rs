@@ -20,7 +20,6 @@ use crate::error::{Error, Result};
 use crate::general::SpaceRecord;
 use crate::puzzle::{Cell, Puzzle};
 use crate::store::{Edges, Tally};
-use std::collections::HashSet;
 
 /// How many moves the states of a subject have. It is worked out without the engines.
 #[derive(Default)]
@@ -39,10 +38,7 @@ impl Degrees {
     pub fn of(subject: &Subject) -> Self {
         match subject {
             Subject::Puzzle(puzzle) => Self::ByBlank(puzzle.clone()),
-            Subject::Permutations(space) => {
-                let distinct: HashSet<_> = space.moves().iter().collect();
-                Self::Same(distinct.len() as u64)
-            }
+            Subject::Permutations(space) => Self::Same(space.move_set().len() as u64),
             Subject::Space(space) => Self::OfSpace(space.clone()),
         }
     }

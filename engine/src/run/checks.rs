@@ -7,7 +7,7 @@ use super::published::Published;
 use super::subject::Subject;
 use crate::error::{Error, Result};
 use crate::general::SpaceRecord;
-use crate::puzzle::group::Group;
+use crate::puzzle::group::{Group, PermutationGroup};
 use crate::store::{Edges, Tally};
 use crate::{Check, Checks, Depth};
 use num_bigint::BigUint;
@@ -53,7 +53,9 @@ impl Expectations {
                 expectations.total = Some(group.reachable());
                 expectations.per_blank = Some(group.order());
             }
-            Subject::Permutations(_) => {}
+            Subject::Permutations(space) => {
+                expectations.total = PermutationGroup::of(space).reachable();
+            }
             Subject::Space(space) => expectations.space = Some(space.clone()),
         }
         expectations

@@ -6,7 +6,6 @@ use crate::block::{
 };
 use crate::error::{Error, Result};
 use crate::general::{self, SpaceRecord};
-use crate::puzzle::permutations::is_permutation;
 use crate::puzzle::{Position, Puzzle};
 use crate::sweep::Engine;
 use crate::{Depth, Kernel, Permutations, Summary};
@@ -21,10 +20,10 @@ pub enum EngineChoice {
     #[default]
     Auto,
     /// Keeps states as bitmaps, and moves a word of them at a time. It takes puzzles of up to 20
-    /// cells whose tiles do not turn.
+    /// cells whose tiles do not turn, and permutations of up to 19 distinct items.
     Block,
-    /// Moves one state at a time. It takes any puzzle whose boards can be numbered in 192 bits, and
-    /// any [`Space`](crate::Space).
+    /// Moves one state at a time. It takes any puzzle or permutations whose states can be numbered
+    /// in 192 bits, and any [`Space`](crate::Space).
     General,
 }
 
@@ -87,9 +86,7 @@ impl Subject {
                 board.tiles().len() == puzzle.cells()
                     && board.turns().iter().all(|&turn| turn < puzzle.sides())
             }
-            (Self::Permutations(space), Position::Arrangement(items)) => {
-                items.len() == space.places() && is_permutation(items)
-            }
+            (Self::Permutations(space), Position::Arrangement(items)) => space.has_items(items),
             (Self::Space(space), Position::Rank(rank)) => *rank < space.bound.0,
             _ => false,
         }
@@ -99,6 +96,13 @@ impl Subject {
     pub fn difference(&self, wanted: &Self) -> Option<&'static str> {
         if self == wanted {
             return None;
+        }
+        if let (Self::Permutations(stored), Self::Permutations(wanted)) = (self, wanted) {
+            // The name and the order of the moves make no difference to any layer.
+            if stored.move_set() != wanted.move_set() {
+                return Some("set of generators");
+            }
+            return (stored.start() != wanted.start()).then_some("start");
         }
         let (Self::Puzzle(stored), Self::Puzzle(wanted)) = (self, wanted) else {
             return Some("space");
@@ -122,8 +126,8 @@ impl Subject {
                 Some((rules, StateKind::Tiles(puzzle.goal())))
             }
             Self::Permutations(space) => {
-                let rules = Rules::of_permutations(space);
-                Some((rules, StateKind::Items(space.places())))
+                let rules = Rules::of_permutations(space)?;
+                Some((rules, StateKind::Items(space.start().to_vec())))
             }
             Self::Space(_) => None,
         }
@@ -134,7 +138,7 @@ impl fmt::Display for Subject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Puzzle(puzzle) => puzzle.fmt(f),
-            Self::Permutations(space) => f.write_str(space.name()),
+            Self::Permutations(space) => space.fmt(f),
             Self::Space(space) => f.write_str(&space.name),
         }
     }
@@ -149,20 +153,21 @@ impl Method {
         max_depth: Option<Depth>,
     ) -> Result<Self> {
         if choice == EngineChoice::General {
-            if matches!(subject, Subject::Permutations(_)) {
-                return Err(Error::Unsupported(format!(
-                    "{subject}: permutations run on the block engine; choose that, or describe \
-                     them as a `Space`"
-                )));
-            }
             return Ok(Self::General);
         }
         let Some((rules, _)) = subject.block_rules() else {
             if choice == EngineChoice::Block {
+                let limits = match subject {
+                    Subject::Permutations(_) => {
+                        format!(
+                            "{} places, and items that all differ",
+                            Permutations::MAX_PLACES
+                        )
+                    }
+                    _ => format!("{} cells, and tiles that do not turn", block::MAX_CELLS),
+                };
                 return Err(Error::Unsupported(format!(
-                    "{subject}: the block engine takes up to {} cells, and tiles that do not \
-                     turn; choose the general one",
-                    block::MAX_CELLS
+                    "{subject}: the block engine takes up to {limits}; choose the general one"
                 )));
             }
             return Ok(Self::General);
@@ -173,6 +178,12 @@ impl Method {
             && let Some(puzzle) = subject.puzzle()
             && let Some(depth) = max_depth
             && general::is_sparse(puzzle, depth)
+        {
+            return Ok(Self::General);
+        }
+        if choice == EngineChoice::Auto
+            && let Subject::Permutations(space) = subject
+            && general::has_sparse_arrangements(space, max_depth)
         {
             return Ok(Self::General);
         }
@@ -206,7 +217,9 @@ impl Method {
         match (self, subject) {
             (Self::General, Subject::Puzzle(puzzle)) => Ok(Some(general::for_puzzle(puzzle)?)),
             (Self::General, Subject::Space(space)) => Ok(Some(space.engine())),
-            (Self::General, Subject::Permutations(_)) => Ok(None),
+            (Self::General, Subject::Permutations(space)) => {
+                Ok(Some(general::for_permutations(space)?))
+            }
             (Self::Block(_), _) => match self.block_engine(subject, processor) {
                 Some(engine) => Ok(Some(Box::new(engine))),
                 None => Ok(None),

@@ -3,8 +3,10 @@
 mod board_text;
 mod board_text_batches;
 mod board_text_forms;
+mod cayley;
 mod edges;
 mod general;
+mod generator_text;
 mod graph_text;
 mod group;
 mod layering;

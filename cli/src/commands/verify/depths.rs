@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 /// This is enough to build the 15-puzzle's pattern databases, and then to solve its samples.
-const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(30);
+pub const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(30);
 
 /// Solves the sampled and the farthest boards, nearest first, until the time is up or no board of
 /// some depth is within the solver's reach. Returns how many were solved, in words.

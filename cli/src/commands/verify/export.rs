@@ -1,7 +1,7 @@
 //! `puzgraph verify` of a JSON export, which needs no run directory.
 
 use super::Args;
-use super::depths;
+use super::{arrangements, depths};
 use crate::exit::{self, Exit};
 use crate::fact_list::FactList;
 use crate::formats::words::printable;
@@ -54,14 +54,19 @@ fn check(args: &Args, facts: &mut FactList) -> Result<()> {
             .with_context(|| args.dir.display().to_string())?;
         facts.add("Boards", solved);
     }
+    if let Some(space) = &summary.permutations {
+        arrangements::confirm(&summary, space, args, facts)
+            .with_context(|| args.dir.display().to_string())?;
+    }
     Ok(())
 }
 
 fn add_checks_of_numbers(summary: &Summary, facts: &mut FactList) {
     // The title is free text. What the numbers were held to is the puzzle.
-    let subject = match &summary.puzzle {
-        Some(puzzle) => puzzle.to_string(),
-        None => summary.title.clone(),
+    let subject = match (&summary.puzzle, &summary.permutations) {
+        (Some(puzzle), _) => puzzle.to_string(),
+        (None, Some(space)) => space.to_string(),
+        (None, None) => summary.title.clone(),
     };
     facts.add("Export", printable(&subject));
     facts.add("Counts", facts::extent(summary));

@@ -1,6 +1,7 @@
 //! `puzgraph verify`: checks a run's files and counts, and repairs it on request. It checks a
 //! JSON export too, in `export`.
 
+mod arrangements;
 mod depths;
 mod export;
 

@@ -113,6 +113,11 @@ fn parse(bytes: &[u8]) -> Result<Export> {
 
 fn parse_and_check_form(bytes: &[u8]) -> Result<Export> {
     let export: Export = serde_json::from_slice(bytes)?;
+    let provenance = &export.provenance;
+    ensure!(
+        provenance.puzzle.is_none() || provenance.permutations.is_none(),
+        "it has both a puzzle and generators"
+    );
     export.check_counts()?;
     export.check_farthest()?;
     Ok(export)

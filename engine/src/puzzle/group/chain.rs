@@ -110,6 +110,13 @@ impl Chain {
             .product()
     }
 
+    /// The ways in which level `cell` can fill that cell from another. Each is that other cell, with
+    /// an element that brings its tile.
+    pub fn ways_to_fill(&self, cell: usize) -> impl Iterator<Item = (usize, &Element)> {
+        let ways = self.levels[cell].back_from.iter().enumerate();
+        ways.filter_map(|(from, back)| Some((from, back.as_deref()?)))
+    }
+
     /// Uses the levels from `first_level` on to bring back every tile that `element` moves. Returns
     /// the turns that remain, or `None` if some tile cannot be brought back.
     fn sift(&self, first_level: usize, element: &Element) -> Option<Turns> {

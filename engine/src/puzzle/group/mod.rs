@@ -25,11 +25,13 @@ mod chain;
 mod element;
 mod formula;
 mod lattice;
+mod of_permutations;
 mod region;
 mod theorem;
 
 pub use case::Case;
 pub use num_bigint::BigUint;
+pub use of_permutations::PermutationGroup;
 pub use theorem::{Explanation, Theorem};
 
 use crate::puzzle::{Board, Cell, Puzzle, Shape};

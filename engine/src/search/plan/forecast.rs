@@ -3,6 +3,7 @@
 use super::costs::{Costs, pack_count};
 use super::probe::Sample;
 use super::{PlannedLayer, growth};
+use crate::puzzle::group::PermutationGroup;
 use crate::run::checks::Expectations;
 use crate::run::manifest::Manifest;
 use crate::run::subject::Subject;
@@ -45,7 +46,10 @@ pub(super) fn max_states(subject: &Subject, expectations: &Expectations) -> f64 
     match subject {
         Subject::Puzzle(_) => expectations.total.as_ref().map_or(f64::MAX, to_float),
         Subject::Space(space) => to_float(&space.bound.0),
-        Subject::Permutations(space) => (1..=space.places()).map(|factor| factor as f64).product(),
+        Subject::Permutations(space) => match &expectations.total {
+            Some(total) => to_float(total),
+            None => to_float(&PermutationGroup::of(space).order()),
+        },
     }
 }
 
