@@ -4,7 +4,7 @@ use crate::block::Kernel;
 use crate::cluster::Cluster;
 use crate::error::Result;
 use crate::general::{self, Space, SpaceRecord};
-use crate::puzzle::{Permutations, Puzzle};
+use crate::puzzle::{Pattern, Permutations, Puzzle};
 use crate::run::{EngineChoice, Event, Keep, Run, Subject, Summary};
 use crate::search::{self, Plan, Request, Scrutiny, Verdict};
 use crate::stats::{self, Stats};
@@ -16,9 +16,9 @@ use std::time::Duration;
 
 /// A breadth-first search, with its options.
 ///
-/// Make one with [`Search::new`], [`Search::permutations`], [`Search::space`] or
-/// [`Search::resume`], set its options, and then call a method that does the work, such as
-/// [`Search::run`].
+/// Make one with [`Search::new`], [`Search::pattern`], [`Search::permutations`],
+/// [`Search::space`] or [`Search::resume`], set its options, and then call a method that does the
+/// work, such as [`Search::run`].
 ///
 /// A *run* is one search in one directory, and it may take many *calls*. It stores each *layer*,
 /// which is the set of states at one depth, in files called *packs*. A *commit* saves its progress
@@ -79,6 +79,19 @@ impl<'a> Search<'a> {
     /// Makes a search of a puzzle's boards, which starts from the solved board.
     pub fn new(puzzle: &Puzzle) -> Self {
         Self::of(Some(Subject::Puzzle(puzzle.clone())))
+    }
+
+    /// Makes a search of a pattern space, which starts with the pattern's tiles and the blank at
+    /// home. It runs on the block engine, and uses neither symmetry nor another order of the cells.
+    ///
+    /// ```
+    /// # use puzgraph_engine::{Search, puzzle::{Pattern, Puzzle}};
+    /// let pattern = Pattern::new(&Puzzle::tray(2, 2)?, &[1], true)?;
+    /// assert_eq!(Search::pattern(&pattern).run()?.counts, [1, 2, 1]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn pattern(pattern: &Pattern) -> Self {
+        Self::of(Some(Subject::Pattern(pattern.clone())))
     }
 
     /// Makes a search of a space of arrangements, from its [start](Permutations::start).

@@ -7,7 +7,9 @@
 //! | 5 bits a tile                        | 5 bits            | 1 bit |
 //! ```
 //!
-//! The first field is the segment group, so the segments of one group have neighbouring keys.
+//! The first field is the segment group, so the segments of one group have neighbouring keys. A
+//! [pattern](super::pattern) has other fields, but there too the last six bits tell the segments of
+//! one group apart.
 
 use crate::store::Key;
 
@@ -63,6 +65,16 @@ pub(crate) struct Segment(u64);
 impl Segment {
     pub fn new(group: SegmentGroup, blank: usize, odd: bool) -> Self {
         Self(group.0 << MEMBER_BITS | (blank as u64) << 1 | u64::from(odd))
+    }
+
+    /// The segment that has the number `member`, which is below 64, in its group.
+    pub(super) fn of_member(group: SegmentGroup, member: usize) -> Self {
+        Self(group.0 << MEMBER_BITS | member as u64)
+    }
+
+    /// The inverse of [`Segment::of_member`].
+    pub(super) fn member(self) -> usize {
+        (self.0 % (1 << MEMBER_BITS)) as usize
     }
 
     /// The inverse of [`Segment::key`]. It is `None` if the key is too wide. The fields are not

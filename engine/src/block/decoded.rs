@@ -5,7 +5,6 @@
 //! the encoder, the decoder and all the time for which the entry was in use.
 
 use super::codec::Codec;
-use super::engine::BlockEngine;
 use super::kernel::SparseSegment;
 use super::scratch::Scratch;
 use crate::error::{Malformed, Result};
@@ -32,7 +31,8 @@ pub(super) fn decode_and_check(
 /// The fetched entries that are decoded at the moment. They are few of all that were fetched, so
 /// they are kept in a short list that is quick to go through.
 pub(super) struct DecodedEntries<'a> {
-    engine: &'a BlockEngine,
+    /// The number of blocks in a segment.
+    blocks: usize,
     fetched: &'a Fetched<'a>,
     guards: Guards,
     list: Vec<DecodedEntry>,
@@ -53,14 +53,9 @@ struct DecodedEntry {
 }
 
 impl<'a> DecodedEntries<'a> {
-    pub fn new(
-        engine: &'a BlockEngine,
-        fetched: &'a Fetched<'a>,
-        guards: Guards,
-        max_memory: usize,
-    ) -> Self {
+    pub fn new(blocks: usize, fetched: &'a Fetched<'a>, guards: Guards, max_memory: usize) -> Self {
         Self {
-            engine,
+            blocks,
             fetched,
             guards,
             list: Vec::new(),
@@ -94,8 +89,7 @@ impl<'a> DecodedEntries<'a> {
         let mut segment = scratch.free_buffers.pop().unwrap_or_default();
         let memory_before = segment.memory();
         let stored_content = self.fetched.parse(entry, |entry, bytes| {
-            let blocks = self.engine.blocks();
-            scratch.codec.decode(bytes, blocks, &mut segment)?;
+            scratch.codec.decode(bytes, self.blocks, &mut segment)?;
             Ok(entry.content)
         })?;
         // An entry of format 1 has no checksum of its content, so it is guarded from here on.
@@ -182,8 +176,7 @@ impl<'a> DecodedEntries<'a> {
         if !intact {
             self.fetched.parse(decoded.entry, |entry, bytes| {
                 let mut again = SparseSegment::default();
-                let blocks = self.engine.blocks();
-                decode_and_check(&mut scratch.codec, entry, bytes, blocks, &mut again)
+                decode_and_check(&mut scratch.codec, entry, bytes, self.blocks, &mut again)
             })?;
         }
         self.guards

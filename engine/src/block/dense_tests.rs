@@ -125,7 +125,13 @@ fn a_segment_group_whose_inputs_outgrow_the_memory_is_built_in_batches() {
     assert!(2 * (step.previous.bytes() + step.current.bytes()) > memory);
 
     let in_batches = carry_out(&engine, &step, &task);
-    let work = WorkList::new(hash, &step, &task, Shares::of(step.budget).batch).unwrap();
+    let work = WorkList::new(
+        engine.addressing(),
+        &step,
+        &task,
+        Shares::of(step.budget).batch,
+    )
+    .unwrap();
     let bytes_of = |batch| {
         work.extents_of(batch)
             .map(|it| u64::from(it.entry.len))

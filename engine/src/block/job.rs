@@ -13,9 +13,10 @@
 //! A stored segment stays decoded until its last use if the memory allows. Before any of the job's
 //! work is sent on, all the memory that it came of is checked for flipped bits.
 
+use super::addressing::Addressing;
 use super::decoded::DecodedEntries;
 use super::engine::BlockEngine;
-use super::kernel::{MergeInputs, Source};
+use super::kernel::MergeInputs;
 use super::memory::Shares;
 use super::scratch::Scratch;
 use super::work_list::{Batch, Role, Target, WorkList};
@@ -25,24 +26,24 @@ use crate::store::{Draft, Edges, Fetched};
 use crate::sweep::{Job, Output, Step, Task};
 
 /// A task whose work has been listed, and whose first entries have been read.
-pub(super) struct BlockJob<'a> {
-    engine: &'a BlockEngine,
+pub(super) struct BlockJob<'a, A: Addressing> {
+    engine: &'a BlockEngine<A>,
     step: &'a Step<'a>,
     shares: Shares,
-    work: WorkList<'a>,
+    work: WorkList<'a, A>,
     /// The entries of the first batch, until the job begins.
     read_ahead: Option<Fetched<'a>>,
 }
 
-impl<'a> BlockJob<'a> {
+impl<'a, A: Addressing> BlockJob<'a, A> {
     /// Lists the task's targets and their inputs, and reads the inputs of the first batch.
-    pub fn prepare(engine: &'a BlockEngine, step: &'a Step, task: &Task) -> Result<Self> {
+    pub fn prepare(engine: &'a BlockEngine<A>, step: &'a Step, task: &Task) -> Result<Self> {
         let shares = Shares::of(step.budget);
         let mut job = Self {
             engine,
             step,
             shares,
-            work: WorkList::new(engine.perfect_hash(), step, task, shares.batch)?,
+            work: WorkList::new(engine.addressing(), step, task, shares.batch)?,
             read_ahead: None,
         };
         job.read_ahead = Some(job.fetch(&job.work.batches[0])?);
@@ -83,8 +84,8 @@ impl<'a> BlockJob<'a> {
     ) -> Result<bool> {
         let (work, shares, guards) = (&self.work, self.shares, self.step.guards());
         let last_use = work.last_uses(batch);
-        let mut decoded =
-            DecodedEntries::new(self.engine, fetched, guards, shares.decoded_within_group);
+        let blocks = self.engine.blocks();
+        let mut decoded = DecodedEntries::new(blocks, fetched, guards, shares.decoded_within_group);
         for index in batch.targets.clone() {
             let target = &work.targets[index];
             for input in work.inputs_of(target) {
@@ -134,13 +135,16 @@ impl<'a> BlockJob<'a> {
     ) -> Result<()> {
         let (engine, guards) = (self.engine, self.step.guards());
         let mut inputs = MergeInputs::default();
-        let mut moves = 0u64;
+        let mut routes = Vec::new();
+        let mut source_states = 0u64;
         for input in self.work.inputs_of(target) {
             let segment = decoded.get(input.entry)?;
             match &input.role {
-                Role::Source(slot_move) => {
-                    inputs.sources.push(Source { segment, slot_move });
-                    moves = moves.wrapping_add(fetched.extents()[input.entry].entry.states);
+                Role::Source(route) => {
+                    inputs.sources.push(segment);
+                    routes.push(*route);
+                    let entry = fetched.extents()[input.entry].entry;
+                    source_states = source_states.wrapping_add(entry.states);
                 }
                 Role::Previous => inputs.previous = Some(segment),
                 Role::Current => inputs.current = Some(segment),
@@ -152,11 +156,15 @@ impl<'a> BlockJob<'a> {
             codec,
             ..
         } = scratch;
-        let landings = merger.merge(engine.cpu, &engine.tables, &inputs, guards, builder)?;
+        let addressing = engine.addressing();
+        let routes = addressing.routes(target.segment, self.step.depth.index(), &routes);
+        let landings =
+            merger.merge(engine.cpu, &engine.tables, routes, &inputs, guards, builder)?;
 
         // As many moves lead into a mirror image that is not stored as into the target itself.
-        let has_image = engine.perfect_hash().image(target.segment).is_some();
+        let has_image = addressing.has_image(target.segment);
         let weight = if has_image { 2 } else { 1 };
+        let moves = landings.moved.unwrap_or(source_states);
         let up = moves.wrapping_sub(landings.on_previous + landings.on_current);
         draft.count_edges(Edges {
             down: landings.on_previous * weight,
@@ -165,14 +173,14 @@ impl<'a> BlockJob<'a> {
         });
 
         guards.expose(Site::NewSegment, |random| builder.flip(random));
-        engine.write_segment(target.segment, builder, codec, draft);
+        let has_only_states = engine.write_segment(target.segment, builder, codec, draft);
         // This comes after the checksum and the encoding, so it sees a flip that either has read.
-        let intact = builder.is_consistent(engine.cpu);
+        let intact = has_only_states && builder.is_consistent(engine.cpu);
         guards.require(Guard::NewSegment, intact, "a segment that was being built")
     }
 }
 
-impl Job for BlockJob<'_> {
+impl<A: Addressing> Job for BlockJob<'_, A> {
     fn build(mut self: Box<Self>, output: &mut Output) -> Result<()> {
         let engine = self.engine;
         engine.with_scratch(|scratch| self.build_batches(scratch, output))

@@ -37,7 +37,7 @@ const BIT_PERMUTATIONS: usize = 120;
 
 /// What a move does to the boards of a stored segment, apart from changing their segment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct SlotMove {
+pub(crate) struct SlotMove {
     /// The slot to which the tile in each slot goes.
     pub to: [u8; MAX_SLOTS],
     /// Whether each tile is also replaced by its mirror image.
@@ -121,7 +121,7 @@ impl Level {
 }
 
 /// The tables for one perfect hash, which all workers share.
-pub(super) struct LevelTables {
+pub(crate) struct LevelTables {
     block_level: Checked<Level>,
     word_level: Checked<Level>,
     /// The word moves by id. A search uses few of them, so each is built when it is first needed.
@@ -139,7 +139,7 @@ struct BuiltWordMove {
 
 impl LevelTables {
     /// `relabelling` is `None` if the layout has no mirror.
-    pub fn new(block_tiles: usize, relabelling: Option<Relabelling>) -> Self {
+    pub(super) fn new(block_tiles: usize, relabelling: Option<Relabelling>) -> Self {
         let images = relabelling.as_ref();
         let block_slots = block_tiles + LOW_TILES;
         let block_level = Level::new(block_slots, block_tiles, images.map(|it| &it.block));
@@ -164,7 +164,7 @@ impl LevelTables {
 
     /// Computes where `slot_move` takes a block. Each worker keeps tables of the results.
     #[inline(always)]
-    pub fn block_target(&self, slot_move: &SlotMove, block: usize) -> BlockTarget {
+    pub(super) fn block_target(&self, slot_move: &SlotMove, block: usize) -> BlockTarget {
         let mirrored = slot_move.mirrored;
         let moved = self.block_level.apply(&slot_move.to, mirrored, block);
         BlockTarget {

@@ -19,10 +19,14 @@
 //!    the rest of the crate. A job lists its work in a [`work_list`], holds its inputs as
 //!    [`decoded`] entries, and keeps to the shares of [`memory`].
 //! 7. [`select`] picks single states out of a stored segment.
+//! 8. [`addressing`] is all that steps 6 and 7 know of addresses. [`boards`] provides it with the
+//!    perfect hash, and [`pattern`] provides it for pattern spaces.
 
 mod address;
+mod addressing;
 mod bit_sets;
 mod block_targets;
+mod boards;
 mod codec;
 mod decoded;
 #[cfg(test)]
@@ -33,6 +37,7 @@ mod kernel;
 mod layout;
 mod levels;
 mod memory;
+mod pattern;
 mod perfect_hash;
 mod plan;
 mod rules;
@@ -45,10 +50,12 @@ mod workbench;
 
 pub(crate) use address::{Address, Segment, SegmentGroup};
 pub(crate) use bit_sets::ones;
-pub(crate) use engine::{BlockEngine, StateKind};
+pub(crate) use boards::StateKind;
+pub(crate) use engine::BlockEngine;
 pub use kernel::Kernel;
 pub(crate) use kernel::{BITS, Block, Processor, WORDS};
 pub(crate) use layout::{Layout, LayoutOptions};
+pub(crate) use pattern::{PatternHash, PatternLayout};
 pub(crate) use perfect_hash::PerfectHash;
 pub(crate) use rules::{MAX_CELLS, Rules};
 pub(crate) use workbench::SegmentBench;

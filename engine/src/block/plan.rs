@@ -5,8 +5,8 @@
 //! sources in bytes, which serves as an estimate of the time that it takes to build.
 
 use super::address::SegmentGroup;
+use super::addressing::Addressing;
 use super::memory::FEW_MOVES;
-use super::perfect_hash::PerfectHash;
 use crate::error::{Error, Result};
 use crate::guard::{Guard, Guards, Site};
 use crate::store::{Key, KeyRange, KeySet, Pack};
@@ -68,13 +68,13 @@ fn audit(groups: &[WeightedGroup], guards: Guards) -> Result<()> {
 
 /// Returns tasks for the lowest keys of `open`. They cover all of `open` unless it has more segment
 /// groups than the memory can list.
-pub(super) fn plan(perfect_hash: &PerfectHash, step: &Step, open: &KeySet) -> Result<Vec<Task>> {
+pub(super) fn plan(addressing: &impl Addressing, step: &Step, open: &KeySet) -> Result<Vec<Task>> {
     let memory_per_thread = step.budget.memory / step.budget.threads as u64;
     let limit = (memory_per_thread / MEMORY_PER_LISTED_GROUP).max(2) as usize;
 
     let guards = step.guards();
     let packs = step.current.packs().par_iter();
-    let lists = packs.map(|pack| groups_reached_from(perfect_hash, step, pack, open, limit));
+    let lists = packs.map(|pack| groups_reached_from(addressing, step, pack, open, limit));
     let mut groups = lists.try_reduce(Vec::new, |left, right| {
         lowest_groups([left, right].concat(), open, limit, guards)
     })?;
@@ -86,7 +86,7 @@ pub(super) fn plan(perfect_hash: &PerfectHash, step: &Step, open: &KeySet) -> Re
         _ => Key::END,
     };
     let total_weight = groups.iter().map(|listed| listed.weight).sum();
-    let sizes = TaskSizes::new(total_weight, perfect_hash.most_moves(), step.budget);
+    let sizes = TaskSizes::new(total_weight, addressing.most_sources(), step.budget);
     let tasks = cut_into_tasks(&groups, open, end, &sizes);
 
     audit(&groups, guards)?;
@@ -107,7 +107,7 @@ fn expose(groups: &mut [WeightedGroup], guards: Guards) {
 
 /// The lowest `limit` segment groups of `open` that are one move from the segments of `pack`.
 fn groups_reached_from(
-    perfect_hash: &PerfectHash,
+    addressing: &impl Addressing,
     step: &Step,
     pack: &Pack,
     open: &KeySet,
@@ -117,12 +117,12 @@ fn groups_reached_from(
     let mut groups: Vec<WeightedGroup> = Vec::new();
     let mut reached = Vec::new();
     for entry in step.store.index(pack)?.iter() {
-        let Some(source) = perfect_hash.segment(entry.key) else {
+        let Some(source) = addressing.segment(entry.key) else {
             let cause = "its index has a key that is no segment";
             return Err(Error::damaged(step.store.path(pack), cause));
         };
         reached.clear();
-        reached.extend(perfect_hash.neighbours(source).map(|next| next.group()));
+        reached.extend(addressing.neighbours(source).map(|next| next.group()));
         reached.sort_unstable();
         reached.dedup();
 

@@ -5,6 +5,7 @@
 //! set bits: first of whole blocks, then of the words of one block, and then within one word.
 
 use super::address::{Address, Segment};
+use super::addressing::Addressing;
 use super::bit_sets::ones;
 use super::engine::BlockEngine;
 use super::kernel::{BITS, Block, Processor, SparseSegment};
@@ -12,13 +13,12 @@ use crate::error::Malformed;
 use crate::store::Entry;
 use crate::sweep::{TOO_FEW_STATES, Visitor};
 
-impl BlockEngine {
+impl<A: Addressing> BlockEngine<A> {
     /// The number of states that each bit of an entry stands for.
     pub(super) fn states_per_bit(&self, entry: &Entry) -> u64 {
-        let segment = self.perfect_hash.segment(entry.key);
-        match segment.and_then(|segment| self.perfect_hash.image(segment)) {
-            Some(_) => 2,
-            None => 1,
+        match self.addressing().segment(entry.key) {
+            Some(segment) if self.addressing().has_image(segment) => 2,
+            _ => 1,
         }
     }
 
@@ -35,11 +35,8 @@ impl BlockEngine {
             let mut finder = BitFinder::new(self.cpu, segment, decoded);
             for &number in numbers {
                 let address = finder.find(number / states_per_bit)?;
-                let mut board = self.perfect_hash.board_at(address);
-                if number % states_per_bit == 1 {
-                    board = self.perfect_hash.reflect(&board);
-                }
-                if visit(self.position(&board)?).is_break() {
+                let mirrored = number % states_per_bit == 1;
+                if visit(self.addressing().position(address, mirrored)?).is_break() {
                     break;
                 }
             }

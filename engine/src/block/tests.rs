@@ -3,7 +3,7 @@
 //! A board is written as the perfect hash takes it: it lists the cell of each tile, by its home.
 
 use super::codec::Codec;
-use super::kernel::{MergeInputs, SegmentBuilder, Source, SparseSegment};
+use super::kernel::{MergeInputs, SegmentBuilder, SparseSegment};
 use super::levels::SlotMove;
 use super::perfect_hash::Link;
 use super::*;
@@ -254,20 +254,21 @@ fn merge_with_kernel(
     [added, previous, current]: [&BTreeSet<Address>; 3],
 ) -> (BTreeSet<Address>, [u64; 2]) {
     let segments = [added, previous, current].map(|addresses| segment_of(engine, addresses));
-    let mut inputs = MergeInputs {
-        sources: Vec::new(),
+    let inputs = MergeInputs {
+        sources: vec![&segments[0]; slot_moves.len()],
         previous: Some(&segments[1]),
         current: (!current.is_empty()).then_some(&segments[2]),
     };
-    for slot_move in slot_moves {
-        let segment = &segments[0];
-        inputs.sources.push(Source { segment, slot_move });
-    }
     engine.with_scratch(|scratch| {
         let (cpu, builder) = (engine.cpu, &mut scratch.builder);
-        let merged = scratch
-            .merger
-            .merge(cpu, &engine.tables, &inputs, Guards::default(), builder);
+        let merged = scratch.merger.merge(
+            cpu,
+            &engine.tables,
+            slot_moves,
+            &inputs,
+            Guards::default(),
+            builder,
+        );
         let landings = merged.unwrap();
         let addresses = addresses_in(engine, target, &encode_and_decode(engine, builder));
         assert_eq!(builder.states(), addresses.len() as u64);

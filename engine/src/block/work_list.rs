@@ -6,8 +6,7 @@
 //! a time. Most jobs have a single batch.
 
 use super::address::{Segment, SegmentGroup};
-use super::levels::SlotMove;
-use super::perfect_hash::PerfectHash;
+use super::addressing::Addressing;
 use crate::error::Result;
 use crate::guard::{Guard, Guards, Site, fingerprint};
 use crate::store::{Extent, Finder};
@@ -21,9 +20,9 @@ const A_LIST: &str = "a task's list of segments";
 
 /// The part that a stored segment plays in a target.
 #[derive(Clone, Copy, Hash)]
-pub(super) enum Role {
+pub(super) enum Role<Route> {
     /// Its states are moved and then added.
-    Source(SlotMove),
+    Source(Route),
     /// It is the target's segment in the previous layer.
     Previous,
     /// It is the target's segment in the current layer.
@@ -32,10 +31,10 @@ pub(super) enum Role {
 
 /// A stored segment that goes into a target.
 #[derive(Hash)]
-pub(super) struct Input {
+pub(super) struct Input<Route> {
     /// Its index among the entries of the target's batch.
     pub entry: usize,
-    pub role: Role,
+    pub role: Role<Route>,
 }
 
 /// A segment to be built.
@@ -100,35 +99,30 @@ impl<T> Deref for CheckedList<T> {
 }
 
 /// All that one job must do.
-pub(super) struct WorkList<'a> {
+pub(super) struct WorkList<'a, A: Addressing> {
     /// The targets, in the order of their keys.
     pub targets: CheckedList<Target>,
     /// The inputs of all targets, one target after another.
-    pub inputs: CheckedList<Input>,
+    pub inputs: CheckedList<Input<A::Route>>,
     /// There is always at least one.
     pub batches: CheckedList<Batch>,
     extents: CheckedList<ListedExtent<'a>>,
 }
 
-impl<'a> WorkList<'a> {
+impl<'a, A: Addressing> WorkList<'a, A> {
     /// Lists the work of `task`. A batch ends once its entries take `batch_bytes` or more.
-    pub fn new(
-        perfect_hash: &PerfectHash,
-        step: &'a Step,
-        task: &Task,
-        batch_bytes: usize,
-    ) -> Result<Self> {
+    pub fn new(addressing: &A, step: &'a Step, task: &Task, batch_bytes: usize) -> Result<Self> {
         let mut list = Self {
             targets: CheckedList::new(),
             inputs: CheckedList::new(),
             batches: CheckedList::new(),
             extents: CheckedList::new(),
         };
-        let is_bipartite = perfect_hash.is_bipartite();
+        let is_bipartite = addressing.is_bipartite();
         let mut current = LayerLookup::new(step.current.finder(step.store));
         let mut previous = LayerLookup::new(step.previous.finder(step.store));
 
-        let members = |&group: &u64| perfect_hash.members(SegmentGroup(group), step.depth.index());
+        let members = |&group: &u64| addressing.members(SegmentGroup(group), step.depth.index());
         for segment in task.groups.iter().flat_map(members) {
             if current.bytes + previous.bytes >= batch_bytes {
                 list.end_batch();
@@ -136,8 +130,8 @@ impl<'a> WorkList<'a> {
                 previous.forget();
             }
             let first_input = list.inputs.len();
-            for link in perfect_hash.links(segment) {
-                list.add_input(&mut current, link.source, Role::Source(link.slot_move))?;
+            for (source, route) in addressing.links(segment) {
+                list.add_input(&mut current, source, Role::Source(route))?;
             }
             if list.inputs.len() == first_input {
                 // No state moves into this segment, so it stays empty.
@@ -159,7 +153,7 @@ impl<'a> WorkList<'a> {
         &mut self,
         layer: &mut LayerLookup<'a>,
         segment: Segment,
-        role: Role,
+        role: Role<A::Route>,
     ) -> Result<()> {
         let first_extent = self.batches.last().map_or(0, |batch| batch.extents.end);
         let index = match layer.listed.get(&segment) {
@@ -192,7 +186,7 @@ impl<'a> WorkList<'a> {
     }
 
     /// The inputs of `target`.
-    pub fn inputs_of(&self, target: &Target) -> &[Input] {
+    pub fn inputs_of(&self, target: &Target) -> &[Input<A::Route>] {
         &self.inputs[target.inputs.clone()]
     }
 
@@ -248,13 +242,11 @@ impl<'a> WorkList<'a> {
         });
     }
 
-    /// Lets a test flip a bit of a slot move once the job has begun.
+    /// Lets a test flip a bit of a route once the job has begun.
     pub fn expose_in_use(&mut self, guards: Guards) {
         for input in &mut self.inputs.items {
-            if let Role::Source(slot_move) = &mut input.role {
-                guards.expose(Site::SlotMove, |random| {
-                    slot_move.to[random as usize % 8] ^= 1
-                });
+            if let Role::Source(route) = &mut input.role {
+                guards.expose(Site::SlotMove, |random| A::flip_route(route, random));
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use super::address::Segment;
 use super::engine::BlockEngine;
-use super::kernel::{MergeInputs, Source, SparseSegment};
+use super::kernel::{MergeInputs, SparseSegment};
 use super::levels::SlotMove;
 use super::scratch::Scratch;
 use crate::error::{Error, Result};
@@ -13,7 +13,8 @@ use crate::store::{Buffer, Layer, Store};
 pub(crate) struct SegmentBench {
     engine: BlockEngine,
     scratch: Scratch,
-    sources: Vec<(SparseSegment, SlotMove)>,
+    sources: Vec<SparseSegment>,
+    slot_moves: Vec<SlotMove>,
     encoded: Buffer,
     decoded: SparseSegment,
 }
@@ -28,7 +29,8 @@ impl SegmentBench {
         };
         let mut scratch = Scratch::new(engine.cpu, engine.blocks());
         let mut sources = Vec::new();
-        for link in engine.perfect_hash.links(target) {
+        let mut slot_moves = Vec::new();
+        for link in engine.perfect_hash().links(target) {
             let Some(extent) = layer.finder(store).find(link.source.key())? else {
                 continue;
             };
@@ -36,12 +38,14 @@ impl SegmentBench {
             store.fetch(vec![extent])?.parse(0, |_, bytes| {
                 scratch.codec.decode(bytes, engine.blocks(), &mut source)
             })?;
-            sources.push((source, link.slot_move));
+            sources.push(source);
+            slot_moves.push(link.slot_move);
         }
         let mut bench = Self {
             engine,
             scratch,
             sources,
+            slot_moves,
             encoded: Buffer::default(),
             decoded: SparseSegment::default(),
         };
@@ -53,14 +57,13 @@ impl SegmentBench {
     /// Moves the sources into the segment, and returns its number of states.
     pub fn merge(&mut self) -> u64 {
         let mut inputs = MergeInputs::default();
-        for (segment, slot_move) in &self.sources {
-            inputs.sources.push(Source { segment, slot_move });
-        }
+        inputs.sources.extend(&self.sources);
+        let routes = &self.slot_moves[..];
         let BlockEngine { cpu, tables, .. } = &self.engine;
         let builder = &mut self.scratch.builder;
         self.scratch
             .merger
-            .merge(*cpu, tables, &inputs, Guards::default(), builder)
+            .merge(*cpu, tables, routes, &inputs, Guards::default(), builder)
             .expect("no bit flips during a benchmark");
         builder.states()
     }
@@ -93,8 +96,8 @@ fn pick_target(engine: &BlockEngine, store: &Store, layer: &Layer) -> Result<Opt
     let Some(fullest) = index.iter().max_by_key(|entry| entry.states) else {
         return Ok(None);
     };
-    let Some(segment) = engine.perfect_hash.segment(fullest.key) else {
+    let Some(segment) = engine.perfect_hash().segment(fullest.key) else {
         return Ok(None);
     };
-    Ok(engine.perfect_hash.neighbours(segment).next())
+    Ok(engine.perfect_hash().neighbours(segment).next())
 }

@@ -45,7 +45,8 @@ pub(crate) enum Guard {
     WorkLists,
     /// After its last use, a decoded segment has the checksum that it had before it was encoded.
     DecodedSegments,
-    /// Each item of a worker's tables of block targets has a check field.
+    /// Each item of a worker's tables of block targets has a check field. Its indexes of a
+    /// pattern's sources are compared with those sources or with a fingerprint.
     BlockTargets,
     /// The transfers of blocks that were carried out have the same sum as those that were listed.
     Transfers,
@@ -123,6 +124,8 @@ pub(crate) enum Site {
     DecodedList,
     /// A worker's table of block targets.
     BlockTargets,
+    /// The indexes with which the blocks of a pattern's sources are found.
+    PatternSources,
     /// The transfers of blocks into a new segment, and their counts.
     Transfers,
     /// The bitmap of a new block.

@@ -19,7 +19,6 @@ mod grid;
 pub mod group;
 pub mod notation;
 pub(crate) mod path;
-#[allow(dead_code, reason = "the block engine does not search patterns yet")]
 pub(crate) mod pattern;
 pub(crate) mod permutations;
 mod position;

@@ -21,12 +21,15 @@ use crate::general::SpaceRecord;
 use crate::puzzle::{Cell, Puzzle};
 use crate::store::{Edges, Tally};
 
-/// How many moves the states of a subject have. It is worked out without the engines.
+/// How many moves the states of a subject have. It is worked out without making them.
 #[derive(Default)]
 pub(super) enum Degrees {
     /// The number depends on the blank's cell.
     ByBlank(Puzzle),
     Same(u64),
+    /// In an additive pattern the number depends on all tiles. It is added up in a layer's tally as
+    /// the layer is stored.
+    Tallied,
     /// Only the search can tell in a library user's own space. If its edges do not balance, the
     /// space is far likelier to be at fault than the machine.
     OfSpace(SpaceRecord),
@@ -38,6 +41,8 @@ impl Degrees {
     pub fn of(subject: &Subject) -> Self {
         match subject {
             Subject::Puzzle(puzzle) => Self::ByBlank(puzzle.clone()),
+            Subject::Pattern(pattern) if pattern.is_additive() => Self::Tallied,
+            Subject::Pattern(pattern) => Self::ByBlank(pattern.puzzle().clone()),
             Subject::Permutations(space) => Self::Same(space.move_set().len() as u64),
             Subject::Space(space) => Self::OfSpace(space.clone()),
         }
@@ -57,6 +62,7 @@ impl Degrees {
                 Some(sum)
             }
             Self::Same(moves) => Some(layer.states.wrapping_mul(*moves)),
+            Self::Tallied => Some(layer.moves),
             Self::OfSpace(_) | Self::Unknown => None,
         }
     }

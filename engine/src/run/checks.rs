@@ -53,12 +53,27 @@ impl Expectations {
                 expectations.total = Some(group.reachable());
                 expectations.per_blank = Some(group.order());
             }
+            Subject::Pattern(pattern) => {
+                expectations.total = pattern.reachable().map(BigUint::from);
+                if !pattern.is_additive() {
+                    let group = Group::of(pattern.puzzle());
+                    expectations.per_blank = group.placements_of(&pattern.homes());
+                }
+            }
             Subject::Permutations(space) => {
                 expectations.total = PermutationGroup::of(space).reachable();
             }
             Subject::Space(space) => expectations.space = Some(space.clone()),
         }
         expectations
+    }
+
+    /// These expectations, for counts that come from a summary. Its layers have no tally of moves.
+    pub(super) fn without_tallied_moves(mut self) -> Self {
+        if matches!(self.degrees, Degrees::Tallied) {
+            self.degrees = Degrees::Unknown;
+        }
+        self
     }
 
     /// Judges the layer that is to follow `finished`, and the `edges` that were counted in building

@@ -51,7 +51,8 @@ pub(crate) fn compare_tallies(depth: Depth, run: &Tally, built: &Tally) -> Optio
             return Some(difference(&what, depth, on_cell(built), on_cell(run)));
         }
     }
-    None
+    let what = "the number of its moves";
+    (run.moves != built.moves).then(|| difference(what, depth, built.moves, run.moves))
 }
 
 /// The error for a number that the run has `found`, and that is `again` when a layer is built again.

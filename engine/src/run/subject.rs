@@ -2,11 +2,12 @@
 //! fixed when the run begins, and are stored in its manifest.
 
 use crate::block::{
-    self, BlockEngine, Layout, LayoutOptions, PerfectHash, Processor, Rules, StateKind,
+    self, BlockEngine, Layout, LayoutOptions, PatternHash, PatternLayout, PerfectHash, Processor,
+    Rules, StateKind,
 };
 use crate::error::{Error, Result};
 use crate::general::{self, SpaceRecord};
-use crate::puzzle::{Position, Puzzle};
+use crate::puzzle::{Pattern, Position, Puzzle};
 use crate::sweep::Engine;
 use crate::{Depth, Kernel, Permutations, Summary};
 use serde::{Deserialize, Serialize};
@@ -20,7 +21,7 @@ pub enum EngineChoice {
     #[default]
     Auto,
     /// Keeps states as bitmaps, and moves a word of them at a time. It takes puzzles of up to 20
-    /// cells whose tiles do not turn, and permutations of up to 19 distinct items.
+    /// cells whose tiles do not turn, every [`Pattern`], and permutations of up to 19 distinct items.
     Block,
     /// Moves one state at a time. It takes any puzzle or permutations whose states can be numbered
     /// in 192 bits, and any [`Space`](crate::Space).
@@ -32,6 +33,7 @@ pub enum EngineChoice {
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Subject {
     Puzzle(Puzzle),
+    Pattern(Pattern),
     Permutations(Permutations),
     Space(SpaceRecord),
 }
@@ -42,6 +44,8 @@ pub(crate) enum Subject {
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Method {
     Block(Layout),
+    /// The block engine, with the addresses of a pattern.
+    Pattern(PatternLayout),
     General,
 }
 
@@ -53,10 +57,21 @@ impl Subject {
         }
     }
 
+    /// The puzzle whose boards stand for the states. A pattern has one too.
+    pub fn puzzle_of_boards(&self) -> Option<&Puzzle> {
+        match self {
+            Self::Pattern(pattern) => Some(pattern.puzzle()),
+            _ => self.puzzle(),
+        }
+    }
+
     /// The subject that a summary records. It records none of a library user's own space.
     pub fn of_summary(summary: &Summary) -> Option<Self> {
         if let Some(puzzle) = &summary.puzzle {
             return Some(Self::Puzzle(puzzle.clone()));
+        }
+        if let Some(pattern) = &summary.pattern {
+            return Some(Self::Pattern(pattern.clone()));
         }
         summary.permutations.clone().map(Self::Permutations)
     }
@@ -65,6 +80,7 @@ impl Subject {
     pub fn record_in(&self, summary: &mut Summary) {
         match self {
             Self::Puzzle(puzzle) => summary.puzzle = Some(puzzle.clone()),
+            Self::Pattern(pattern) => summary.pattern = Some(pattern.clone()),
             Self::Permutations(space) => summary.permutations = Some(space.clone()),
             Self::Space(_) => {}
         }
@@ -74,6 +90,7 @@ impl Subject {
     pub fn state_size(&self) -> usize {
         match self {
             Self::Puzzle(puzzle) => puzzle.cells(),
+            Self::Pattern(pattern) => pattern.puzzle().cells(),
             Self::Permutations(space) => space.places(),
             Self::Space(space) => space.bound.0.byte_len().max(1),
         }
@@ -85,6 +102,9 @@ impl Subject {
             (Self::Puzzle(puzzle), Position::Board(board)) => {
                 board.tiles().len() == puzzle.cells()
                     && board.turns().iter().all(|&turn| turn < puzzle.sides())
+            }
+            (Self::Pattern(pattern), Position::Board(board)) => {
+                board.tiles().len() == pattern.puzzle().cells() && !board.is_turned()
             }
             (Self::Permutations(space), Position::Arrangement(items)) => space.has_items(items),
             (Self::Space(space), Position::Rank(rank)) => *rank < space.bound.0,
@@ -104,7 +124,8 @@ impl Subject {
             }
             return (stored.start() != wanted.start()).then_some("start");
         }
-        let (Self::Puzzle(stored), Self::Puzzle(wanted)) = (self, wanted) else {
+        let (Some(stored), Some(wanted)) = (self.puzzle_of_boards(), wanted.puzzle_of_boards())
+        else {
             return Some("space");
         };
         if stored.sides() != wanted.sides() {
@@ -113,8 +134,10 @@ impl Subject {
             Some("puzzle")
         } else if stored.home() != wanted.home() {
             Some("home for the blank")
-        } else {
+        } else if stored.metric() != wanted.metric() {
             Some("metric")
+        } else {
+            Some("pattern")
         }
     }
 
@@ -129,7 +152,7 @@ impl Subject {
                 let rules = Rules::of_permutations(space)?;
                 Some((rules, StateKind::Items(space.start().to_vec())))
             }
-            Self::Space(_) => None,
+            Self::Pattern(_) | Self::Space(_) => None,
         }
     }
 }
@@ -138,6 +161,7 @@ impl fmt::Display for Subject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Puzzle(puzzle) => puzzle.fmt(f),
+            Self::Pattern(pattern) => pattern.fmt(f),
             Self::Permutations(space) => space.fmt(f),
             Self::Space(space) => f.write_str(&space.name),
         }
@@ -152,6 +176,14 @@ impl Method {
         layout_options: LayoutOptions,
         max_depth: Option<Depth>,
     ) -> Result<Self> {
+        if let Subject::Pattern(pattern) = subject {
+            if choice == EngineChoice::General {
+                return Err(Error::Unsupported(format!(
+                    "{subject}: patterns run on the block engine; choose that"
+                )));
+            }
+            return Ok(Self::Pattern(PatternLayout::choose(pattern)));
+        }
         if choice == EngineChoice::General {
             return Ok(Self::General);
         }
@@ -193,14 +225,14 @@ impl Method {
 
     pub fn kind(&self) -> EngineChoice {
         match self {
-            Self::Block(_) => EngineChoice::Block,
+            Self::Block(_) | Self::Pattern(_) => EngineChoice::Block,
             Self::General => EngineChoice::General,
         }
     }
 
     pub fn name(&self) -> &'static str {
         match self {
-            Self::Block(_) => "block",
+            Self::Block(_) | Self::Pattern(_) => "block",
             Self::General => "general",
         }
     }
@@ -220,11 +252,29 @@ impl Method {
             (Self::General, Subject::Permutations(space)) => {
                 Ok(Some(general::for_permutations(space)?))
             }
+            (Self::General, Subject::Pattern(_)) => Ok(None),
+            (Self::Pattern(_), _) => match self.pattern_engine(subject, processor) {
+                Some(engine) => Ok(Some(Box::new(engine))),
+                None => Ok(None),
+            },
             (Self::Block(_), _) => match self.block_engine(subject, processor) {
                 Some(engine) => Ok(Some(Box::new(engine))),
                 None => Ok(None),
             },
         }
+    }
+
+    /// Makes the block engine for a pattern, if that is the method and it suits the subject.
+    pub fn pattern_engine(
+        &self,
+        subject: &Subject,
+        processor: Processor,
+    ) -> Option<BlockEngine<PatternHash>> {
+        let (Self::Pattern(layout), Subject::Pattern(pattern)) = (self, subject) else {
+            return None;
+        };
+        let hash = PatternHash::new(pattern, layout)?;
+        Some(BlockEngine::with_addressing(hash, processor))
     }
 
     /// Makes the block engine, if that is the method and it suits the subject.

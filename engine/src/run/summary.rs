@@ -3,7 +3,7 @@
 use super::Sample;
 use crate::Depth;
 use crate::guard::Mendings;
-use crate::puzzle::{Board, Permutations, Position, Puzzle};
+use crate::puzzle::{Board, Pattern, Permutations, Position, Puzzle};
 use crate::store::Edges;
 use serde::{Deserialize, Serialize};
 
@@ -147,11 +147,17 @@ pub struct Summary {
     pub title: String,
     /// The puzzle, if the run is of a puzzle's boards.
     pub puzzle: Option<Puzzle>,
+    /// The pattern, if the run is of a pattern space. [`Summary::puzzle`] is then `None`, since the
+    /// depths are not those of the puzzle's boards. Each state is given as a whole board, on which
+    /// the other tiles fill the other cells.
+    pub pattern: Option<Pattern>,
     /// The moves, if the run is of a Cayley graph.
     pub permutations: Option<Permutations>,
     /// The number of states at each depth, from depth 0.
     pub counts: Vec<u64>,
-    /// `by_blank[depth][cell]` splits each count by the blank's cell. Empty without a puzzle.
+    /// `by_blank[depth][cell]` splits each count by the blank's cell. Empty without a puzzle or a
+    /// pattern. A region of an additive pattern counts for the blank's home if it has that, and
+    /// otherwise for its lowest cell.
     pub by_blank: Vec<Vec<u64>>,
     /// For each depth, the moves that lead out of its layer, where they have been counted. The list
     /// may be shorter than `counts`.
@@ -159,7 +165,7 @@ pub struct Summary {
     /// Whether `counts` covers every reachable state.
     pub complete: bool,
     /// Up to [`Summary::MAX_FARTHEST`] boards of the last layer, sorted. It is empty unless the run
-    /// is complete and has a puzzle.
+    /// is complete and has a puzzle or a pattern.
     pub farthest: Vec<Board>,
     /// The same for a run whose states are not boards, such as arrangements or ranks.
     /// [`Summary::farthest_positions`] gives those of any run.
@@ -181,11 +187,21 @@ impl Summary {
     /// The most states of each depth that a run can keep.
     pub const MAX_SAMPLES: u32 = 1000;
 
+    /// The puzzle whose boards the states are or stand for. Unlike [`Summary::puzzle`], this gives
+    /// the puzzle of a pattern too.
+    pub fn puzzle_of_boards(&self) -> Option<&Puzzle> {
+        match &self.pattern {
+            Some(pattern) => Some(pattern.puzzle()),
+            None => self.puzzle.as_ref(),
+        }
+    }
+
     /// A summary of counts alone, with no puzzle, checks or provenance.
     pub fn new(title: impl Into<String>, counts: Vec<u64>, complete: bool) -> Self {
         Self {
             title: title.into(),
             puzzle: None,
+            pattern: None,
             permutations: None,
             counts,
             by_blank: Vec::new(),

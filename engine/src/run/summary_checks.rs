@@ -30,13 +30,17 @@ impl Summary {
     /// ```
     pub fn recheck(&mut self) -> Result<()> {
         let expectations = match Subject::of_summary(self) {
-            Some(subject) => Expectations::of(&subject),
+            Some(subject) => Expectations::of(&subject).without_tallied_moves(),
             None => Expectations::default(),
         };
         let mut layers = Vec::new();
         for (index, &states) in self.counts.iter().enumerate() {
             let by_blank = self.by_blank.get(index).cloned().unwrap_or_default();
-            layers.push(Tally { states, by_blank });
+            layers.push(Tally {
+                states,
+                by_blank,
+                moves: 0,
+            });
         }
         self.checks = expectations.check_summary(self, &layers, &self.checks.rebuilt)?;
         Ok(())
@@ -54,7 +58,7 @@ impl Expectations {
     ) -> Result<Checks> {
         let edges = &summary.edges;
         check_ends(summary)?;
-        if let Some(puzzle) = &summary.puzzle {
+        if let Some(puzzle) = summary.puzzle_of_boards() {
             check_by_blank(puzzle, layers)?;
         }
         let mut checks = self.check(Counts { layers, edges }, summary.complete)?;
@@ -116,7 +120,7 @@ fn count_on_cell(layer: &Tally, cell: usize) -> u64 {
 fn check_boards(summary: &Summary, layers: &[Tally]) -> Result<()> {
     let listed_farthest = summary.farthest_positions();
     // A run of the first release has farthest states only if they are boards.
-    let may_list_none = summary.puzzle.is_none() && listed_farthest.is_empty();
+    let may_list_none = summary.puzzle_of_boards().is_none() && listed_farthest.is_empty();
     let expected_farthest = match summary.counts.last() {
         Some(&last) if summary.complete && !may_list_none => last.min(Summary::MAX_FARTHEST as u64),
         _ => 0,

@@ -83,6 +83,14 @@ pub(crate) struct Tally {
     /// The states with the blank on each cell. The list never ends in a zero, so equal counts have
     /// equal lists.
     pub by_blank: Vec<u64>,
+    /// The moves that the states have, modulo 2^64. They are counted only for an additive pattern,
+    /// where they do not follow from the blank's cell.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub moves: u64,
+}
+
+fn is_zero(number: &u64) -> bool {
+    *number == 0
 }
 
 impl Tally {
@@ -97,6 +105,7 @@ impl Tally {
     /// Adds all that `other` has counted.
     pub fn merge(&mut self, other: &Self) {
         self.states = self.states.saturating_add(other.states);
+        self.moves = self.moves.wrapping_add(other.moves);
         for (cell, &states) in other.by_blank.iter().enumerate() {
             self.add_to_cell(cell, states);
         }

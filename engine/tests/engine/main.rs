@@ -11,6 +11,7 @@ mod graph_text;
 mod group;
 mod layering;
 mod naive;
+mod patterns;
 mod sampling;
 mod search;
 mod solving;

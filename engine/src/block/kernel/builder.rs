@@ -3,10 +3,27 @@
 use super::streams::{HEAD_BYTES, MAX_BYTES_PER_BLOCK, SLACK, Streams, read_head};
 use super::{ALL_LINES, Block, BlockOps, LINES, Pass, Processor};
 
+/// The most blocks that a segment can have. A head must be able to count the empty blocks before
+/// the last block.
+pub(crate) const MAX_BLOCKS: usize = 1 << (8 * HEAD_BYTES - LINES);
+/// A builder starts with room for at most this many blocks, which is enough for a whole puzzle. A
+/// pattern's segments have more, but most of those are always empty.
+const FIRST_CAPACITY: usize = 1024;
+
+/// The number of states in a block that is not empty.
+#[derive(Clone, Copy)]
+pub(crate) struct BlockCount {
+    pub block: u16,
+    pub states: u16,
+}
+
 /// A segment that is being written.
 pub(crate) struct SegmentBuilder {
-    /// Each buffer has room for its stream of a full segment, and [`SLACK`] more bytes.
+    /// Each buffer has room for its stream of `capacity` full blocks, and [`SLACK`] more bytes.
     buffers: Streams<Vec<u8>>,
+    capacity: usize,
+    /// There is one of these for each block that has been written.
+    block_counts: Vec<BlockCount>,
     /// How much of each buffer is in use.
     lens: Streams<usize>,
     /// The number of blocks in a full segment.
@@ -24,12 +41,14 @@ pub(super) struct Writer {
 }
 
 impl SegmentBuilder {
-    /// Makes an empty segment with room for `blocks` full blocks.
+    /// Makes an empty segment whose blocks have numbers below `blocks`.
     pub fn new(blocks: usize) -> Self {
-        // A head must be able to count the empty blocks before the last block.
-        assert!(blocks <= 1 << (8 * HEAD_BYTES - LINES));
+        assert!(blocks <= MAX_BLOCKS);
+        let capacity = blocks.min(FIRST_CAPACITY);
         Self {
-            buffers: MAX_BYTES_PER_BLOCK.map(|per_block| vec![0; blocks * per_block + SLACK]),
+            buffers: MAX_BYTES_PER_BLOCK.map(|per_block| vec![0; capacity * per_block + SLACK]),
+            capacity,
+            block_counts: Vec::new(),
             lens: Streams::default(),
             blocks,
             next_number: 0,
@@ -39,6 +58,7 @@ impl SegmentBuilder {
 
     pub fn clear(&mut self) {
         self.lens = Streams::default();
+        self.block_counts.clear();
         self.next_number = 0;
         self.states = 0;
     }
@@ -57,6 +77,24 @@ impl SegmentBuilder {
     /// The number of states that have been written so far.
     pub fn states(&self) -> u64 {
         self.states
+    }
+
+    /// The same number, split by block.
+    pub fn block_counts(&self) -> &[BlockCount] {
+        &self.block_counts
+    }
+
+    /// Makes room for more blocks. The new buffers take memory only as far as they are written to.
+    #[cold]
+    fn grow(&mut self) {
+        self.capacity = (2 * self.capacity).min(self.blocks);
+        let mut buffers = MAX_BYTES_PER_BLOCK
+            .map(|per_block| vec![0; self.capacity * per_block + SLACK])
+            .into_array();
+        for (buffer, written) in buffers.iter_mut().zip(self.streams().into_array()) {
+            buffer[..written.len()].copy_from_slice(written);
+        }
+        self.buffers = Streams::from_array(buffers);
     }
 
     /// Whether the block `number` may be appended.
@@ -110,13 +148,17 @@ impl SegmentBuilder {
         lines: u64,
     ) -> u64 {
         assert!(self.can_take(number), "blocks out of order");
+        if self.block_counts.len() == self.capacity {
+            self.grow();
+        }
         let Self { buffers, lens, .. } = self;
         let word_masks = buffers.word_masks.as_mut_ptr();
         let byte_masks = buffers.byte_masks.as_mut_ptr();
         let bytes = buffers.bytes.as_mut_ptr();
-        // SAFETY: By the assertion, fewer than `self.blocks` blocks have been written, so each
-        // buffer has room for a full block and the slack. The cursors only move forwards within
-        // their buffers. The caller guarantees the instructions and the mask of lines.
+        // SAFETY: By the assertion, fewer than `self.blocks` blocks have been written, and so fewer
+        // than `self.capacity`. Each buffer therefore has room for a full block and the slack. The
+        // cursors only move forwards within their buffers. The caller guarantees the instructions
+        // and the mask of lines.
         let drained = unsafe {
             let mut out = Writer {
                 word_masks: word_masks.add(lens.word_masks),
@@ -137,6 +179,10 @@ impl SegmentBuilder {
         if drained.lines != 0 {
             lens.heads += HEAD_BYTES;
             self.next_number = number + 1;
+            self.block_counts.push(BlockCount {
+                block: number as u16,
+                states: drained.states as u16,
+            });
         }
         self.states += drained.states;
         drained.parity
@@ -154,14 +200,20 @@ impl Pass for CheckStreams<'_> {
         let SegmentBuilder { buffers, lens, .. } = self.0;
         let mut lines = 0;
         let mut blocks = 0;
-        for offset in (0..lens.heads).step_by(HEAD_BYTES) {
+        let mut states = 0;
+        let mut agrees = lens.heads == self.0.block_counts.len() * HEAD_BYTES;
+        let offsets = (0..lens.heads).step_by(HEAD_BYTES);
+        for (offset, count) in offsets.zip(&self.0.block_counts) {
             let Some(head) = read_head(&buffers.heads[offset..]) else {
                 return false;
             };
             lines += (head & ALL_LINES).count_ones() as usize;
             blocks += (head >> LINES) as usize + 1;
+            agrees &= usize::from(count.block) + 1 == blocks;
+            states += u64::from(count.states);
         }
-        let mut agrees = blocks == self.0.next_number && lines == lens.word_masks;
+        agrees &= blocks == self.0.next_number && lines == lens.word_masks;
+        agrees &= states == self.0.states;
         for (buffer, len, expected) in [
             (&buffers.word_masks, lens.word_masks, lens.byte_masks),
             (&buffers.byte_masks, lens.byte_masks, lens.bytes),

@@ -3,7 +3,7 @@
 //! This is the loop whose pseudo-code is in the [parent module](super).
 
 use super::accumulator::{Accumulator, Sums, lay_out, take_lines};
-use super::transfers::{Listing, Source, Transfer, Transfers};
+use super::transfers::{Listing, Routes, Transfer, Transfers};
 use super::{BlockOps, Pass, Processor, Reader, SegmentBuilder, SparseSegment, WORDS};
 use crate::block::levels::LevelTables;
 use crate::error::Result;
@@ -18,7 +18,8 @@ const UNMOVED: u32 = 0;
 /// The decoded segments that a new one is made of.
 #[derive(Default)]
 pub(in crate::block) struct MergeInputs<'a> {
-    pub sources: Vec<Source<'a>>,
+    /// Segments of the current layer.
+    pub sources: Vec<&'a SparseSegment>,
     /// The segment of the previous layer that has the new one's key.
     pub previous: Option<&'a SparseSegment>,
     /// The same for the current layer. It may be left out if no move stays within a layer.
@@ -28,6 +29,8 @@ pub(in crate::block) struct MergeInputs<'a> {
 /// How many of the moves into a segment have landed on states that were seen before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::block) struct Landings {
+    /// The number of all the moves, unless that is simply the number of the sources' states.
+    pub moved: Option<u64>,
     pub on_previous: u64,
     pub on_current: u64,
 }
@@ -47,26 +50,31 @@ impl Merger {
 
     /// Replaces the content of `out` by the segment that `inputs` make. It fails if a bit has
     /// flipped in the merger's own memory. The inputs and `tables` are the caller's to check.
-    pub fn merge(
+    pub fn merge<R: Routes>(
         &mut self,
         cpu: Processor,
         tables: &LevelTables,
+        routes: R,
         inputs: &MergeInputs,
         guards: Guards,
         out: &mut SegmentBuilder,
     ) -> Result<Landings> {
         out.clear();
         let listing = cpu.run(ListTransfers {
+            routes,
             transfers: &mut self.transfers,
             tables,
             sources: &inputs.sources,
             guards,
         });
-        let intact = listing.targets_are_intact;
+        let intact = listing.tables_are_intact;
         guards.require(Guard::BlockTargets, intact, "a worker's table of moves")?;
+        let transfers = self.transfers.sorted();
+        let sources = &inputs.sources;
+        let moved = (!R::MOVES_WHOLE_SOURCES).then(|| cpu.run(CountMoves { transfers, sources }));
 
         let merge = Merge {
-            transfers: self.transfers.sort(),
+            transfers,
             accumulator: &mut self.accumulator,
             tables,
             inputs,
@@ -83,26 +91,52 @@ impl Merger {
         let intact = sums.parity == 0;
         guards.require(Guard::Bitmaps, intact, "a block that was being built")?;
         Ok(Landings {
+            moved,
             on_previous: sums.down,
             on_current: sums.level,
         })
     }
 }
 
-/// The pass behind [`Transfers::list`], which counts bits to work out a block's target.
-struct ListTransfers<'a> {
+/// The pass behind [`Routes::list`], which counts bits to work out a block's target.
+struct ListTransfers<'a, R> {
+    routes: R,
     transfers: &'a mut Transfers,
     tables: &'a LevelTables,
-    sources: &'a [Source<'a>],
+    sources: &'a [&'a SparseSegment],
     guards: Guards,
 }
 
-impl Pass for ListTransfers<'_> {
+impl<R: Routes> Pass for ListTransfers<'_, R> {
     type Output = Listing;
 
     #[inline(always)]
     unsafe fn run<Ops: BlockOps>(self) -> Self::Output {
-        self.transfers.list(self.tables, self.sources, self.guards)
+        self.routes
+            .list(self.transfers, self.tables, self.sources, self.guards)
+    }
+}
+
+/// The pass that counts the states which some transfers move.
+struct CountMoves<'a> {
+    transfers: &'a [Transfer],
+    sources: &'a [&'a SparseSegment],
+}
+
+impl Pass for CountMoves<'_> {
+    type Output = u64;
+
+    #[inline(always)]
+    unsafe fn run<Ops: BlockOps>(self) -> u64 {
+        let mut moves = 0;
+        for transfer in self.transfers {
+            // Only a flipped bit leaves a transfer without bytes, and the other guards report that.
+            if let Some((bytes, len)) = transfer.bytes(self.sources) {
+                // SAFETY: The caller guarantees the instructions, and the slack follows the bytes.
+                moves += unsafe { Ops::count_ones(bytes, len) } as u64;
+            }
+        }
+        moves
     }
 }
 

@@ -37,7 +37,7 @@
 //! sound, even if a segment comes from a damaged file:
 //!
 //! - A [`SparseSegment`] checks its masks against the lengths of its streams when it is loaded.
-//! - A [`SegmentBuilder`] has room for a full segment, and takes each block at most once.
+//! - A [`SegmentBuilder`] makes room for a full block before it takes one.
 //! - A [`Processor`] exists only for instructions that this processor has.
 #![allow(
     unsafe_code,
@@ -54,6 +54,7 @@ mod avx512;
 mod builder;
 #[cfg(all(test, target_arch = "x86_64"))]
 mod emulation;
+mod finder;
 mod merge;
 mod moves;
 #[cfg(target_arch = "aarch64")]
@@ -68,7 +69,8 @@ mod transfers;
 mod valgrind;
 mod wordwise;
 
-pub(super) use builder::SegmentBuilder;
+pub(super) use builder::{BlockCount, MAX_BLOCKS, SegmentBuilder};
+pub(super) use finder::BlockFinder;
 pub(super) use merge::{MergeInputs, Merger};
 pub(super) use moves::{BitMove, WordMove, WordTarget};
 pub(super) use nibbles::Alphabet;
@@ -76,7 +78,7 @@ pub use processor::Kernel;
 pub(crate) use processor::Processor;
 pub(super) use sparse::SparseSegment;
 pub(super) use streams::Streams;
-pub(super) use transfers::Source;
+pub(super) use transfers::{Listing, Routes, Transfers};
 
 use crate::guard::fingerprint;
 use accumulator::{Accumulator, Sums};

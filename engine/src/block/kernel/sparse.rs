@@ -172,6 +172,19 @@ impl SparseSegment {
         &self.heads
     }
 
+    /// The start and the length of a block's part of the last stream. At least [`SLACK`] bytes
+    /// after it can be read. The block is given as for [`SparseSegment::reader`].
+    #[inline(always)]
+    pub(super) fn bytes_of(&self, index: usize) -> Option<(*const u8, usize)> {
+        let start = self.heads.get(index)?.bytes_start as usize;
+        let end = match self.heads.get(index + 1) {
+            Some(next) => next.bytes_start as usize,
+            None => self.ranges.bytes.end,
+        };
+        let with_slack = self.data.get(start..end + SLACK)?;
+        Some((with_slack.as_ptr(), end.checked_sub(start)?))
+    }
+
     /// A reader for the block that has the given index in [`SparseSegment::heads`], if any has.
     #[inline(always)]
     pub(super) fn reader(&self, index: usize) -> Option<Reader<'_>> {

@@ -5,10 +5,40 @@ use crate::block::block_targets::BlockTargetCache;
 use crate::block::levels::{LevelTables, SlotMove};
 use crate::guard::{Guards, Site};
 
-/// A decoded segment of the current layer, and the move that brings its states to the new one.
-pub(in crate::block) struct Source<'a> {
-    pub segment: &'a SparseSegment,
-    pub slot_move: &'a SlotMove,
+/// Says to which block of a new segment each block of its sources goes, and by which word move.
+pub(crate) trait Routes {
+    /// Whether each state of each source is moved exactly once.
+    const MOVES_WHOLE_SOURCES: bool;
+
+    /// Replaces the content of `transfers`, and leaves it in the order of the targets. This is a
+    /// part of a pass, so it and all that it calls in its loops should be `#[inline(always)]`.
+    fn list(
+        self,
+        transfers: &mut Transfers,
+        tables: &LevelTables,
+        sources: &[&SparseSegment],
+        guards: Guards,
+    ) -> Listing;
+}
+
+/// In a whole puzzle, each source has one slot move for all its blocks.
+impl Routes for &[SlotMove] {
+    const MOVES_WHOLE_SOURCES: bool = true;
+
+    #[inline(always)]
+    fn list(
+        self,
+        transfers: &mut Transfers,
+        tables: &LevelTables,
+        sources: &[&SparseSegment],
+        guards: Guards,
+    ) -> Listing {
+        let listing = transfers.list(tables, sources, self, guards);
+        if transfers.sort().is_none() {
+            transfers.clear();
+        }
+        listing
+    }
 }
 
 /// The work of bringing one block of a source to a block of the new segment. The fields are narrow
@@ -28,9 +58,16 @@ pub(super) struct Transfer {
 impl Transfer {
     /// A reader for the source's block. There is one unless a bit of the transfer has flipped.
     #[inline(always)]
-    pub fn reader<'a>(&self, sources: &[Source<'a>]) -> Option<Reader<'a>> {
-        let segment = sources.get(usize::from(self.source))?.segment;
+    pub fn reader<'a>(&self, sources: &[&'a SparseSegment]) -> Option<Reader<'a>> {
+        let segment = sources.get(usize::from(self.source))?;
         segment.reader(self.head as usize)
+    }
+
+    /// The bytes of the source's block that are not zero. Their set bits are its states.
+    #[inline(always)]
+    pub fn bytes(&self, sources: &[&SparseSegment]) -> Option<(*const u8, usize)> {
+        let segment = sources.get(usize::from(self.source))?;
+        segment.bytes_of(self.head as usize)
     }
 
     /// A number that changes when any one bit of the transfer does, and is never zero.
@@ -41,18 +78,18 @@ impl Transfer {
     }
 }
 
-/// What [`Transfers::list`] has found out about its list.
-pub(super) struct Listing {
+/// What [`Routes::list`] has found out about its list.
+pub(crate) struct Listing {
     /// The sum of the transfers' digests. Whoever uses the transfers compares it with their own.
     pub digest: u64,
-    /// Whether the tables of block targets that were used had no flipped bit.
-    pub targets_are_intact: bool,
+    /// Whether the worker's own tables that were used had no flipped bit.
+    pub tables_are_intact: bool,
 }
 
 /// One worker's lists of transfers, which are kept so that they are not allocated each time.
 #[derive(Default)]
-pub(super) struct Transfers {
-    pub block_targets: BlockTargetCache,
+pub(crate) struct Transfers {
+    pub(super) block_targets: BlockTargetCache,
     unsorted: Vec<Transfer>,
     sorted: Vec<Transfer>,
     /// A number for each target block. While transfers are listed, it counts the block's transfers.
@@ -61,15 +98,44 @@ pub(super) struct Transfers {
 }
 
 impl Transfers {
+    /// The transfers, in the order of their targets.
+    #[inline(always)]
+    pub(super) fn sorted(&self) -> &[Transfer] {
+        &self.sorted
+    }
+
+    pub fn clear(&mut self) {
+        self.sorted.clear();
+    }
+
+    /// Adds a transfer whose target is not below that of any earlier one, and returns its digest.
+    #[inline(always)]
+    pub fn push(&mut self, target: usize, source: u16, head: usize, word_move: u32) -> u64 {
+        let transfer = Transfer {
+            target: target as u16,
+            source,
+            head: head as u32,
+            word_move,
+        };
+        self.sorted.push(transfer);
+        transfer.digest()
+    }
+
     /// Lists a transfer for each block of each source, and counts those of each target block.
     #[inline(always)]
-    pub fn list(&mut self, tables: &LevelTables, sources: &[Source], guards: Guards) -> Listing {
+    fn list(
+        &mut self,
+        tables: &LevelTables,
+        sources: &[&SparseSegment],
+        slot_moves: &[SlotMove],
+        guards: Guards,
+    ) -> Listing {
         self.unsorted.clear();
         self.counters.clear();
         self.counters.resize(tables.blocks(), 0);
         let mut digest = 0u64;
-        let mut targets_are_intact = true;
-        for (source, Source { segment, slot_move }) in (0..).zip(sources) {
+        let mut tables_are_intact = true;
+        for (source, (segment, slot_move)) in (0..).zip(sources.iter().zip(slot_moves)) {
             let cached = self.block_targets.get(tables, slot_move, guards);
             for (head, block) in (0..).zip(segment.heads()) {
                 // Only a flipped bit gives a number that is no block's. The guard of the memory
@@ -79,7 +145,7 @@ impl Transfers {
                     continue;
                 }
                 let target = match &cached {
-                    Some(table) => table.look_up(number, &mut targets_are_intact),
+                    Some(table) => table.look_up(number, &mut tables_are_intact),
                     None => tables.block_target(slot_move, number),
                 };
                 let Some(counter) = self.counters.get_mut(usize::from(target.block)) else {
@@ -99,14 +165,14 @@ impl Transfers {
         self.expose(guards);
         Listing {
             digest,
-            targets_are_intact,
+            tables_are_intact,
         }
     }
 
-    /// Sorts the listed transfers by target, with a counting sort. The result is empty if they do
+    /// Sorts the listed transfers by target, with a counting sort. The result is `None` if they do
     /// not agree with their counts, which takes a flipped bit.
     #[inline(always)]
-    pub fn sort(&mut self) -> &[Transfer] {
+    fn sort(&mut self) -> Option<()> {
         let mut start = 0u32;
         for counter in &mut self.counters {
             let count = *counter;
@@ -115,7 +181,7 @@ impl Transfers {
         }
         let len = self.unsorted.len();
         if start as usize != len {
-            return &[];
+            return None;
         }
         // A transfer that goes astray leaves a gap, which must not hold one of an earlier segment.
         self.sorted.clear();
@@ -123,16 +189,11 @@ impl Transfers {
         let sorted = &mut self.sorted[..];
         let positions = &mut self.counters[..];
         for &transfer in &self.unsorted {
-            let Some(position) = positions.get_mut(usize::from(transfer.target)) else {
-                return &[];
-            };
-            let Some(place) = sorted.get_mut(*position as usize) else {
-                return &[];
-            };
-            *place = transfer;
+            let position = positions.get_mut(usize::from(transfer.target))?;
+            *sorted.get_mut(*position as usize)? = transfer;
             *position += 1;
         }
-        sorted
+        Some(())
     }
 
     #[inline(always)]

@@ -111,6 +111,13 @@ impl Adjacency {
         }
     }
 
+    /// The number of edges that join a cell of `set` to one of `others`. For the set and the region
+    /// of an additive pattern's state, that is the number of its moves.
+    pub fn edges_between(&self, set: u64, others: u64) -> u64 {
+        let edges = cells_of(set).map(|cell| (self.neighbours(cell) & others).count_ones());
+        edges.map(u64::from).sum()
+    }
+
     /// The cells of one colour, if two colours can be given out so that no neighbours share one.
     pub fn dark_cells(&self) -> Option<u64> {
         let mut dark = 0;

@@ -72,7 +72,7 @@ impl Manifest {
 
         let counts = layers.iter().map(|layer| layer.states).collect();
         let mut summary = Summary::new(self.subject.to_string(), counts, complete);
-        if let Some(puzzle) = self.subject.puzzle() {
+        if let Some(puzzle) = self.subject.puzzle_of_boards() {
             for layer in layers {
                 let mut by_cell = layer.by_blank.clone();
                 by_cell.resize(puzzle.cells(), 0);

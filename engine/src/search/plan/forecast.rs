@@ -45,6 +45,10 @@ pub(super) struct Forecast {
 pub(super) fn max_states(subject: &Subject, expectations: &Expectations) -> f64 {
     match subject {
         Subject::Puzzle(_) => expectations.total.as_ref().map_or(f64::MAX, to_float),
+        Subject::Pattern(pattern) => match &expectations.total {
+            Some(total) => to_float(total),
+            None => pattern.placements() as f64,
+        },
         Subject::Space(space) => to_float(&space.bound.0),
         Subject::Permutations(space) => match &expectations.total {
             Some(total) => to_float(total),

@@ -43,7 +43,7 @@ pub(super) fn describe_cost(manifest: &Manifest) -> String {
 
 /// Whether a second run of `manifest` gives its boards other addresses.
 pub(super) fn has_other_layout(manifest: &Manifest) -> bool {
-    matches!(manifest.method, Method::Block(_))
+    matches!(manifest.method, Method::Block(_) | Method::Pattern(_))
 }
 
 /// Makes the second run of the one in `dir`, or goes on with it, and compares the two.
@@ -66,6 +66,7 @@ pub(super) fn compare(
     let second_dir = dir.join(DIR_NAME);
     let method = match &manifest.method {
         Method::Block(layout) => Method::Block(layout.reversed()),
+        Method::Pattern(layout) => Method::Pattern(layout.reversed()),
         Method::General => Method::General,
     };
     let mut request = Request::new(Some(manifest.subject.clone()));
