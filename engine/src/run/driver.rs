@@ -18,7 +18,7 @@ use crate::guard::{Guard, Mendings, Site};
 use crate::puzzle::Position;
 use crate::store::{KeySet, Placement, Stage, Store};
 use crate::sweep::{Budget, Engine, Piece, Pipeline, Step, Sweep, catch_panic, seed_layer};
-use crate::{Depth, Summary};
+use crate::{Depth, Summary, machine};
 use std::ops::ControlFlow;
 use std::time::Instant;
 
@@ -124,9 +124,9 @@ impl<'a> Driver<'a> {
         // first lets the same commit count those mendings.
         self.flush_packs()?;
         self.journal.manifest.provenance.mendings = self.log_mendings();
-        let began = Instant::now();
+        let cpu_before = machine::thread_cpu_time();
         self.journal.commit()?;
-        self.saving.note_commit(began.elapsed());
+        self.saving.note_commit(machine::thread_cpu_time().saturating_sub(cpu_before));
         self.recovery.note_commit();
         Ok(())
     }

@@ -32,7 +32,7 @@ const CHEAP_BYTES: u64 = 64 << 20;
 /// A layer is *small* if the one before it takes no more than this. Its writes are always deferred,
 /// as a search with thousands of such layers would otherwise spend its time on syncs.
 const SMALL_LAYER_BYTES: u64 = CHEAP_BYTES / 8;
-/// Between two cheap commits passes at least this many times as long as the first of them took. That
+/// Between two cheap commits passes at least this many times the processor time of the first. That
 /// matters once the manifest lists hundreds of thousands of packs.
 const COMMIT_SPACING: u32 = 4;
 
@@ -82,7 +82,7 @@ pub(crate) struct Schedule {
     cheap_interval: Duration,
     /// When the last commit ended.
     last_commit: Duration,
-    /// How long it took to write the manifest.
+    /// The processor time that it took to write the manifest.
     commit_time: Duration,
     /// Whether the sweep that is under way defers the writes of a layer that is not small.
     is_deferring: bool,

@@ -54,21 +54,22 @@ impl WordOps for Avx2 {
     }
 
     /// Each bit of the result gets a byte of a vector, 32 at a time. A shuffle fetches the byte
-    /// that holds its source bit, a comparison tests that bit, and the outcomes are collected as
-    /// bits.
+    /// that holds its source bit, a mask picks out that bit, and an addition carries it to the top
+    /// of the byte, from where the bits are collected.
     #[inline(always)]
-    unsafe fn permute(word: u64, bit_move: &BitMove) -> u64 {
+    unsafe fn expand_and_permute(compact: u64, byte_mask: u8, bit_move: &BitMove) -> u64 {
         let mut moved = 0;
         // SAFETY: The caller guarantees the instructions. Each of the two arrays is two vectors
         // long, and `BitMove` aligns it to 64 bytes.
         unsafe {
-            let word = _mm256_set1_epi64x(word as i64);
+            let expansion = i64::from_le_bytes(SHUFFLES.expand[usize::from(byte_mask)]);
+            let word = _mm256_shuffle_epi8(_mm256_set1_epi64x(compact as i64), _mm256_set1_epi64x(expansion));
             for half in 0..2 {
                 let control = *bit_move.source_byte.as_ptr().cast::<__m256i>().add(half);
                 let masks = *bit_move.source_mask.as_ptr().cast::<__m256i>().add(half);
-                let bytes = _mm256_shuffle_epi8(word, control);
-                let is_set = _mm256_cmpeq_epi8(_mm256_and_si256(bytes, masks), masks);
-                moved |= u64::from(_mm256_movemask_epi8(is_set) as u32) << (32 * half);
+                let bits = _mm256_and_si256(_mm256_shuffle_epi8(word, control), masks);
+                let at_top = _mm256_add_epi8(bits, _mm256_set1_epi8(0x7f));
+                moved |= u64::from(_mm256_movemask_epi8(at_top) as u32) << (32 * half);
             }
         }
         moved

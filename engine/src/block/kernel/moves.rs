@@ -13,14 +13,20 @@ pub(crate) struct WordTarget {
 }
 
 /// A permutation of the words of a block, with a bit move for each word.
-#[derive(Hash)]
 #[repr(C, align(64))]
 pub(crate) struct WordMove {
-    /// The [`WordTarget`] of each word. The low 16 bits hold the new word, which is always below
-    /// [`WORDS`], and the high 16 bits hold the id of the bit move.
-    pub(super) targets: [u32; WORDS],
+    /// The [`WordTarget`] of each word: the new word, which is always below [`WORDS`], and the id of
+    /// the bit move.
+    pub(super) targets: [[u16; 2]; WORDS],
     /// One more than the highest id of a bit move in `targets`.
     pub(super) bit_moves_needed: usize,
+}
+
+/// The targets are taken as one list of numbers, which is quicker than pair by pair.
+impl Hash for WordMove {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.targets.as_flattened(), self.bit_moves_needed).hash(state);
+    }
 }
 
 impl WordMove {
@@ -32,14 +38,14 @@ impl WordMove {
             bit_moves_needed = bit_moves_needed.max(target.bit_move + 1);
         }
         Self {
-            targets: targets.map(|target| (target.bit_move << 16 | target.word) as u32),
+            targets: targets.map(|target| [target.word as u16, target.bit_move as u16]),
             bit_moves_needed,
         }
     }
 
     /// Flips a bit that keeps the target within its block, for a test of the guards.
     pub fn flip(&mut self, random: u64) {
-        self.targets[(random >> 8) as usize % WORDS] ^= 1 << (random % 4);
+        self.targets[(random >> 8) as usize % WORDS][0] ^= 1 << (random % 4);
     }
 }
 

@@ -155,11 +155,11 @@ impl WordOps for Neon {
     /// Each bit of the result gets a byte of a vector. A look-up fetches the byte that holds its
     /// source bit, a test picks out that bit, and the outcomes are collected as bits.
     #[inline(always)]
-    unsafe fn permute(word: u64, bit_move: &BitMove) -> u64 {
+    unsafe fn expand_and_permute(compact: u64, byte_mask: u8, bit_move: &BitMove) -> u64 {
         // SAFETY: The caller guarantees the instructions. Each of the two arrays is a line long, and
         // `BitMove` aligns it to 64 bytes.
         unsafe {
-            let word = vector([word; 2]);
+            let word = vector([Self::expand(compact, byte_mask); 2]);
             let mut flags = *bit_move.source_byte.as_ptr().cast::<Line>();
             let masks = *bit_move.source_mask.as_ptr().cast::<Line>();
             for (flag, mask) in flags.iter_mut().zip(masks) {

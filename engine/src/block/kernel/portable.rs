@@ -111,7 +111,9 @@ impl WordOps for Portable {
     }
 
     #[inline(always)]
-    unsafe fn permute(word: u64, bit_move: &BitMove) -> u64 {
+    unsafe fn expand_and_permute(compact: u64, byte_mask: u8, bit_move: &BitMove) -> u64 {
+        // SAFETY: The portable kernel needs no special instructions.
+        let word = unsafe { Self::expand(compact, byte_mask) };
         let mut moved = 0;
         for (images, byte) in bit_move.byte_images().iter().zip(word.to_le_bytes()) {
             moved |= images[usize::from(byte)];

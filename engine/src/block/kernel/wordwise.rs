@@ -25,8 +25,8 @@ pub(super) trait WordOps: Sized {
     /// the bytes that it names, and the rest may hold anything.
     unsafe fn compact(word: u64, byte_mask: u8) -> u64;
 
-    /// Permutes the bits of `word`.
-    unsafe fn permute(word: u64, bit_move: &BitMove) -> u64;
+    /// Does what [`WordOps::expand`] does, and then permutes the bits of the word.
+    unsafe fn expand_and_permute(compact: u64, byte_mask: u8, bit_move: &BitMove) -> u64;
 
     /// The mask of the bytes of `word` that are not zero.
     unsafe fn byte_mask(word: u64) -> u8;
@@ -176,21 +176,21 @@ impl<'a> WordList<'a> {
     }
 }
 
-/// Reads the next word of a block, and advances the reader past it.
+/// Reads the stored bytes and the byte mask of the word that has the given `index` in its block, and
+/// advances the reader's cursor of bytes past them.
 ///
 /// # Safety
-/// The processor must have the instructions of `W`, and the block must have a word left.
+/// The processor must have the instructions of `W`. The block must have such a word, and this must
+/// have been called once for each word before it.
 #[inline(always)]
-unsafe fn next_word<W: WordOps>(from: &mut Reader<'_>) -> u64 {
+unsafe fn next_word<W: WordOps>(from: &mut Reader<'_>, index: usize) -> (u64, u8) {
     // SAFETY: The segment has a byte mask for the word, and the bytes that this mask names. The
     // load of eight bytes may pass the end of the stream, but stays within the slack.
     unsafe {
-        let byte_mask = *from.byte_masks;
+        let byte_mask = *from.byte_masks.add(index);
         let compact = u64::from_le_bytes(*from.bytes.cast());
-        let word = W::expand(compact, byte_mask);
-        from.byte_masks = from.byte_masks.add(1);
         from.bytes = from.bytes.add(W::count(byte_mask));
-        word
+        (compact, byte_mask)
     }
 }
 
@@ -207,8 +207,9 @@ unsafe fn toggle_words<W: WordOps>(mut from: Reader<'_>, block: &mut Block) -> u
     // the reader, so `next_word` never runs out, and each item is below `WORDS`.
     unsafe {
         list.add_block::<W>(from);
-        for &number in list.words() {
-            let states = next_word::<W>(&mut from);
+        for (index, &number) in list.words().iter().enumerate() {
+            let (compact, byte_mask) = next_word::<W>(&mut from, index);
+            let states = W::expand(compact, byte_mask);
             *block.0.get_unchecked_mut(usize::from(number)) ^= states;
             parity ^= states;
         }
@@ -231,8 +232,9 @@ unsafe fn add_words<W: WordOps, const LEVEL: bool>(
     // SAFETY: The list and the reader are used as in `toggle_words`.
     unsafe {
         list.add_block::<W>(from);
-        for &number in list.words() {
-            to.land::<LEVEL>(number.into(), next_word::<W>(&mut from), sums);
+        for (index, &number) in list.words().iter().enumerate() {
+            let (compact, byte_mask) = next_word::<W>(&mut from, index);
+            to.land::<LEVEL>(number.into(), W::expand(compact, byte_mask), sums);
         }
     }
 }
@@ -291,13 +293,13 @@ impl<W: WordOps> BlockOps for W {
         // each new word is below `WORDS`, and the caller guarantees that each bit move is there.
         unsafe {
             list.add_block::<W>(from);
-            for &number in list.words() {
-                let target = *word_move.targets.get_unchecked(usize::from(number));
-                let new_word = target & 0xffff;
-                let bit_move = bit_moves.get_unchecked(target as usize >> 16);
-                let moved = W::permute(next_word::<W>(&mut from), bit_move);
-                to.land::<LEVEL>(new_word as usize, moved, sums);
-                written_lines |= 1u64.wrapping_shl(new_word / 8);
+            for (index, &number) in list.words().iter().enumerate() {
+                let [new_word, bit_move] = word_move.targets.get_unchecked(usize::from(number));
+                let bit_move = bit_moves.get_unchecked(usize::from(*bit_move));
+                let (compact, byte_mask) = next_word::<W>(&mut from, index);
+                let moved = W::expand_and_permute(compact, byte_mask, bit_move);
+                to.land::<LEVEL>(usize::from(*new_word), moved, sums);
+                written_lines |= 1u64.wrapping_shl(u32::from(*new_word) / 8);
             }
         }
         written_lines
