@@ -167,18 +167,18 @@ fn thread_names(process: &Background) -> Vec<String> {
     names
 }
 
-/// The engine starts threads that read and write packs only for a layer that is too large to stay
-/// in memory, and only if each worker has memory to spare. The layers of the test above are too
-/// small for that, so this one checks that it really has such threads.
+/// The engine starts threads that read and write packs only for layers that are not just in memory,
+/// and only if each worker has memory to spare. The layers of the test above are too small for that,
+/// so this one checks that it really has such threads. A resumed run finds its layers on disk.
 #[cfg(target_os = "linux")]
 #[test]
 fn many_readers_and_writers_fit_in_few_file_descriptors() {
     let dir = WorkDir::new();
-    let args = format!(
-        "run 3x4 --max-depth 36 --keep-layers all --threads 96 --memory 600MiB --dir run --quiet \
-         {FOUR_DISKS}"
-    );
-    let mut process = Background::start(&mut dir.shell_command(FEW_DESCRIPTORS, &args));
+    dir.stdout(&format!(
+        "run 3x4 --max-depth 33 --keep-layers all --dir run {FOUR_DISKS}"
+    ));
+    let args = "resume run --max-depth 36 --threads 96 --memory 600MiB --quiet";
+    let mut process = Background::start(&mut dir.shell_command(FEW_DESCRIPTORS, args));
     let mut saw_reader = false;
     let mut saw_writer = false;
     while !process.has_ended() {

@@ -126,7 +126,8 @@ impl<'a> Driver<'a> {
         self.journal.manifest.provenance.mendings = self.log_mendings();
         let cpu_before = machine::thread_cpu_time();
         self.journal.commit()?;
-        self.saving.note_commit(machine::thread_cpu_time().saturating_sub(cpu_before));
+        self.saving
+            .note_commit(machine::thread_cpu_time().saturating_sub(cpu_before));
         self.recovery.note_commit();
         Ok(())
     }

@@ -82,15 +82,19 @@ pub(crate) struct Options {
     pub cancel: Cancel,
     /// The longest that finished work waits for a commit, if that has little to write.
     pub commit_interval: Duration,
-    /// Overrides how long a stop may wait for unsaved packs to be written, for a test.
-    pub stop_grace: Option<Duration>,
+    /// How long a call that has been asked to stop goes on writing its unsaved packs. Batch systems
+    /// kill a job about 30 seconds after their signal.
+    pub stop_grace: Duration,
+    /// A layer is *small* if the one before it takes no more than this. Its writes are always put
+    /// off, as a search with thousands of such layers would otherwise spend its time on syncs.
+    pub small_layer_bytes: u64,
     /// The bytes that are reserved for a commit beyond those that the last one needed.
     pub commit_margin: u64,
     pub storage: Arc<dyn Storage>,
     /// The number of a cluster's processes that share this machine's memory, this one included.
     pub processes_on_host: usize,
-    /// Whether packs may stay in memory.
-    pub resident: bool,
+    /// The most bytes of packs that stay in memory, however much memory there is.
+    pub max_resident_bytes: u64,
     /// See [`Budget::task_weight`].
     pub task_weight: Option<u64>,
     /// The other processes of a cluster, if there are any.
@@ -126,11 +130,12 @@ impl Default for Options {
             caching: Caching::Direct,
             cancel: Cancel::new(),
             commit_interval: Duration::from_secs(5),
-            stop_grace: None,
+            stop_grace: Duration::from_secs(20),
+            small_layer_bytes: 8 << 20,
             commit_margin: 256 << 10,
             storage: Arc::new(FileSystem),
             processes_on_host: 1,
-            resident: true,
+            max_resident_bytes: u64::MAX,
             task_weight: None,
             peers: None,
             planned_processes: 1,
@@ -195,17 +200,17 @@ impl Options {
         let memory = allowed.min(address_space::memory_for_search(threads, least)?);
 
         let eighth = (memory - FIXED_BYTES) / 8;
-        let ample = (AMPLE_MEMORY_FACTOR * memory_per_thread).max(AMPLE_BYTES_PER_THREAD);
         let most_for_sweep = MAX_SWEEP_EIGHTHS * eighth;
-        let mut sweep_bytes =
+        let ample = (AMPLE_MEMORY_FACTOR * memory_per_thread).max(AMPLE_BYTES_PER_THREAD);
+        let ample_for_sweep =
             (threads as u64 * ample).clamp(MIN_SWEEP_EIGHTHS * eighth, most_for_sweep);
-        let mut resident_bytes = most_for_sweep - sweep_bytes + eighth / 2;
-        if !self.resident {
-            (sweep_bytes, resident_bytes) = (most_for_sweep, 0);
-        } else if self.processes().max(self.planned_processes) > 1 {
-            (sweep_bytes, resident_bytes) =
-                (most_for_sweep, CLUSTER_RESIDENT_BYTES.min(eighth / 2));
+        let sixteenth = eighth / 2;
+        let mut resident_bytes = most_for_sweep - ample_for_sweep + sixteenth;
+        resident_bytes = resident_bytes.min(self.max_resident_bytes);
+        if self.processes().max(self.planned_processes) > 1 {
+            resident_bytes = resident_bytes.min(sixteenth).min(CLUSTER_RESIDENT_BYTES);
         }
+        let sweep_bytes = most_for_sweep - resident_bytes.saturating_sub(sixteenth);
         let threads_that_fit = (sweep_bytes / memory_per_thread).max(1) as usize;
         Ok(Resources {
             memory,

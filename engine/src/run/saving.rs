@@ -10,10 +10,6 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-/// A call that has been asked to stop gives up saving its packs after this long. Batch systems kill
-/// a job about 30 seconds after their signal.
-const STOP_GRACE: Duration = Duration::from_secs(20);
-
 /// When one call saves its work.
 pub(crate) struct Saving {
     schedule: Schedule,
@@ -31,14 +27,14 @@ pub(crate) struct Saving {
 impl Saving {
     pub fn new(options: &Options) -> Self {
         Self {
-            schedule: Schedule::new(options.commit_interval),
+            schedule: Schedule::new(options),
             call_began: Instant::now(),
             layer_began: Instant::now(),
             layer_time: None,
             max_depth: options.max_depth,
             cancel: options.cancel.clone(),
             cancelled_at: OnceLock::new(),
-            stop_grace: options.stop_grace.unwrap_or(STOP_GRACE),
+            stop_grace: options.stop_grace,
         }
     }
 

@@ -14,7 +14,7 @@
 //! All times are counted from the start of the call. Nothing here reads a clock, so a plan can
 //! follow the same rules.
 
-use super::options::Keep;
+use super::options::{Keep, Options};
 use crate::store::Placement;
 use std::time::Duration;
 
@@ -29,9 +29,6 @@ const INTERVAL_GROWTH: u32 = 3;
 const FLUSH_TIME: Duration = Duration::from_secs(8);
 /// A commit is cheap if no more than this is unsaved.
 const CHEAP_BYTES: u64 = 64 << 20;
-/// A layer is *small* if the one before it takes no more than this. Its writes are always deferred,
-/// as a search with thousands of such layers would otherwise spend its time on syncs.
-const SMALL_LAYER_BYTES: u64 = CHEAP_BYTES / 8;
 /// Between two cheap commits passes at least this many times the processor time of the first. That
 /// matters once the manifest lists hundreds of thousands of packs.
 const COMMIT_SPACING: u32 = 4;
@@ -80,6 +77,7 @@ pub(crate) struct Holdings {
 pub(crate) struct Schedule {
     /// The longest time between two cheap commits.
     cheap_interval: Duration,
+    small_layer_bytes: u64,
     /// When the last commit ended.
     last_commit: Duration,
     /// The processor time that it took to write the manifest.
@@ -89,9 +87,10 @@ pub(crate) struct Schedule {
 }
 
 impl Schedule {
-    pub fn new(cheap_interval: Duration) -> Self {
+    pub fn new(options: &Options) -> Self {
         Self {
-            cheap_interval,
+            cheap_interval: options.commit_interval,
+            small_layer_bytes: options.small_layer_bytes,
             last_commit: Duration::ZERO,
             commit_time: Duration::ZERO,
             is_deferring: false,
@@ -104,7 +103,7 @@ impl Schedule {
         let most = can_be_flushed
             .min(outlook.memory_bytes)
             .min(outlook.disk_room / 2);
-        if outlook.layer_bytes <= SMALL_LAYER_BYTES {
+        if outlook.layer_bytes <= self.small_layer_bytes {
             self.is_deferring = false;
             return Placement::unsaved_up_to(most);
         }
@@ -133,6 +132,10 @@ impl Schedule {
     }
 
     fn deadline(&self) -> Duration {
+        if self.cheap_interval > LONGEST_INTERVAL {
+            // A test has asked for rare commits.
+            return self.last_commit.saturating_add(self.cheap_interval);
+        }
         let interval = self.last_commit * INTERVAL_GROWTH;
         self.last_commit + interval.clamp(FIRST_INTERVAL, LONGEST_INTERVAL)
     }
@@ -145,7 +148,11 @@ impl Schedule {
         if self.is_deferring || holdings.unsaved > CHEAP_BYTES {
             return false;
         }
-        let pause = (self.commit_time * COMMIT_SPACING).min(self.cheap_interval.saturating_mul(6));
+        let pause = if self.cheap_interval.is_zero() {
+            Duration::ZERO
+        } else {
+            self.commit_time * COMMIT_SPACING
+        };
         let worth_freeing = MIN_RETIRED_BYTES.max(holdings.all / RETIRED_SHARE_DIVISOR);
         waited >= pause && (waited >= self.cheap_interval || holdings.retired >= worth_freeing)
     }
@@ -169,7 +176,7 @@ mod tests {
 
     /// A schedule whose last commit ended after 100 seconds.
     fn schedule() -> Schedule {
-        let mut schedule = Schedule::new(seconds(5));
+        let mut schedule = Schedule::new(&Options::default());
         schedule.note_commit(seconds(100), Duration::ZERO);
         schedule
     }
@@ -247,7 +254,7 @@ mod tests {
         };
         assert!(!schedule().commit_is_due(seconds(129), much_unsaved));
         assert!(schedule().commit_is_due(seconds(130), much_unsaved));
-        assert!(Schedule::new(seconds(5)).commit_is_due(seconds(1), much_unsaved));
+        assert!(Schedule::new(&Options::default()).commit_is_due(seconds(1), much_unsaved));
 
         let nothing_unsaved = Holdings::default();
         assert!(!schedule().commit_is_due(seconds(104), nothing_unsaved));

@@ -98,7 +98,7 @@ impl<'a> Request<'a> {
                         return Err(error);
                     }
                     has_made_room = true;
-                    self.options.resident = false;
+                    self.options.max_resident_bytes = 0;
                 }
                 Err(error) if recovery.allows_retry(&error) => {}
                 outcome => return outcome,

@@ -41,12 +41,12 @@ impl Layer {
         self.0.make_contiguous();
     }
 
-    /// Takes out the packs for which `unwanted` is true, and returns them.
+    /// Takes out the packs for which `unwanted` is true, and returns them in any order.
     pub fn remove(&mut self, unwanted: impl Fn(&Pack) -> bool) -> Vec<Arc<Pack>> {
         self.remove_among(0..self.0.len(), unwanted)
     }
 
-    /// Takes out the packs whose keys all lie in `range`, and returns them.
+    /// Takes out the packs whose keys all lie in `range`, and returns them in any order.
     pub fn remove_within(&mut self, range: KeyRange) -> Vec<Arc<Pack>> {
         let start = self.0.partition_point(|pack| pack.first < range.start);
         let end = self.0.partition_point(|pack| pack.first < range.end);
@@ -178,5 +178,51 @@ impl<'a> Finder<'a> {
         let entries = self.store.index(&self.layer.packs()[position])?;
         self.recent.push(RecentIndex { position, entries });
         Ok(&self.recent[self.recent.len() - 1].entries)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Depth;
+
+    fn range(start: u64, end: u64) -> KeyRange {
+        let (start, end) = (start.into(), end.into());
+        KeyRange { start, end }
+    }
+
+    fn firsts(packs: &[Arc<Pack>]) -> Vec<Key> {
+        packs.iter().map(|pack| pack.first).collect()
+    }
+
+    #[test]
+    fn a_layer_agrees_with_a_plain_list() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut layer = Layer::default();
+        let mut plain: Vec<Arc<Pack>> = Vec::new();
+        for _ in 0..3000 {
+            let start = 10 * rng.u64(..60);
+            let covers = range(start, start + rng.u64(1..=10));
+            if plain.iter().all(|pack| pack.first != covers.start) {
+                let pack = Arc::new(Pack::stand_in(Depth(1), covers, 1, Tally::default()));
+                layer.insert(pack.clone());
+                plain.push(pack);
+                plain.sort_by_key(|pack| pack.first);
+            }
+
+            let start = rng.u64(..600);
+            let keys = range(start, start + rng.u64(1..40));
+            let mut meeting = plain.clone();
+            meeting.retain(|pack| keys.meets(pack.first, pack.last));
+            assert_eq!(firsts(layer.packs_near(keys)), firsts(&meeting));
+
+            let is_within =
+                |pack: &mut Arc<Pack>| keys.contains(pack.first) && keys.contains(pack.last);
+            let within: Vec<_> = plain.extract_if(.., is_within).collect();
+            let mut removed = firsts(&layer.remove_within(keys));
+            removed.sort();
+            assert_eq!(removed, firsts(&within));
+            assert_eq!(firsts(layer.packs()), firsts(&plain));
+        }
     }
 }

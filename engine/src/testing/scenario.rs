@@ -25,8 +25,8 @@ pub struct Scenario {
     task_weight: u64,
     pub data_dirs: &'static [&'static str],
     pub keep: Keep,
-    /// Whether packs stay in memory until a commit.
-    pub resident: bool,
+    /// The bytes of packs that may stay in memory in a slow search.
+    pub resident_bytes: u64,
     /// The result of a clean run, which is computed when it is first needed.
     expected: OnceLock<Summary>,
 }
@@ -40,7 +40,7 @@ impl Scenario {
             task_weight: 1,
             data_dirs: &[],
             keep: Keep::default(),
-            resident: false,
+            resident_bytes: 0,
             expected: OnceLock::new(),
         }
     }
@@ -90,7 +90,7 @@ impl Scenario {
 
     pub fn in_memory(self) -> Self {
         Self {
-            resident: true,
+            resident_bytes: u64::MAX,
             ..self
         }
     }
@@ -115,7 +115,7 @@ impl Scenario {
     pub fn slow(&self, model: &Model) -> Search<'static> {
         let mut search = self.quick(model);
         let options = &mut search.request.options;
-        options.resident = self.resident;
+        options.max_resident_bytes = self.resident_bytes;
         options.task_weight = Some(self.task_weight);
         options.commit_interval = Duration::ZERO;
         search

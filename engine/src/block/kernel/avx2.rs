@@ -63,7 +63,10 @@ impl WordOps for Avx2 {
         // long, and `BitMove` aligns it to 64 bytes.
         unsafe {
             let expansion = i64::from_le_bytes(SHUFFLES.expand[usize::from(byte_mask)]);
-            let word = _mm256_shuffle_epi8(_mm256_set1_epi64x(compact as i64), _mm256_set1_epi64x(expansion));
+            let word = _mm256_shuffle_epi8(
+                _mm256_set1_epi64x(compact as i64),
+                _mm256_set1_epi64x(expansion),
+            );
             for half in 0..2 {
                 let control = *bit_move.source_byte.as_ptr().cast::<__m256i>().add(half);
                 let masks = *bit_move.source_mask.as_ptr().cast::<__m256i>().add(half);

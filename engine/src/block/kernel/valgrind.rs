@@ -10,9 +10,9 @@
 use super::streams::SLACK;
 use std::ops::Range;
 
-/// The kernels load eight bytes at a time, so they may read this far past a stream by design. The
+/// The kernels load up to 16 bytes at a time, so they may read this far past a stream by design. The
 /// AVX-512 kernel reads farther, but valgrind cannot run it.
-const PERMITTED_OVERREAD: usize = 8;
+const PERMITTED_OVERREAD: usize = 16;
 
 // The numbers of valgrind's client requests, from its headers `valgrind.h` and `memcheck.h`.
 const RUNNING_ON_VALGRIND: usize = 0x1001;

@@ -49,7 +49,7 @@ impl Traffic {
     ) -> Self {
         let memory_bytes = usable_part(resources.limits.resident_bytes);
         let mut traffic = Self::default();
-        let mut schedule = Schedule::new(options.commit_interval);
+        let mut schedule = Schedule::new(options);
         let mut now = Duration::ZERO;
         let mut layer_time = None;
         let mut unsaved = Unsaved::default();

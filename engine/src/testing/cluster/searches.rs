@@ -38,7 +38,7 @@ fn ranks_agree_with_one_process_with_and_without_symmetry() {
             let configure = |rank: usize, mut search: Search<'static>| {
                 search.request.subject = Search::new(&puzzle).request.subject;
                 // Small layers stay in rank 0's memory until other ranks need them.
-                search.request.options.resident = true;
+                search.request.options.max_resident_bytes = u64::MAX;
                 search.request.options.task_weight = Some(4000);
                 search.max_depth(16).symmetry(symmetry).threads(1 + rank)
             };

@@ -16,5 +16,6 @@ mod fuzz;
 mod general_flips;
 mod moves;
 mod quotas;
+mod resident;
 pub mod sectors;
 mod writers;

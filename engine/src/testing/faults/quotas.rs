@@ -66,7 +66,7 @@ fn the_last_commit_gets_through() {
     // With a user's settings, the commit at the stop has the work of several layers to save.
     let without_memory = |model: &Model| {
         let mut search = scenario.quick(model);
-        search.request.options.resident = false;
+        search.request.options.max_resident_bytes = 0;
         search.request.options.commit_margin = 4 << 10;
         search
     };
