@@ -62,6 +62,15 @@ pub(super) struct BlankDigits {
 impl Digits {
     /// Returns `None` if the ranks would need more than 192 bits.
     pub fn of(puzzle: &Puzzle) -> Option<Self> {
+        Self::new(puzzle, true)
+    }
+
+    /// Like [`Digits::of`], but the ranks are not folded even if they could be.
+    pub fn unfolded(puzzle: &Puzzle) -> Option<Self> {
+        Self::new(puzzle, false)
+    }
+
+    fn new(puzzle: &Puzzle, may_fold: bool) -> Option<Self> {
         // This comes first, so that a huge puzzle is turned down before any work is done on it.
         let mut arrangements = U192::from(1);
         for tiles in 1..puzzle.cells() {
@@ -70,7 +79,11 @@ impl Digits {
 
         let cells: Vec<Cell> = (0..puzzle.cells() as u32).map(Cell).collect();
         let distances = distances_from_home(puzzle);
-        let cells_by_colour = split_by_colour(puzzle, &cells, &distances);
+        let cells_by_colour = if may_fold {
+            split_by_colour(puzzle, &cells, &distances)
+        } else {
+            vec![cells.clone()]
+        };
         let most_of_one_colour = cells_by_colour.iter().map(Vec::len).max()?;
         let blank_radix = most_of_one_colour.next_power_of_two();
 
@@ -100,6 +113,12 @@ impl Digits {
 
     pub fn is_folded(&self) -> bool {
         self.cells_by_colour.len() == 2
+    }
+
+    /// The label of the tile whose home is `home`.
+    pub fn label_of(&self, home: Cell) -> usize {
+        let label = self.homes.iter().position(|&other| other == home);
+        label.expect("every tile has a label")
     }
 
     /// The cell of each slot, on a board whose blank is at `blank`.

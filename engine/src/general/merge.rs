@@ -156,7 +156,7 @@ impl<'a, R: Rank> Merger<'a, R> {
 
         self.progress.update(|progress| {
             let edges = std::mem::take(&mut progress.edges);
-            output.draft().count_edges(edges);
+            output.draft().count_edges(self.engine.moves_of(edges));
             progress.range.start = progress.pass_end;
             progress.pass_end = progress.range.end;
         });
@@ -249,7 +249,13 @@ impl<'a, R: Rank> Merger<'a, R> {
             // The states are counted first, so that the sum vouches for what was counted.
             let draft = output.draft();
             draft.count_states(|tally| states.tally(new, tally));
-            sum += writer.push(new, draft)?;
+            // All ranks of a chunk must stand for equally many states.
+            let (pairs, singles) = states.split_pairs(new);
+            for chunk in [pairs, singles] {
+                if !chunk.is_empty() {
+                    sum += writer.push(chunk, draft)?;
+                }
+            }
             progress.update(|progress| progress.edges.up += new.len() as u64);
             Ok(sum)
         })

@@ -15,6 +15,7 @@
 //! The engine sees a space through the trait [`States`]. [`space`] implements that for a library
 //! user's own space, [`arrangements`] for permutations, [`line`](mod@line) for a tray of one row,
 //! and [`sliding`] for any other puzzle, with the help of [`digits`] and [`unrank`].
+//! [`mirror`] halves the work on a square.
 
 mod arrangements;
 mod bitmap;
@@ -24,6 +25,7 @@ pub(crate) mod digits;
 mod expand;
 mod line;
 mod merge;
+pub(crate) mod mirror;
 mod plan;
 mod rank_set;
 mod reader;
@@ -36,6 +38,7 @@ mod writer;
 
 pub(crate) use arrangements::for_permutations;
 pub(crate) use choice::{has_sparse_arrangements, is_sparse};
+pub(crate) use mirror::Mirror;
 pub use space::Space;
 pub(crate) use space::{SpaceRecord, for_space};
 pub(crate) use sum::Sum;
@@ -44,13 +47,14 @@ use crate::error::{Error, Malformed, Result};
 use crate::guard::{Guard, Guards, Site};
 use crate::puzzle::rank::Arithmetic;
 use crate::puzzle::{Position, Puzzle, Rank, U192};
-use crate::store::{Draft, Entry, Key, KeyRange, KeySet, Layer, Stage, Tally};
+use crate::store::{Draft, Edges, Entry, Key, KeyRange, KeySet, Layer, Stage, Tally};
 use crate::sweep::{Engine, Job, Step, Task, Visitor};
 use chunk::Codec;
 use digits::Digits;
 use expand::ExpandJob;
 use line::Line;
 use merge::MergeJob;
+use mirror::Mirrored;
 use plan::JobLimits;
 use rank_set::RankSet;
 use reader::Reader;
@@ -72,13 +76,26 @@ pub(crate) fn for_puzzle(puzzle: &Puzzle) -> Result<Box<dyn Engine>> {
             puzzle.shape()
         )));
     };
-    // Ranks of these four widths can number up to 12, 19, 33 and 45 tiles. The second parameter is
+    // Ranks of these widths can number up to 12, 19, 33 and 45 tiles. The second parameter is
     // the number of 8-byte words that it takes to hold a byte for each of those tiles.
     Ok(match digits.bound.bit_len() {
         ..=35 => General::boxed(Sliding::<u64, 2>::new(puzzle, digits)),
         36..=64 => General::boxed(Sliding::<u64, 3>::new(puzzle, digits)),
+        65..=128 if digits.homes.len() <= 24 => {
+            General::boxed(Sliding::<u128, 3>::new(puzzle, digits))
+        }
         65..=128 => General::boxed(Sliding::<u128, 5>::new(puzzle, digits)),
         _ => General::boxed(Sliding::<U192, 6>::new(puzzle, digits)),
+    })
+}
+
+/// The engine that stores only one of each pair of mirror images, if the puzzle has a [`Mirror`].
+pub(crate) fn for_mirrored_puzzle(puzzle: &Puzzle) -> Option<Box<dyn Engine>> {
+    let mirror = Mirror::of(puzzle)?;
+    Some(match puzzle.cells() {
+        ..=16 => General::boxed(Mirrored::<u64, 2>::new(puzzle, mirror)),
+        17..=25 => General::boxed(Mirrored::<u128, 3>::new(puzzle, mirror)),
+        _ => General::boxed(Mirrored::<U192, 6>::new(puzzle, mirror)),
     })
 }
 
@@ -138,7 +155,24 @@ pub(crate) trait States: Send + Sync {
         Position::Rank(rank.wide())
     }
 
-    /// Counts `ranks` in `tally`. A puzzle counts them by the cell of the blank.
+    /// Each rank below this stands for two states: its own, and a mirror image that is not stored.
+    /// If there are such ranks, every child stands for two moves.
+    fn pairs_end(&self) -> Self::Rank {
+        Self::Rank::small(0)
+    }
+
+    /// Splits ascending `ranks` into those that stand for two states and those that stand for one.
+    fn split_pairs<'r>(&self, ranks: &'r [Self::Rank]) -> (&'r [Self::Rank], &'r [Self::Rank]) {
+        let end = self.pairs_end();
+        ranks.split_at(ranks.partition_point(|&rank| rank < end))
+    }
+
+    /// The second state that a rank below [`States::pairs_end`] stands for.
+    fn image_position(&self, rank: Self::Rank) -> Position {
+        self.position(rank)
+    }
+
+    /// Counts the states that `ranks` stand for in `tally`. A puzzle counts them by the cell of the blank.
     fn tally(&self, ranks: &[Self::Rank], tally: &mut Tally) {
         tally.add(None, ranks.len() as u64);
     }
@@ -185,6 +219,15 @@ impl<'a, R: Rank> General<'a, R> {
         let bound = self.states.bound();
         let to_rank = |key: Key| R::narrow(key.clamp(keys.start, keys.end).0).min(bound);
         to_rank(start)..to_rank(end)
+    }
+
+    /// The moves that some children stand for, given how many children went to each layer.
+    fn moves_of(&self, children: Edges) -> Edges {
+        let mut moves = children;
+        if self.states.pairs_end() > R::small(0) {
+            moves.add(children);
+        }
+        moves
     }
 
     /// A reader of the ranks that `layer` has in `range`.
@@ -289,6 +332,10 @@ impl<R: Rank> Engine for General<'_, R> {
         self.read_chunk(entry, bytes, |ranks| self.states.tally(ranks, tally))
     }
 
+    fn states_in(&self, entry: &Entry) -> u64 {
+        entry.states.saturating_mul(self.states_per_rank(entry))
+    }
+
     fn select(
         &self,
         entry: &Entry,
@@ -308,6 +355,9 @@ impl<R: Rank> Engine for General<'_, R> {
         self.read_chunk(entry, bytes, |ranks| {
             for &rank in ranks {
                 visit(self.states.position(rank));
+                if rank < self.states.pairs_end() {
+                    visit(self.states.image_position(rank));
+                }
             }
         })
     }

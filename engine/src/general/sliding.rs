@@ -24,7 +24,7 @@ use crate::store::Tally;
 
 /// More than the cells of any puzzle whose ranks fit in 192 bits. Indexes are reduced modulo this
 /// in the hot loops, which changes none of them but saves the bounds checks.
-const MAX_CELLS: usize = 64;
+pub(super) const MAX_CELLS: usize = 64;
 
 /// The change to a rank when one label goes from before another to after it. See [`swap_index`].
 type SwapChanges<R> = [R; MAX_CELLS * MAX_CELLS];
@@ -38,10 +38,10 @@ fn swap_index(first: usize, second: usize) -> usize {
 /// The boards of a puzzle whose ranks fit in `R`, and which has at most `8 * W` tiles.
 #[derive(Hash)]
 pub(crate) struct Sliding<R, const W: usize> {
-    puzzle: Puzzle,
-    digits: Digits,
+    pub(super) puzzle: Puzzle,
+    pub(super) digits: Digits,
     /// The result of [`Digits::weights`].
-    weights: Vec<R>,
+    pub(super) weights: Vec<R>,
     late_patterns: LatePatterns<W>,
     /// The weight of the blank's colour, which is the highest digit of a folded rank. If the ranks
     /// are not folded this is the bound, so that every rank has colour 0.
@@ -114,10 +114,9 @@ impl<R: Rank, const W: usize> Sliding<R, W> {
         sliding
     }
 
-    /// Finds out what a move does, by playing it on a board whose tiles are numbered by their
-    /// slots.
-    fn describe_move(&self, blank: Cell, slides: &[Slide]) -> Move<R> {
-        // Tile 0 is the blank, so the tile in a slot is the slot's number plus one.
+    /// Plays a move on a board whose tiles are numbered by their slots. Tile 0 is the blank, so the
+    /// tile that starts in a slot is the slot's number plus one.
+    pub(super) fn numbered_slots_after(&self, blank: Cell, slides: &[Slide]) -> Board {
         let mut tiles = vec![0; self.puzzle.cells()];
         for (cell, tile) in self.digits.slots(blank).zip(1..) {
             tiles[cell.index()] = tile;
@@ -126,7 +125,11 @@ impl<R: Rank, const W: usize> Sliding<R, W> {
         for &slide in slides {
             board.slide(slide, self.puzzle.sides());
         }
+        board
+    }
 
+    fn describe_move(&self, blank: Cell, slides: &[Slide]) -> Move<R> {
+        let board = self.numbered_slots_after(blank, slides);
         let mut swaps = Vec::new();
         let mut twists = Vec::new();
         // The parent's slots of the tiles that have been seen so far, in the child's order.
@@ -155,7 +158,7 @@ impl<R: Rank, const W: usize> Sliding<R, W> {
     }
 
     /// The part of a rank that comes from the blank's cell.
-    fn blank_term(&self, blank: Cell) -> R {
+    pub(super) fn blank_term(&self, blank: Cell) -> R {
         let digits = self.digits.of_blank(blank);
         self.colour_weight * R::small(digits.colour as u64) + R::small(digits.last_digit as u64)
     }
@@ -172,7 +175,7 @@ impl<R: Rank, const W: usize> Sliding<R, W> {
     }
 
     /// The number of `ranks` that have the blank at each cell.
-    fn count_by_blank(&self, ranks: &[R]) -> [usize; MAX_CELLS] {
+    pub(super) fn count_by_blank(&self, ranks: &[R]) -> [usize; MAX_CELLS] {
         let mut counts = [0; MAX_CELLS];
         for &rank in ranks {
             counts[self.blank_cell(rank)] += 1;
@@ -183,6 +186,80 @@ impl<R: Rank, const W: usize> Sliding<R, W> {
     /// How far a label's tile is turned, given [`Unranked::turns`].
     fn turn(&self, turns: R, label: usize) -> u64 {
         (turns / self.turn_weights[label] % R::small(self.puzzle.sides().into())).low()
+    }
+
+    pub(super) fn board(&self, rank: R) -> Board {
+        let unranked = Unranker::new(&self.weights, &self.late_patterns).unrank(rank);
+        let goal = self.puzzle.goal();
+        let blank = Cell(self.blank_cell(rank) as u32);
+
+        // For each cell, the home of the tile or blank that is there, and how far it is turned.
+        let mut homes = vec![goal.blank().0 as u8; self.puzzle.cells()];
+        let mut turns = vec![0; self.puzzle.cells()];
+        // The cells of labels 0 and 1.
+        let mut lowest_cells = [0; 2];
+        for (slot, cell) in self.digits.slots(blank).enumerate() {
+            let label = unranked.label(slot);
+            homes[cell.index()] = self.digits.homes[label].0 as u8;
+            turns[cell.index()] = self.turn(unranked.turns, label) as u32;
+            if label < 2 {
+                lowest_cells[label] = cell.index();
+            }
+        }
+        // In a folded rank the digit of label 1 is the colour, so labels 0 and 1 may have come out
+        // in the wrong order. The right order makes the board odd exactly if the colour is 1.
+        if self.digits.is_folded() && is_odd(&homes) != (self.colour(rank) == 1) {
+            homes.swap(lowest_cells[0], lowest_cells[1]);
+        }
+
+        let tiles = homes
+            .iter()
+            .map(|&home| goal.tiles()[usize::from(home)])
+            .collect();
+        let board = Board::new(tiles).and_then(|board| board.with_turns(turns));
+        board.expect("each label has one slot")
+    }
+
+    /// Does the work of [`States::expand`], and lets `amend` change the children. That is called
+    /// with a cell of the blank, the parents that have it there, and their children, listed move by
+    /// move. It returns the sum of its changes.
+    ///
+    /// Parents with the same cell of the blank have the same moves. They are gathered first, so
+    /// that each move can be applied to all of them in a loop without branches.
+    pub(super) fn expand_and(
+        &self,
+        ranks: &[R],
+        children: &mut Vec<R>,
+        guards: Guards,
+        amend: impl Fn(usize, &[Unranked<R, W>], &mut [R]) -> R,
+    ) -> Result<Sum<R>> {
+        let mut parents_by_blank = self.count_by_blank(ranks).map(Vec::with_capacity);
+        let mut unranker = Unranker::new(&self.weights, &self.late_patterns);
+        // The checksums of the parents as they were made, less those that they have after use.
+        let mut difference = 0u64;
+        for &rank in ranks {
+            let parent = unranker.unrank(rank);
+            difference = difference.wrapping_add(parent.checksum());
+            parents_by_blank[self.blank_cell(rank)].push(parent);
+        }
+        let mut sum = Sum::zero();
+        for (blank, (parents, moves)) in parents_by_blank.iter_mut().zip(&self.moves).enumerate() {
+            if parents.is_empty() {
+                continue;
+            }
+            guards.expose(Site::UnrankedParents, |random| parents[0].flip_bit(random));
+            let first = children.len();
+            for effect in moves {
+                sum += self.apply_move(effect, parents, children);
+            }
+            sum.total = wrapping_add(sum.total, amend(blank, parents, &mut children[first..]));
+            for parent in std::hint::black_box(parents) {
+                difference = difference.wrapping_sub(parent.checksum());
+            }
+        }
+        let what = "boards that were being moved";
+        guards.require(Guard::UnrankedParents, difference == 0, what)?;
+        Ok(sum)
     }
 
     /// Appends to `children` the result of one move from each of `parents`, and returns their sum.
@@ -263,10 +340,7 @@ impl<R: Rank, const W: usize> States for Sliding<R, W> {
 
     fn start(&self) -> R {
         let blank = self.puzzle.home();
-        let label_at = |cell| {
-            let label = self.digits.homes.iter().position(|&home| home == cell);
-            label.expect("every tile has a label")
-        };
+        let label_at = |cell| self.digits.label_of(cell);
         let labels: Vec<usize> = self.digits.slots(blank).map(label_at).collect();
         // Every label's digit is zero if the labels are in descending order. From there, it takes
         // one swap for each pair that is in ascending order to reach the solved board.
@@ -301,34 +375,8 @@ impl<R: Rank, const W: usize> States for Sliding<R, W> {
         }
     }
 
-    /// Parents with the same cell of the blank have the same moves. They are gathered first, so
-    /// that each move can be applied to all of them in a loop without branches.
     fn expand(&self, ranks: &[R], children: &mut Vec<R>, guards: Guards) -> Result<Sum<R>> {
-        let mut parents_by_blank = self.count_by_blank(ranks).map(Vec::with_capacity);
-        let mut unranker = Unranker::new(&self.weights, &self.late_patterns);
-        // The checksums of the parents as they were made, less those that they have after use.
-        let mut difference = 0u64;
-        for &rank in ranks {
-            let parent = unranker.unrank(rank);
-            difference = difference.wrapping_add(parent.checksum());
-            parents_by_blank[self.blank_cell(rank)].push(parent);
-        }
-        let mut sum = Sum::zero();
-        for (parents, moves) in parents_by_blank.iter_mut().zip(&self.moves) {
-            if parents.is_empty() {
-                continue;
-            }
-            guards.expose(Site::UnrankedParents, |random| parents[0].flip_bit(random));
-            for effect in moves {
-                sum += self.apply_move(effect, parents, children);
-            }
-            for parent in std::hint::black_box(parents) {
-                difference = difference.wrapping_sub(parent.checksum());
-            }
-        }
-        let what = "boards that were being moved";
-        guards.require(Guard::UnrankedParents, difference == 0, what)?;
-        Ok(sum)
+        self.expand_and(ranks, children, guards, |_, _, _| R::small(0))
     }
 
     fn fingerprint(&self) -> u64 {
@@ -354,35 +402,7 @@ impl<R: Rank, const W: usize> States for Sliding<R, W> {
     }
 
     fn position(&self, rank: R) -> Position {
-        let unranked = Unranker::new(&self.weights, &self.late_patterns).unrank(rank);
-        let goal = self.puzzle.goal();
-        let blank = Cell(self.blank_cell(rank) as u32);
-
-        // For each cell, the home of the tile or blank that is there, and how far it is turned.
-        let mut homes = vec![goal.blank().0 as u8; self.puzzle.cells()];
-        let mut turns = vec![0; self.puzzle.cells()];
-        // The cells of labels 0 and 1.
-        let mut lowest_cells = [0; 2];
-        for (slot, cell) in self.digits.slots(blank).enumerate() {
-            let label = unranked.label(slot);
-            homes[cell.index()] = self.digits.homes[label].0 as u8;
-            turns[cell.index()] = self.turn(unranked.turns, label) as u32;
-            if label < 2 {
-                lowest_cells[label] = cell.index();
-            }
-        }
-        // In a folded rank the digit of label 1 is the colour, so labels 0 and 1 may have come out
-        // in the wrong order. The right order makes the board odd exactly if the colour is 1.
-        if self.digits.is_folded() && is_odd(&homes) != (self.colour(rank) == 1) {
-            homes.swap(lowest_cells[0], lowest_cells[1]);
-        }
-
-        let tiles = homes
-            .iter()
-            .map(|&home| goal.tiles()[usize::from(home)])
-            .collect();
-        let board = Board::new(tiles).and_then(|board| board.with_turns(turns));
-        Position::Board(board.expect("each label has one slot"))
+        Position::Board(self.board(rank))
     }
 
     fn tally(&self, ranks: &[R], tally: &mut Tally) {

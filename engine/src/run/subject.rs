@@ -47,6 +47,8 @@ pub(crate) enum Method {
     /// The block engine, with the addresses of a pattern.
     Pattern(PatternLayout),
     General,
+    /// The general engine, which stores only one of each pair of mirror images.
+    Mirrored,
 }
 
 impl Subject {
@@ -185,7 +187,7 @@ impl Method {
             return Ok(Self::Pattern(PatternLayout::choose(pattern)));
         }
         if choice == EngineChoice::General {
-            return Ok(Self::General);
+            return Ok(Self::general(subject, layout_options));
         }
         let Some((rules, _)) = subject.block_rules() else {
             if choice == EngineChoice::Block {
@@ -202,7 +204,7 @@ impl Method {
                     "{subject}: the block engine takes up to {limits}; choose the general one"
                 )));
             }
-            return Ok(Self::General);
+            return Ok(Self::general(subject, layout_options));
         };
         // A shallow search of a large puzzle leaves the block engine's bitmaps almost empty, and
         // the general engine is then faster.
@@ -211,7 +213,7 @@ impl Method {
             && let Some(depth) = max_depth
             && general::is_sparse(puzzle, depth)
         {
-            return Ok(Self::General);
+            return Ok(Self::general(subject, layout_options));
         }
         if choice == EngineChoice::Auto
             && let Subject::Permutations(space) = subject
@@ -223,23 +225,37 @@ impl Method {
         Ok(Self::Block(layout))
     }
 
+    /// The general engine's method, with the puzzle's mirror if it has one and may use it.
+    fn general(subject: &Subject, layout_options: LayoutOptions) -> Self {
+        let mirror = subject.puzzle().and_then(general::Mirror::of);
+        if layout_options.symmetry && mirror.is_some() {
+            Self::Mirrored
+        } else {
+            Self::General
+        }
+    }
+
     pub fn kind(&self) -> EngineChoice {
         match self {
             Self::Block(_) | Self::Pattern(_) => EngineChoice::Block,
-            Self::General => EngineChoice::General,
+            Self::General | Self::Mirrored => EngineChoice::General,
         }
     }
 
     pub fn name(&self) -> &'static str {
         match self {
             Self::Block(_) | Self::Pattern(_) => "block",
-            Self::General => "general",
+            Self::General | Self::Mirrored => "general",
         }
     }
 
-    /// Whether only one of each pair of mirrored segments is stored.
+    /// Whether only one of each pair of mirror images is stored.
     pub fn has_symmetry(&self) -> bool {
-        matches!(self, Self::Block(layout) if layout.has_mirror())
+        match self {
+            Self::Block(layout) => layout.has_mirror(),
+            Self::Pattern(_) | Self::General => false,
+            Self::Mirrored => true,
+        }
     }
 
     /// Makes the engine. It returns `Ok(None)` if the method does not suit the subject, which can
@@ -257,6 +273,7 @@ impl Method {
                 Some(engine) => Ok(Some(Box::new(engine))),
                 None => Ok(None),
             },
+            (Self::Mirrored, _) => Ok(subject.puzzle().and_then(general::for_mirrored_puzzle)),
             (Self::Block(_), _) => match self.block_engine(subject, processor) {
                 Some(engine) => Ok(Some(Box::new(engine))),
                 None => Ok(None),

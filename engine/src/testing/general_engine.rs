@@ -140,6 +140,26 @@ fn moves_are_counted_where_several_lead_to_one_state_and_lists_overflow() {
 }
 
 #[test]
+fn a_search_with_the_mirror_counts_the_same_states_and_moves_as_a_plain_one() {
+    let tray = Puzzle::tray(3, 3).unwrap();
+    let torus = Puzzle::torus(3, 3).unwrap();
+    let multi_tile = |puzzle: &Puzzle| puzzle.clone().with_metric(Metric::Multi).unwrap();
+    for (puzzle, depth) in [
+        (multi_tile(&tray), 8),
+        (multi_tile(&torus), 4),
+        (tray, 14),
+        (torus, 7),
+    ] {
+        for home in [0, 2, 4].map(Cell) {
+            let puzzle = puzzle.clone().with_home(home).unwrap();
+            let expected = plain_counts(&boards(&puzzle), depth);
+            let search = search_in_small_tasks(&puzzle, depth, 200, 2);
+            assert_eq!(counts_of(search), expected, "{puzzle}");
+        }
+    }
+}
+
+#[test]
 fn the_moves_of_a_line_are_counted() {
     let edges = |down, level, up| Some(Edges { down, level, up });
     let line = Puzzle::tray(1, 30).unwrap().with_home(Cell(0)).unwrap();

@@ -71,6 +71,14 @@ impl Scenario {
         }
     }
 
+    /// The general engine, on a tray of which it stores only one of each pair of mirror images.
+    pub fn general_mirrored() -> Self {
+        Self {
+            task_weight: 8,
+            ..Self::new(Puzzle::tray(3, 3).unwrap(), EngineChoice::General, Some(8))
+        }
+    }
+
     /// A search that runs to its end. The puzzle is a triangle, which has six boards.
     pub fn whole(engine: EngineChoice) -> Self {
         let triangle = GraphText::parse("a b\nb c\nc a", None).unwrap();

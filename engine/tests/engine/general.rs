@@ -155,6 +155,29 @@ fn the_first_layers_are_right_at_every_width_of_rank() {
 }
 
 #[test]
+fn a_square_whose_blank_belongs_on_a_diagonal_uses_its_mirror_unless_that_is_forbidden() {
+    for (grid, home, has_mirror) in [
+        (tray(3, 3), 4, true),
+        (tray(4, 4), 6, true),
+        (tray(5, 5), 4, true),
+        (tray(6, 6), 14, true),
+        (torus(4, 4), 5, true),
+        (tray(5, 5), 2, false),
+        (tray(4, 5), 0, false),
+    ] {
+        let puzzle = grid.with_home(Cell(home)).unwrap();
+        let layers = naive::layers(&puzzle, &puzzle.goal(), 6);
+        let mirrored = search_and_compare(&puzzle, EngineChoice::General, 6, &layers);
+        assert_eq!(mirrored.provenance.symmetry, has_mirror, "{puzzle}");
+
+        let search = Search::new(&puzzle).engine(EngineChoice::General);
+        let plain = search.symmetry(false).max_depth(6).run().unwrap();
+        assert!(!plain.provenance.symmetry);
+        assert_eq!(plain.by_blank, mirrored.by_blank, "{puzzle}");
+    }
+}
+
+#[test]
 fn a_puzzle_past_a_limit_is_refused_and_nothing_is_touched() {
     let many_turns = naive::graph(18, [(0, 1, 1)], 360);
     let few_turns = naive::graph(2, [(0, 1, 1)], 2);

@@ -67,7 +67,7 @@ pub(super) fn compare(
     let method = match &manifest.method {
         Method::Block(layout) => Method::Block(layout.reversed()),
         Method::Pattern(layout) => Method::Pattern(layout.reversed()),
-        Method::General => Method::General,
+        general => general.clone(),
     };
     let mut request = Request::new(Some(manifest.subject.clone()));
     request.on_event = Box::new(on_event);

@@ -43,6 +43,15 @@ fn a_flip_on_the_way_from_a_parent_to_its_children_is_noticed() {
 }
 
 #[test]
+fn a_flip_is_noticed_where_children_are_replaced_by_their_mirror_images() {
+    let scenario = Scenario::general_mirrored();
+    assert_is_guarded_by(&scenario, Site::RankTables, Guard::RankTables);
+    assert_is_guarded_by(&scenario, Site::Parents, Guard::DecodedRanks);
+    assert_is_guarded_by(&scenario, Site::UnrankedParents, Guard::UnrankedParents);
+    assert_is_guarded_by(&scenario, Site::Children, Guard::RankSets);
+}
+
+#[test]
 fn a_flip_in_any_part_of_a_set_is_noticed() {
     assert_is_guarded_by(&Scenario::general(5), Site::RankList, Guard::RankSets);
     assert_is_mended(&Scenario::general_dense(), Site::RankList);
