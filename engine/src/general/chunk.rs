@@ -18,7 +18,7 @@
 //!
 //! `docs/general-engine.md` specifies the format.
 
-use super::plan::MAX_LIST_LEN;
+use super::limits::MAX_LIST_LEN;
 use super::sum::{Sum, flip_bit};
 use super::{Rank, U192, key, wrapping_add};
 use crate::error::Malformed;

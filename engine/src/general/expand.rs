@@ -8,17 +8,19 @@
 //! Each child stands for one move. A job counts the moves of the children that it drops, and leaves
 //! those that it writes to the second sweep.
 
-use super::plan::JobLimits;
+use super::limits::JobLimits;
+use super::pack_list::PackList;
 use super::reader::{Chunk, Reader};
 use super::sum::flip_bit;
 use super::writer::Writer;
-use super::{Buffers, General, Rank, key, wrapping_add};
+use super::{Buffers, General, Rank, SharedPlan, key, wrapping_add};
 use crate::error::Result;
 use crate::guard::{Checked, Guard, Site};
 use crate::store::{Edges, Stage};
 use crate::sweep::{Job, Output, Step, Task};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// The most parents that are expanded at once, which is few enough for their children to stay in
@@ -33,6 +35,7 @@ const MAX_TIME_BETWEEN_SPILLS: Duration = Duration::from_secs(15);
 pub(super) struct ExpandJob<'a, R> {
     engine: &'a General<'a, R>,
     step: &'a Step<'a>,
+    plan: Arc<SharedPlan<R>>,
     limits: JobLimits,
     ranges: Checked<Ranges<R>>,
     parents: Reader<'a, R>,
@@ -64,8 +67,10 @@ impl Unspilled {
 
 impl<'a, R: Rank> ExpandJob<'a, R> {
     pub fn prepare(engine: &'a General<R>, step: &'a Step, task: &Task) -> Result<Self> {
-        let limits = JobLimits::of::<R>(step);
-        let parents = engine.occupied_range(task.range, &step.current);
+        let plan = engine.shared_plan(step)?;
+        let limits = *plan.limits;
+        let packs = PackList::of_layer(&step.current, task.range);
+        let parents = engine.occupied_range(step, task.range, packs)?;
         let worthwhile_bits = task.weight.saturating_mul(MAX_BITS_PER_PARENT);
         let window = centred_window(
             engine.states.typical_child(parents.start),
@@ -77,8 +82,9 @@ impl<'a, R: Rank> ExpandJob<'a, R> {
         Ok(Self {
             engine,
             step,
+            plan,
             limits,
-            parents: engine.reader(step, &step.current, ranges.parents.clone(), limits)?,
+            parents: engine.layer_reader(step, &step.current, ranges.parents.clone(), limits)?,
             ranges,
         })
     }
@@ -193,6 +199,7 @@ impl<'a, R: Rank> ExpandJob<'a, R> {
         let mut writer = Writer {
             codec: &mut buffers.codec,
             stage: Stage::Spill,
+            cut_points: &self.plan.cut_points,
             bound: self.engine.states.bound(),
             guards: self.step.guards(),
         };
@@ -219,7 +226,7 @@ impl<'a, R: Rank> ExpandJob<'a, R> {
         let step = self.step;
         let mut previous =
             self.engine
-                .reader(step, &step.previous, densest.clone(), self.limits)?;
+                .layer_reader(step, &step.previous, densest.clone(), self.limits)?;
         let mut remover = buffers.set.remover();
         while let Some(chunk) = previous.next_chunk(&mut buffers.codec)? {
             remover.remove(chunk.ranks);

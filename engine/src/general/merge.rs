@@ -1,4 +1,4 @@
-//! The second sweep of a layer. A job reads one range of ranks from every pack of the spill,
+//! The second sweep of a layer. A job reads one range of ranks from the packs of the spill,
 //! removes the duplicates and the states of earlier layers, and writes the rest as a part of the
 //! new layer.
 //!
@@ -9,7 +9,8 @@
 //! A pack is cut only between passes, since only then has the set shown that it was intact.
 
 use super::chunk::MAX_CHUNK_LEN;
-use super::plan::JobLimits;
+use super::limits::JobLimits;
+use super::pack_list::PackList;
 use super::reader::Reader;
 use super::sum::{Sum, flip_bit};
 use super::writer::Writer;
@@ -33,6 +34,7 @@ struct Merger<'a, R> {
     engine: &'a General<'a, R>,
     step: &'a Step<'a>,
     limits: JobLimits,
+    spill_packs: PackList<'a>,
     progress: Checked<Progress<R>>,
 }
 
@@ -57,15 +59,17 @@ struct Inputs<'a, R> {
 }
 
 impl<'a, R: Rank> MergeJob<'a, R> {
-    pub fn prepare(engine: &'a General<R>, step: &'a Step, task: &Task) -> Result<Self> {
-        let limits = JobLimits::of::<R>(step);
-        let range = engine.occupied_range(task.range, &step.spill);
+    pub fn prepare(engine: &'a General<R>, step: &'a Step, task: &'a Task) -> Result<Self> {
+        let limits = *engine.shared_plan(step)?.limits;
+        let spill_packs = PackList::of_spill(&step.spill, task);
+        let range = engine.occupied_range(step, task.range, spill_packs)?;
         let worthwhile_bits = task.weight.saturating_mul(MAX_BITS_PER_CHILD);
         let max_window_len = R::small(limits.bitmap_bits.min(worthwhile_bits));
         let merger = Merger {
             engine,
             step,
             limits,
+            spill_packs,
             progress: Checked::new(Progress {
                 pass_end: range.end,
                 uses_bitmap: range.end - range.start <= max_window_len,
@@ -99,9 +103,18 @@ impl<'a, R: Rank> Merger<'a, R> {
     fn open_inputs(&self) -> Result<Inputs<'a, R>> {
         let step = self.step;
         let range = &self.progress.range;
-        let open = |layer| self.engine.reader(step, layer, range.clone(), self.limits);
+        let open = |layer| {
+            self.engine
+                .layer_reader(step, layer, range.clone(), self.limits)
+        };
         Ok(Inputs {
-            children: open(&step.spill)?,
+            children: Reader::new(
+                self.engine,
+                step.store,
+                self.spill_packs,
+                range.clone(),
+                self.limits.read_bytes,
+            )?,
             previous: open(&step.previous)?,
             current: if self.engine.states.bipartite() {
                 None
@@ -235,6 +248,8 @@ impl<'a, R: Rank> Merger<'a, R> {
         let mut writer = Writer {
             codec: &mut buffers.codec,
             stage: Stage::Layer,
+            // All ranks of a layer's chunk must stand for equally many states.
+            cut_points: &[states.pairs_end()],
             bound: states.bound(),
             guards,
         };
@@ -249,13 +264,7 @@ impl<'a, R: Rank> Merger<'a, R> {
             // The states are counted first, so that the sum vouches for what was counted.
             let draft = output.draft();
             draft.count_states(|tally| states.tally(new, tally));
-            // All ranks of a chunk must stand for equally many states.
-            let (pairs, singles) = states.split_pairs(new);
-            for chunk in [pairs, singles] {
-                if !chunk.is_empty() {
-                    sum += writer.push(chunk, draft)?;
-                }
-            }
+            sum += writer.push(new, draft)?;
             progress.update(|progress| progress.edges.up += new.len() as u64);
             Ok(sum)
         })

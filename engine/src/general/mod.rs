@@ -9,8 +9,9 @@
 //!    removes the duplicates and the states of earlier layers.
 //!
 //! Both sweeps get their input from a [`reader`], collect ranks in a [`rank_set`] and pass them to
-//! a [`writer`], within the limits that [`plan`] sets. A [`sum`] of the ranks goes with them all the
-//! way, and shows whether a bit has flipped.
+//! a [`writer`], within the [`limits`] of their memory. A [`sum`] of the ranks goes with them all
+//! the way, and shows whether a bit has flipped. The [`plan`] of a sweep keeps its work in
+//! proportion to the size of the layer.
 //!
 //! The engine sees a space through the trait [`States`]. [`space`] implements that for a library
 //! user's own space, [`arrangements`] for permutations, [`line`](mod@line) for a tray of one row,
@@ -23,9 +24,11 @@ mod choice;
 mod chunk;
 pub(crate) mod digits;
 mod expand;
+mod limits;
 mod line;
 mod merge;
 pub(crate) mod mirror;
+mod pack_list;
 mod plan;
 mod rank_set;
 mod reader;
@@ -34,6 +37,7 @@ pub(crate) mod sliding;
 mod space;
 mod sum;
 mod unrank;
+pub(crate) mod work;
 mod writer;
 
 pub(crate) use arrangements::for_permutations;
@@ -44,7 +48,7 @@ pub(crate) use space::{SpaceRecord, for_space};
 pub(crate) use sum::Sum;
 
 use crate::error::{Error, Malformed, Result};
-use crate::guard::{Guard, Guards, Site};
+use crate::guard::{Checked, Guard, Guards, Site};
 use crate::puzzle::rank::Arithmetic;
 use crate::puzzle::{Position, Puzzle, Rank, U192};
 use crate::store::{Draft, Edges, Entry, Key, KeyRange, KeySet, Layer, Stage, Tally};
@@ -52,15 +56,17 @@ use crate::sweep::{Engine, Job, Step, Task, Visitor};
 use chunk::Codec;
 use digits::Digits;
 use expand::ExpandJob;
+use limits::JobLimits;
 use line::Line;
 use merge::MergeJob;
 use mirror::Mirrored;
-use plan::JobLimits;
+use pack_list::PackList;
 use rank_set::RankSet;
 use reader::Reader;
 use sliding::Sliding;
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
+use work::WorkCounter;
 
 const MIN_MEMORY_PER_THREAD: u64 = 8 << 20;
 
@@ -102,6 +108,13 @@ pub(crate) fn for_mirrored_puzzle(puzzle: &Puzzle) -> Option<Box<dyn Engine>> {
 /// The key under which the store files a rank.
 fn key<R: Rank>(rank: R) -> Key {
     Key(rank.wide())
+}
+
+fn keys<R: Rank>(ranks: &Range<R>) -> KeyRange {
+    KeyRange {
+        start: key(ranks.start),
+        end: key(ranks.end),
+    }
 }
 
 #[inline(always)]
@@ -185,6 +198,16 @@ pub(crate) struct General<'a, R> {
     fingerprint: u64,
     /// The buffers that no job is using. They are large, so each is reused by later jobs.
     spare_buffers: Mutex<Vec<Buffers<R>>>,
+    /// What the jobs of the sweep that was planned last have in common.
+    shared_plan: Mutex<Arc<SharedPlan<R>>>,
+    work: WorkCounter,
+}
+
+/// The part of a sweep's plan that is the same for all tasks.
+struct SharedPlan<R> {
+    limits: Checked<JobLimits>,
+    /// Ascending ranks, before each of which a chunk of the spill ends.
+    cut_points: Vec<R>,
 }
 
 /// The working memory of one job.
@@ -196,50 +219,102 @@ struct Buffers<R> {
 
 impl<'a, R: Rank> General<'a, R> {
     pub(crate) fn boxed(states: impl States<Rank = R> + 'a) -> Box<dyn Engine + 'a> {
+        Self::counting_work(states, WorkCounter::default())
+    }
+
+    pub(crate) fn counting_work(
+        states: impl States<Rank = R> + 'a,
+        work: WorkCounter,
+    ) -> Box<dyn Engine + 'a> {
         Box::new(Self {
             fingerprint: states.fingerprint(),
             states: Box::new(states),
             spare_buffers: Mutex::default(),
+            shared_plan: Mutex::new(Arc::new(SharedPlan {
+                limits: Checked::default(),
+                cut_points: Vec::new(),
+            })),
+            work,
         })
     }
 
-    /// The ranks in `keys`, without those at either end that lie outside all packs of `layer`. The
+    fn lock_shared_plan(&self) -> MutexGuard<'_, Arc<SharedPlan<R>>> {
+        self.shared_plan
+            .lock()
+            .expect("the lock guards no code that panics")
+    }
+
+    fn shared_plan(&self, step: &Step) -> Result<Arc<SharedPlan<R>>> {
+        let plan = self.lock_shared_plan().clone();
+        let intact = plan.limits.is_intact();
+        step.guards()
+            .require(Guard::Tasks, intact, "the plan of a sweep")?;
+        Ok(plan)
+    }
+
+    /// About how many ranks are stored for `layer`.
+    fn ranks_in(&self, layer: &Layer) -> u64 {
+        let states = layer.tally().states;
+        if self.has_pairs() {
+            states.div_ceil(2)
+        } else {
+            states
+        }
+    }
+
+    fn has_pairs(&self) -> bool {
+        self.states.pairs_end() > R::small(0)
+    }
+
+    fn cut_points(&self, step: &Step, limits: JobLimits) -> Result<Vec<R>> {
+        if step.stage == Stage::Layer {
+            return Ok(Vec::new());
+        }
+        let mut points = Vec::new();
+        for layer in [&step.previous, &step.current] {
+            let keys = plan::cut_points(step, layer, self.ranks_in(layer), limits.cut_points)?;
+            points.extend(keys.iter().map(|key| R::narrow(key.0)));
+        }
+        points.sort();
+        Ok(points)
+    }
+
+    /// The ranks in `keys`, without those at either end that lie outside all of `packs`. The
     /// tighter the range, the likelier it is to fit in a bitmap.
-    fn occupied_range(&self, keys: KeyRange, layer: &Layer) -> Range<R> {
+    fn occupied_range(&self, step: &Step, keys: KeyRange, packs: PackList) -> Result<Range<R>> {
         let mut start = keys.end;
         let mut end = keys.start;
-        for pack in layer.packs() {
-            if keys.meets(pack.first, pack.last) {
-                start = start.min(pack.first);
-                end = end.max(plan::key_after(pack.last));
-            }
+        for number in 0..packs.len() {
+            let pack = packs.get(number, step.guards())?;
+            start = start.min(pack.first);
+            end = end.max(plan::key_after(pack.last));
         }
         // If no pack has any of the keys, this makes the range empty.
         start = start.min(end);
         let bound = self.states.bound();
         let to_rank = |key: Key| R::narrow(key.clamp(keys.start, keys.end).0).min(bound);
-        to_rank(start)..to_rank(end)
+        Ok(to_rank(start)..to_rank(end))
     }
 
     /// The moves that some children stand for, given how many children went to each layer.
     fn moves_of(&self, children: Edges) -> Edges {
         let mut moves = children;
-        if self.states.pairs_end() > R::small(0) {
+        if self.has_pairs() {
             moves.add(children);
         }
         moves
     }
 
-    /// A reader of the ranks that `layer` has in `range`.
-    fn reader<'s>(
-        &self,
+    /// A reader of the ranks that `layer` has in `range`. It must not be a spill.
+    fn layer_reader<'s>(
+        &'s self,
         step: &'s Step,
         layer: &'s Layer,
         range: Range<R>,
         limits: JobLimits,
     ) -> Result<Reader<'s, R>> {
-        let bound = self.states.bound();
-        Reader::new(step.store, layer, range, bound, limits.read_bytes)
+        let packs = PackList::of_layer(layer, keys(&range));
+        Reader::new(self, step.store, packs, range, limits.read_bytes)
     }
 
     fn take_buffers(&self) -> Buffers<R> {
@@ -305,11 +380,17 @@ impl<R: Rank> Engine for General<'_, R> {
     }
 
     fn plan(&self, step: &Step, open: &KeySet) -> Result<Vec<Task>> {
-        let input = match step.stage {
-            Stage::Spill => &step.current,
-            Stage::Layer => &step.spill,
-        };
-        plan::cut_into_tasks(step, input, open, JobLimits::of::<R>(step).task_weight)
+        let limits = JobLimits::new::<R>(step.budget, step.stage, self.ranks_in(&step.current));
+        *self.lock_shared_plan() = Arc::new(SharedPlan {
+            limits: Checked::new(limits),
+            cut_points: self.cut_points(step, limits)?,
+        });
+        if step.stage == Stage::Spill {
+            return plan::cut_into_tasks(step, &step.current, open, limits);
+        }
+        let mut tasks = plan::cut_into_tasks(step, &step.spill, open, limits)?;
+        plan::list_spill_packs(step, open, &mut tasks, limits)?;
+        Ok(tasks)
     }
 
     fn prepare<'a>(&'a self, step: &'a Step, task: &'a Task) -> Result<Box<dyn Job + 'a>> {

@@ -1,116 +1,58 @@
-//! Plans a sweep: how much memory each part of a job may use, and where one task ends and the next
-//! begins.
+//! Plans a sweep: where one task ends and the next begins, and which packs each has to read.
 //!
-//! The weight of a task is about the number of states that it reads. Tasks are cut from a sample of
-//! the input packs' indexes, so planning reads no chunk.
+//! Tasks are cut from a sample of the input packs' indexes, so planning reads no chunk.
+//!
+//! # Cut points
+//!
+//! A pack of the spill has most of its ranks in a few places, and the rest spread thinly. A chunk
+//! of the thin part would reach across the ranges of many merge tasks, and each of them would have
+//! to decode it. The work would then grow with the number of packs times the number of tasks, which
+//! is the square of the layer's size.
+//!
+//! So the first sweep also ends its chunks at *cut points*, of which a merge task has a few. Those
+//! tasks are not planned yet, but the new layer will be spread over the ranks much as the last two
+//! are, and the cut points divide those evenly. Poor cut points cost only time, so they have no
+//! fingerprint, and a resumed run need not choose the same.
 
-use super::Rank;
-use super::chunk::MAX_CHUNK_LEN;
+use super::limits::JobLimits;
+use super::pack_list;
 use crate::error::Result;
-use crate::store::{Key, KeyRange, KeySet, Layer, Stage};
+use crate::guard::Site;
+use crate::store::{Entry, Key, KeyRange, KeySet, Layer};
 use crate::sweep::{Step, Task};
+use rayon::prelude::*;
 
-const MIN_LIST_LEN: usize = 1 << 10;
-/// A job cannot stop while it sorts, and sorting more ranks than this takes over a second or so.
-pub(super) const MAX_LIST_LEN: usize = 1 << 23;
-/// Handing out a task lighter than this costs more than sharing the work gains.
-const MIN_TASK_WEIGHT: u64 = 1 << 13;
 const SAMPLES_PER_TASK: u64 = 64;
-/// Bounds the memory that planning needs. If there are more samples, only the lowest keys are
-/// planned, and the rest are left for a later sweep.
-const MAX_SAMPLES: usize = 1 << 14;
 
-/// The sizes that keep a job within its thread's share of the memory.
-///
-/// | Use                                           | Part of the thread's memory |
-/// |-----------------------------------------------|-----------------------------|
-/// | The list of ranks                             | 1/5                         |
-/// | Room for merging the list                     | 1/10                        |
-/// | The bitmap                                    | 1/8                         |
-/// | Three readers, and three for the next job     | 1/8                         |
-///
-/// The rest is mostly for packs that are on their way to the disk.
-#[derive(Clone, Copy, Hash)]
-pub(super) struct JobLimits {
-    /// The most ranks in the list.
-    pub list_len: usize,
-    /// The most ranks in the bitmap's window.
-    pub bitmap_bits: u64,
-    /// The bytes that one reader fetches at a time.
-    pub read_bytes: u64,
-    /// The weight at which the tasks of this sweep aim.
-    pub task_weight: u64,
-    /// The most ranks in a chunk that this sweep writes, without the repeats of its last.
-    pub chunk_len: usize,
-}
-
-impl JobLimits {
-    pub fn of<R: Rank>(step: &Step) -> Self {
-        let budget = step.budget;
-        let memory = budget.memory / budget.threads as u64;
-        let workers = (budget.threads * budget.processes) as u64;
-        let parents: u64 = step
-            .current
-            .packs()
-            .iter()
-            .map(|pack| pack.tally.states)
-            .sum();
-        let mut list_len = ((memory / 5) as usize / R::BYTES).clamp(MIN_LIST_LEN, MAX_LIST_LEN);
-
-        let mut task_weight = match step.stage {
-            // A few large tasks remove more duplicates before writing than many small ones. With
-            // this many parents, most tasks fill their list no more than once.
-            Stage::Spill => even_task_weight(parents, 2 * workers, list_len as u64 / 4),
-            // The spill is taken to have twice as many states as the current layer.
-            Stage::Layer => even_task_weight(2 * parents, 4 * workers, list_len as u64 / 2),
-        };
-        let chunk_len = match step.stage {
-            Stage::Spill => spill_chunk_len(list_len, (parents / task_weight + 1) as usize),
-            Stage::Layer => MAX_CHUNK_LEN,
-        };
-
-        // Tests force small tasks. The list shrinks with them, so that it overflows there too.
-        if let Some(forced) = budget.task_weight {
-            task_weight = forced.max(1);
-            list_len = list_len.min(forced.saturating_mul(2).max(4) as usize);
+/// About `count` keys that divide a layer of `ranks` ranks into equal parts, in ascending order.
+pub(super) fn cut_points(step: &Step, layer: &Layer, ranks: u64, count: u64) -> Result<Vec<Key>> {
+    let mut points = Vec::new();
+    let Some(spacing) = ranks.checked_div(count) else {
+        return Ok(points);
+    };
+    let mut ranks_since_point = 0u64;
+    for_each_index(step, layer, &KeySet::all(), |_, index| {
+        for entry in index {
+            if ranks_since_point >= spacing {
+                points.push(entry.key);
+                ranks_since_point = 0;
+            }
+            ranks_since_point = ranks_since_point.saturating_add(entry.states);
         }
-        Self {
-            list_len,
-            // A bit for each byte of the memory takes an eighth of it.
-            bitmap_bits: memory,
-            read_bytes: memory / 48,
-            task_weight,
-            chunk_len: chunk_len.min(MAX_CHUNK_LEN).min(task_weight as usize),
-        }
-    }
+    })?;
+    Ok(points)
 }
 
-/// A weight of at most `max_weight` that cuts `total` into a multiple of `multiple` tasks, so that
-/// all workers finish at about the same time.
-fn even_task_weight(total: u64, multiple: u64, max_weight: u64) -> u64 {
-    let fewest_tasks = total.div_ceil(max_weight).max(1);
-    let tasks = fewest_tasks.next_multiple_of(multiple);
-    total.div_ceil(tasks).max(MIN_TASK_WEIGHT.min(max_weight))
-}
-
-/// The length of the chunks in a spill of about `packs` packs.
-///
-/// The ends of a merge task fall inside chunks, so it decodes about one chunk of every pack in
-/// vain. The chunks are made short enough for that to be an eighth of its list. But shorter chunks
-/// need larger indexes, so there is a lower limit.
-fn spill_chunk_len(list_len: usize, packs: usize) -> usize {
-    (list_len / 8 / packs).max(list_len.isqrt())
-}
-
-/// Cuts the keys of `open` into tasks that each have about `weight` states of `input`. For a very
-/// large input the tasks cover only the lowest of those keys.
+/// Cuts the keys of `open` into tasks that each have about the same number of ranks of `input`. For
+/// a very large input the tasks cover only the lowest of those keys.
 pub(super) fn cut_into_tasks(
     step: &Step,
     input: &Layer,
     open: &KeySet,
-    weight: u64,
+    limits: JobLimits,
 ) -> Result<Vec<Task>> {
-    let sampling = Sampling::take(step, input, open, weight.div_ceil(SAMPLES_PER_TASK))?;
+    let weight = limits.task_weight;
+    let sampling = Sampling::take(step, input, open, limits)?;
     let mut samples = sampling.samples.into_iter().peekable();
     let mut tasks = Vec::new();
     for range in open.ranges() {
@@ -141,6 +83,73 @@ fn new_task(start: Key, end: Key, weight: u64) -> Task {
     }
 }
 
+/// Lists for each merge task the packs of the spill in which it has a chunk. If the lists grow too
+/// long, the last tasks are dropped.
+pub(super) fn list_spill_packs(
+    step: &Step,
+    open: &KeySet,
+    tasks: &mut Vec<Task>,
+    limits: JobLimits,
+) -> Result<()> {
+    // A growing list may hold twice the memory that it uses.
+    let max_items = limits.plan_bytes / (2 * size_of::<u64>());
+    let mut items = 0;
+    for_each_index(step, &step.spill, open, |position, index| {
+        // The tasks before this one have the pack already, or lie below the rest of its chunks.
+        let mut next_task = 0;
+        for entry in index {
+            next_task += tasks[next_task..].partition_point(|task| task.range.end <= entry.key);
+            while let Some(task) = tasks.get_mut(next_task)
+                && task.range.start <= entry.last
+            {
+                task.groups.push(pack_list::item_for(position));
+                items += 1;
+                next_task += 1;
+            }
+        }
+        while items > max_items && tasks.len() > 1 {
+            items -= tasks.pop().map_or(0, |task| task.groups.len());
+        }
+    })?;
+    for task in tasks {
+        if let Some(item) = task.groups.last_mut() {
+            let flip = |random: u64| *item ^= 1 << (random % 2);
+            step.guards().expose(Site::PlannedGroups, flip);
+        }
+    }
+    Ok(())
+}
+
+/// Calls `visit` with the position and the index of each pack that meets `keys`, in order. The
+/// workers load the indexes, one each at a time.
+fn for_each_index(
+    step: &Step,
+    layer: &Layer,
+    keys: &KeySet,
+    mut visit: impl FnMut(usize, &[Entry]),
+) -> Result<()> {
+    let mut wanted = Vec::new();
+    for (position, pack) in layer.packs().iter().enumerate() {
+        let pack_keys = KeyRange {
+            start: pack.first,
+            end: key_after(pack.last),
+        };
+        if keys.overlaps(pack_keys) {
+            wanted.push((position, pack));
+        }
+    }
+    for batch in wanted.chunks(step.budget.threads) {
+        let indexes: Vec<_> = batch
+            .par_iter()
+            .map(|(_, pack)| step.store.index(pack))
+            .collect();
+        for (&(position, _), index) in batch.iter().zip(indexes) {
+            visit(position, &index?);
+        }
+    }
+    Ok(())
+}
+
 /// The first key of a chunk, and the number of states in the chunks that it stands for.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Sample {
@@ -157,21 +166,15 @@ struct Sampling {
 }
 
 impl Sampling {
-    /// Takes a sample for about every `states_per_sample` states in the chunks that start in
-    /// `open`.
-    fn take(step: &Step, input: &Layer, open: &KeySet, states_per_sample: u64) -> Result<Self> {
+    /// Takes a few dozen samples for each task from the chunks that start in `open`.
+    fn take(step: &Step, input: &Layer, open: &KeySet, limits: JobLimits) -> Result<Self> {
+        let states_per_sample = limits.task_weight.div_ceil(SAMPLES_PER_TASK);
+        let max_samples = limits.plan_bytes / size_of::<Sample>();
         let mut samples = Vec::new();
         let mut end = Key::END;
         let mut states = 0u64;
-        for pack in input.packs() {
-            let pack_keys = KeyRange {
-                start: pack.first,
-                end: key_after(pack.last),
-            };
-            if pack.first >= end || !open.overlaps(pack_keys) {
-                continue;
-            }
-            for entry in step.store.index(pack)?.iter() {
+        for_each_index(step, input, open, |_, index| {
+            for entry in index {
                 let key = entry.key;
                 if !open.holds(key, key) {
                     continue;
@@ -183,15 +186,15 @@ impl Sampling {
                     }
                     states = 0;
                 }
-                if samples.len() == 2 * MAX_SAMPLES {
+                if samples.len() == max_samples {
                     // Keep the lower half of the samples, and give up on the keys above them.
-                    let (_, median, _) = samples.select_nth_unstable(MAX_SAMPLES);
+                    let (_, median, _) = samples.select_nth_unstable(max_samples / 2);
                     end = key_after(median.key);
-                    samples.truncate(MAX_SAMPLES);
+                    samples.truncate(max_samples / 2);
                 }
             }
-        }
-        samples.sort_unstable();
+        })?;
+        samples.par_sort_unstable();
         Ok(Self { samples, end })
     }
 }

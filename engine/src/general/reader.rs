@@ -1,11 +1,13 @@
 //! Reads the ranks that a layer or a spill has within a range, a bounded number of bytes at a time.
 
 use super::chunk::Codec;
+use super::pack_list::PackList;
 use super::sum::Sum;
-use super::{Rank, key};
+use super::work::WorkCounter;
+use super::{General, Rank, key, keys};
 use crate::error::Result;
 use crate::guard::{Checked, Guard, Guards, Site, fingerprint};
-use crate::store::{Extent, Fetched, Key, KeyRange, Layer, Store};
+use crate::store::{Extent, Fetched, Key, Store};
 use std::ops::Range;
 
 /// Reads are rounded to whole pages, so each pack can add this many bytes to a fetch.
@@ -15,7 +17,8 @@ const PACK_OVERHEAD_BYTES: u64 = 8 << 10;
 /// order. Those of a spill, whose packs overlap, come as one ascending sequence for each pack.
 pub(super) struct Reader<'a, R> {
     store: &'a Store,
-    layer: &'a Layer,
+    packs: PackList<'a>,
+    work: &'a WorkCounter,
     /// About how many bytes to fetch at a time.
     max_bytes: u64,
     /// The chunks of the last fetch, or `None` once all chunks have been read.
@@ -55,17 +58,18 @@ impl<R: Rank> Chunk<'_, R> {
 }
 
 impl<'a, R: Rank> Reader<'a, R> {
-    /// Makes a reader, and fetches its first chunks at once. `bound` is above every rank.
+    /// Makes a reader, and fetches its first chunks at once.
     pub fn new(
+        engine: &'a General<R>,
         store: &'a Store,
-        layer: &'a Layer,
+        packs: PackList<'a>,
         range: Range<R>,
-        bound: R,
         max_bytes: u64,
     ) -> Result<Self> {
         let mut reader = Self {
             store,
-            layer,
+            packs,
+            work: &engine.work,
             max_bytes,
             fetched: None,
             fingerprints: Vec::new(),
@@ -73,7 +77,7 @@ impl<'a, R: Rank> Reader<'a, R> {
                 next_pack: 0,
                 next_key: key(range.start),
                 range,
-                bound,
+                bound: engine.states.bound(),
                 waiting: 0..0,
             }),
         };
@@ -121,6 +125,10 @@ impl<'a, R: Rank> Reader<'a, R> {
         let range = &self.cursor.range;
         let (ranks, above) = ranks.split_at(ranks.partition_point(|&rank| rank < range.end));
         let (below, ranks) = ranks.split_at(ranks.partition_point(|&rank| rank < range.start));
+        self.work.count(|work| {
+            work.decoded_ranks += sum.count;
+            work.useful_ranks += ranks.len() as u64;
+        });
         sum -= Sum::of(below);
         sum -= Sum::of(above);
         Ok(Some(Chunk { ranks, sum }))
@@ -163,16 +171,15 @@ impl<'a, R: Rank> Reader<'a, R> {
 
     /// Chooses the chunks of the next fetch. There is at least one unless none is left.
     fn next_extents(&mut self) -> Result<Vec<Extent<'a>>> {
-        let keys = KeyRange {
-            start: key(self.cursor.range.start),
-            end: key(self.cursor.range.end),
-        };
-        let packs = self.layer.packs();
+        let keys = keys(&self.cursor.range);
+        let packs = self.packs;
         let mut next_key = self.cursor.next_key;
         let mut extents = Vec::new();
         let mut bytes = 0;
-        for (number, pack) in packs.iter().enumerate().skip(self.cursor.next_pack) {
+        for number in self.cursor.next_pack..packs.len() {
+            let pack = packs.get(number, self.store.limits().guards)?;
             if keys.meets(pack.first, pack.last) {
+                self.work.count(|work| work.index_searches += 1);
                 let index = self.store.index(pack)?;
                 let first = index.partition_point(|entry| entry.last < next_key);
                 for &entry in &index[first..] {

@@ -14,14 +14,32 @@ use crate::store::{Draft, Stage};
 pub(super) struct Writer<'a, R> {
     pub codec: &'a mut Codec<R>,
     pub stage: Stage,
+    /// Ascending ranks, before each of which a chunk must end.
+    pub cut_points: &'a [R],
     /// A number above every rank.
     pub bound: R,
     pub guards: Guards,
 }
 
 impl<R: Rank> Writer<'_, R> {
-    /// Adds `ranks` to `draft` as one entry, and returns the sum of what that entry decodes to.
-    pub fn push(&mut self, ranks: &[R], draft: &mut Draft) -> Result<Sum<R>> {
+    /// Adds `ranks` to `draft`, as one entry unless cut points lie among them. Returns the sum of
+    /// what the entries decode to.
+    pub fn push(&mut self, mut ranks: &[R], draft: &mut Draft) -> Result<Sum<R>> {
+        let mut sum = Sum::zero();
+        while let Some(&first) = ranks.first() {
+            let next_point = self.cut_points.partition_point(|&point| point <= first);
+            let len = match self.cut_points.get(next_point) {
+                Some(&point) => 1 + ranks[1..].partition_point(|&rank| rank < point),
+                None => ranks.len(),
+            };
+            let (chunk, rest) = ranks.split_at(len);
+            sum += self.push_chunk(chunk, draft)?;
+            ranks = rest;
+        }
+        Ok(sum)
+    }
+
+    fn push_chunk(&mut self, ranks: &[R], draft: &mut Draft) -> Result<Sum<R>> {
         let guards = self.guards;
         let first = key(ranks[0]);
         let last = key(ranks[ranks.len() - 1]);

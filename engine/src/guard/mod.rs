@@ -39,7 +39,7 @@ pub(crate) enum Guard {
     Manifest,
     /// The block engine's rules, perfect hash and move tables keep their fingerprints.
     BlockTables,
-    /// Each segment group in the block engine's plan is listed with its complement.
+    /// Each segment group or pack in the plan of a task is listed with its complement.
     PlannedGroups,
     /// The lists of a job of the block engine keep their fingerprints.
     WorkLists,
@@ -110,7 +110,7 @@ pub(crate) enum Site {
     BitMove,
     /// The fingerprint of the kernels' constant tables.
     KernelConstants,
-    /// A list of segment groups, while a sweep is planned.
+    /// A list of segment groups or of packs, while a sweep is planned.
     PlannedGroups,
     /// The targets, inputs, batches and extents of a job that waits for a worker.
     WaitingWorkList,

@@ -75,7 +75,8 @@ pub(crate) struct Task {
     /// Its share of the work, in the engine's own unit.
     pub weight: u64,
     /// For the block engine, the segment groups in the range that have work to do. It finds them
-    /// while planning, and keeps them here so that it need not find them again.
+    /// while planning, and keeps them here so that it need not find them again. For the general
+    /// engine, the packs of the spill that have a chunk in the range.
     pub groups: Vec<u64>,
 }
 

@@ -16,6 +16,7 @@ mod faults;
 mod flips;
 mod forgery;
 mod general_engine;
+mod general_scaling;
 mod image;
 mod model;
 mod quirks;

@@ -22,6 +22,7 @@ fn a_flip_in_what_a_job_is_to_read_is_noticed() {
         assert_is_guarded_by(&scenario, Site::JobRange, Guard::JobRanges);
         assert_is_guarded_by(&scenario, Site::ReaderCursor, Guard::JobRanges);
         assert_is_mended(&scenario, Site::ReaderExtents);
+        assert_is_guarded_by(&scenario, Site::PlannedGroups, Guard::PlannedGroups);
     }
 }
 
