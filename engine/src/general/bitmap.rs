@@ -139,11 +139,11 @@ impl<R: Rank> Bitmap<R> {
         guards.expose_bytes(site, &mut self.bytes);
     }
 
-    /// Lets a test flip a bit in the flag of a dirty line.
+    /// Lets a test clear the flag of a dirty line.
     pub fn expose_flags(&mut self, guards: Guards) {
-        guards.expose(Site::BitmapFlags, |random| {
+        guards.expose(Site::BitmapFlags, |_| {
             if let Some(flag) = self.dirty.iter_mut().find(|flag| **flag != 0) {
-                *flag ^= 1 << (random % 2);
+                *flag ^= 1;
             }
         });
     }

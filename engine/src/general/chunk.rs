@@ -18,13 +18,13 @@
 //!
 //! `docs/general-engine.md` specifies the format.
 
+use super::gaps::{GapReader, room_for_gaps, write_gaps};
 use super::limits::MAX_LIST_LEN;
 use super::sum::{Sum, flip_bit};
-use super::{Rank, U192, key, wrapping_add};
+use super::{Rank, key};
 use crate::error::Malformed;
 use crate::guard::{Guards, Site};
 use crate::store::{Draft, Entry, Stage};
-use std::hint::select_unpredictable;
 use zstd::zstd_safe::{self, CCtx, CParameter, DCtx, ParamSwitch};
 
 /// The most ranks in a chunk, without the repeats of its last.
@@ -34,36 +34,35 @@ pub(super) const MAX_CHUNK_LEN: usize = 1 << 14;
 const MAX_LEN_WITH_REPEATS: usize = 2 * MAX_LIST_LEN;
 /// The first byte of a chunk that may have repeats. No zstd frame begins with it.
 const WITH_REPEATS: u8 = 0;
-/// A gap below this is short. The heads from this one up stand for tails of 1 to 24 bytes.
-const MIN_LONG_GAP: u8 = 232;
-/// Gaps are handled in batches of this many. A batch of short gaps takes a faster loop.
-const BATCH_LEN: usize = 32;
-/// zstd's search for repeats pays on long gaps. On short gaps Huffman coding alone compresses as
-/// well and is much faster, and a very low level all but turns the search off.
-const LEVEL_FOR_LONG_GAPS: i32 = 1;
-const LEVEL_FOR_SHORT_GAPS: i32 = -200;
+/// Tails that are longer than this on average are worth compressing even in a spill.
+const MAX_PLAIN_TAIL: usize = 6;
+/// zstd's level for a search for repeated bytes, and one so low that it all but turns that off.
+const LEVEL_WITH_SEARCH: i32 = 1;
+const LEVEL_WITHOUT_SEARCH: i32 = -200;
 
 const WRONG_RANKS: Malformed = Malformed("its ranks are not those that the index describes");
 
-/// What a head stands for. The gap is `short_gap + (tail & tail_mask)`, where `tail` is a whole
-/// rank's worth of bytes. One of the two terms is always zero, so decoding needs no branch.
+/// How hard zstd works on a chunk.
 #[derive(Clone, Copy)]
-struct HeadMeaning<R> {
-    tail_mask: R,
-    short_gap: u8,
+enum Effort {
+    /// The bytes stay much as they are.
+    None,
+    Huffman,
+    /// It also searches for repeated bytes.
+    Search,
 }
 
-impl<R: Rank> HeadMeaning<R> {
-    fn of(head: u8) -> Self {
-        match tail_len(head) {
-            0 => Self {
-                tail_mask: R::small(0),
-                short_gap: head,
-            },
-            bytes => Self {
-                tail_mask: R::narrow(U192::MAX >> (192 - 8 * bytes)),
-                short_gap: 0,
-            },
+impl Effort {
+    fn for_chunk(gaps: usize, tails_len: usize, is_spill: bool) -> Self {
+        if tails_len <= gaps / 2 {
+            // On short gaps Huffman coding alone compresses as well as a search, and much faster.
+            Self::Huffman
+        } else if is_spill && tails_len <= gaps * MAX_PLAIN_TAIL {
+            // A spill is read only once. On 5x5, compressing it saves a quarter of the peak disk,
+            // but costs a fifth more time.
+            Self::None
+        } else {
+            Self::Search
         }
     }
 }
@@ -75,8 +74,7 @@ pub(super) struct Codec<R> {
     /// The heads and then the tails.
     uncompressed: Vec<u8>,
     compressed: Vec<u8>,
-    /// Indexed by a head.
-    meanings: Box<[HeadMeaning<R>; 256]>,
+    gap_reader: Box<GapReader<R>>,
     /// The ranks that were last decoded.
     ranks: Vec<R>,
 }
@@ -88,42 +86,32 @@ impl<R: Rank> Codec<R> {
             decompressor: DCtx::create(),
             uncompressed: Vec::new(),
             compressed: Vec::new(),
-            meanings: Box::new(std::array::from_fn(|head| HeadMeaning::of(head as u8))),
+            gap_reader: Box::new(GapReader::new()),
             ranks: Vec::new(),
         }
     }
 
     /// Adds a chunk of ascending ranks to a pack, as one entry. Only in a spill may ranks repeat.
-    pub fn push(&mut self, ranks: &[R], stage: Stage, draft: &mut Draft, guards: Guards) {
+    /// Returns the sum that the ranks had before they were encoded.
+    pub fn push(&mut self, ranks: &[R], stage: Stage, draft: &mut Draft, guards: Guards) -> Sum<R> {
         let first = key(ranks[0]);
         let last = key(ranks[ranks.len() - 1]);
-        let content = content_of(Sum::of(ranks));
+        let sum = Sum::of(ranks);
         self.encode(ranks, stage == Stage::Spill);
         guards.expose_bytes(Site::Encoder, &mut self.compressed);
         draft.push(first, last, ranks.len() as u64, |pack| {
             pack.extend_from_slice(&self.compressed);
-            Some(content)
+            Some(content_of(sum))
         });
+        sum
     }
 
     fn encode(&mut self, ranks: &[R], may_repeat: bool) -> &[u8] {
-        let least_step = R::small(least_step(may_repeat));
         let gaps = ranks.len() - 1;
-        let (heads, tails) = room_for_gaps::<R>(&mut self.uncompressed, gaps).split_at_mut(gaps);
-        let mut tails_len = 0;
-        for (batch, heads) in heads.chunks_mut(BATCH_LEN).enumerate() {
-            let first = batch * BATCH_LEN;
-            let ranks = &ranks[first..=first + heads.len()];
-            if !try_write_short_gaps(ranks, least_step, heads) {
-                tails_len = write_gaps(ranks, least_step, heads, tails, tails_len);
-            }
-        }
-        let level = if tails_len > gaps / 2 {
-            LEVEL_FOR_LONG_GAPS
-        } else {
-            LEVEL_FOR_SHORT_GAPS
-        };
-        self.compress(gaps + tails_len, level)
+        let room = room_for_gaps::<R>(&mut self.uncompressed, gaps);
+        let tails_len = write_gaps(ranks, least_step(may_repeat), room);
+        let effort = Effort::for_chunk(gaps, tails_len, may_repeat);
+        self.compress(gaps + tails_len, effort)
             .expect("zstd has valid parameters and room for its worst case");
         if may_repeat {
             self.compressed.insert(0, WITH_REPEATS);
@@ -132,13 +120,17 @@ impl<R: Rank> Codec<R> {
     }
 
     /// Compresses the first `len` bytes of `uncompressed` into `compressed`.
-    fn compress(&mut self, len: usize, level: i32) -> zstd_safe::SafeResult {
+    fn compress(&mut self, len: usize, effort: Effort) -> zstd_safe::SafeResult {
+        let (level, huffman) = match effort {
+            Effort::None => (LEVEL_WITHOUT_SEARCH, ParamSwitch::Disable),
+            Effort::Huffman => (LEVEL_WITHOUT_SEARCH, ParamSwitch::Enable),
+            Effort::Search => (LEVEL_WITH_SEARCH, ParamSwitch::Enable),
+        };
         self.compressed.clear();
         self.compressed.reserve(zstd_safe::compress_bound(len));
         let compressor = &mut self.compressor;
         compressor.set_parameter(CParameter::CompressionLevel(level))?;
-        // At a negative level zstd would otherwise leave out the Huffman coding.
-        compressor.set_parameter(CParameter::LiteralCompressionMode(ParamSwitch::Enable))?;
+        compressor.set_parameter(CParameter::LiteralCompressionMode(huffman))?;
         compressor.compress2(&mut self.compressed, &self.uncompressed[..len])
     }
 
@@ -180,57 +172,22 @@ impl<R: Rank> Codec<R> {
             return Err(Malformed("it is not a zstd frame of gaps"));
         };
         guards.expose_bytes(Site::Decoder, &mut uncompressed[..len]);
-        let (heads, tails) = uncompressed.split_at(gaps);
-        let least_step = least_step(may_repeat);
-        let ascends = |rank: R, next: R| (rank < next) | (may_repeat & (rank == next));
 
-        let mut rank = R::narrow(entry.key.0);
-        self.ranks.resize(gaps + 1, rank);
-        let ranks = &mut self.ranks[..];
-        ranks[0] = rank;
-        let mut total = rank;
-        let mut tails_len = 0;
-        // The sums below wrap on overflow, which then shows as a rank that does not ascend.
-        let mut ascending = true;
-        for (ranks, heads) in ranks[1..]
-            .chunks_mut(BATCH_LEN)
-            .zip(heads.chunks(BATCH_LEN))
-        {
-            let largest_head = heads.iter().fold(0, |largest, &head| head.max(largest));
-            if largest_head < MIN_LONG_GAP {
-                // The short gaps of a batch sum to far less than the range of `R`. So an overflow
-                // leaves the last rank below the first, and one check covers the batch.
-                let before = rank;
-                for (next, &head) in ranks.iter_mut().zip(heads) {
-                    rank = wrapping_add(rank, R::small(u64::from(head) + least_step));
-                    *next = rank;
-                    total = wrapping_add(total, rank);
-                }
-                ascending &= ascends(before, rank);
-            } else if tail_len(largest_head) <= R::BYTES {
-                for (next, &head) in ranks.iter_mut().zip(heads) {
-                    let meaning = self.meanings[usize::from(head)];
-                    let long_gap = R::get(&tails[tails_len..]) & meaning.tail_mask;
-                    let short_step = R::small(u64::from(meaning.short_gap) + least_step);
-                    let before = rank;
-                    rank = wrapping_add(wrapping_add(rank, long_gap), short_step);
-                    *next = rank;
-                    total = wrapping_add(total, rank);
-                    tails_len += tail_len(head);
-                    ascending &= ascends(before, rank);
-                }
-            } else {
-                return Err(WRONG_RANKS);
-            }
-        }
+        let first = R::narrow(entry.key.0);
+        self.ranks.resize(gaps + 1, first);
+        self.ranks[0] = first;
+        let reading = self
+            .gap_reader
+            .read(uncompressed, least_step(may_repeat), &mut self.ranks)
+            .ok_or(WRONG_RANKS)?;
         let sum = Sum {
             count: entry.states,
-            total,
+            total: reading.total,
         };
         let has_content = entry
             .content
             .is_none_or(|content| content == content_of(sum));
-        if !ascending || gaps + tails_len != len || key(rank) != entry.last || !has_content {
+        if gaps + reading.tails_len != len || key(reading.rank) != entry.last || !has_content {
             return Err(WRONG_RANKS);
         }
         Ok(sum)
@@ -248,66 +205,10 @@ fn least_step(may_repeat: bool) -> u64 {
     u64::from(!may_repeat)
 }
 
-#[inline]
-fn gaps_between<R: Rank>(ranks: &[R], least_step: R) -> impl Iterator<Item = R> {
-    let pairs = ranks.iter().zip(&ranks[1..]);
-    pairs.map(move |(&rank, &next)| next.minus(rank).minus(least_step))
-}
-
-/// Writes the heads of a batch if all of its gaps are short, and returns whether they were. There
-/// is one more rank than there are heads.
-#[inline]
-fn try_write_short_gaps<R: Rank>(ranks: &[R], least_step: R, heads: &mut [u8]) -> bool {
-    let span = ranks[heads.len()].minus(ranks[0]);
-    if span > R::small(BATCH_LEN as u64 * u64::from(MIN_LONG_GAP)) {
-        return false;
-    }
-    // Within that span every gap fits in 16 bits, whose maximum is cheap to take in vectors.
-    let mut longest = 0;
-    for (head, gap) in heads.iter_mut().zip(gaps_between(ranks, least_step)) {
-        *head = gap.low() as u8;
-        longest = longest.max(gap.low() as i16);
-    }
-    longest < i16::from(MIN_LONG_GAP)
-}
-
-/// Writes the heads of any batch, and appends its tails to the first `tails_len` bytes of `tails`.
-/// Returns the new length of the tails.
-#[inline]
-fn write_gaps<R: Rank>(
-    ranks: &[R],
-    least_step: R,
-    heads: &mut [u8],
-    tails: &mut [u8],
-    mut tails_len: usize,
-) -> usize {
-    for (head, gap) in heads.iter_mut().zip(gaps_between(ranks, least_step)) {
-        let is_short = gap < R::small(MIN_LONG_GAP.into());
-        let bytes = gap.bits().div_ceil(8);
-        *head = select_unpredictable(is_short, gap.low() as u8, MIN_LONG_GAP - 1 + bytes as u8);
-        // To avoid a branch, every gap is written in full. The next overwrites what is not needed.
-        gap.put(&mut tails[tails_len..]);
-        tails_len += select_unpredictable(is_short, 0, bytes);
-    }
-    tails_len
-}
-
-/// The number of bytes in the tail of the gap with this head.
-fn tail_len(head: u8) -> usize {
-    head.saturating_sub(MIN_LONG_GAP - 1).into()
-}
-
-/// Grows `buffer` as needed, and returns enough of it for this many gaps of the greatest length.
-/// There is room for one gap more, because a whole rank's bytes are accessed at the last tail.
-fn room_for_gaps<R: Rank>(buffer: &mut Vec<u8>, gaps: usize) -> &mut [u8] {
-    let len = (gaps + 1) * (1 + R::BYTES);
-    buffer.resize(buffer.len().max(len), 0);
-    &mut buffer[..len]
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::puzzle::U192;
     use fastrand::Rng;
 
     /// Up to `count` distinct ranks below `bound`, in ascending order, with gaps of many lengths.

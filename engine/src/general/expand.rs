@@ -195,7 +195,7 @@ impl<'a, R: Rank> ExpandJob<'a, R> {
         self.check_ranges()?;
         let edges = self.drop_densest(parents, buffers)?;
         output.draft().count_edges(self.engine.moves_of(edges));
-        buffers.set.sort_list()?;
+        buffers.set.sort_list();
         let mut writer = Writer {
             codec: &mut buffers.codec,
             stage: Stage::Spill,

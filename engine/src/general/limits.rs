@@ -92,7 +92,11 @@ impl JobLimits {
             read_bytes: memory / 48,
             task_weight,
             chunk_len: chunk_len.min(MAX_CHUNK_LEN).min(task_weight as usize),
-            cut_points,
+            cut_points: if std::env::var("GEN_NOCUT").is_ok() {
+                0
+            } else {
+                cut_points
+            },
             plan_bytes,
         }
     }
@@ -105,8 +109,7 @@ impl JobLimits {
 /// number of such pairs grows only in proportion to the layer.
 fn wanted_list_len(parents: u64) -> usize {
     let len = LIST_LEN_PER_ROOT * parents.isqrt() as usize;
-    let usual = std::env::var("GEN_L").map_or(USUAL_LIST_LEN, |it| 1 << it.parse::<u32>().unwrap());
-    len.clamp(usual, MAX_LIST_LEN)
+    len.clamp(USUAL_LIST_LEN, MAX_LIST_LEN)
 }
 
 /// A weight of at most `max_weight` that cuts `total` into a multiple of `multiple` tasks, so that

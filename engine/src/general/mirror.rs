@@ -38,6 +38,7 @@ use crate::error::Result;
 use crate::guard::{Guard, Guards, fingerprint};
 use crate::puzzle::{Board, Cell, Position, Puzzle, Reflection, Slide};
 use crate::store::Tally;
+use std::array::from_fn;
 
 /// On a smaller torus, two different moves can slide the same tile.
 const MIN_SIDE: usize = 3;
@@ -81,12 +82,21 @@ pub(crate) struct Mirrored<R, const W: usize> {
     mirror: Mirror,
     /// The bound of `boards`, which is added to the rank of a board that is its own image.
     own_images_from: R,
-    /// The label that replaces each label in an image.
-    label_images: [u8; MAX_CELLS],
+    /// Indexed by a label.
+    label_images: Vec<LabelImage<R, W>>,
     /// For each cell, what each label adds to the lead by lying there.
     lead_terms: Vec<ByLabel>,
     /// The moves from each cell of the blank, in the order of [`Puzzle::moves`].
     moves: Vec<Vec<MirroredMove<R>>>,
+}
+
+/// What it takes to rank the label that replaces some label in an image.
+#[derive(Hash)]
+struct LabelImage<R, const W: usize> {
+    /// What each value of its digit adds to the rank.
+    rank_terms: [R; MAX_CELLS],
+    /// A byte for each label, which is 1 if the image of that label is higher than this image.
+    digit_steps: [u64; W],
 }
 
 /// What one move does to the lead, and how to find the image of the child.
@@ -111,11 +121,12 @@ impl<R: Rank, const W: usize> Mirrored<R, W> {
         // A folded rank leaves out the order of two labels, which the lead depends on.
         let digits = Digits::unfolded(puzzle).expect("a square with a mirror is small enough");
         assert!(digits.bound * U192::from(2) <= R::narrow(U192::MAX).wide());
-        let label_images = label_images(&digits, &mirror);
+        let image_of_home = |&home: &Cell| digits.label_of(mirror.image_of(home));
+        let images: Vec<usize> = digits.homes.iter().map(image_of_home).collect();
         let mut mirrored = Self {
             own_images_from: R::narrow(digits.bound),
-            lead_terms: lead_terms(&mirror, &label_images[..digits.homes.len()]),
-            label_images,
+            lead_terms: lead_terms(&mirror, &images),
+            label_images: label_images(&digits, &images),
             boards: Sliding::new(puzzle, digits),
             mirror,
             moves: Vec::new(),
@@ -141,7 +152,7 @@ impl<R: Rank, const W: usize> Mirrored<R, W> {
             let new_terms = &self.lead_terms[to.index()];
             changes.push(LeadChange {
                 slot: parent_slot_at(to),
-                by_label: std::array::from_fn(|label| new_terms[label] - old_terms[label]),
+                by_label: from_fn(|label| new_terms[label] - old_terms[label]),
             });
             to = slide.from;
         }
@@ -156,31 +167,20 @@ impl<R: Rank, const W: usize> Mirrored<R, W> {
         }
     }
 
-    /// The slots of a square are its cells in their own order, without the blank's.
-    #[inline]
-    fn lead(&self, board: &Unranked<R, W>, blank: usize) -> i64 {
-        let (before_blank, from_blank) = self.lead_terms.split_at(blank);
-        let mut lead = 0i64;
-        for (slot, terms) in before_blank.iter().enumerate() {
-            lead = lead.wrapping_add(terms[board.label(slot) % MAX_CELLS]);
-        }
-        for (slot, terms) in (blank..).zip(&from_blank[1..]) {
-            lead = lead.wrapping_add(terms[board.label(slot) % MAX_CELLS]);
-        }
-        lead
-    }
-
-    /// The rank of the image of the child that `effect` leads to.
-    fn rank_of_image(&self, parent: &Unranked<R, W>, effect: &MirroredMove<R>) -> R {
+    /// The rank of the image of the child that `effect` leads to. `label_in` reads the parent's slots.
+    fn rank_of_image(&self, label_in: impl Fn(usize) -> usize, effect: &MirroredMove<R>) -> R {
         let mut rank = effect.image_blank_term;
-        let mut labels_seen = 0u64;
+        // For each label, the digit that its image would have if it were in the next slot.
+        let mut digits = [[0u8; 8]; W];
         for &slot in &effect.image_slots {
-            let label = self.label_images[parent.label(slot.into()) % MAX_CELLS];
-            let bit = 1 << label;
-            let digit = (labels_seen & (bit - 1)).count_ones();
-            labels_seen |= bit;
-            let weight = self.boards.weights[usize::from(label)];
-            rank = wrapping_add(rank, weight * R::small(digit.into()));
+            // Only a flipped bit gives a higher label, and the parent's checksum will show that.
+            let label = label_in(slot.into()).min(self.label_images.len() - 1);
+            let digit = digits.as_flattened()[label];
+            let image = &self.label_images[label];
+            rank = wrapping_add(rank, image.rank_terms[usize::from(digit) % MAX_CELLS]);
+            for (word, steps) in digits.iter_mut().zip(image.digit_steps) {
+                *word = u64::from_le_bytes(*word).wrapping_add(steps).to_le_bytes();
+            }
         }
         rank
     }
@@ -189,19 +189,34 @@ impl<R: Rank, const W: usize> Mirrored<R, W> {
     /// the changes. The arguments are those that [`Sliding::expand_and`] gives.
     fn choose_images(&self, blank: usize, parents: &[Unranked<R, W>], children: &mut [R]) -> R {
         let mut changes = R::small(0);
+        // The slots of a square are its cells in their own order, without the blank's.
+        let terms_by_slot: [[&ByLabel; 8]; W] = from_fn(|word| {
+            from_fn(|byte| {
+                let slot = 8 * word + byte;
+                let cell = slot + usize::from(slot >= blank);
+                self.lead_terms.get(cell).unwrap_or(&[0; MAX_CELLS])
+            })
+        });
         for (number, parent) in parents.iter().enumerate() {
-            let parent_lead = self.lead(parent, blank);
+            let label_in = parent.labels();
+            let add_term = |lead: i64, terms: &ByLabel, slot: usize| {
+                lead.wrapping_add(terms[label_in(slot) % MAX_CELLS])
+            };
+            let mut parent_lead = 0;
+            for (slot, terms) in terms_by_slot.as_flattened().iter().enumerate() {
+                parent_lead = add_term(parent_lead, terms, slot);
+            }
             for (move_number, effect) in self.moves[blank].iter().enumerate() {
                 let mut lead = parent_lead;
                 for slide in &effect.slides {
-                    lead = lead.wrapping_add(slide.by_label[parent.label(slide.slot) % MAX_CELLS]);
+                    lead = add_term(lead, &slide.by_label, slide.slot);
                 }
                 if lead < 0 {
                     continue;
                 }
                 let child = &mut children[move_number * parents.len() + number];
                 let rank = *child;
-                let image = self.rank_of_image(parent, effect);
+                let image = self.rank_of_image(&label_in, effect);
                 let stored = if lead > 0 {
                     image
                 } else if image == rank {
@@ -252,21 +267,32 @@ impl<R: Rank, const W: usize> Mirrored<R, W> {
     }
 }
 
-fn label_images(digits: &Digits, mirror: &Mirror) -> [u8; MAX_CELLS] {
-    let mut images = [0; MAX_CELLS];
-    for (image, &home) in images.iter_mut().zip(&digits.homes) {
-        *image = digits.label_of(mirror.image_of(home)) as u8;
-    }
-    images
+/// `images` has the label that replaces each label.
+fn label_images<R: Rank, const W: usize>(
+    digits: &Digits,
+    images: &[usize],
+) -> Vec<LabelImage<R, W>> {
+    let weights = digits.weights();
+    let describe = |&image: &usize| {
+        let mut steps = [[0; 8]; W];
+        for (step, &other) in steps.as_flattened_mut().iter_mut().zip(images) {
+            *step = u8::from(other > image);
+        }
+        LabelImage {
+            rank_terms: from_fn(|digit| R::narrow(weights[image] * U192::from(digit))),
+            digit_steps: steps.map(u64::from_le_bytes),
+        }
+    };
+    images.iter().map(describe).collect()
 }
 
-fn lead_terms(mirror: &Mirror, label_images: &[u8]) -> Vec<ByLabel> {
+fn lead_terms(mirror: &Mirror, label_images: &[usize]) -> Vec<ByLabel> {
     let highest_label = label_images.len() - 1;
     let score = |cell: usize, label: usize| cell as i64 * 3i64.pow((highest_label - label) as u32);
     let mut terms = vec![[0; MAX_CELLS]; mirror.cells.len()];
     for (cell, cell_image) in mirror.cells.iter().enumerate() {
         for (label, &label_image) in label_images.iter().enumerate() {
-            terms[cell][label] = score(cell, label) - score(cell_image.index(), label_image.into());
+            terms[cell][label] = score(cell, label) - score(cell_image.index(), label_image);
         }
     }
     terms
@@ -311,7 +337,7 @@ impl<R: Rank, const W: usize> States for Mirrored<R, W> {
         let (table, random) = (random % 4, random / 4);
         match table {
             0 => self.lead_terms[home][highest_label] ^= 1 << (random % 64),
-            1 => self.label_images[highest_label] ^= 1 << (random % 3),
+            1 => self.label_images[highest_label].digit_steps[0] ^= 1 << (random % 64),
             2 => flip_bit(std::slice::from_mut(&mut effect.image_blank_term), random),
             _ => self.boards.flip_bit(random),
         }

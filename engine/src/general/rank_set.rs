@@ -12,6 +12,7 @@
 
 use super::Rank;
 use super::bitmap::Bitmap;
+use super::sort::sort;
 use super::sum::{Sum, flip_bit};
 use crate::error::Result;
 use crate::guard::{Guard, Guards, Site};
@@ -57,7 +58,6 @@ impl<R: Rank> RankSet<R> {
         if self.bitmap.has_window() {
             self.bitmap.insert(ranks, &mut self.list);
             self.bitmap.expose(Site::Bitmap, self.guards);
-            self.bitmap.expose_flags(self.guards);
         } else {
             self.list.extend_from_slice(ranks);
         }
@@ -69,13 +69,14 @@ impl<R: Rank> RankSet<R> {
         &self.list
     }
 
-    pub fn sort_list(&mut self) -> Result<()> {
-        self.list.sort_unstable();
-        self.require_sorted_list()
+    /// Sorts a list that is about to be drained. Its order needs no check here, because a chunk
+    /// that is out of order does not read back.
+    pub fn sort_list(&mut self) {
+        sort(&mut self.list);
     }
 
-    /// Does the same as [`RankSet::sort_list`], but is faster if the list consists of a few sorted
-    /// sequences. The standard library's stable sort finds these and merges them.
+    /// Sorts a list that consists of a few sorted sequences. The standard library's stable sort
+    /// finds these and merges them.
     pub fn merge_list(&mut self) -> Result<()> {
         self.list.sort();
         self.require_sorted_list()
@@ -135,6 +136,9 @@ impl<R: Rank> RankSet<R> {
         chunk_len: usize,
         mut emit: impl FnMut(&[R]) -> Result<Sum<R>>,
     ) -> Result<()> {
+        if self.bitmap.has_window() {
+            self.bitmap.expose_flags(self.guards);
+        }
         let window = self.bitmap.window();
         let split_at = |ranks: &[R], at: R| ranks.partition_point(|&rank| rank < at);
         let (below_window, rest) = self.list.split_at(split_at(&self.list, window.start));

@@ -147,6 +147,15 @@ impl<R: Rank, const W: usize> Unranked<'_, R, W> {
         self.lookup.label(self.pattern.label(slot))
     }
 
+    /// Gives the same as [`Unranked::label`], but faster if it is called for many slots.
+    #[inline(always)]
+    pub fn labels(&self) -> impl Fn(usize) -> usize {
+        // With room for any entry of a pattern, the look-ups need no bounds checks.
+        let mut lookup = [0; MAX_SLOTS];
+        lookup[..8 * W].copy_from_slice(self.lookup.0.as_flattened());
+        move |slot| usize::from(lookup[self.pattern.label(slot) % MAX_SLOTS])
+    }
+
     /// The sum of all its words, which changes when any one bit does. It is computed twice for every
     /// state, for which a fingerprint would be too slow.
     #[inline(always)]

@@ -49,8 +49,7 @@ impl<R: Rank> Writer<'_, R> {
         let in_order = follows_others && first <= last;
         guards.require(Guard::RankSets, in_order, "a set of states")?;
 
-        let sum = Sum::of(ranks);
-        self.codec.push(ranks, self.stage, draft, guards);
+        let sum = self.codec.push(ranks, self.stage, draft, guards);
         let read_back = draft
             .last_entry()
             .map(|(entry, bytes)| self.codec.decode(entry, bytes, self.bound, guards));
