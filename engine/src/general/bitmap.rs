@@ -15,6 +15,10 @@ const LINE_BITS: usize = 8 * LINE_BYTES;
 const LINE_WORDS: usize = LINE_BYTES / 8;
 /// About this many words are collected before their bits are turned into ranks.
 const BATCH_WORDS: usize = 256;
+/// Words are *crowded* if they have this many bits set on average.
+const CROWDED_BITS: usize = 3;
+/// The bits of a crowded word are taken this many at a time.
+const BITS_AT_ONCE: usize = 8;
 
 /// A batch can overshoot by all but one word of a line, and one word past its end is read.
 type Batch = [Word; BATCH_WORDS + LINE_WORDS];
@@ -206,6 +210,9 @@ fn append_ranks<R: Rank>(window_start: R, batch: &Batch, words: usize, out: &mut
         .iter()
         .map(|word| word.bits.count_ones())
         .sum();
+    if count as usize >= CROWDED_BITS * words {
+        return append_crowded_ranks(window_start, &batch[..words], count as usize, out);
+    }
     let mut index = 0;
     let mut bits = batch[0].bits;
     // `extend` checks the capacity once, where `push` would check it for every rank.
@@ -217,4 +224,57 @@ fn append_ranks<R: Rank>(window_start: R, batch: &Batch, words: usize, out: &mut
         index += usize::from(word_is_done);
         wrapping_add(window_start, R::small(offset))
     }));
+}
+
+/// Does the work of [`append_ranks`] for crowded `words`, which have `count` bits set.
+///
+/// It takes several bits of a word without a look at whether there are that many, and the next word
+/// overwrites the ranks that were too many. The work on one word need then not wait for the last.
+#[inline]
+fn append_crowded_ranks<R: Rank>(window_start: R, words: &[Word], count: usize, out: &mut Vec<R>) {
+    let mut end = out.len();
+    out.resize(end + count + BITS_AT_ONCE, window_start);
+    for word in words {
+        let word_start = wrapping_add(window_start, R::small(word.offset));
+        let mut bits = word.bits;
+        let mut next = end;
+        end += bits.count_ones() as usize;
+        while next < end {
+            for rank in &mut out[next..][..BITS_AT_ONCE] {
+                // The highest bit is added to keep the number from being 0, which is slower.
+                let lowest_bit = (bits | 1 << 63).trailing_zeros();
+                *rank = wrapping_add(word_start, R::small(lowest_bit.into()));
+                bits &= bits.wrapping_sub(1);
+            }
+            next += BITS_AT_ONCE;
+        }
+    }
+    out.truncate(end);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::collections::BTreeSet;
+
+    #[test]
+    fn a_bitmap_of_any_density_agrees_with_a_plain_set() {
+        let mut rng = fastrand::Rng::with_seed(10);
+        let mut bitmap = Bitmap::<u64>::new();
+        let window = 1000..21_000;
+        for count in [0, 1, 300, 1000, 4000, 100_000] {
+            let ranks: Vec<u64> = (0..count).map(|_| rng.u64(..22_000)).collect();
+            let mut plain = BTreeSet::new();
+            let mut expected_rest = ranks.clone();
+            expected_rest.retain(|rank| !(window.contains(rank) && plain.insert(*rank)));
+
+            bitmap.set_window(window.clone());
+            let mut rest = Vec::new();
+            bitmap.insert(&ranks, &mut rest);
+            assert_eq!(rest, expected_rest);
+            let mut taken = Vec::new();
+            bitmap.take_lowest(usize::MAX, &mut taken);
+            assert_eq!(taken, Vec::from_iter(plain));
+        }
+    }
 }

@@ -92,11 +92,7 @@ impl JobLimits {
             read_bytes: memory / 48,
             task_weight,
             chunk_len: chunk_len.min(MAX_CHUNK_LEN).min(task_weight as usize),
-            cut_points: if std::env::var("GEN_NOCUT").is_ok() {
-                0
-            } else {
-                cut_points
-            },
+            cut_points,
             plan_bytes,
         }
     }

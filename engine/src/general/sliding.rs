@@ -233,7 +233,12 @@ impl<R: Rank, const W: usize> Sliding<R, W> {
         guards: Guards,
         amend: impl Fn(usize, &[Unranked<R, W>], &mut [R]) -> R,
     ) -> Result<Sum<R>> {
-        let mut parents_by_blank = self.count_by_blank(ranks).map(Vec::with_capacity);
+        // The blank is on only half of the cells in one layer, and on some more often than others.
+        let usual_len = 3 * ranks.len() / self.moves.len();
+        let mut parents_by_blank = [const { Vec::new() }; MAX_CELLS];
+        for parents in &mut parents_by_blank[..self.moves.len()] {
+            parents.reserve(usual_len);
+        }
         let mut unranker = Unranker::new(&self.weights, &self.late_patterns);
         // The checksums of the parents as they were made, less those that they have after use.
         let mut difference = 0u64;

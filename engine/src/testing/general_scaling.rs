@@ -1,6 +1,8 @@
 //! Shows that the general engine's work is in proportion to the size of a layer.
 //!
 //! What matters is the number of tasks in a sweep, so small tasks stand in for huge layers.
+//! Without cut points, the largest layers here would decode 2.2 to 3.9 ranks for each useful one,
+//! and a task on the tray would search 31 to 40 indexes. Both figures would grow with the layer.
 
 use crate::general::digits::Digits;
 use crate::general::mirror::Mirrored;
@@ -35,16 +37,7 @@ fn assert_is_linear(layers: &[Work], max_decoded_per_useful: f64, max_searches_p
     let tasks = |work: &Work| work.useful_ranks / TASK_WEIGHT;
     assert!(layers.iter().any(|work| tasks(work) >= 128), "{layers:?}");
     for work in layers.iter().filter(|work| tasks(work) >= 8) {
-        eprintln!(
-            "WORK {} {:.2} {}",
-            tasks(work),
-            work.decoded_ranks as f64 / work.useful_ranks as f64,
-            work.index_searches / tasks(work)
-        );
         let decoded_per_useful = work.decoded_ranks as f64 / work.useful_ranks as f64;
-        if std::env::var("GEN_NOCUT").is_ok() {
-            continue;
-        }
         assert!(decoded_per_useful < max_decoded_per_useful, "{work:?}");
         assert!(
             work.index_searches / tasks(work) < max_searches_per_task,
@@ -57,12 +50,12 @@ fn assert_is_linear(layers: &[Work], max_decoded_per_useful: f64, max_searches_p
 fn a_task_reads_little_in_vain_however_many_packs_the_spill_of_a_tray_has() {
     let tray = Puzzle::tray(5, 5).unwrap();
     let plain = Sliding::<u128, 3>::new(&tray, Digits::of(&tray).unwrap());
-    let search = Search::new(&tray).symmetry(false).max_depth(16);
-    assert_is_linear(&work_by_layer(search, plain), 1.3, 25);
+    let search = Search::new(&tray).symmetry(false).max_depth(15);
+    assert_is_linear(&work_by_layer(search, plain), 1.3, 20);
 
     let mirrored = Mirrored::<u128, 3>::new(&tray, Mirror::of(&tray).unwrap());
-    let search = Search::new(&tray).max_depth(17);
-    assert_is_linear(&work_by_layer(search, mirrored), 1.3, 25);
+    let search = Search::new(&tray).max_depth(16);
+    assert_is_linear(&work_by_layer(search, mirrored), 1.3, 20);
 }
 
 /// Switches, of which a move flips one. The ranks are scrambled, so the children of any range of
@@ -100,6 +93,6 @@ impl Space for Scrambled {
 
 #[test]
 fn a_task_decodes_little_in_vain_even_if_it_has_children_in_every_pack() {
-    let search = Search::space(Scrambled).max_depth(9);
-    assert_is_linear(&work_by_layer(search, Scrambled), 2.5, u64::MAX);
+    let search = Search::space(Scrambled).max_depth(8);
+    assert_is_linear(&work_by_layer(search, Scrambled), 2.3, u64::MAX);
 }

@@ -109,6 +109,19 @@ fn a_general_run_of_format_1_resumes_from_inside_a_layer() {
 }
 
 #[test]
+fn a_mirrored_run_of_format_2_is_read_and_goes_deeper() {
+    let dir = sample("mirrored-5x5.v2");
+    let puzzle = Puzzle::tray(5, 5).unwrap();
+    let layers = naive::layers(&puzzle, &puzzle.goal(), 9);
+    let boards = |depth| crate::search::boards(&Run::open(dir.path()).unwrap(), Depth(depth));
+    assert_eq!(boards(6), layers[6]);
+    let summary = Search::resume(dir.path()).max_depth(9).run().unwrap();
+    assert!(summary.provenance.symmetry);
+    assert_eq!(summary.checks.balanced_layers, 9);
+    assert_eq!(boards(9), layers[9]);
+}
+
+#[test]
 fn a_run_of_each_format_resumes_from_inside_a_layer_with_all_guards() {
     let tray = Puzzle::tray(2, 5).unwrap();
     let puzzle = tray.with_metric(Metric::Multi).unwrap();
