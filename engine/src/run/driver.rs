@@ -108,26 +108,26 @@ impl<'a> Driver<'a> {
 
     /// Commits, with the time, the traffic and the mendings brought up to date.
     fn commit(&mut self) -> Result<()> {
-        // The traffic should include what this commit writes.
-        self.flush_packs()?;
-        self.journal.update_provenance();
-        self.commit_with_mendings()
-    }
-
-    fn flush_packs(&mut self) -> Result<()> {
-        self.journal.flush_packs(&|| self.saving.check_grace())
+        self.commit_after(Journal::update_provenance)
     }
 
     /// Commits, and counts the mendings that no commit has counted yet.
     pub fn commit_with_mendings(&mut self) -> Result<()> {
+        self.commit_after(|_| {})
+    }
+
+    fn commit_after(&mut self, update: impl FnOnce(&mut Journal<'a>)) -> Result<()> {
+        let began = Instant::now();
         // A commit writes the packs that wait in memory, and may have to mend them. Doing that
-        // first lets the same commit count those mendings.
-        self.flush_packs()?;
+        // first lets the same commit count that traffic and those mendings.
+        self.journal.flush_packs(&|| self.saving.check_grace())?;
+        update(&mut self.journal);
         self.journal.manifest.provenance.mendings = self.log_mendings();
+
         let cpu_before = machine::thread_cpu_time();
         self.journal.commit()?;
-        self.saving
-            .note_commit(machine::thread_cpu_time().saturating_sub(cpu_before));
+        let cpu_time = machine::thread_cpu_time().saturating_sub(cpu_before);
+        self.saving.note_commit(began, cpu_time);
         self.recovery.note_commit();
         Ok(())
     }

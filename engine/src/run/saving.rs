@@ -76,10 +76,11 @@ impl Saving {
             .commit_is_due(self.call_began.elapsed(), holdings)
     }
 
-    /// Takes note of a commit that has just ended, and whose manifest took `commit_time`.
-    pub fn note_commit(&mut self, commit_time: Duration) {
-        self.schedule
-            .note_commit(self.call_began.elapsed(), commit_time);
+    /// Takes note of a commit that began at `began` and has just ended. Its manifest took
+    /// `commit_time`.
+    pub fn note_commit(&mut self, began: Instant, commit_time: Duration) {
+        let (began, ended) = (began - self.call_began, self.call_began.elapsed());
+        self.schedule.note_commit(began, ended, commit_time);
     }
 
     /// When the call was first seen to have been asked to stop, if it has been.

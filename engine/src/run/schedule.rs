@@ -78,8 +78,9 @@ pub(crate) struct Schedule {
     /// The longest time between two cheap commits.
     cheap_interval: Duration,
     small_layer_bytes: u64,
-    /// When the last commit ended.
+    /// When the last commit began. It holds no work that was finished later.
     last_commit: Duration,
+    last_commit_ended: Duration,
     /// The processor time that it took to write the manifest.
     commit_time: Duration,
     /// Whether the sweep that is under way defers the writes of a layer that is not small.
@@ -92,6 +93,7 @@ impl Schedule {
             cheap_interval: options.commit_interval,
             small_layer_bytes: options.small_layer_bytes,
             last_commit: Duration::ZERO,
+            last_commit_ended: Duration::ZERO,
             commit_time: Duration::ZERO,
             is_deferring: false,
         }
@@ -111,7 +113,10 @@ impl Schedule {
             && outlook.disk_room / ROOM_IN_LAYERS >= outlook.layer_bytes
             && most >= outlook.layer_bytes / WORTHWHILE_DIVISOR;
         if !self.is_deferring {
-            return Placement::unsaved_up_to(0);
+            return Placement {
+                max_unsaved_bytes_at_end: most.min(CHEAP_BYTES / 2),
+                ..Placement::unsaved_up_to(0)
+            };
         }
         Placement {
             is_short_lived: most / PLENTY_IN_LAYERS >= outlook.layer_bytes,
@@ -137,14 +142,16 @@ impl Schedule {
             return self.last_commit.saturating_add(self.cheap_interval);
         }
         let interval = self.last_commit * INTERVAL_GROWTH;
-        self.last_commit + interval.clamp(FIRST_INTERVAL, LONGEST_INTERVAL)
+        let deadline = self.last_commit + interval.clamp(FIRST_INTERVAL, LONGEST_INTERVAL);
+        // However slow commits are, some work is recorded between them.
+        deadline.max(self.last_commit_ended + FIRST_INTERVAL)
     }
 
     pub fn commit_is_due(&self, now: Duration, holdings: Holdings) -> bool {
         if now >= self.deadline() {
             return true;
         }
-        let waited = now.saturating_sub(self.last_commit);
+        let waited = now.saturating_sub(self.last_commit_ended);
         if self.is_deferring || holdings.unsaved > CHEAP_BYTES {
             return false;
         }
@@ -157,9 +164,11 @@ impl Schedule {
         waited >= pause && (waited >= self.cheap_interval || holdings.retired >= worth_freeing)
     }
 
-    /// Takes note of a commit that has ended `now`, and whose manifest took `commit_time`.
-    pub fn note_commit(&mut self, now: Duration, commit_time: Duration) {
-        self.last_commit = now;
+    /// Takes note of a commit that lasted from `began` to `ended`, and whose manifest took
+    /// `commit_time`.
+    pub fn note_commit(&mut self, began: Duration, ended: Duration, commit_time: Duration) {
+        self.last_commit = began;
+        self.last_commit_ended = ended;
         self.commit_time = commit_time;
     }
 }
@@ -174,10 +183,10 @@ mod tests {
         Duration::from_secs(seconds)
     }
 
-    /// A schedule whose last commit ended after 100 seconds.
+    /// A schedule whose last commit was made after 100 seconds.
     fn schedule() -> Schedule {
         let mut schedule = Schedule::new(&Options::default());
-        schedule.note_commit(seconds(100), Duration::ZERO);
+        schedule.note_commit(seconds(100), seconds(100), Duration::ZERO);
         schedule
     }
 

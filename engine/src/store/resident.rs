@@ -28,6 +28,8 @@ pub(crate) struct Placement {
     pub stays_in_memory: bool,
     /// It is written at once, unless it is resident and the unsaved packs stay within this size.
     pub max_unsaved_bytes: u64,
+    /// The same for a pack that ends its sweep, if this is more.
+    pub max_unsaved_bytes_at_end: u64,
     /// See [`Draft::is_short_lived`](super::Draft::is_short_lived).
     pub is_short_lived: bool,
     /// Whether the workers have run out of tasks, and would all wait while this pack is written.
@@ -39,6 +41,7 @@ impl Placement {
     pub const FILE: Self = Self {
         stays_in_memory: false,
         max_unsaved_bytes: 0,
+        max_unsaved_bytes_at_end: 0,
         is_short_lived: false,
         ends_sweep: false,
     };
@@ -50,8 +53,18 @@ impl Placement {
         Self {
             stays_in_memory: true,
             max_unsaved_bytes: bytes,
+            max_unsaved_bytes_at_end: bytes,
             is_short_lived: false,
             ends_sweep: false,
+        }
+    }
+
+    /// The size within which the unsaved packs must stay, if this one is to be among them.
+    pub(super) fn unsaved_limit(self) -> u64 {
+        if self.ends_sweep {
+            self.max_unsaved_bytes.max(self.max_unsaved_bytes_at_end)
+        } else {
+            self.max_unsaved_bytes
         }
     }
 }
@@ -176,10 +189,10 @@ impl PackMemory {
             return Err(buffer);
         }
 
+        // The buffers of earlier packs wait in the pool, and share the limit with this one.
+        let room = self.limit.saturating_sub(self.used.load(Relaxed));
+        self.draft_buffers.shrink_to(room);
         let bytes = if keeps_buffer {
-            // The buffers of earlier packs wait in the pool, and share the limit with this one.
-            let room = self.limit.saturating_sub(self.used.load(Relaxed));
-            self.draft_buffers.shrink_to(room);
             Bytes::InBuffer(buffer)
         } else {
             Bytes::Copied(buffer.to_vec())

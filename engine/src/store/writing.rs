@@ -1,7 +1,7 @@
 //! Adds new packs to a store, and gives them files on its disks.
 
 use super::draft::{Draft, SealedPack};
-use super::open_files;
+use super::open_files::{self, OpenFileLimit};
 use super::pack::{Pack, Stage};
 use super::pack_store::{Disk, Store};
 use super::parity::Columns;
@@ -34,6 +34,8 @@ pub(super) struct Writes {
     /// Each thread that writes a new pack shares this lock. See [`Store::pause_writes`].
     lock: RwLock<()>,
     speed: WriteSpeed,
+    /// The new packs that are open at once. Any worker may have to write one.
+    open_files: OpenFileLimit,
     /// The size of the newest pack. The next is likely to be much the same.
     last_pack_bytes: AtomicUsize,
 }
@@ -47,6 +49,7 @@ impl Writes {
             being_written: AtomicU64::new(0),
             lock: RwLock::new(()),
             speed: WriteSpeed::new(),
+            open_files: OpenFileLimit::new(open_files::most_for_writing()),
             last_pack_bytes: AtomicUsize::new(0),
         }
     }
@@ -78,11 +81,13 @@ impl Store {
 
         let unsaved = &self.writes.unsaved_bytes;
         // The unsaved packs will need their room at the next commit.
-        let write =
-            |bytes: &[u8], caching| self.write(&pack, bytes, caching, unsaved.load(Relaxed));
+        let write = |bytes: &[u8], caching| {
+            let _permit = self.writes.open_files.acquire();
+            self.write(&pack, bytes, caching, unsaved.load(Relaxed))
+        };
         let written = match self.memory.admit(bytes, placement) {
             Ok(resident) => {
-                let stays_unsaved = add_within(unsaved, pack.bytes, placement.max_unsaved_bytes);
+                let stays_unsaved = add_within(unsaved, pack.bytes, placement.unsaved_limit());
                 let written = if stays_unsaved {
                     Ok(())
                 } else {

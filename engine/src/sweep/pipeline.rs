@@ -21,14 +21,16 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread::Scope;
+use std::time::{Duration, Instant};
 
 /// Each disk gets at least this many readers and writers, so that it has work while one of them is
 /// busy with something else.
 const IO_THREADS_PER_DISK: usize = 2;
 /// The packs of a sweep are expected to take at most this many times as much as the current layer.
 const GROWTH_MARGIN: u64 = 4;
-/// The last packs of a sweep stay unsaved while all unsaved packs take no more than this.
-const UNSAVED_AT_END_BYTES: u64 = 32 << 20;
+/// Once the caller has asked a sweep to stop, no write begins after this long. Many workers on a slow
+/// disk could otherwise keep the stop waiting for minutes.
+const WRITES_AFTER_STOP: Duration = Duration::from_secs(5);
 /// I/O is overlapped only if each worker has this many times the least memory that it needs, since
 /// a waiting job and a waiting pack need room beside the job that is being built.
 const OVERLAP_MEMORY_FACTOR: u64 = 3;
@@ -125,7 +127,7 @@ impl Pipeline {
     /// Does the sweep's tasks, and calls `watch` on the calling thread.
     ///
     /// Once `watch` breaks or anything fails, the jobs end at their next checkpoint. `watch` still
-    /// gets the pieces that they finished.
+    /// gets the pieces that they finished, as far as the disk takes those within a few seconds.
     pub fn run(&self, sweep: Sweep, watch: &mut Watch) -> Result<()> {
         let tasks_taken = AtomicUsize::new(0);
         let next_task = || Ok(sweep.tasks.get(tasks_taken.fetch_add(1, Relaxed)));
@@ -146,6 +148,7 @@ impl Pipeline {
             next_task,
             has_run_out: AtomicBool::new(false),
             stop: AtomicBool::new(false),
+            asked_to_stop_at: OnceLock::new(),
             first_error: OnceLock::new(),
         };
         std::thread::scope(|scope| self.run_threads(scope, &shared, watch));
@@ -198,6 +201,13 @@ impl Pipeline {
 
             // If `watch` panics, the scopes wait for the workers, which must not go on for hours.
             let _stop_on_panic = StopOnDrop(&shared.stop);
+            let watch = &mut |piece| {
+                let answer = watch(piece);
+                if answer.is_break() {
+                    shared.asked_to_stop_at.get_or_init(Instant::now);
+                }
+                answer
+            };
             if let Err(error) = feed_watch(shared.sweep, &piece_receiver, watch, &shared.stop) {
                 shared.fail(error);
             }
@@ -238,6 +248,7 @@ struct Shared<'a> {
     has_run_out: AtomicBool,
     /// This is raised when the sweep should end early.
     stop: AtomicBool,
+    asked_to_stop_at: OnceLock<Instant>,
     first_error: OnceLock<Error>,
 }
 
@@ -346,12 +357,12 @@ impl<'a> Shared<'a> {
 
     /// Adds a piece's pack to the store, and sends the piece on to the caller's `watch`.
     fn write(&self, piece: Piece<SealedPack>, pieces: &Sender<Piece>) -> Result<()> {
-        let mut placement = self.sweep.placement;
-        if self.has_run_out.load(Relaxed) {
-            // Workers are idle, so the next sweep should not have to wait for the disk.
-            placement.ends_sweep = true;
-            placement.max_unsaved_bytes = placement.max_unsaved_bytes.max(UNSAVED_AT_END_BYTES);
+        let stop_time = self.asked_to_stop_at.get();
+        if stop_time.is_some_and(|time| time.elapsed() > WRITES_AFTER_STOP) {
+            return Ok(());
         }
+        let mut placement = self.sweep.placement;
+        placement.ends_sweep = self.has_run_out.load(Relaxed);
         let stored = piece.add_to(self.sweep.step.store, placement)?;
         // This fails only if the caller has panicked, since it receives until all senders are gone.
         let _ = pieces.send(stored);

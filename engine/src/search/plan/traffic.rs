@@ -7,6 +7,7 @@ use crate::Keep;
 use crate::run::options::{Options, Resources};
 use crate::run::schedule::{Holdings, Outlook, Schedule};
 use crate::store::usable_part;
+use std::collections::VecDeque;
 use std::time::Duration;
 
 /// The schedule treats all layers alike that take longer than this, and a projection may be too
@@ -36,8 +37,14 @@ pub(super) struct Traffic {
     pub peak_disk: f64,
 }
 
-/// The bytes of the two newest layers that have no file, the older first.
-type Unsaved = [f64; 2];
+/// A layer that the search still holds.
+#[derive(Default)]
+struct HeldLayer {
+    bytes: f64,
+    /// The part of it that has no file.
+    unsaved: f64,
+    is_committed: bool,
+}
 
 impl Traffic {
     pub fn of(
@@ -52,9 +59,14 @@ impl Traffic {
         let mut schedule = Schedule::new(options);
         let mut now = Duration::ZERO;
         let mut layer_time = None;
-        let mut unsaved = Unsaved::default();
-        // The two layers that the last commit listed, and the part of them that is used up.
-        let mut committed = [0.0; 2];
+        let keep = options.keep.unwrap_or_default();
+        let most_held = match keep {
+            Keep::Newest(layers) => layers.max(2) as usize,
+            _ => 2,
+        };
+        // The oldest comes first.
+        let mut held: VecDeque<HeldLayer> = VecDeque::new();
+        // The layers that the last commit listed, and that have been used up since.
         let mut retired = 0.0;
         let mut parent_bytes = 0.0;
 
@@ -62,7 +74,7 @@ impl Traffic {
             let outlook = Outlook {
                 layer_bytes: parent_bytes as u64,
                 layer_time,
-                keep: options.keep.unwrap_or_default(),
+                keep,
                 later_layers: options.max_depth.map(|last| last.0 - layer.depth.0),
                 memory_bytes,
                 disk_room: machine.disk_room,
@@ -78,9 +90,21 @@ impl Traffic {
             traffic.written += new_bytes * (1.0 - unsaved_share);
             traffic.read += costs.bytes_read(new_bytes) * (1.0 - resident_share);
 
-            retired += committed[0];
-            committed = [committed[1], 0.0];
-            let waits_for_commit = unsaved_share > 0.0 || unsaved != Unsaved::default();
+            let waits_for_commit = unsaved_share > 0.0 || unsaved_bytes(&held) > 0.0;
+            if held.len() == most_held {
+                let oldest = held.pop_front().unwrap_or_default();
+                if !matches!(keep, Keep::Newest(_)) {
+                    // The layer that is left behind is kept, and so is written after all.
+                    traffic.written += oldest.unsaved;
+                } else if oldest.is_committed {
+                    retired += oldest.bytes;
+                }
+            }
+            held.push_back(HeldLayer {
+                bytes: layer.bytes,
+                unsaved: layer.bytes * unsaved_share,
+                is_committed: false,
+            });
             let waiting = if waits_for_commit { retired } else { 0.0 };
             let growth = if placement.is_short_lived {
                 UNCOMPRESSED_GROWTH
@@ -90,11 +114,6 @@ impl Traffic {
             let disk_bytes = layer.disk_bytes + waiting + growth * live_bytes;
             traffic.peak_disk = traffic.peak_disk.max(disk_bytes);
             traffic.built += growth * layer.bytes;
-            if !matches!(outlook.keep, Keep::Newest(_)) {
-                // The layer that is left behind is kept, and so is written after all.
-                traffic.written += unsaved[0];
-            }
-            unsaved = [unsaved[1], layer.bytes * unsaved_share];
 
             let seconds = costs.cpu_seconds(layer.states) * machine.seconds_per_cpu_second;
             let time = Duration::from_secs_f64(seconds.min(LONG_LAYER_SECONDS));
@@ -102,18 +121,24 @@ impl Traffic {
             layer_time = Some(time);
             let holdings = Holdings {
                 all: live_bytes as u64,
-                unsaved: (unsaved[0] + unsaved[1]) as u64,
+                unsaved: unsaved_bytes(&held) as u64,
                 retired: retired as u64,
             };
             if schedule.commit_is_due(now, holdings) {
-                schedule.note_commit(now, Duration::ZERO);
-                traffic.written += std::mem::take(&mut unsaved).iter().sum::<f64>();
-                committed = [parent_bytes, layer.bytes];
+                schedule.note_commit(now, now, Duration::ZERO);
+                for layer in &mut held {
+                    traffic.written += std::mem::take(&mut layer.unsaved);
+                    layer.is_committed = true;
+                }
                 retired = 0.0;
             }
             parent_bytes = layer.bytes;
         }
-        traffic.written += unsaved[0] + unsaved[1];
+        traffic.written += unsaved_bytes(&held);
         traffic
     }
+}
+
+fn unsaved_bytes(layers: &VecDeque<HeldLayer>) -> f64 {
+    layers.iter().map(|layer| layer.unsaved).sum()
 }
