@@ -19,6 +19,7 @@ mod formats;
 mod out_of_memory;
 mod output_args;
 mod output_file;
+mod pattern_args;
 mod puzzle_args;
 mod remedies;
 mod reporter;

@@ -2,10 +2,11 @@
 
 use crate::boards::note_goal_of_search;
 use crate::cayley_args;
+use crate::pattern_args::{PatternArgs, tile_list};
 use crate::puzzle_args::PuzzleOptions;
 use anyhow::{Result, bail};
 use puzgraph_engine::group::{Group, PermutationGroup};
-use puzgraph_engine::puzzle::{Cell, Metric, Puzzle, Shape};
+use puzgraph_engine::puzzle::{Cell, Metric, Pattern, Puzzle, Shape};
 use puzgraph_engine::{Permutations, Search};
 
 /// A search of fewer states than this takes seconds, so it runs in a temporary directory.
@@ -19,6 +20,8 @@ const MAX_DIR_NAME_LENGTH: usize = 100;
 pub struct SubjectOptions {
     #[command(flatten)]
     pub puzzle: PuzzleOptions,
+    #[command(flatten)]
+    pub pattern: PatternArgs,
     /// The items on the places of a Cayley graph, as in 0,0,1,1,2. Equal items are not told apart
     /// [default: 0,1,2,...]
     #[arg(long, value_name = "ITEMS", allow_hyphen_values = true)]
@@ -39,6 +42,7 @@ pub struct SubjectArgs {
 /// What is searched.
 pub enum Subject {
     Puzzle(Puzzle),
+    Pattern(Pattern),
     Permutations(Permutations),
 }
 
@@ -69,7 +73,10 @@ impl SubjectOptions {
                 puzzle.shape()
             );
         }
-        Ok(Subject::Puzzle(puzzle))
+        Ok(match self.pattern.pattern(&puzzle)? {
+            Some(pattern) => Subject::Pattern(pattern),
+            None => Subject::Puzzle(puzzle),
+        })
     }
 
     fn refuse_options_of_tiles(&self) -> Result<()> {
@@ -77,6 +84,7 @@ impl SubjectOptions {
             ("--blank", self.puzzle.blank.is_some()),
             ("--metric", self.puzzle.metric.is_some()),
             ("--sides", self.puzzle.sides.is_some()),
+            ("--tiles", self.pattern.is_given()),
         ] {
             if is_given {
                 bail!(
@@ -94,6 +102,7 @@ impl Subject {
     pub fn search<'a>(&self) -> Search<'a> {
         match self {
             Self::Puzzle(puzzle) => Search::new(puzzle),
+            Self::Pattern(pattern) => Search::pattern(pattern),
             Self::Permutations(space) => Search::permutations(space),
         }
     }
@@ -102,7 +111,7 @@ impl Subject {
     pub fn note_goal(&self) {
         match self {
             Self::Puzzle(puzzle) => note_goal_of_search(puzzle),
-            Self::Permutations(_) => {}
+            Self::Pattern(_) | Self::Permutations(_) => {}
         }
     }
 
@@ -110,6 +119,7 @@ impl Subject {
     pub fn is_small(&self, max_depth: Option<u32>) -> bool {
         match self {
             Self::Puzzle(puzzle) => is_small_puzzle(puzzle, max_depth),
+            Self::Pattern(pattern) => is_small_pattern(pattern, max_depth),
             Self::Permutations(space) => is_small_space(space, max_depth),
         }
     }
@@ -121,6 +131,15 @@ impl Subject {
     pub fn dir_name(&self, spec: &str) -> String {
         let name = match self {
             Self::Puzzle(puzzle) => puzzle_dir_name(puzzle, spec),
+            Self::Pattern(pattern) => {
+                let puzzle = puzzle_dir_name(pattern.puzzle(), spec);
+                let kind = if pattern.is_additive() {
+                    "additive"
+                } else {
+                    "tiles"
+                };
+                format!("{puzzle}-{kind}-{}", tile_list(pattern))
+            }
             Self::Permutations(space) => cayley_args::dir_name(space),
         };
         let mut name = name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '+', "-");
@@ -156,6 +175,18 @@ fn is_small_space(space: &Permutations, max_depth: Option<u32>) -> bool {
     // Of a state's moves, one leads back.
     let growth = (space.moves().len() - 1) as f64;
     max_depth.is_some_and(|depth| growth.powf(depth.into()) < SMALL_SEARCH_STATES as f64)
+}
+
+fn is_small_pattern(pattern: &Pattern, max_depth: Option<u32>) -> bool {
+    if pattern.reachable().unwrap_or(pattern.placements()) < SMALL_SEARCH_STATES {
+        return true;
+    }
+    if !pattern.is_additive() {
+        return is_small_puzzle(pattern.puzzle(), max_depth);
+    }
+    // Each layer of a large additive pattern on a tray is about this many times the one before.
+    const GROWTH: f64 = 4.0;
+    max_depth.is_some_and(|depth| GROWTH.powf(depth.into()) < SMALL_SEARCH_STATES as f64)
 }
 
 fn puzzle_dir_name(puzzle: &Puzzle, spec: &str) -> String {

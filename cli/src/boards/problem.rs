@@ -153,7 +153,7 @@ impl ProblemReader {
     /// counted its distances from.
     fn of_run(path: &Path) -> Result<Self> {
         let summary = load_summary(path).context("--run")?;
-        let Some(puzzle) = summary.puzzle else {
+        let Some(puzzle) = summary.puzzle_of_boards().cloned() else {
             bail!(
                 "--run: {} is a search of {}, which has no boards to slide; give the run of a \
                  tray, a torus or a graph",

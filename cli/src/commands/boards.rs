@@ -1,6 +1,7 @@
 //! `puzgraph boards`: prints the boards of one layer, or a uniform sample of them.
 
 use crate::exit::{self, Exit};
+use crate::formats::facts;
 use crate::formats::words::{self, counted, grouped, printable};
 use crate::reporter::Reporter;
 use crate::saved_run::load_summary;
@@ -189,6 +190,9 @@ impl<'a> Listing<'a> {
         let mut out = BufWriter::new(io::stdout().lock());
         writeln!(out, "# {}", printable(&self.summary.title))?;
         writeln!(out, "# depth {}: {extent}", self.depth)?;
+        if let Some(note) = facts::how_boards_stand_for_states(self.summary) {
+            writeln!(out, "# {note}")?;
+        }
         Ok(out)
     }
 

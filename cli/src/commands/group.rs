@@ -6,7 +6,7 @@ use crate::formats::words;
 use crate::subject::{Subject, SubjectArgs};
 use anyhow::{Result, bail};
 use puzgraph_engine::group::{Group, PermutationGroup};
-use puzgraph_engine::puzzle::{Permutations, Puzzle, Shape};
+use puzgraph_engine::puzzle::{Pattern, Permutations, Puzzle, Shape};
 use std::io::{self, Write};
 
 /// The most cells of a puzzle. The order of such a grid's group already has 35,000 digits.
@@ -29,8 +29,25 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     match args.subject.resolve()? {
         Subject::Puzzle(puzzle) => describe_puzzle(&puzzle, args.json),
+        Subject::Pattern(pattern) => describe_pattern(&pattern, args.json),
         Subject::Permutations(space) => describe_permutations(&space, args.json),
     }
+}
+
+/// The states of a pattern form no group, so only their number is given.
+fn describe_pattern(pattern: &Pattern, as_json: bool) -> Result<Exit> {
+    let reachable = pattern.reachable().map(|count| count.to_string());
+    if as_json {
+        let object = serde_json::json!({ "puzzle": pattern.to_string(), "reachable": reachable });
+        writeln!(io::stdout(), "{object}")?;
+        return Ok(Exit::Done);
+    }
+    let mut facts = FactList::default();
+    facts.add("puzzle", pattern);
+    let reachable = reachable.as_deref().unwrap_or("not known without a search");
+    facts.add("reachable", reachable);
+    facts.print()?;
+    Ok(Exit::Done)
 }
 
 fn describe_permutations(space: &Permutations, as_json: bool) -> Result<Exit> {

@@ -18,6 +18,7 @@ use std::path::{Path, PathBuf};
   puzgraph run 3x4
   puzgraph run 3x4 --output report.html --title 'The 11-puzzle'
   puzgraph run 3x3 --blank 1,1 --metric multi --format bfile
+  puzgraph run 4x4 --tiles 1,2,3,5,6 --additive
   puzgraph run 4x4 --dir fifteen --max-depth 35 --time-limit 8h
   puzgraph run lrx:12
   puzgraph run 'perm:(1,2), (1,2,3,4,5)' --start 0,0,1,1,2")]

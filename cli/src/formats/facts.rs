@@ -3,6 +3,7 @@
 use super::rebuilt::describe_rebuilt;
 use super::reproduce;
 use super::words::{self, counted, grouped};
+use crate::pattern_args::tile_list;
 use crate::units;
 use puzgraph_engine::{Check, Mendings, Permutations, Provenance, Summary};
 
@@ -86,6 +87,11 @@ pub fn checks(summary: &Summary) -> Vec<Fact> {
         let totals = describe_check(checks.blank_totals, "each equals the group's order");
         facts.push(Fact::new("Totals by the blank's cell", totals));
     }
+    if summary.pattern.as_ref().is_some_and(|it| !it.is_additive()) {
+        let passed = "each equals the number of ways in which the group places the tiles";
+        let totals = describe_check(checks.blank_totals, passed);
+        facts.push(Fact::new("Totals by the blank's cell", totals));
+    }
     facts.push(Fact::new("Balance of edges", describe_balance(summary)));
     for rebuilt in &checks.rebuilt {
         facts.push(Fact::new("Built again", describe_rebuilt(rebuilt, summary)));
@@ -134,12 +140,21 @@ fn describe_published_check(summary: &Summary) -> String {
 pub fn provenance(summary: &Summary) -> Vec<Fact> {
     let provenance = &summary.provenance;
     let mut facts = Vec::new();
-    if let Some(puzzle) = &summary.puzzle {
+    if let Some(puzzle) = summary.puzzle_of_boards() {
         facts.extend([
             Fact::new("Puzzle", puzzle.shape()),
             Fact::new("Goal", words::board(puzzle, &puzzle.goal())),
             Fact::new("Metric", puzzle.metric()),
         ]);
+    }
+    if let Some(pattern) = &summary.pattern {
+        let moves = if pattern.is_additive() {
+            "additive: only their slides count as moves"
+        } else {
+            "every move counts"
+        };
+        let tiles = tile_list(pattern);
+        facts.push(Fact::new("Pattern", format!("tiles {tiles}; {moves}")));
     }
     if let Some(space) = &summary.permutations {
         facts.extend(describe_permutations(space));
@@ -220,6 +235,20 @@ pub fn edges(summary: &Summary) -> Option<Vec<String>> {
         });
     }
     (!written.is_empty()).then_some(written)
+}
+
+/// Says how a whole board stands for a state, if the run is of a pattern.
+pub fn how_boards_stand_for_states(summary: &Summary) -> Option<String> {
+    let pattern = summary.pattern.as_ref()?;
+    let blank = if pattern.is_additive() {
+        "the blank's region"
+    } else {
+        "the blank"
+    };
+    Some(format!(
+        "only the tiles {} and {blank} make a state; the other tiles fill the board",
+        tile_list(pattern)
+    ))
 }
 
 /// Writes out the first `limit` farthest boards, or other states.

@@ -32,6 +32,9 @@ pub fn render(summary: &Summary, title: Option<&str>) -> Result<String, fmt::Err
     let boards = facts::farthest_boards(summary, MAX_FARTHEST_SHOWN);
     if !boards.is_empty() {
         writeln!(out, "\n## Farthest {}s\n", facts::state_noun(summary))?;
+        if let Some(note) = facts::how_boards_stand_for_states(summary) {
+            writeln!(out, "{}.\n", words::capitalised(&note))?;
+        }
         for board in boards {
             writeln!(out, "- `{board}`")?;
         }

@@ -2,6 +2,7 @@
 
 use super::words::shell_word;
 use crate::cayley_args;
+use crate::pattern_args::tile_list;
 use puzgraph_engine::puzzle::{Builtin, Graph, Metric, Puzzle, Shape};
 use puzgraph_engine::{Permutations, Summary};
 use serde::{Deserialize, Serialize};
@@ -17,7 +18,7 @@ pub struct NamedEdge {
 
 /// Returns the edges of the run's graph, or `None` if it did not search a graph.
 pub fn edges(summary: &Summary) -> Option<Vec<NamedEdge>> {
-    let Shape::Graph(graph) = summary.puzzle.as_ref()?.shape() else {
+    let Shape::Graph(graph) = summary.puzzle_of_boards()?.shape() else {
         return None;
     };
     let names = graph.names();
@@ -41,8 +42,14 @@ pub fn command(summary: &Summary) -> Option<String> {
     }
     let mut line = match &summary.permutations {
         Some(space) => permutations_command(space),
-        None => puzzle_command(summary.puzzle.as_ref()?)?,
+        None => puzzle_command(summary.puzzle_of_boards()?)?,
     };
+    if let Some(pattern) = &summary.pattern {
+        line += &format!(" --tiles {}", tile_list(pattern));
+        if pattern.is_additive() {
+            line += " --additive";
+        }
+    }
     if !summary.complete {
         line += &format!(" --max-depth {}", summary.depth());
     }

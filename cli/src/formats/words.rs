@@ -46,7 +46,7 @@ pub fn board(puzzle: &Puzzle, board: &Board) -> String {
 
 /// Writes one state of the run that `summary` describes, on one line.
 pub fn position(summary: &Summary, position: &Position) -> String {
-    match (position, &summary.puzzle) {
+    match (position, summary.puzzle_of_boards()) {
         (Position::Board(state), Some(puzzle)) => board(puzzle, state),
         (Position::Board(state), None) => spaced(state.tiles()),
         (Position::Arrangement(items), _) => spaced(items),

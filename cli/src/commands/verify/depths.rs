@@ -62,7 +62,7 @@ pub fn confirm(summary: &Summary, puzzle: &Puzzle, args: &Args) -> Result<String
 }
 
 /// Each board that the summary lists, with its depth, in the order of the depths.
-fn listed_boards(summary: &Summary) -> Vec<(Depth, &Board)> {
+pub fn listed_boards(summary: &Summary) -> Vec<(Depth, &Board)> {
     let mut boards = BTreeSet::new();
     for sample in &summary.samples {
         let sampled = sample.positions.iter().filter_map(Position::board);
@@ -91,7 +91,7 @@ fn has_depth(solver: &mut Solver, puzzle: &Puzzle, board: &Board, depth: Depth) 
     bail!(wrong_depth(puzzle, board, depth, &finding))
 }
 
-fn wrong_depth(puzzle: &Puzzle, board: &Board, depth: Depth, finding: &str) -> Flaw {
+pub fn wrong_depth(puzzle: &Puzzle, board: &Board, depth: Depth, finding: &str) -> Flaw {
     let board = words::board(puzzle, board);
     Flaw::FailsCheck(format!(
         "the board {board} is listed at depth {depth}, but {finding}"

@@ -1,7 +1,7 @@
 //! `puzgraph verify` of a JSON export, which needs no run directory.
 
 use super::Args;
-use super::{arrangements, depths};
+use super::{arrangements, depths, pattern_depths};
 use crate::exit::{self, Exit};
 use crate::fact_list::FactList;
 use crate::formats::words::printable;
@@ -54,6 +54,10 @@ fn check(args: &Args, facts: &mut FactList) -> Result<()> {
             .with_context(|| args.dir.display().to_string())?;
         facts.add("Boards", solved);
     }
+    if let Some(pattern) = &summary.pattern {
+        pattern_depths::confirm(&summary, pattern, args, facts)
+            .with_context(|| args.dir.display().to_string())?;
+    }
     if let Some(space) = &summary.permutations {
         arrangements::confirm(&summary, space, args, facts)
             .with_context(|| args.dir.display().to_string())?;
@@ -63,10 +67,11 @@ fn check(args: &Args, facts: &mut FactList) -> Result<()> {
 
 fn add_checks_of_numbers(summary: &Summary, facts: &mut FactList) {
     // The title is free text. What the numbers were held to is the puzzle.
-    let subject = match (&summary.puzzle, &summary.permutations) {
-        (Some(puzzle), _) => puzzle.to_string(),
-        (None, Some(space)) => space.to_string(),
-        (None, None) => summary.title.clone(),
+    let subject = match (&summary.puzzle, &summary.pattern, &summary.permutations) {
+        (Some(puzzle), _, _) => puzzle.to_string(),
+        (_, Some(pattern), _) => pattern.to_string(),
+        (_, _, Some(space)) => space.to_string(),
+        _ => summary.title.clone(),
     };
     facts.add("Export", printable(&subject));
     facts.add("Counts", facts::extent(summary));

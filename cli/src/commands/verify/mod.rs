@@ -4,6 +4,7 @@
 mod arrangements;
 mod depths;
 mod export;
+mod pattern_depths;
 
 use crate::cluster_args::ClusterArgs;
 use crate::exit::{self, Exit};

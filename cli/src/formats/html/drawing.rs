@@ -3,7 +3,7 @@
 
 use super::layout::{self, Point};
 use crate::formats::words::{self, escape_markup};
-use puzgraph_engine::puzzle::{Board, Cell, Graph, Puzzle, Shape};
+use puzgraph_engine::puzzle::{Board, Cell, Graph, Pattern, Puzzle, Shape, Tile};
 use std::fmt::{self, Write};
 
 /// The radius of a tile on a graph. Like every length in this file, it is in pixels.
@@ -26,6 +26,8 @@ pub struct Painter<'a> {
     pub puzzle: &'a Puzzle,
     /// The place of each vertex, in pixels. A tray or torus has none.
     places: Vec<Point>,
+    /// The tiles whose numbers are drawn, unless those of all are.
+    numbered: Option<&'a [Tile]>,
 }
 
 impl<'a> Painter<'a> {
@@ -36,7 +38,19 @@ impl<'a> Painter<'a> {
                 places.push((place * EDGE_LENGTH).rounded());
             }
         }
-        Self { puzzle, places }
+        Self {
+            puzzle,
+            places,
+            numbered: None,
+        }
+    }
+
+    /// Returns a painter that leaves out the numbers of the tiles that are not in `pattern`.
+    pub fn of_pattern(pattern: &'a Pattern) -> Self {
+        Self {
+            numbered: Some(pattern.tiles()),
+            ..Self::new(pattern.puzzle())
+        }
     }
 
     /// Draws `board`. If the board `before` it is given, the tiles that have moved are highlighted.
@@ -49,6 +63,7 @@ impl<'a> Painter<'a> {
         let drawing = Drawing {
             puzzle: self.puzzle,
             places: &self.places,
+            numbered: self.numbered,
             board,
             before,
         };
@@ -62,6 +77,7 @@ impl<'a> Painter<'a> {
 struct Drawing<'a> {
     puzzle: &'a Puzzle,
     places: &'a [Point],
+    numbered: Option<&'a [Tile]>,
     board: &'a Board,
     before: Option<&'a Board>,
 }
@@ -236,10 +252,11 @@ impl Drawing<'_> {
         }
     }
 
-    /// Returns the number of the tile on `cell`, or nothing for the blank.
+    /// Returns the number of the tile on `cell`, or nothing for the blank or an unnumbered tile.
     fn tile_text(&self, cell: usize) -> String {
         match self.board.tiles()[cell] {
             0 => String::new(),
+            tile if self.numbered.is_some_and(|tiles| !tiles.contains(&tile)) => String::new(),
             tile => tile.to_string(),
         }
     }

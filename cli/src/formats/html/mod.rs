@@ -83,6 +83,8 @@ pub fn render(summary: &Summary, options: Options) -> Result<String> {
             let solution = options.replay.find(summary, puzzle, board, options.quiet)?;
             replay::write_section(&mut page, &painter, board, &solution)?;
         }
+    } else if let Some(pattern) = &summary.pattern {
+        write_boards(&mut page, summary, &Painter::of_pattern(pattern))?;
     } else {
         write_farthest_as_text(&mut page, summary)?;
     }
@@ -209,6 +211,17 @@ fn write_boards(page: &mut String, summary: &Summary, painter: &Painter) -> fmt:
     }
     if let Some(more) = facts::farthest_not_shown(summary, MAX_FARTHEST_SHOWN) {
         writeln!(page, "<p>{}.</p>", words::capitalised(&more))?;
+    }
+    if let Some(pattern) = &summary.pattern {
+        write!(page, "<p>The tiles without a number are not told apart.")?;
+        if pattern.is_additive() {
+            write!(
+                page,
+                " They slide at no cost, so the blank may be on any cell that it can reach \
+                 through them."
+            )?;
+        }
+        writeln!(page, "</p>")?;
     }
     if matches!(puzzle.shape(), Shape::Torus(_)) {
         writeln!(

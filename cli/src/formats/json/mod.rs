@@ -10,7 +10,7 @@ pub use reading::{Flaw, read, read_strictly};
 use super::reproduce::{self, NamedEdge};
 use super::{facts, words};
 use anyhow::Result;
-use puzgraph_engine::puzzle::{Metric, Puzzle};
+use puzgraph_engine::puzzle::{Metric, Pattern, Puzzle};
 use puzgraph_engine::{
     Check, Checks, Depth, Edges, Permutations, Position, Provenance, Sample, Summary,
 };
@@ -62,6 +62,11 @@ struct Layer {
 struct ExportedProvenance {
     #[serde(serialize_with = "on_one_line")]
     puzzle: Option<Puzzle>,
+    /// Only the export of a pattern space has this. Its `puzzle` is null, so that no reader takes its
+    /// counts for those of the whole puzzle.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(serialize_with = "on_one_line")]
+    pattern: Option<Pattern>,
     /// Only the export of a Cayley graph has this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[serde(serialize_with = "on_one_line")]
@@ -120,7 +125,7 @@ impl Export {
 
 impl ExportedProvenance {
     fn new(summary: &Summary) -> Self {
-        let puzzle = summary.puzzle.as_ref();
+        let puzzle = summary.puzzle_of_boards();
         let mut run = summary.provenance.clone();
         // Whole milliseconds read back exactly, so an export of an export is the same file.
         for seconds in [&mut run.wall_seconds, &mut run.cpu_seconds] {
@@ -132,7 +137,8 @@ impl ExportedProvenance {
             None => Check::NoReference,
         };
         Self {
-            puzzle: puzzle.cloned(),
+            puzzle: summary.puzzle.clone(),
+            pattern: summary.pattern.clone(),
             permutations: summary.permutations.clone(),
             goal: puzzle.map(|puzzle| words::board(puzzle, &puzzle.goal())),
             metric: puzzle.map(Puzzle::metric),

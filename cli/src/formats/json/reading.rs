@@ -3,7 +3,7 @@
 
 use super::{Export, FORMAT, FORMAT_VERSION};
 use anyhow::{Result, bail, ensure};
-use puzgraph_engine::puzzle::Puzzle;
+use puzgraph_engine::puzzle::{Pattern, Puzzle};
 use puzgraph_engine::{Check, Depth, Error, Position, Summary};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -118,6 +118,12 @@ fn parse_and_check_form(bytes: &[u8]) -> Result<Export> {
         provenance.puzzle.is_none() || provenance.permutations.is_none(),
         "it has both a puzzle and generators"
     );
+    let provenance = &export.provenance;
+    let has_other_subject = provenance.puzzle.is_some() || provenance.permutations.is_some();
+    ensure!(
+        provenance.pattern.is_none() || !has_other_subject,
+        "it names both a pattern and something else as what was searched"
+    );
     export.check_counts()?;
     export.check_farthest()?;
     Ok(export)
@@ -173,7 +179,9 @@ impl Export {
 
     /// Returns the number of the puzzle's cells, which is zero if the run searched no puzzle.
     fn cells(&self) -> usize {
-        self.provenance.puzzle.as_ref().map_or(0, Puzzle::cells)
+        let of_pattern = self.provenance.pattern.as_ref().map(Pattern::puzzle);
+        let puzzle = self.provenance.puzzle.as_ref().or(of_pattern);
+        puzzle.map_or(0, Puzzle::cells)
     }
 
     /// Checks that the counts agree with the total and with the counts by the blank's cell.
@@ -222,6 +230,7 @@ impl Export {
     fn into_summary(self) -> Summary {
         let mut summary = Summary::new(self.title, self.counts, self.complete);
         summary.puzzle = self.provenance.puzzle;
+        summary.pattern = self.provenance.pattern;
         summary.permutations = self.provenance.permutations;
         summary.by_blank = self.by_blank;
         summary.edges = self.layer_edges;
