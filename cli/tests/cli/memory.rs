@@ -78,3 +78,14 @@ fn an_allocation_that_fails_ends_with_its_size_and_an_exit_code() {
     ended.assert_says(74, "out of memory: cannot allocate ");
     assert_contains(&ended.stderr, " bytes; raise `ulimit -v`");
 }
+
+#[test]
+fn memory_that_is_enough_for_few_moves_is_accepted_for_many_with_a_warning() {
+    let dir = WorkDir::new();
+    let run = "run 2x7 --metric multi --max-depth 4 --dir run --memory";
+    dir.run(&format!("{run} 60MiB"))
+        .assert_says(2, "allow 61MiB");
+    dir.run(&format!("{run} 61MiB"))
+        .assert_says(0, "a crowded layer may take more memory");
+    dir.run("verify run --memory 61MiB").assert_code(0);
+}

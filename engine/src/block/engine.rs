@@ -9,6 +9,7 @@ use super::decoded::decode_and_check;
 use super::job::BlockJob;
 use super::kernel::{self, BITS, Block, BlockCount, Processor, SegmentBuilder, SparseSegment};
 use super::levels::LevelTables;
+use super::memory;
 use super::perfect_hash::PerfectHash;
 use super::plan;
 use super::scratch::{Scratch, ScratchPool};
@@ -16,7 +17,7 @@ use crate::error::{Malformed, Result};
 use crate::guard::{Checked, Guard, Guards, Site};
 use crate::puzzle::Position;
 use crate::store::{Draft, Entry, KeySet, Stage, Tally};
-use crate::sweep::{Engine, Job, Step, Task, Visitor};
+use crate::sweep::{Engine, Job, MemoryNeed, Step, Task, Visitor};
 use std::sync::OnceLock;
 
 /// The block engine for one space of states, which `A` gives their addresses.
@@ -154,6 +155,15 @@ impl<A: Addressing> Engine for BlockEngine<A> {
 
     fn memory_per_thread(&self) -> u64 {
         self.addressing.memory_per_thread(&self.tables)
+    }
+
+    fn memory_need(&self) -> MemoryNeed {
+        let safe = self.memory_per_thread();
+        let with_few_moves = memory::least_per_thread(self.blocks(), memory::FEW_MOVES);
+        MemoryNeed {
+            safe,
+            least: safe.min(with_few_moves),
+        }
     }
 
     fn seed(&self, draft: &mut Draft) {

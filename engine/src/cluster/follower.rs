@@ -92,7 +92,7 @@ impl<'a> FollowerRun<'a> {
         let run_dir = Path::new(&spec.folders[0].dir);
         spec.manifest.check_matches(subject, options, run_dir)?;
         let engine = spec.manifest.engine(options.kernel, run_dir)?;
-        let resources = options.resources(engine.memory_per_thread())?;
+        let resources = options.resources(engine.memory_need())?;
         let locks = open_folders(&*options.storage, &spec, rpc.rank())?;
         let disks = spec
             .folders

@@ -21,7 +21,7 @@ mod balance;
 mod bookkeeping_bench;
 pub(crate) mod checks;
 pub(crate) mod claim;
-mod data_dir;
+pub(crate) mod data_dir;
 pub(crate) mod directory;
 mod driver;
 mod events;

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::guard::Guards;
 use crate::machine;
 use crate::store::{Caching, FileSystem, Limits, Storage};
-use crate::sweep::Budget;
+use crate::sweep::{Budget, MemoryNeed};
 use crate::{Cancel, Depth, Kernel, address_space};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -191,11 +191,13 @@ impl Options {
         Ok(())
     }
 
-    /// Divides up the machine for an engine that needs `memory_per_thread` bytes for each thread.
-    pub fn resources(&self, memory_per_thread: u64) -> Result<Resources> {
+    /// Divides up the machine for an engine that has this `need` for each thread.
+    pub fn resources(&self, need: impl Into<MemoryNeed>) -> Result<Resources> {
+        let need: MemoryNeed = need.into();
+        let memory_per_thread = need.safe;
         let wanted_threads = self.wanted_threads()?;
         let threads = address_space::threads_that_fit(wanted_threads);
-        let least = least_memory(memory_per_thread);
+        let least = least_memory(need.least);
         let allowed = self.allowed_memory(least)?;
         let memory = allowed.min(address_space::memory_for_search(threads, least)?);
 

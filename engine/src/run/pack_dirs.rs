@@ -34,6 +34,8 @@ pub(crate) struct PackDirs {
     pub data_dirs: Vec<DataDir>,
     /// In a cluster, a description of each of `disks` for the other processes.
     pub folders: Vec<Folder>,
+    /// The folders that the run was copied from, and that have packs which its own copies lack.
+    pub borrowed_from: Vec<PathBuf>,
     /// What the user should know about the directories.
     pub warnings: Vec<String>,
 }
@@ -176,7 +178,13 @@ impl<'a> Locator<'a> {
         }
         // If both places have the folder, the second serves only for packs that are nowhere else.
         for data_dir in fallbacks {
+            let unlocated_before = self.unlocated.len();
             self.visit_if_present(&data_dir, false)?;
+            if self.unlocated.len() < unlocated_before {
+                self.pack_dirs
+                    .borrowed_from
+                    .push(folder(&data_dir, self.manifest));
+            }
         }
         Ok(missing)
     }

@@ -170,7 +170,7 @@ impl Run {
         // Each pack is read once, so a cache of their indexes would only take memory.
         let store = self.store_within(Limits {
             index_bytes: 0,
-            ..self.options.resources(engine.memory_per_thread())?.limits
+            ..self.options.resources(engine.memory_need())?.limits
         })?;
         let outcome = read(Selector {
             engine: &*engine,

@@ -7,6 +7,7 @@ use crate::guard::{Hardware, Mending};
 use crate::machine;
 use crate::puzzle::Puzzle;
 use crate::run::directory::{self, LockedRun, OpenRun};
+use crate::run::options::least_memory;
 use crate::run::{
     Driver, EngineChoice, Event, Expectations, Journal, Manifest, Meter, Method, Options, Progress,
     Recovery, Resources, Saving, Start, Subject, Summary, free_leftovers,
@@ -130,7 +131,7 @@ impl<'a> Request<'a> {
             }
         };
         let options = &self.options;
-        let resources = options.resources(engine.memory_per_thread())?;
+        let resources = options.resources(engine.memory_need())?;
         let expectations = Expectations::of(&manifest.subject);
         // A failure that is on record matters more than any pack that it has cost.
         if let Some(failure) = &manifest.failed_check
@@ -339,6 +340,14 @@ impl Call<'_> {
             self.warn(format!(
                 "the limit on address space leaves only {}MiB of memory",
                 memory >> 20
+            ));
+        }
+        let safe = least_memory(self.driver.engine.memory_per_thread());
+        if memory < safe {
+            self.warn(format!(
+                "with so many moves, a crowded layer may take more memory than is allowed; {}MiB is \
+                 enough for any",
+                safe.div_ceil(1 << 20)
             ));
         }
         let threads = self.resources.budget.threads;

@@ -25,7 +25,7 @@ impl LayerCounter {
     pub fn new(run: &Run, puzzle: &Puzzle) -> Result<Self> {
         let manifest = &run.manifest;
         let engine = manifest.engine(run.options.kernel, &run.dir)?;
-        let budget = run.options.resources(engine.memory_per_thread())?.budget;
+        let budget = run.options.resources(engine.memory_need())?.budget;
         let distances = CellDistances::of(puzzle);
         let processor = Processor::new(run.options.kernel)?;
         let block_counter = manifest
@@ -44,7 +44,7 @@ impl LayerCounter {
     ///
     /// Each histogram is checked against the number of boards that the search counted.
     pub fn count_new_layers(&self, run: &Run, by_depth: &mut Vec<Histogram>) -> Result<()> {
-        let store = run.store(self.engine.memory_per_thread())?;
+        let store = run.store(self.engine.memory_need().least)?;
         for (depth, layer) in run.manifest.counts.iter().enumerate().skip(by_depth.len()) {
             let depth = Depth(depth as u32);
             let histogram = self.count_layer(run, &store, depth)?;

@@ -46,6 +46,24 @@ pub(crate) struct Budget {
     pub task_weight: Option<u64>,
 }
 
+/// The memory that one thread needs, in bytes.
+#[derive(Clone, Copy)]
+pub(crate) struct MemoryNeed {
+    /// This is enough for any layer.
+    pub safe: u64,
+    /// This is enough for layers that are not crowded. A search that is allowed less is refused.
+    pub least: u64,
+}
+
+impl From<u64> for MemoryNeed {
+    fn from(bytes: u64) -> Self {
+        Self {
+            safe: bytes,
+            least: bytes,
+        }
+    }
+}
+
 /// The inputs of one sweep.
 pub(crate) struct Step<'a> {
     pub store: &'a Store,
@@ -85,8 +103,13 @@ pub(crate) trait Engine: Send + Sync {
     /// The sweeps that build a layer, in order. The last is [`Stage::Layer`].
     fn stages(&self) -> &'static [Stage];
 
-    /// The least memory with which one thread can work.
+    /// The memory with which one thread can work on any layer.
     fn memory_per_thread(&self) -> u64;
+
+    /// That, and the least memory that is accepted.
+    fn memory_need(&self) -> MemoryNeed {
+        self.memory_per_thread().into()
+    }
 
     /// Writes the layer of depth 0 into `draft`, and adds its states to the draft's tally.
     fn seed(&self, draft: &mut Draft);

@@ -90,7 +90,7 @@ impl<'a> TableBuild<'a> {
                 Advice::SolveWithoutTable
             )));
         };
-        options.resources(merge_memory_per_thread(&engine).max(engine.memory_per_thread()))?;
+        options.resources(merge_memory_per_thread(&engine).max(engine.memory_need().least))?;
 
         options.max_depth = None;
         options.engine = EngineChoice::Block;

@@ -158,6 +158,7 @@ impl Manifest {
     /// Brings a manifest of an older format up to the one that is written.
     fn upgrade(&mut self) {
         if self.format == 1 {
+            self.has_folders_of_format_1 = true;
             // Format 1 counts every pack as written, even one that never got a file.
             self.provenance.bytes_built = self.provenance.bytes_written;
         }

@@ -71,6 +71,9 @@ pub(crate) struct Manifest {
     /// The last commit of each call that has used data directories, oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<CommitId>,
+    /// Whether the run's folders are still those that it had in format 1, which name no owner.
+    #[serde(skip)]
+    pub has_folders_of_format_1: bool,
     pub building: Building,
     /// The packs that remain of the finished layers.
     pub layers: BTreeMap<Depth, Layer>,
@@ -163,6 +166,7 @@ impl Manifest {
             data_dirs: Vec::new(),
             folder_id: None,
             history: Vec::new(),
+            has_folders_of_format_1: false,
             building: Building::default(),
             layers: BTreeMap::new(),
         }

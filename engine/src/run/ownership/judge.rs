@@ -128,6 +128,10 @@ impl Judge<'_> {
             // These were left by a call that was killed, or are the work of a copy that went on.
             return Ok(Standing::Unproven);
         }
+        if self.manifest.has_folders_of_format_1 && !packs.is_empty() && self.remembers(data_dir) {
+            // Nothing tells the original from a copy of its directory, and both need these packs.
+            return Ok(Standing::Unproven);
+        }
         Ok(Standing::Own)
     }
 

@@ -126,6 +126,7 @@ impl Ownership {
         if is_in_doubt {
             manifest.folder_id = Some(self.new_folder_id(manifest));
         }
+        manifest.has_folders_of_format_1 = false;
         manifest.data_dirs.clear();
         let mut warnings = Vec::new();
         for (index, data_dir) in (1..).zip(&pack_dirs.data_dirs) {

@@ -35,7 +35,7 @@ pub(crate) fn project(mut request: Request, trial: Option<Duration>) -> Result<P
         Some(engine) => engine?,
         None => manifest.engine(options.kernel, "".as_ref())?,
     };
-    let resources = options.resources(engine.memory_per_thread())?;
+    let resources = options.resources(engine.memory_need())?;
     let threads = resources.budget.threads;
     let expectations = Expectations::of(&manifest.subject);
 

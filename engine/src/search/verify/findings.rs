@@ -8,11 +8,13 @@ use crate::error::{Error, Result};
 use crate::guard::Mendings;
 use crate::run::Manifest;
 use crate::{FailedCheck, Rebuilt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// What a check has found out about a run's packs and layers.
 pub(super) struct Findings {
     pub survey: Survey,
+    /// See [`PackDirs::borrowed_from`](crate::run::PackDirs::borrowed_from).
+    pub borrowed_from: Vec<PathBuf>,
     /// What came of building layers again, if any were.
     pub comparison: Option<Comparison>,
     /// The record of those layers, if they all came out the same.
@@ -29,6 +31,16 @@ impl Findings {
     pub fn list_damage(&self, damaged_copy: Option<Error>, dir: &Path) -> Result<Vec<Damage>> {
         let mut damage: Vec<Damage> = self.survey.damaged.values().cloned().collect();
         damage.extend(self.survey.mendable.values().cloned());
+        for folder in &self.borrowed_from {
+            damage.push(Damage {
+                path: dir.into(),
+                cause: format!(
+                    "this copy of the run lacks packs that are only in {}, where its original may \
+                     delete them",
+                    folder.display()
+                ),
+            });
+        }
         if let Some(error) = damaged_copy {
             damage.push(Damage::from_error(error)?);
         }

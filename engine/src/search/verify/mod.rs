@@ -21,8 +21,9 @@ use crate::error::Result;
 use crate::guard::{Hardware, Mending, Mendings};
 use crate::run::directory::{self, LockedRun};
 use crate::run::{Expectations, Manifest, Recovery};
+use crate::store::Caching;
 use crate::sweep::Engine;
-use crate::{Event, FailedCheck, Kernel};
+use crate::{Depth, Event, FailedCheck, Kernel};
 use comparison::Comparison;
 use std::path::Path;
 use verifier::Verifier;
@@ -45,7 +46,7 @@ pub(crate) fn examine(
         scrutiny,
         repairing,
         recovery: Recovery::default(),
-        has_seen_difference: false,
+        first_difference: None,
     };
     let verdict = examination.repeat_until_sure(&mut request)?;
     if repairing && matches!(verdict.remedy, Some(Remedy::BuildAgain { .. })) {
@@ -61,9 +62,9 @@ struct Examination<'a> {
     scrutiny: Scrutiny,
     repairing: bool,
     recovery: Recovery,
-    /// Whether an attempt has found that a layer differs. That condemns the run's work, and a bit
+    /// The layer that an attempt has found to differ. That condemns the run's work, and a bit
     /// may have flipped in the check itself, so it is believed only if the next attempt agrees.
-    has_seen_difference: bool,
+    first_difference: Option<Depth>,
 }
 
 impl Examination<'_> {
@@ -71,7 +72,7 @@ impl Examination<'_> {
         loop {
             match self.attempt(request) {
                 Ok(Some(verdict)) => return Ok(verdict),
-                Ok(None) => self.has_seen_difference = true,
+                Ok(None) => {}
                 Err(error) if self.recovery.allows_retry(&error) => {}
                 Err(error) => return Err(error),
             }
@@ -108,10 +109,22 @@ impl Examination<'_> {
             }
         };
         let verifier = Verifier::new(engine, self.own_engine, kernel, options, dir)?;
-        let mut findings = verifier.check(&manifest, &expectations, scrutiny, on_event)?;
-        match (&findings.comparison, self.has_seen_difference) {
-            (Some(Comparison::Differs(_)), false) => return Ok(None),
-            (Some(Comparison::Agrees { .. }), true) => self.recovery.note(Mending {
+        let suspect = self.first_difference;
+        let mut findings = verifier.check(&manifest, &expectations, scrutiny, suspect, on_event)?;
+        match (&findings.comparison, suspect) {
+            (Some(Comparison::Differs(failure)), None) => {
+                self.first_difference = Some(failure.depth);
+                if scrutiny == Scrutiny::Full {
+                    on_event(&Event::Warning(format!(
+                        "the two runs differ at depth {}. The fault may lie in either, so the second \
+                         is made again",
+                        failure.depth
+                    )));
+                    second_run::delete(dir, options.clone())?;
+                }
+                return Ok(None);
+            }
+            (Some(Comparison::Agrees { .. }), Some(_)) => self.recovery.note(Mending {
                 hardware: Hardware::Memory,
                 what: "a flipped bit made a layer seem to differ, and the check was made again"
                     .into(),
@@ -120,8 +133,12 @@ impl Examination<'_> {
         }
         findings.mendings = self.log_mendings(&manifest, on_event);
         if self.repairing {
+            // A file that is missing has more likely been deleted than lost by the disk.
+            let damaged = findings.survey.damaged.values();
+            let is_present =
+                |damage: &&Damage| options.storage.open(&damage.path, Caching::Cached).is_ok();
             let files = findings.survey.mendable.len()
-                + findings.survey.damaged.len()
+                + damaged.filter(is_present).count()
                 + usize::from(damaged_copy.is_some());
             findings.mendings.disk = findings.mendings.disk.saturating_add(files as u64);
         }

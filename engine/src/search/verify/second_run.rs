@@ -46,51 +46,76 @@ pub(super) fn has_other_layout(manifest: &Manifest) -> bool {
     matches!(manifest.method, Method::Block(_) | Method::Pattern(_))
 }
 
-/// Makes the second run of the one in `dir`, or goes on with it, and compares the two.
-pub(super) fn compare(
-    manifest: &Manifest,
-    dir: &Path,
-    options: Options,
-    own_engine: Option<&dyn Engine>,
-    kernel: Kernel,
-    on_event: &mut dyn FnMut(&Event),
-) -> Result<Option<Comparison>> {
-    let Some(newest) = manifest.next_depth().back(1) else {
-        return Ok(None);
-    };
-    let last = if manifest.complete {
-        newest.next()
-    } else {
-        newest
-    };
-    let second_dir = dir.join(DIR_NAME);
-    let method = match &manifest.method {
-        Method::Block(layout) => Method::Block(layout.reversed()),
-        Method::Pattern(layout) => Method::Pattern(layout.reversed()),
-        general => general.clone(),
-    };
-    let mut request = Request::new(Some(manifest.subject.clone()));
-    request.on_event = Box::new(on_event);
-    request.options = Options {
-        max_depth: Some(last),
-        keep: Some(Keep::default()),
-        samples: Some(0),
-        method: Some(method),
-        kernel,
-        ..options.clone()
-    };
-    match request.run_with(&second_dir, own_engine) {
-        Err(error @ (Error::Mismatch { .. } | Error::Damaged { .. })) => {
-            let cause = format!(
-                "this second run has gone wrong ({error}), which says nothing against the first; \
-                 delete it, and check again"
-            );
-            return Err(Error::refused(second_dir, cause));
+/// The second run of the one in `dir`, which has this `manifest`.
+pub(super) struct SecondRun<'a> {
+    pub manifest: &'a Manifest,
+    pub dir: &'a Path,
+    pub options: &'a Options,
+    pub own_engine: Option<&'a dyn Engine>,
+    pub kernel: Kernel,
+}
+
+impl SecondRun<'_> {
+    /// Makes the second run, or goes on with it, and compares the two. If they differ at the
+    /// `suspect` depth or before it, the later layers are not built.
+    pub fn compare(
+        &self,
+        suspect: Option<Depth>,
+        on_event: &mut dyn FnMut(&Event),
+    ) -> Result<Option<Comparison>> {
+        let Some(newest) = self.manifest.next_depth().back(1) else {
+            return Ok(None);
+        };
+        let last = if self.manifest.complete {
+            newest.next()
+        } else {
+            newest
+        };
+        if let Some(suspect) = suspect.filter(|&depth| depth < newest)
+            && let difference @ Comparison::Differs(_) = self.compare_through(suspect, on_event)?
+        {
+            return Ok(Some(difference));
         }
-        outcome => outcome?,
-    };
-    let second = Run::open_with(&second_dir, options)?;
-    compare_manifests(manifest, &second.manifest, last).map(Some)
+        self.compare_through(last, on_event).map(Some)
+    }
+
+    fn compare_through(&self, last: Depth, on_event: &mut dyn FnMut(&Event)) -> Result<Comparison> {
+        let Self {
+            manifest,
+            dir,
+            options,
+            own_engine,
+            kernel,
+        } = *self;
+        let second_dir = dir.join(DIR_NAME);
+        let method = match &manifest.method {
+            Method::Block(layout) => Method::Block(layout.reversed()),
+            Method::Pattern(layout) => Method::Pattern(layout.reversed()),
+            general => general.clone(),
+        };
+        let mut request = Request::new(Some(manifest.subject.clone()));
+        request.on_event = Box::new(on_event);
+        request.options = Options {
+            max_depth: Some(last),
+            keep: Some(Keep::default()),
+            samples: Some(0),
+            method: Some(method),
+            kernel,
+            ..options.clone()
+        };
+        match request.run_with(&second_dir, own_engine) {
+            Err(error @ (Error::Mismatch { .. } | Error::Damaged { .. })) => {
+                let cause = format!(
+                    "this second run has gone wrong ({error}), which says nothing against the first; \
+                 delete it, and check again"
+                );
+                return Err(Error::refused(second_dir, cause));
+            }
+            outcome => outcome?,
+        };
+        let second = Run::open_with(&second_dir, options.clone())?;
+        compare_manifests(manifest, &second.manifest, last)
+    }
 }
 
 /// Deletes the second run of the one in `dir`. Until its result has been recorded it must stay, so
@@ -111,8 +136,8 @@ fn compare_manifests(first: &Manifest, second: &Manifest, last: Depth) -> Result
         }
     }
     // Of a large last layer, each run lists only those boards that come first in its own layout.
-    let lists_all =
-        second.counts.last().map(|layer| layer.states) == Some(second.farthest.len() as u64);
+    let lists_all = second.complete
+        && second.counts.last().map(|layer| layer.states) == Some(second.farthest.len() as u64);
     let is_stray = |state: &&Position| lists_all && second.farthest.binary_search(state).is_err();
     let strays = first.farthest.iter().filter(is_stray).count();
     Comparison::of_farthest(first, Depth(0), strays)

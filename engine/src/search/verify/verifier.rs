@@ -3,16 +3,18 @@
 use super::comparison::Comparison;
 use super::findings::Findings;
 use super::recompute::Recomputation;
+use super::second_run::SecondRun;
 use super::survey::{self, Survey};
 use super::{Scrutiny, second_run};
 use crate::error::{Error, Result};
 use crate::machine;
+use crate::run::data_dir::{folder, names_in};
 use crate::run::directory::{LockedRun, OpenRun};
 use crate::run::{Expectations, Journal, Manifest, Options, PackDirs, Resources, free_leftovers};
 use crate::store::{Disk, FileSystem, Limits, Placement, Store};
 use crate::sweep::{Engine, Pipeline, Rebuilder};
 use crate::temp_dir::temp_dir;
-use crate::{EngineChoice, Event, FailedCheck, Kernel, Rebuilt};
+use crate::{Depth, EngineChoice, Event, FailedCheck, Kernel, Rebuilt};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -36,7 +38,7 @@ impl<'a> Verifier<'a> {
         options: &'a Options,
         dir: &'a Path,
     ) -> Result<Self> {
-        let resources = options.resources(engine.memory_per_thread())?;
+        let resources = options.resources(engine.memory_need())?;
         Ok(Self {
             engine,
             own_engine,
@@ -65,12 +67,13 @@ impl<'a> Verifier<'a> {
     }
 
     /// Reads every pack. If the run is not already known to be damaged, it then builds layers again
-    /// as `scrutiny` asks.
+    /// as `scrutiny` asks. `suspect` is the layer that an earlier check has found to differ.
     pub fn check(
         &self,
         manifest: &Manifest,
         expectations: &Expectations,
         scrutiny: Scrutiny,
+        suspect: Option<Depth>,
         on_event: &mut dyn FnMut(&Event),
     ) -> Result<Findings> {
         let failed_check = manifest.find_failed_check(expectations);
@@ -79,7 +82,11 @@ impl<'a> Verifier<'a> {
             (Scrutiny::Deep, None) => Recomputation::plan(manifest, self.dir)?,
             _ => None,
         };
-        let disks = PackDirs::of(self.options, self.dir, manifest)?.disks;
+        let PackDirs {
+            disks,
+            borrowed_from,
+            ..
+        } = PackDirs::of(self.options, self.dir, manifest)?;
         let store = Store::new(manifest.identity, disks, self.resources.limits);
         let damaged = survey::find_damaged_packs(&self.rebuilder(&store), manifest, on_event)?;
         let (latest, _) = Manifest::read(&*self.options.storage, self.dir)?;
@@ -88,15 +95,14 @@ impl<'a> Verifier<'a> {
         let comparison = if failed_check.is_some() || !survey.damaged.is_empty() {
             None
         } else if scrutiny == Scrutiny::Full {
-            let options = self.options.clone();
-            second_run::compare(
+            let second_run = SecondRun {
                 manifest,
-                self.dir,
-                options,
-                self.own_engine,
-                self.kernel,
-                on_event,
-            )?
+                dir: self.dir,
+                options: self.options,
+                own_engine: self.own_engine,
+                kernel: self.kernel,
+            };
+            second_run.compare(suspect, on_event)?
         } else if let Some(recomputation) = recomputation {
             Some(self.recompute(recomputation, &store, manifest, on_event)?)
         } else {
@@ -104,6 +110,7 @@ impl<'a> Verifier<'a> {
         };
         let mut findings = Findings {
             survey,
+            borrowed_from,
             comparison,
             rebuilt: None,
             failed_check,
@@ -173,7 +180,13 @@ impl<'a> Verifier<'a> {
         findings: &Findings,
         on_event: &mut dyn FnMut(&Event),
     ) -> Result<()> {
-        match locked.claim(self.options, self.dir, self.resources.limits, false) {
+        // A data directory that was given only for the check's own packs is not the run's.
+        let mut options = self.options.clone();
+        options.data_dirs.retain(|dir| {
+            let folder = folder(dir, &locked.manifest);
+            !matches!(names_in(&*self.options.storage, &folder), Ok(None))
+        });
+        match locked.claim(&options, self.dir, self.resources.limits, false) {
             Ok((run, mut manifest)) => {
                 pass_on_warnings(&run, on_event);
                 findings.write_into(&mut manifest);

@@ -4,6 +4,7 @@ use super::crashes::crash_images;
 use super::moves::{resume, resumed};
 use crate::run::manifest::COPIES;
 use crate::run::ownership::mark::MARK_NAME;
+use crate::testing::forgery::with_manifest;
 use crate::testing::image::{Image, Node};
 use crate::testing::model::{Model, Quirks};
 use crate::testing::scenario::{DIR, Scenario, is_pack, manifest, on, paths};
@@ -43,7 +44,7 @@ fn with_all_copied(image: &Image) -> Image {
     image
 }
 
-/// `image` as format 1 would have left it.
+/// `image` without the files that name the owners of its folders.
 fn without_marks(image: &Image) -> Image {
     let mut unmarked = image.clone();
     for (path, _) in image.files().filter(|(path, _)| path.ends_with(MARK_NAME)) {
@@ -250,6 +251,34 @@ fn a_partial_copy_takes_what_it_lacks_from_the_original_and_deletes_nothing_ther
             assert_finishes(&after, DIR, &[]);
         }
     }
+}
+
+#[test]
+fn a_partial_copy_is_not_sound_until_a_repair_has_taken_what_it_lacks() {
+    let image = with_all_copied(&scenario().midway());
+    let image = image.with(&first_pack_under(&image, "/new"), None);
+    let model = Model::sound(&image);
+    let copy = || on(&model, Search::resume("/new/home/run"));
+    let damage = copy().verify(Scrutiny::Stored).unwrap().damage;
+    assert!(damage[0].cause.contains("lacks packs"), "{damage:?}");
+
+    copy().repair(Scrutiny::Stored).unwrap();
+    assert_eq!(copy().verify(Scrutiny::Stored).unwrap().damage, []);
+    let after_original = assert_finishes(&model.image(), DIR, &[]);
+    assert_finishes(&after_original, "/new/home/run", &[]);
+}
+
+#[test]
+fn neither_copy_of_a_run_of_format_1_deletes_what_the_other_needs() {
+    let image = without_marks(&scenario().midway());
+    let mut object = serde_json::to_value(manifest(&image).unwrap()).unwrap();
+    object["format"] = 1.into();
+    object.as_object_mut().unwrap().remove("history");
+    let image = with_manifest(&image, &object).with_tree(DIR, COPY, true);
+
+    let after_copy = assert_finishes(&image, COPY, &[]);
+    assert_data_is_untouched(&image, &after_copy);
+    assert_finishes(&after_copy, DIR, &[]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Makes runs fail their checks, and sees that a failure stays until it has really been mended.
 
 use crate::puzzle::Position;
+use crate::run::manifest::COPIES;
 use crate::store::{Entry, Key, KeySet};
 use crate::testing::forgery::{with_last_pack, with_manifest};
 use crate::testing::image::Image;
@@ -119,11 +120,9 @@ fn a_deep_check_finds_wrong_states_under_right_checksums_in_any_kept_layer() {
     }
 }
 
-#[test]
-fn a_deep_check_compares_the_counts_of_layers_that_are_gone() {
-    let scenario = Scenario::general(6);
-    let image = scenario.stopped_when(|manifest| manifest.counts.len() == 7);
-    let mut manifest = manifest(&image).unwrap();
+/// `image` with one state of layer 3 counted for another cell of the blank.
+fn with_a_state_on_another_cell(image: &Image) -> Image {
+    let mut manifest = manifest(image).unwrap();
     // With multi-tile moves every cell has as many moves, so the edges still balance.
     let by_blank = &mut manifest.counts[3].by_blank;
     let fullest = (0..by_blank.len())
@@ -131,10 +130,38 @@ fn a_deep_check_compares_the_counts_of_layers_that_are_gone() {
         .unwrap();
     by_blank[fullest] -= 1;
     by_blank[usize::from(fullest == 0)] += 1;
-    let model = Model::sound(&with_manifest(&image, &manifest));
+    with_manifest(image, &manifest)
+}
+
+#[test]
+fn a_deep_check_compares_the_counts_of_layers_that_are_gone() {
+    let scenario = Scenario::general(6);
+    let image = scenario.stopped_when(|manifest| manifest.counts.len() == 7);
+    let model = Model::sound(&with_a_state_on_another_cell(&image));
     let verdict = scenario.quick(&model).verify(Scrutiny::Deep).unwrap();
     assert_eq!(verdict.failed_check.unwrap().depth, Depth(3));
     assert_has_failed(&scenario, &model.image(), 2);
+}
+
+#[test]
+fn a_fault_in_a_second_run_does_not_condemn_the_first() {
+    let scenario = Scenario::general(6);
+    let image = scenario.stopped_when(|manifest| manifest.counts.len() == 7);
+    // The forged run becomes the second run of the sound one.
+    let forged = with_a_state_on_another_cell(&image).with_tree(DIR, "/home/forged", true);
+    let mut both = forged.with_tree("/home/forged", &format!("{DIR}/second-run"), false);
+    for name in COPIES {
+        let path = Path::new(DIR).join(name);
+        both = both.with(&path, image.bytes(&path));
+    }
+
+    let model = Model::sound(&both);
+    let verdict = scenario.quick(&model).verify(Scrutiny::Full).unwrap();
+    assert_eq!(verdict.failed_check, None);
+    assert_eq!(verdict.rebuilt.unwrap().last, Depth(6));
+    // The mending shows that the forged counts were seen.
+    let mendings = manifest(&model.image()).unwrap().provenance.mendings;
+    assert_eq!(mendings.memory, 1);
 }
 
 #[test]
