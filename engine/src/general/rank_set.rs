@@ -27,6 +27,7 @@ pub(super) struct RankSet<R> {
     list: Vec<R>,
     /// Ranks that have been taken out of the bitmap, and are waiting to fill a chunk.
     pending: Vec<R>,
+    sort_scratch: Vec<u64>,
     /// What the set should hold.
     held: Sum<R>,
     guards: Guards,
@@ -38,6 +39,7 @@ impl<R: Rank> RankSet<R> {
             bitmap: Bitmap::new(),
             list: Vec::new(),
             pending: Vec::new(),
+            sort_scratch: Vec::new(),
             held: Sum::zero(),
             guards: Guards::default(),
         }
@@ -72,12 +74,14 @@ impl<R: Rank> RankSet<R> {
     /// Sorts a list that is about to be drained. Its order needs no check here, because a chunk
     /// that is out of order does not read back.
     pub fn sort_list(&mut self) {
-        sort(&mut self.list);
+        sort(&mut self.list, &mut self.sort_scratch);
     }
 
     /// Sorts a list that consists of a few sorted sequences. The standard library's stable sort
     /// finds these and merges them.
     pub fn merge_list(&mut self) -> Result<()> {
+        // This sort takes memory of its own, in the place of the other one's.
+        self.sort_scratch = Vec::new();
         self.list.sort();
         self.require_sorted_list()
     }

@@ -16,11 +16,12 @@ const RANKS_PER_SLOT: [usize; 2] = [128, 32];
 /// Any odd number would do. This is 2^64 divided by the golden ratio.
 const HASH_MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 
-/// Sorts `ranks`. It takes a little over half their size in further memory.
-pub(super) fn sort<R: Rank>(ranks: &mut [R]) {
+/// Sorts `ranks`. `low_bits` is scratch space, which grows to half their size. It is the caller's,
+/// because fresh memory costs about as much as a pass over it.
+pub(super) fn sort<R: Rank>(ranks: &mut [R], low_bits: &mut Vec<u64>) {
     if R::BYTES > size_of::<u64>() {
         for ranks_per_slot in RANKS_PER_SLOT {
-            if try_sort_by_clusters(ranks, ranks.len() / ranks_per_slot) {
+            if try_sort_by_clusters(ranks, ranks.len() / ranks_per_slot, low_bits) {
                 return;
             }
         }
@@ -29,7 +30,7 @@ pub(super) fn sort<R: Rank>(ranks: &mut [R]) {
 }
 
 /// Returns `false` if the clusters would fill over half of a table of about `slots` slots.
-fn try_sort_by_clusters<R: Rank>(ranks: &mut [R], slots: usize) -> bool {
+fn try_sort_by_clusters<R: Rank>(ranks: &mut [R], slots: usize, low_bits: &mut Vec<u64>) -> bool {
     let mut table = Table::new(slots);
     let mut used_slots = Vec::new();
     for &rank in ranks.iter() {
@@ -51,7 +52,8 @@ fn try_sort_by_clusters<R: Rank>(ranks: &mut [R], slots: usize) -> bool {
         end = len.wrapping_add(end);
     }
 
-    let mut low_bits = vec![0; ranks.len()];
+    low_bits.reserve_exact(ranks.len().saturating_sub(low_bits.len()));
+    low_bits.resize(ranks.len(), 0);
     for &rank in ranks.iter() {
         let (slot, _) = table.find(rank);
         let position = &mut table.slots[slot].position;
@@ -132,6 +134,7 @@ mod tests {
     fn check_sort<R: Rank>() {
         let mut rng = fastrand::Rng::with_seed(9);
         let mut sorted_by_clusters = 0;
+        let mut low_bits = Vec::new();
         for _ in 0..100 {
             // Each word has few values or many, near its lowest or its highest.
             let shifts = [rng.u32(..64), rng.u32(60..64), rng.u32(62..64)];
@@ -143,8 +146,9 @@ mod tests {
             }
             let mut expected = ranks.clone();
             expected.sort();
-            sorted_by_clusters += usize::from(try_sort_by_clusters(&mut ranks.clone(), 32));
-            sort(&mut ranks);
+            sorted_by_clusters +=
+                usize::from(try_sort_by_clusters(&mut ranks.clone(), 32, &mut low_bits));
+            sort(&mut ranks, &mut low_bits);
             assert_eq!(ranks, expected);
         }
         assert!((10..100).contains(&sorted_by_clusters));
