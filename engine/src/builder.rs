@@ -198,7 +198,8 @@ impl<'a> Search<'a> {
     }
 
     /// Says whether a new run may halve its work by storing only one of each pair of mirror images.
-    /// That needs a reflection which keeps the blank's home in place. It is allowed by default, and
+    /// That needs a reflection which keeps the blank's home in place, or which keeps the set of
+    /// generators. It is allowed by default, and
     /// the results are the same either way.
     pub fn symmetry(mut self, allowed: bool) -> Self {
         self.request.options.layout_options.symmetry = allowed;

@@ -58,6 +58,11 @@ pub(crate) trait Addressing: Hash + Send + Sync {
         routes: &'a [Self::Route],
     ) -> impl Routes + 'a;
 
+    /// Whether a source needs its [split pair](super::split_pair) exchanged before it takes `route`.
+    fn exchanges_split_pair(&self, _route: &Self::Route) -> bool {
+        false
+    }
+
     /// Whether each state of `segment` also stands for its mirror image, which is not stored.
     fn has_image(&self, segment: Segment) -> bool;
 

@@ -87,6 +87,10 @@ impl Addressing for Boards {
         routes
     }
 
+    fn exchanges_split_pair(&self, slot_move: &SlotMove) -> bool {
+        slot_move.mirrored && self.perfect_hash.has_split_pair()
+    }
+
     fn has_image(&self, segment: Segment) -> bool {
         self.perfect_hash.image(segment).is_some()
     }

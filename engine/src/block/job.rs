@@ -19,6 +19,7 @@ use super::engine::BlockEngine;
 use super::kernel::MergeInputs;
 use super::memory::Shares;
 use super::scratch::Scratch;
+use super::split_pair::Exchanged;
 use super::work_list::{Batch, Role, Target, WorkList};
 use crate::error::Result;
 use crate::guard::{Guard, Site};
@@ -134,6 +135,8 @@ impl<'a, A: Addressing> BlockJob<'a, A> {
         draft: &mut Draft,
     ) -> Result<()> {
         let (engine, guards) = (self.engine, self.step.guards());
+        let copies = self.exchange_split_pairs(target, fetched, decoded, scratch)?;
+        let mut unused_copies = copies.iter();
         let mut inputs = MergeInputs::default();
         let mut routes = Vec::new();
         let mut source_states = 0u64;
@@ -141,7 +144,13 @@ impl<'a, A: Addressing> BlockJob<'a, A> {
             let segment = decoded.get(input.entry)?;
             match &input.role {
                 Role::Source(route) => {
-                    inputs.sources.push(segment);
+                    if engine.addressing().exchanges_split_pair(route)
+                        && let Some(copy) = unused_copies.next()
+                    {
+                        inputs.sources.push(&copy.segment);
+                    } else {
+                        inputs.sources.push(segment);
+                    }
                     routes.push(*route);
                     let entry = fetched.extents()[input.entry].entry;
                     source_states = source_states.wrapping_add(entry.states);
@@ -160,6 +169,9 @@ impl<'a, A: Addressing> BlockJob<'a, A> {
         let routes = addressing.routes(target.segment, self.step.depth.index(), &routes);
         let landings =
             merger.merge(engine.cpu, &engine.tables, routes, &inputs, guards, builder)?;
+        for copy in copies {
+            scratch.free_buffers.push(copy.release(guards)?);
+        }
 
         // As many moves lead into a mirror image that is not stored as into the target itself.
         let has_image = addressing.has_image(target.segment);
@@ -177,6 +189,32 @@ impl<'a, A: Addressing> BlockJob<'a, A> {
         // This comes after the checksum and the encoding, so it sees a flip that either has read.
         let intact = has_only_states && builder.is_consistent(engine.cpu);
         guards.require(Guard::NewSegment, intact, "a segment that was being built")
+    }
+
+    /// Copies those sources of `target` that need their split pair exchanged, in their order.
+    fn exchange_split_pairs(
+        &self,
+        target: &Target,
+        fetched: &Fetched,
+        decoded: &DecodedEntries,
+        scratch: &mut Scratch,
+    ) -> Result<Vec<Exchanged>> {
+        let mut copies = Vec::new();
+        for input in self.work.inputs_of(target) {
+            if let Role::Source(route) = &input.role
+                && self.engine.addressing().exchanges_split_pair(route)
+            {
+                copies.push(Exchanged::new(
+                    self.engine.cpu,
+                    decoded.get(input.entry)?,
+                    fetched.extents()[input.entry].entry.states,
+                    &mut scratch.builder,
+                    scratch.free_buffers.pop().unwrap_or_default(),
+                    self.step.guards(),
+                )?);
+            }
+        }
+        Ok(copies)
     }
 }
 

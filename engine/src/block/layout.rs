@@ -63,13 +63,25 @@ impl TilesByLevel {
         }
     }
 
-    /// Whether the mirror image of every tile is in the same level as the tile.
+    /// Whether `mirror` exchanges the word level's last tile with the bit level's first. These two
+    /// are then called the [split pair](super::split_pair).
+    pub fn has_split_pair(&self, mirror: &[u8]) -> bool {
+        mirror[usize::from(self.word[WORD_TILES - 1])] == self.bit[0]
+    }
+
+    /// Whether the mirror image of every tile is in the same level as the tile, but for a split pair.
     fn is_closed_under(&self, mirror: &[u8]) -> bool {
         let holds_images = |level: &Vec<u8>| {
             let mut images = level.iter().map(|&tile| mirror[usize::from(tile)]);
             images.all(|image| level.contains(&image))
         };
-        let levels = [&self.group, &self.block, &self.word, &self.bit, &self.last];
+        let mut word = self.word.clone();
+        let mut bit = self.bit.clone();
+        if self.has_split_pair(mirror) {
+            word.pop();
+            bit.remove(0);
+        }
+        let levels = [&self.group, &self.block, &word, &bit, &self.last];
         levels.into_iter().all(holds_images)
     }
 }
@@ -78,13 +90,21 @@ impl Layout {
     /// A layout that is as good as this one, but under which all boards have other addresses and
     /// all moves other tables. A second run uses it, so that it cannot repeat a mistake of the first.
     ///
-    /// The cells are numbered backwards, and so are the tiles within each level below the key.
+    /// The cells are numbered backwards, and so are the tiles within each level below the key. The
+    /// tiles of a split pair must keep their positions, so they change places with each other.
     pub fn reversed(&self) -> Self {
         let levels = TilesByLevel::split(&self.tiles, self.block_tiles);
+        let mirror = self.mirror.as_deref();
+        let low = [&levels.word[..], &levels.bit].concat();
+        let parts = if mirror.is_some_and(|mirror| levels.has_split_pair(mirror)) {
+            low.chunks(2)
+        } else {
+            low.chunks(WORD_TILES)
+        };
         let mut tiles = levels.group;
-        for level in [levels.block, levels.word, levels.bit, levels.last] {
-            tiles.extend(level.into_iter().rev());
-        }
+        tiles.extend(levels.block.iter().rev());
+        tiles.extend(parts.flat_map(|part| part.iter().rev()));
+        tiles.extend(levels.last.iter().rev());
         Self {
             cells: self.cells.iter().rev().copied().collect(),
             tiles,
@@ -110,9 +130,7 @@ impl Layout {
             None => distances_by_moves(rules),
         };
         let high_tiles = rules.cells() - 1 - LOW_TILES;
-        let most_block_tiles = high_tiles
-            .saturating_sub(MIN_GROUP_TILES)
-            .min(MAX_BLOCK_TILES);
+        let most_block_tiles = most_block_tiles(rules);
 
         let mirrors = match grid {
             Some(grid) if options.symmetry => reflections(grid, rules.cells()),
@@ -129,7 +147,9 @@ impl Layout {
                 if block_tiles == high_tiles {
                     continue;
                 }
-                if let Some(tiles) = order_tiles(rules, &mirror, &distances, block_tiles) {
+                if let Some(tiles) =
+                    order_tiles(rules, &mirror, &distances, &whole_levels(block_tiles))
+                {
                     return Self {
                         cells,
                         tiles,
@@ -140,8 +160,13 @@ impl Layout {
             }
         }
 
-        let tiles = order_tiles(rules, &identity, &distances, most_block_tiles)
-            .expect("without a mirror any tiles can fill a level");
+        let tiles = order_tiles(
+            rules,
+            &identity,
+            &distances,
+            &whole_levels(most_block_tiles),
+        )
+        .expect("without a mirror any tiles can fill a level");
         Self {
             cells,
             tiles,
@@ -171,6 +196,19 @@ impl Layout {
             && rules.is_symmetry(mirror)
             && TilesByLevel::split(&self.tiles, self.block_tiles).is_closed_under(mirror)
     }
+}
+
+/// The most tiles that the block level of a new layout takes.
+pub(super) fn most_block_tiles(rules: &Rules) -> usize {
+    let high_tiles = rules.cells() - 1 - LOW_TILES;
+    high_tiles
+        .saturating_sub(MIN_GROUP_TILES)
+        .min(MAX_BLOCK_TILES)
+}
+
+/// The sizes of the levels below the group level, from the lowest up.
+pub(super) fn whole_levels(block_tiles: usize) -> [usize; 4] {
+    [LAST_TILES, BIT_TILES, WORD_TILES, block_tiles]
 }
 
 /// Whether the cells of a grid are better numbered column by column than row by row.
@@ -207,7 +245,7 @@ fn distances_on_grid(rules: &Rules, grid: Grid) -> Vec<usize> {
 
 /// The counterpart of [`distances_on_grid`] for other puzzles. A cell's distance is the cost of the
 /// cheapest series of moves that changes it, where a move costs as much as it changes cells.
-fn distances_by_moves(rules: &Rules) -> Vec<usize> {
+pub(super) fn distances_by_moves(rules: &Rules) -> Vec<usize> {
     let cells = rules.cells();
     let mut distances = vec![spare_distance(rules); cells];
     distances[usize::from(rules.home)] = 0;
@@ -250,15 +288,16 @@ fn reflections(grid: Grid, cells: usize) -> Vec<Vec<u8>> {
 }
 
 /// Orders the tiles for [`Layout::tiles`], so that each level holds the mirror images of its tiles.
+/// `sizes` are those of the levels below the group level, from the lowest up, or of their parts.
 /// Returns `None` if that cannot be done, which happens when too few tiles are their own images.
 ///
 /// The tiles nearest to the blank's home go into the lowest levels. The boards of the early layers
 /// differ mostly in those tiles, so they then share words, and few words have to be moved.
-fn order_tiles(
+pub(super) fn order_tiles(
     rules: &Rules,
     mirror: &[u8],
     distances: &[usize],
-    block_tiles: usize,
+    sizes: &[usize],
 ) -> Option<Vec<u8>> {
     // Of two tiles at the same distance, the higher comes first, because the sort is stable.
     let mut nearest_first: Vec<u8> = (0..rules.cells() as u8).rev().collect();
@@ -276,11 +315,11 @@ fn order_tiles(
         }
     }
 
-    // Each of the four lower levels takes from none to three of the tiles on the axis. All the
-    // combinations are tried, as the numbers of four digits in base four.
-    let sizes = [LAST_TILES, BIT_TILES, WORD_TILES, block_tiles];
+    // Each of the lower levels takes from none to three of the tiles on the axis. All the
+    // combinations are tried, as numbers in base four with a digit for each level.
+    let levels = sizes.len() as u32;
     let fill = |combination: usize| {
-        let axis_counts = [1, 4, 16, 64].map(|unit| combination / unit % 4);
+        let axis_counts = (0..levels).map(|level| combination / 4usize.pow(level) % 4);
         fill_levels(&on_axis, &paired, sizes, axis_counts)
     };
     // A distant tile costs the more, the later it comes in the order, and so the lower its level.
@@ -290,23 +329,23 @@ fn order_tiles(
             .map(|(position, &tile)| position * distances[usize::from(tile)])
             .sum()
     };
-    (0..4 * 64).filter_map(fill).min_by_key(cost)
+    (0..4usize.pow(levels)).filter_map(fill).min_by_key(cost)
 }
 
 /// Fills the levels from the lowest up, and returns their tiles from the highest level down.
 ///
 /// `on_axis` lists the tiles that are their own mirror images, and `paired` lists the others, each
-/// next to its image. The `i`th level from the bottom has `sizes[i]` tiles, of which
-/// `axis_counts[i]` are on the axis. The group level gets the tiles that remain. The result is
+/// next to its image. The `i`th level from the bottom has `sizes[i]` tiles, and the `i`th of
+/// `axis_counts` says how many are on the axis. The group level gets the tiles that remain. The result is
 /// `None` if a level would split a pair, or if either list runs out.
 fn fill_levels(
     mut on_axis: &[u8],
     mut paired: &[u8],
-    sizes: [usize; 4],
-    axis_counts: [usize; 4],
+    sizes: &[usize],
+    axis_counts: impl Iterator<Item = usize>,
 ) -> Option<Vec<u8>> {
     let mut order = Vec::new();
-    for (size, axis_count) in sizes.into_iter().zip(axis_counts) {
+    for (size, axis_count) in sizes.iter().zip(axis_counts) {
         let paired_count = size.checked_sub(axis_count)?;
         if paired_count % 2 != 0 {
             return None;

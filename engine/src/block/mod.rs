@@ -32,6 +32,7 @@ mod decoded;
 #[cfg(test)]
 mod dense_tests;
 mod engine;
+mod item_layout;
 mod job;
 mod kernel;
 mod layout;
@@ -43,6 +44,7 @@ mod plan;
 mod rules;
 mod scratch;
 mod select;
+mod split_pair;
 #[cfg(test)]
 mod tests;
 mod work_list;

@@ -294,14 +294,21 @@ impl PerfectHash {
             .collect()
     }
 
+    /// Whether the source of a mirrored link needs its [split pair](super::split_pair) exchanged.
+    pub(super) fn has_split_pair(&self) -> bool {
+        let mirror = self.mirror.as_deref();
+        mirror.is_some_and(|mirror| self.tiles.has_split_pair(mirror))
+    }
+
     /// How the mirror exchanges the tiles within each level, if there is a mirror.
     pub(super) fn relabelling(&self) -> Option<Relabelling> {
         let mirror = self.mirror.as_ref()?;
         let image_positions = |level: &[u8]| {
             let mut positions = Vec::new();
-            for image in look_up_all(mirror, level) {
+            for (own, image) in look_up_all(mirror, level).into_iter().enumerate() {
+                // Only a tile of a split pair has its image in another level.
                 let position = level.iter().position(|&tile| tile == image);
-                positions.push(position.expect("each level holds its tiles' images") as u8);
+                positions.push(position.unwrap_or(own) as u8);
             }
             positions
         };

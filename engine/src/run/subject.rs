@@ -221,7 +221,10 @@ impl Method {
         {
             return Ok(Self::General);
         }
-        let layout = Layout::choose(&rules, subject.puzzle(), layout_options);
+        let layout = match subject {
+            Subject::Permutations(space) => Layout::for_items(&rules, space, layout_options),
+            _ => Layout::choose(&rules, subject.puzzle(), layout_options),
+        };
         Ok(Self::Block(layout))
     }
 

@@ -88,6 +88,40 @@ fn both_engines_and_the_order_agree_with_a_plain_search_on_random_generators() {
 }
 
 #[test]
+fn a_mirror_changes_no_layer() {
+    // These have none, one and two places on the axis, and every size of the block level.
+    for (family, places, max_depth) in [
+        (Family::Lrx, 9, 12),
+        (Family::TopSpin(4), 10, 9),
+        (Family::Coxeter, 11, 4),
+        (Family::CyclicCoxeter, 12, 3),
+        (Family::Lrx, 13, 10),
+        (Family::TopSpin(4), 14, 8),
+        (Family::Transpositions, 10, 2),
+    ] {
+        let start = (0..places as u8).rev().collect();
+        let space = family.on(places).unwrap().with_start(start).unwrap();
+        let summary = assert_like_plain(&space, EngineChoice::Block, max_depth);
+        assert!(summary.provenance.symmetry, "{space}");
+    }
+}
+
+#[test]
+fn a_hidden_mirror_is_found_and_a_second_layout_confirms_the_run() {
+    // This is LRX with its places in another order.
+    let text = "(4,7), (4,7,1,9,2,6,3,8,5)";
+    let space = GeneratorText::parse(text).unwrap().space;
+    let dir = tempfile::tempdir().unwrap();
+    let mirrored = Search::permutations(&space).dir(dir.path()).run().unwrap();
+    let plain = Search::permutations(&space).symmetry(false).run().unwrap();
+    assert!(mirrored.provenance.symmetry && !plain.provenance.symmetry);
+    assert_eq!(mirrored.counts, plain.counts);
+    assert_eq!(mirrored.other_farthest, plain.other_farthest);
+    let verdict = Search::resume(dir.path()).verify(Scrutiny::Full).unwrap();
+    assert!(verdict.failed_check.is_none() && verdict.damage.is_empty());
+}
+
+#[test]
 fn equal_items_are_not_told_apart() {
     let mut rng = Rng::with_seed(2);
     for round in 0..150 {

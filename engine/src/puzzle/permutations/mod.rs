@@ -3,9 +3,10 @@
 //! A permutation of `n` things is a list that holds each of the numbers below `n` once.
 //!
 //! `family` has the well-known sets of generators. `text` reads generators as other programs print
-//! them, with the help of `syntax` and `written`.
+//! them, with the help of `syntax` and `written`. `mirrors` finds their symmetries.
 
 mod family;
+pub(crate) mod mirrors;
 mod syntax;
 mod text;
 mod written;
