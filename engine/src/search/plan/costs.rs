@@ -8,6 +8,7 @@ use super::probe::Sample;
 use crate::EngineChoice;
 use crate::puzzle::Metric;
 use crate::run::manifest::Manifest;
+use crate::run::subject::Subject;
 use crate::sweep::Budget;
 
 /// The fitted constants of one engine.
@@ -60,6 +61,8 @@ const GENERAL_ENGINE: CostModel = CostModel {
 const MULTI_TILE_BITS_FACTOR: f64 = 1.2;
 /// They also reach each state more often, so the spill is larger.
 const MULTI_TILE_SPILL_FACTOR: f64 = 1.5;
+/// The times were fitted on states with up to this many moves. More take longer in proportion.
+const FITTED_MOVES: f64 = 4.0;
 
 impl CostModel {
     fn for_search(manifest: &Manifest) -> Self {
@@ -74,6 +77,9 @@ impl CostModel {
             model.base_bits *= MULTI_TILE_BITS_FACTOR;
             model.spill_per_parent_byte *= MULTI_TILE_SPILL_FACTOR;
             model.spill_per_child_byte *= MULTI_TILE_SPILL_FACTOR;
+        }
+        if let Subject::Permutations(space) = &manifest.subject {
+            model.seconds_factor *= (space.moves().len() as f64 / FITTED_MOVES).max(1.0);
         }
         model
     }
