@@ -102,6 +102,15 @@ fn closing_hint(cause: &Cause) -> Option<&'static str> {
     if let Some(TableError::NotATable { .. }) = cause.downcast_ref() {
         return Some("use `puzgraph table`");
     }
+    if let Some(TableError::NotADatabase { .. }) = cause.downcast_ref() {
+        return Some("use `puzgraph table` with --tiles");
+    }
+    if let Some(SolveError::OtherPatterns { .. }) = cause.downcast_ref() {
+        return Some("see --size, --goal, --blank and --metric");
+    }
+    if let Some(SolveError::NotAdditive { .. }) = cause.downcast_ref() {
+        return Some("use `puzgraph table` with --tiles and --additive");
+    }
     if let Some(SolveError::TooLittleMemory { .. }) = cause.downcast_ref() {
         return Some("use --memory");
     }

@@ -9,7 +9,7 @@ use crate::run::{EngineChoice, Event, Keep, Run, Subject, Summary};
 use crate::search::{self, Plan, Request, Scrutiny, Verdict};
 use crate::stats::{self, Stats};
 use crate::store::Caching;
-use crate::table::{self, Table, TableError};
+use crate::table::{self, PatternDatabase, Table, TableError};
 use crate::{Cancel, Depth};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -328,7 +328,13 @@ impl<'a> Search<'a> {
     /// The file appears whole or not at all. Until then the work lies in a directory beside it,
     /// whose name ends in `.building`. A call that was stopped at any point is resumed from there.
     pub fn table(self, path: impl AsRef<Path>) -> Result<Table, TableError> {
-        table::build(self.request, path.as_ref())
+        table::build_table(self.request, path.as_ref())
+    }
+
+    /// Searches a [pattern](Search::pattern) to the end, and writes its database to `path`. The
+    /// work is kept, resumed and guarded like that on a [table](Search::table).
+    pub fn database(self, path: impl AsRef<Path>) -> Result<PatternDatabase, TableError> {
+        table::build_database(self.request, path.as_ref())
     }
 
     /// Searches a puzzle, and counts the boards of each layer by their taxicab sum (Manhattan

@@ -72,6 +72,11 @@ impl ProgressDisplay {
                 "note: building {} cannot be resumed, so the next solve begins it again",
                 file_of(method)
             )),
+            Event::NoRoomForPatterns(bytes) => self.note(format_args!(
+                "warning: searching without pattern databases, which is far slower; they need \
+                 {}MiB of memory (see --memory)",
+                bytes.div_ceil(1 << 20)
+            )),
             _ => {}
         }
     }

@@ -1,4 +1,4 @@
-//! The options of `solve` and `cycles` that set up the solver: its table, cache, threads, memory
+//! The options of `solve` and `cycles` that set up the solver: its files, cache, threads, memory
 //! and time limit.
 
 use super::ProgressDisplay;
@@ -6,8 +6,9 @@ use crate::search_args::MachineArgs;
 use crate::timer;
 use crate::units::{parse_duration, parse_size};
 use anyhow::Result;
+use puzgraph_engine::puzzle::Puzzle;
 use puzgraph_engine::solve::Solver;
-use puzgraph_engine::table::Table;
+use puzgraph_engine::table::{PatternDatabase, Table};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -18,7 +19,11 @@ pub struct SolverArgs {
     /// named
     #[arg(long, value_name = "FILE")]
     table: Option<PathBuf>,
-    /// Give up after so long in all, as in 90s or 2h, with exit code 75
+    /// Use a pattern database from `puzgraph table --tiles`, which also gives the puzzle and metric
+    /// unless they are named; repeat this to add databases that are additive and share no tile
+    #[arg(long, value_name = "FILE", conflicts_with = "table")]
+    patterns: Vec<PathBuf>,
+    /// Search for so long in all, as in 90s or 2h, and then give up with exit code 75
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     time_limit: Option<Duration>,
     /// Worker threads [default: what the machine, the cgroup and Slurm allow]
@@ -34,6 +39,22 @@ pub struct SolverArgs {
     cache_dir: Option<PathBuf>,
 }
 
+/// The files that the user gave to the solver.
+pub struct GivenFiles {
+    table: Option<Table>,
+    databases: Vec<PatternDatabase>,
+}
+
+impl GivenFiles {
+    /// Returns the puzzle that the files were made for, if there are any.
+    pub fn puzzle(&self) -> Option<&Puzzle> {
+        match &self.table {
+            Some(table) => Some(table.puzzle()),
+            None => Some(self.databases.first()?.pattern().puzzle()),
+        }
+    }
+}
+
 impl SolverArgs {
     /// The options for a command that solves boards only as a part of its work.
     pub fn within(time_limit: Duration, machine: &MachineArgs) -> Self {
@@ -44,16 +65,30 @@ impl SolverArgs {
         }
     }
 
-    /// Opens the file of `--table`, if one was given.
-    pub fn open_table(&self) -> Result<Option<Table>> {
-        match &self.table {
-            Some(path) => Ok(Some(Table::open(path)?)),
-            None => Ok(None),
+    /// Opens the files of `--table` and `--patterns`.
+    pub fn open_files(&self) -> Result<GivenFiles> {
+        let databases = self.patterns.iter().map(PatternDatabase::open);
+        Ok(GivenFiles {
+            table: self.table.as_ref().map(Table::open).transpose()?,
+            databases: databases.collect::<Result<_, _>>()?,
+        })
+    }
+
+    /// Returns the solver for a command whose whole work is solving. If there is a time limit, no
+    /// search gives up before that.
+    pub fn solver_with(&self, files: GivenFiles, display: &ProgressDisplay) -> Result<Solver> {
+        let mut solver = self.solver(display)?.patterns(files.databases)?;
+        if let Some(table) = files.table {
+            solver = solver.table(table);
         }
+        if self.time_limit.is_some() {
+            solver = solver.without_step_limit();
+        }
+        Ok(solver)
     }
 
     /// Returns a solver that shows its progress on `display`. Its time limit starts at once.
-    pub fn solver(&self, table: Option<Table>, display: &ProgressDisplay) -> Result<Solver> {
+    pub fn solver(&self, display: &ProgressDisplay) -> Result<Solver> {
         let display = display.clone();
         let mut solver = Solver::new().on_event(move |event| display.show_solver_event(event));
         if let Some(limit) = self.time_limit {
@@ -67,9 +102,6 @@ impl SolverArgs {
         }
         if let Some(bytes) = self.memory {
             solver = solver.memory(bytes);
-        }
-        if let Some(table) = table {
-            solver = solver.table(table);
         }
         Ok(solver)
     }

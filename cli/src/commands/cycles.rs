@@ -10,7 +10,6 @@ use puzgraph_engine::cycles::{self, Tour};
 use puzgraph_engine::notation::write_moves;
 use puzgraph_engine::puzzle::{Board, Puzzle, Tile};
 use puzgraph_engine::solve::{Path, Solver};
-use puzgraph_engine::table::Table;
 use serde_json::{Value, json};
 use std::io::{self, Write};
 
@@ -66,11 +65,11 @@ pub fn run(mut args: Args) -> Result<Exit> {
     if args.spelling.is_some() {
         args.shape.puzzle = args.spelling;
     }
-    let table = args.solver.open_table()?;
-    let reader = args.shape.reader(table.as_ref().map(Table::puzzle))?;
+    let files = args.solver.open_files()?;
+    let reader = args.shape.reader(files.puzzle())?;
     let display = ProgressDisplay::default();
     let mut finder = TourFinder {
-        solver: args.solver.solver(table, &display)?,
+        solver: args.solver.solver_with(files, &display)?,
         notation: args.moves,
         display,
     };

@@ -9,20 +9,20 @@ use crate::formats::words::{self, counted, grouped, spaced};
 use anyhow::Result;
 use puzgraph_engine::notation::write_moves;
 use puzgraph_engine::solve::{Path, Solutions, Solver};
-use puzgraph_engine::table::Table;
 use serde_json::{Value, json};
 use std::io::{self, Write};
 
 /// Find a shortest solution of a board (exit code 1 if there is none)
 ///
-/// Puzzles of up to 12 cells are solved from a table, and single-tile trays of up to 16 cells with
-/// pattern databases. Both are built on first use and kept. Any other board needs --table, unless a
-/// short search reaches its goal.
+/// Puzzles of up to 12 cells are solved from a table. Single-tile trays of up to 16 cells, and 5x5,
+/// are solved with pattern databases. Both are built on first use and kept. Any other board needs
+/// --table or --patterns, unless a short search reaches its goal, or one as long as --time-limit.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   puzgraph solve \"8 6 7/2 5 4/3 0 1\" --count
   puzgraph solve 812043765 --goal snail --steps
   puzgraph solve \"5 1 6 2 4 0 3\" --run theta.json
+  puzgraph solve --file board.txt --patterns left.pdb --patterns right.pdb
   puzgraph solve --batch boards.txt --goal blank-first --json")]
 pub struct Args {
     #[command(flatten)]
@@ -56,11 +56,11 @@ impl Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let table = args.solver.open_table()?;
-    let reader = args.shape.reader(table.as_ref().map(Table::puzzle))?;
+    let files = args.solver.open_files()?;
+    let reader = args.shape.reader(files.puzzle())?;
     reader.note_differing_goal();
     let display = ProgressDisplay::default();
-    let mut solver = args.solver.solver(table, &display)?;
+    let mut solver = args.solver.solver_with(files, &display)?;
     args.boards.answer_each(&reader, |problem, line, out| {
         let found = if args.needs_all_solutions() {
             solver.solve_all(&problem.puzzle, &problem.board, &problem.goal)
@@ -140,6 +140,10 @@ impl Answer<'_> {
         object["metric"] = json!(puzzle.metric());
         object["moves_name"] = self.args.moves.json_name(puzzle).into();
         object["method"] = json!(self.solutions.method());
+        object["lower_bound"] = self.solutions.lower_bound().into();
+        if let Some(nodes) = self.solutions.nodes() {
+            object["nodes"] = nodes.into();
+        }
         if let Some((harder, boards)) = self.solutions.harder() {
             object["harder"] = harder.to_string().into();
             object["harder_share"] = (harder as f64 / boards as f64).into();

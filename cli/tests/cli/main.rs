@@ -5,6 +5,7 @@ mod boards;
 mod cayley;
 mod cluster;
 mod compare;
+mod databases;
 mod export;
 mod faults;
 mod formats;

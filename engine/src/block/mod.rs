@@ -57,7 +57,7 @@ pub(crate) use engine::BlockEngine;
 pub use kernel::Kernel;
 pub(crate) use kernel::{BITS, Block, Processor, WORDS};
 pub(crate) use layout::{Layout, LayoutOptions};
-pub(crate) use pattern::{PatternHash, PatternLayout};
+pub(crate) use pattern::{OrderRun, PatternHash, PatternLayout};
 pub(crate) use perfect_hash::PerfectHash;
 pub(crate) use rules::{MAX_CELLS, Rules};
 pub(crate) use workbench::SegmentBench;

@@ -288,7 +288,7 @@ impl Puzzle {
     }
 
     /// Every cell, in order.
-    fn all_cells(&self) -> impl Iterator<Item = Cell> + use<> {
+    pub(crate) fn all_cells(&self) -> impl Iterator<Item = Cell> + use<> {
         (0..self.cells() as u32).map(Cell)
     }
 

@@ -43,6 +43,9 @@ pub enum Keep {
     /// The newest layer, and each one whose depth is not a multiple of 3. That is all that [a
     /// table](crate::Search::table) is made from.
     ForTable,
+    /// The newest layer, and each one whose depth is 2 or 3 modulo 4. That is all that [a pattern
+    /// database](crate::Search::database) of one bit a state is made from.
+    ForOneBitTable,
 }
 
 impl Default for Keep {
@@ -58,6 +61,7 @@ impl Keep {
             Self::Newest(layers) => building.0 - depth.0 <= layers.max(1),
             Self::All => true,
             Self::ForTable => !depth.0.is_multiple_of(3) || depth.next() == building,
+            Self::ForOneBitTable => depth.0 % 4 >= 2 || depth.next() == building,
         }
     }
 }

@@ -9,7 +9,8 @@
 //! that are 5, 6 and 7 moves from it, and then the solutions can be read off as from a table.
 
 use super::problem::{GaveUp, Problem};
-use super::solutions::SolutionGraph;
+use super::solutions::{Effort, SolutionGraph};
+use super::{Method, Solutions};
 use crate::Cancel;
 use crate::puzzle::path::board_after;
 use crate::puzzle::{Board, Metric, Puzzle};
@@ -21,13 +22,15 @@ use std::convert::Infallible;
 const MIN_CELLS_CHARGED: usize = 16;
 
 /// Finds the wanted solutions of a problem, and generates boards of at most `budget` cells in all.
-/// Those that it keeps take at most `memory` bytes.
+/// Those that it keeps take at most `memory` bytes. If the search `is_patient`, it goes on past the
+/// budget for as long as that memory lasts.
 pub(super) fn search(
     problem: Problem,
     budget: usize,
+    is_patient: bool,
     memory: u64,
     cancel: &Cancel,
-) -> Result<SolutionGraph, GaveUp> {
+) -> Result<Solutions, GaveUp> {
     let puzzle = problem.puzzle;
     let is_solved = problem.board == problem.goal;
     if !is_solved && cost_of_listing_moves(puzzle) > budget {
@@ -35,10 +38,11 @@ pub(super) fn search(
     }
 
     let most_boards = (budget / puzzle.cells().max(MIN_CELLS_CHARGED)) as u64;
-    let mut left = Allowance {
-        to_generate: most_boards,
+    let allowed = Allowance {
+        to_generate: if is_patient { u64::MAX } else { most_boards },
         to_keep: memory / bytes_per_board(puzzle),
     };
+    let mut left = allowed;
 
     let mut forward = Side::starting_at(problem.board);
     let mut backward = Side::starting_at(problem.goal);
@@ -52,7 +56,8 @@ pub(super) fn search(
             (&mut backward, &forward)
         };
         if !growing.add_layer(puzzle, &mut left, cancel) {
-            let lacks_memory = left.to_keep == 0 && left.to_generate > 0;
+            let lacks_memory =
+                left.to_keep == 0 && allowed.to_generate - left.to_generate < most_boards;
             return Err(GaveUp {
                 at_least,
                 needs_bytes: lacks_memory.then(|| most_boards * bytes_per_board(puzzle)),
@@ -67,10 +72,16 @@ pub(super) fn search(
         Ok(moves_left.get(board) == Some(&(distance - moves_made)))
     };
     let Ok(graph) = SolutionGraph::from_walk(problem, distance, is_nearer);
-    graph.ok_or(GaveUp::at(distance))
+    let graph = graph.ok_or(GaveUp::at(distance))?;
+    let effort = Effort {
+        lower_bound: 0,
+        nodes: allowed.to_generate - left.to_generate,
+    };
+    Ok(Solutions::from_search(graph, Method::Search, effort))
 }
 
 /// The numbers of boards that the search may still generate, and still keep.
+#[derive(Clone, Copy)]
 struct Allowance {
     to_generate: u64,
     to_keep: u64,

@@ -8,8 +8,10 @@ use super::memory::Memory;
 use super::{Event, Method};
 use crate::error::During;
 use crate::puzzle::{Graph, Metric, Puzzle, Shape};
+use crate::run::Subject;
+use crate::search::Request;
 use crate::store::{FileSystem, Locking, Storage};
-use crate::table::TableError;
+use crate::table::{self, TableError};
 use crate::temp_dir::{named_temp_dir_in, temp_dir};
 use crate::{Cancel, Error, Stop, address_space, machine};
 use std::path::{Path, PathBuf};
@@ -25,18 +27,20 @@ const MAX_UNFINISHED_SHARE: f64 = 0.99;
 
 /// A kind of file that the cache can build again at any time.
 pub(super) trait Cached: Sized {
-    /// The end of the file's name. It changes with the format, so that different releases can share
-    /// a directory.
-    const EXTENSION: &str;
+    /// What tells the files of this kind apart.
+    type Key;
     /// The method that needs the file.
     const METHOD: Method;
 
-    /// Opens the file of `puzzle` at `path`, and checks all of it.
-    fn open(puzzle: &Puzzle, path: &Path) -> Result<Self, TableError>;
+    /// The file's name. It changes with the format, so that different releases can share a
+    /// directory.
+    fn file_name(key: &Self::Key) -> String;
 
-    /// Writes the file of `puzzle` to `path`. `scratch` is an empty directory on the same disk.
-    fn build(puzzle: &Puzzle, path: &Path, scratch: &Path, cache: &Cache)
-    -> Result<(), TableError>;
+    /// What is searched to build the file.
+    fn subject(key: &Self::Key) -> Subject;
+
+    /// Opens the file at `path`, and checks all of it.
+    fn open(key: &Self::Key, path: &Path) -> Result<Self, TableError>;
 }
 
 /// Where files are kept, and the settings with which they are built.
@@ -62,13 +66,13 @@ impl Default for Cache {
 }
 
 impl Cache {
-    /// Opens the file of `puzzle`, and builds it first if necessary.
+    /// Opens the file of `key`, and builds it first if necessary.
     ///
     /// Without a directory that can be written, the file is built in a temporary one. That is
-    /// deleted at once, and the file lives on only as long as the returned value maps it.
-    pub fn get<T: Cached>(&self, puzzle: &Puzzle) -> Result<T, TableError> {
+    /// deleted at once, and the file lives on only as long as the returned value holds it open.
+    pub fn get<T: Cached>(&self, key: &T::Key) -> Result<T, TableError> {
         if let Some(dir) = &self.dir {
-            match self.get_in(dir, puzzle) {
+            match self.get_in(dir, key) {
                 Err(TableError::Run(cause)) if is_disk_failure(&cause) => {
                     self.report(Event::NotKept(&cause));
                 }
@@ -76,7 +80,7 @@ impl Cache {
             }
         }
         let temporary = temp_dir()?;
-        self.get_in(temporary.path(), puzzle)
+        self.get_in(temporary.path(), key)
     }
 
     /// The memory for work that starts at this moment.
@@ -88,21 +92,40 @@ impl Cache {
         (self.on_event)(event);
     }
 
-    /// Reports that `share` of the work on the unfinished file at `path` is done.
-    pub fn report_progress(&self, method: Method, path: &Path, share: f64) {
-        let done = MAX_UNFINISHED_SHARE * share;
-        self.report(Event::Building { method, path, done });
+    /// The path of the file with this `name`, if the directory has one.
+    pub fn find(&self, name: &str) -> Option<PathBuf> {
+        let path = self.dir.as_ref()?.join(name);
+        path.is_file().then_some(path)
     }
 
-    /// Reports that the file at `path` is whole.
-    pub fn report_built(&self, method: Method, path: &Path) {
+    /// Writes the file of `key` to `path`. `scratch` is an empty directory on the same disk.
+    fn build<T: Cached>(
+        &self,
+        key: &T::Key,
+        path: &Path,
+        scratch: &Path,
+    ) -> Result<(), TableError> {
+        let method = T::METHOD;
+        let mut request = Request::new(Some(T::subject(key)));
+        request.options.threads = Some(self.threads);
+        request.options.memory = self.memory;
+        request.options.cancel = self.cancel.clone();
+        request.on_event = Box::new(|event: &crate::Event| {
+            if let crate::Event::Progress(progress) = event {
+                let expected = progress.expected_states.unwrap_or(u64::MAX);
+                let done = MAX_UNFINISHED_SHARE * progress.states as f64 / expected as f64;
+                self.report(Event::Building { method, path, done });
+            }
+        });
+        table::build_in(request, path, scratch)?;
         let done = 1.0;
         self.report(Event::Building { method, path, done });
+        Ok(())
     }
 
-    fn get_in<T: Cached>(&self, dir: &Path, puzzle: &Puzzle) -> Result<T, TableError> {
-        let path = dir.join(file_name(puzzle, T::EXTENSION));
-        if let Ok(file) = T::open(puzzle, &path) {
+    fn get_in<T: Cached>(&self, dir: &Path, key: &T::Key) -> Result<T, TableError> {
+        let path = dir.join(T::file_name(key));
+        if let Ok(file) = T::open(key, &path) {
             return Ok(file);
         }
 
@@ -110,7 +133,7 @@ impl Cache {
         storage.create_dirs(dir).during("create", dir)?;
         let lock = self.wait_for_lock(dir)?;
         // Another process may have built the file while this one was waiting.
-        match T::open(puzzle, &path) {
+        match T::open(key, &path) {
             Ok(file) => return Ok(file),
             Err(cause) if path.exists() => self.report(Event::Damaged(&cause)),
             Err(_) => {}
@@ -121,14 +144,14 @@ impl Cache {
             remove_abandoned_scratch(dir)?;
         }
         let scratch = named_temp_dir_in(dir, SCRATCH_PREFIX).during("write in", dir)?;
-        if let Err(error) = T::build(puzzle, &path, scratch.path(), self) {
+        if let Err(error) = self.build::<T>(key, &path, scratch.path()) {
             // Work that was refused had not begun, so nothing of it is lost.
             if !matches!(error, TableError::Run(Error::Unsupported(_))) {
                 self.report(Event::Abandoned(T::METHOD));
             }
             return Err(error);
         }
-        T::open(puzzle, &path)
+        T::open(key, &path)
     }
 
     /// Waits until no other process is building in `dir`, since it may be building the same file.
@@ -166,8 +189,8 @@ fn remove_abandoned_scratch(dir: &Path) -> Result<(), Error> {
     Ok(())
 }
 
-/// A name such as `tray-3x3-home8-single.v1.table`.
-fn file_name(puzzle: &Puzzle, extension: &str) -> String {
+/// The start of the names of a puzzle's files, such as `tray-3x3-home8-single`.
+pub(super) fn puzzle_name(puzzle: &Puzzle) -> String {
     let shape = match puzzle.shape() {
         Shape::Tray(grid) => format!("tray-{}x{}", grid.rows(), grid.cols()),
         Shape::Torus(grid) => format!("torus-{}x{}", grid.rows(), grid.cols()),
@@ -179,7 +202,7 @@ fn file_name(puzzle: &Puzzle, extension: &str) -> String {
     } else {
         "single"
     };
-    format!("{shape}-home{home}-{metric}.{extension}")
+    format!("{shape}-home{home}-{metric}")
 }
 
 /// A hash of a graph's edges and its number of sides. The names of the vertices play no part.

@@ -1,7 +1,8 @@
 //! The reasons why the solver can fail to give an answer.
 
-use crate::puzzle::Puzzle;
+use crate::puzzle::{Puzzle, Tile};
 use crate::table::{Table, TableError};
+use std::path::PathBuf;
 
 const GIGABYTE: u64 = 1_000_000_000;
 /// An error suggests building a table only if the table would be smaller than this.
@@ -62,6 +63,48 @@ pub enum SolveError {
         /// The lower bound on the distance that the short search proved.
         at_least: usize,
     },
+    /// A pattern database was made for another puzzle, home of the blank or metric.
+    #[error(
+        "{} is a pattern database for another puzzle, goal or metric ({holds}), not for this one \
+         ({wanted}); build one for this, or change the size, goal or metric",
+        path.display()
+    )]
+    #[non_exhaustive]
+    OtherPatterns {
+        /// The database's file.
+        path: PathBuf,
+        /// The puzzle that it was made for.
+        holds: Box<Puzzle>,
+        /// The puzzle of the board, or of the first database.
+        wanted: Box<Puzzle>,
+    },
+    /// One of several pattern databases is not additive.
+    #[error(
+        "{} is not additive, so it cannot be added to other pattern databases; use it alone, or \
+         build an additive one",
+        path.display()
+    )]
+    #[non_exhaustive]
+    NotAdditive {
+        /// The database's file.
+        path: PathBuf,
+    },
+    /// Two pattern databases share a tile, whose slides their sum would count twice.
+    #[error(
+        "{} and {} overlap in tile {tile}, so they cannot be added; give pattern databases that \
+         share no tile",
+        first.display(),
+        second.display()
+    )]
+    #[non_exhaustive]
+    PatternsOverlap {
+        /// The file of one database.
+        first: PathBuf,
+        /// The file of the other.
+        second: PathBuf,
+        /// The lowest tile that they share.
+        tile: Tile,
+    },
 }
 
 impl SolveError {
@@ -83,6 +126,8 @@ fn table_advice(puzzle: &Puzzle) -> String {
             "a table that is built on first use; build one of {} GB, and give it to the solver",
             bytes.div_ceil(GIGABYTE)
         ),
-        None => "a table; pattern databases serve only single-tile trays of up to 16 cells".into(),
+        None => "a table; pattern databases are built on first use only for single-tile trays of \
+                 up to 16 cells and 5x5"
+            .into(),
     }
 }

@@ -36,15 +36,20 @@ impl Memory {
         self.allowed.min(self.room).saturating_sub(FIXED_BYTES)
     }
 
+    /// The setting that permits work whose data takes `bytes`.
+    pub fn needed_for(bytes: u64) -> u64 {
+        bytes + FIXED_BYTES
+    }
+
     /// Whether work whose data takes at least `bytes` may go ahead.
     pub fn permits(self, bytes: u64) -> bool {
-        let needed = bytes + FIXED_BYTES;
+        let needed = Self::needed_for(bytes);
         needed <= self.room && (needed <= self.allowed || !self.is_set)
     }
 
     /// The error for a board of `at_least` moves, whose solving takes `bytes` of data.
     pub fn too_little(self, bytes: u64, at_least: usize) -> SolveError {
-        let needed = bytes + FIXED_BYTES;
+        let needed = Self::needed_for(bytes);
         if needed > self.room && (needed <= self.allowed || !self.is_set) {
             let message = format!(
                 "the board needs at least {at_least} moves, and cannot be solved here: {}",

@@ -22,6 +22,7 @@
 mod bidirectional;
 mod cache;
 mod error;
+mod event;
 mod first_moves;
 mod memory;
 mod parity;
@@ -34,7 +35,8 @@ mod taxicab_search;
 
 pub use crate::puzzle::Path;
 pub use error::SolveError;
+pub use event::Event;
 pub use parity::{Parity, Permutation};
 pub use solutions::{Method, Solutions};
+pub use solver::Solver;
 pub(crate) use solver::fit_to_puzzle;
-pub use solver::{Event, Solver};

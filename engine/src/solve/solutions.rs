@@ -18,7 +18,7 @@ pub enum Method {
     Table,
     /// By IDA* with pattern databases.
     Patterns,
-    /// By a search of bounded size, which needs no file.
+    /// By a search that needs no file.
     Search,
 }
 
@@ -32,14 +32,24 @@ pub struct Solutions {
     method: Method,
     /// The puzzle's number of boards at each distance, if the solutions came from a table.
     counts: Option<Vec<u64>>,
+    /// What the search knew and did, if the solutions came from one.
+    effort: Option<Effort>,
+}
+
+/// What a search knew at its start, and how much it had to do.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Effort {
+    pub lower_bound: usize,
+    pub nodes: u64,
 }
 
 impl Solutions {
-    pub(super) fn new(graph: SolutionGraph, method: Method) -> Self {
+    pub(super) fn from_search(graph: SolutionGraph, method: Method, effort: Effort) -> Self {
         Self {
             graph,
             method,
             counts: None,
+            effort: Some(effort),
         }
     }
 
@@ -48,6 +58,7 @@ impl Solutions {
             graph,
             method: Method::Table,
             counts: Some(counts.to_vec()),
+            effort: None,
         }
     }
 
@@ -92,6 +103,21 @@ impl Solutions {
     /// How the solutions were found.
     pub fn method(&self) -> Method {
         self.method
+    }
+
+    /// The method's estimate of the distance before it made any move. A table's is exact, and a
+    /// search from both ends, which makes no estimate, gives 0.
+    pub fn lower_bound(&self) -> usize {
+        match self.effort {
+            Some(effort) => effort.lower_bound,
+            None => self.distance(),
+        }
+    }
+
+    /// The number of boards that the search generated, or `None` if a table gave the solutions.
+    /// On several threads it may differ a little from one time to the next.
+    pub fn nodes(&self) -> Option<u64> {
+        self.effort.map(|effort| effort.nodes)
     }
 
     /// How many solvable boards lie farther from the goal, and how many there are in all. This is

@@ -5,15 +5,14 @@
 //! goal. For example, a board at distance 10 has residue 1. Its neighbours are at distance 9, 10 or
 //! 11, and have residue 0, 1 or 2, so those with residue 0 are the nearer ones.
 
-use super::cache::{Cache, Cached};
+use super::cache::{Cached, puzzle_name};
 use super::problem::Problem;
 use super::solutions::SolutionGraph;
 use super::{Method, Solutions};
 use crate::puzzle::cell_map::CellMap;
 use crate::puzzle::{Board, Puzzle};
 use crate::run::Subject;
-use crate::search::Request;
-use crate::table::{self, Table, TableError};
+use crate::table::{Table, TableError};
 use std::path::Path;
 
 /// Follows the residues in `table` to the goal. The table may be that of a mirror image of the
@@ -37,8 +36,16 @@ pub(super) fn solve(problem: Problem, table: &Table) -> Result<Solutions, TableE
 }
 
 impl Cached for Table {
-    const EXTENSION: &str = "v1.table";
+    type Key = Puzzle;
     const METHOD: Method = Method::Table;
+
+    fn file_name(puzzle: &Puzzle) -> String {
+        format!("{}.v1.table", puzzle_name(puzzle))
+    }
+
+    fn subject(puzzle: &Puzzle) -> Subject {
+        Subject::Puzzle(puzzle.clone())
+    }
 
     fn open(puzzle: &Puzzle, path: &Path) -> Result<Self, TableError> {
         let table = Table::open(path)?;
@@ -47,27 +54,5 @@ impl Cached for Table {
             return Err(table.other_puzzle_error(puzzle));
         }
         Ok(table)
-    }
-
-    fn build(
-        puzzle: &Puzzle,
-        path: &Path,
-        scratch: &Path,
-        cache: &Cache,
-    ) -> Result<(), TableError> {
-        let mut request = Request::new(Some(Subject::Puzzle(puzzle.clone())));
-        request.options.threads = Some(cache.threads);
-        request.options.memory = cache.memory;
-        request.options.cancel = cache.cancel.clone();
-        request.on_event = Box::new(|event: &crate::Event| {
-            if let crate::Event::Progress(progress) = event {
-                let expected = progress.expected_states.unwrap_or(u64::MAX);
-                let share = progress.states as f64 / expected as f64;
-                cache.report_progress(Method::Table, path, share);
-            }
-        });
-        table::build_in(request, path, scratch)?;
-        cache.report_built(Method::Table, path);
-        Ok(())
     }
 }

@@ -10,7 +10,8 @@
 //! the sum plus twice the allowed detours has brought the sum down to zero, and is a solution.
 
 use super::problem::{GaveUp, Problem, Wanted};
-use super::solutions::SolutionGraph;
+use super::solutions::{Effort, SolutionGraph};
+use super::{Method, Solutions};
 use crate::Cancel;
 use crate::puzzle::taxicab::goal_cells;
 use crate::puzzle::{Cell, Grid, Path};
@@ -37,18 +38,26 @@ pub(super) struct Budget<'a> {
     pub cancel: &'a Cancel,
 }
 
-/// Finds the wanted solutions of a problem on `grid`.
+/// Finds the wanted solutions of a problem on `grid`. `on_bound` is told each length that is
+/// tried.
 pub(super) fn search(
     problem: Problem,
     grid: Grid,
     budget: Budget,
-) -> Result<SolutionGraph, GaveUp> {
+    on_bound: impl Fn(usize),
+) -> Result<Solutions, GaveUp> {
     let mut search = TaxicabSearch::new(problem, grid, budget);
     let mut detours = 0;
     loop {
+        on_bound(search.taxicab_sum + 2 * detours);
         let paths = search.solutions(detours)?;
         if !paths.is_empty() {
-            return Ok(SolutionGraph::from_paths(&paths));
+            let effort = Effort {
+                lower_bound: search.taxicab_sum,
+                nodes: search.nodes,
+            };
+            let graph = SolutionGraph::from_paths(&paths);
+            return Ok(Solutions::from_search(graph, Method::Search, effort));
         }
         detours += 1;
     }
@@ -88,6 +97,8 @@ struct TaxicabSearch<'a> {
     taxicab_sum: usize,
     budget: Budget<'a>,
     steps_taken: usize,
+    /// The number of boards generated, including those that had no detour left to be made.
+    nodes: u64,
     /// The number of steps after which the budget is next looked at.
     next_check: usize,
 }
@@ -118,6 +129,7 @@ impl<'a> TaxicabSearch<'a> {
             taxicab_sum,
             budget,
             steps_taken: 0,
+            nodes: 0,
             next_check: STEPS_BETWEEN_CHECKS.min(budget.steps),
         }
     }
@@ -181,6 +193,7 @@ impl<'a> TaxicabSearch<'a> {
             };
             let undoes_last_slide = moves_made > 0 && stack[moves_made - 1].blank == from;
             let detours_needed = usize::from(self.is_detour(from, top.blank));
+            self.nodes += u64::from(!undoes_last_slide);
             if !undoes_last_slide && detours_needed <= top.detours_left {
                 self.homes.swap(top.blank, from);
                 stack.push(StackEntry {
@@ -226,7 +239,7 @@ mod tests {
     use crate::notation::parse_board;
 
     /// Looks for all solutions of a board, with no limit on the steps.
-    fn search_all(text: &str, bytes: u64, cancel: &Cancel) -> Result<SolutionGraph, GaveUp> {
+    fn search_all(text: &str, bytes: u64, cancel: &Cancel) -> Result<Solutions, GaveUp> {
         let (puzzle, board) = parse_board(text, None).unwrap();
         let problem = Problem {
             puzzle: &puzzle,
@@ -239,7 +252,7 @@ mod tests {
             bytes,
             cancel,
         };
-        search(problem, puzzle.grid().unwrap(), budget)
+        search(problem, puzzle.grid().unwrap(), budget, |_| {})
     }
 
     #[test]

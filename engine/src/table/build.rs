@@ -11,19 +11,19 @@
 
 use super::checked_file::{self, parent_dir};
 use super::commit_log::{self, LOG_FILE};
-use super::layers::merge_memory_per_thread;
+use super::database::{self, PatternDatabase, Rows};
+use super::destination::{create_and_lock, resolve_destination};
 use super::merge::Merge;
 use super::partial::{PARTIAL_FILE, Place};
-use super::{Description, SMALL_TABLE_BYTES, Table, TableError, engine_for, estimate_bytes, room};
-use crate::block::MAX_CELLS;
+use super::payload::{coding_for, memory_per_thread};
+use super::{Description, SMALL_TABLE_BYTES, Table, TableError, estimate_bytes, room};
+use crate::block::{LayoutOptions, MAX_CELLS, Processor};
 use crate::error::{Advice, During, Error, Result};
-use crate::puzzle::Puzzle;
 use crate::run::manifest::COPIES;
-use crate::run::{Manifest, Options, names_in};
+use crate::run::{Manifest, Method, Options, Subject, names_in};
 use crate::search::Request;
-use crate::store::{Caching, FileSystem, Locking, Pack, Storage, Unsynced};
-use crate::sweep::Engine;
-use crate::{EngineChoice, Event, Keep, Run};
+use crate::store::{Caching, Pack, Storage, Unsynced};
+use crate::{EngineChoice, Event, Kernel, Run};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -37,7 +37,22 @@ pub(crate) const RUN_DIR: &str = "search";
 pub(crate) const OLD_RUN_DIR: &str = "spent";
 
 /// Searches a puzzle to the end, and writes the table of its distances to `path`.
-pub(crate) fn build(request: Request, path: &Path) -> Result<Table, TableError> {
+pub(crate) fn build_table(request: Request, path: &Path) -> Result<Table, TableError> {
+    request.puzzle()?;
+    Table::open_lazily(&build(request, path)?)
+}
+
+/// Searches a pattern to the end, and writes its database to `path`.
+pub(crate) fn build_database(request: Request, path: &Path) -> Result<PatternDatabase, TableError> {
+    if !matches!(request.subject, Some(Subject::Pattern(_))) {
+        let message = "only the search of a pattern makes a pattern database; give it a pattern";
+        return Err(Error::Unsupported(message.into()).into());
+    }
+    PatternDatabase::open(build(request, path)?)
+}
+
+/// Builds the file of the request's subject, and returns where it is.
+fn build(request: Request, path: &Path) -> Result<PathBuf> {
     let path = resolve_destination(path)?;
     let mut work_dir = path.clone();
     work_dir.as_mut_os_string().push(WORK_DIR_SUFFIX);
@@ -49,7 +64,7 @@ pub(crate) fn build(request: Request, path: &Path) -> Result<Table, TableError> 
     // Only an empty directory is removed, so this fails, as it should, if a run is left to resume.
     let _ = std::fs::remove_dir(&work_dir);
     built?;
-    Table::open_lazily(&path)
+    Ok(path)
 }
 
 /// Builds a table in `scratch`, an empty directory on the disk of `path`. The caller deletes that
@@ -63,7 +78,7 @@ pub(crate) fn build_in(request: Request, path: &Path, scratch: &Path) -> Result<
 /// One call's work on a table.
 pub(crate) struct TableBuild<'a> {
     request: Request<'a>,
-    puzzle: Puzzle,
+    subject: Subject,
     /// The storage of the table's own file, which is always synced.
     storage: Arc<dyn Storage>,
     path: &'a Path,
@@ -79,22 +94,20 @@ pub(crate) struct TableBuild<'a> {
 impl<'a> TableBuild<'a> {
     /// Refuses a puzzle that can have no table, and too little memory for either step.
     pub fn new(mut request: Request<'a>, path: &'a Path, work_dir: &'a Path) -> Result<Self> {
-        let puzzle = request.puzzle()?.clone();
-        let options = &mut request.options;
-        let engine = engine_for(&puzzle, options.layout_options);
-        let table_bytes = estimate_bytes(&puzzle, options.layout_options);
-        let (Some((_, engine)), Some(table_bytes)) = (engine, table_bytes) else {
-            return Err(Error::Unsupported(format!(
-                "a table takes up to {MAX_CELLS} cells and tiles that do not turn, not a {}; {}",
-                puzzle.shape(),
-                Advice::SolveWithoutTable
-            )));
+        let subject = match &request.subject {
+            Some(pattern @ Subject::Pattern(_)) => pattern.clone(),
+            _ => Subject::Puzzle(request.puzzle()?.clone()),
         };
-        options.resources(merge_memory_per_thread(&engine).max(engine.memory_need().least))?;
+        let options = &mut request.options;
+        let table_bytes = file_bytes(&subject, options.layout_options);
+        let table_bytes = table_bytes.ok_or_else(|| too_large(&subject))?;
+        let method = Method::choose(&subject, EngineChoice::Block, options.layout_options, None)?;
+        let least_memory = memory_per_thread(&subject, &method, Processor::new(Kernel::Auto)?);
+        options.resources(least_memory.ok_or_else(|| too_large(&subject))?)?;
 
         options.max_depth = None;
         options.engine = EngineChoice::Block;
-        options.keep = Some(Keep::ForTable);
+        options.keep = Some(coding_for(&subject).keep());
         if table_bytes <= SMALL_TABLE_BYTES {
             options.caching = Caching::Cached;
         }
@@ -102,7 +115,7 @@ impl<'a> TableBuild<'a> {
         Ok(Self {
             storage: options.storage.clone(),
             request,
-            puzzle,
+            subject,
             path,
             work_dir,
             deadline: time_limit.and_then(|limit| Instant::now().checked_add(limit)),
@@ -191,10 +204,7 @@ impl<'a> TableBuild<'a> {
 
     /// Whether `manifest` is that of a search for a small table.
     fn is_small(&self, manifest: &Manifest) -> bool {
-        let Some(puzzle) = manifest.subject.puzzle() else {
-            return false;
-        };
-        let bytes = estimate_bytes(puzzle, self.options().layout_options);
+        let bytes = file_bytes(&manifest.subject, self.options().layout_options);
         bytes.is_some_and(|bytes| bytes <= self.small_table_bytes)
     }
 
@@ -207,11 +217,11 @@ impl<'a> TableBuild<'a> {
         if matches.is_err() && self.is_small(manifest) {
             return self.remove_run(&run.dir);
         }
-        if manifest.subject.puzzle() != Some(&self.puzzle) {
+        if manifest.subject != self.subject {
             return Err(Error::refused(
                 self.work_dir,
-                "it holds the unfinished table of another puzzle; delete it, or choose another \
-                 file",
+                "it holds the unfinished table of another puzzle or pattern; delete it, or \
+                 choose another file",
             ));
         }
         matches
@@ -250,12 +260,25 @@ impl<'a> TableBuild<'a> {
         // The last call may have died before the table's name became durable.
         let parent = parent_dir(self.path);
         storage.sync_dir(parent).during("sync", parent)?;
-        let description: Option<Description> =
-            checked_file::description_if(storage, self.path, log.last.header_checksum)?;
+        let is_wanted = self.is_wanted_table(log.last.header_checksum)?;
         self.remove_run(dir)?;
+        Ok(is_wanted)
+    }
+
+    /// Whether the table has a header with this checksum, and is the one that this call is to build.
+    fn is_wanted_table(&self, header_checksum: u64) -> Result<bool> {
+        let storage = &*self.storage;
+        if let Subject::Pattern(pattern) = &self.subject {
+            let description: Option<database::Description> =
+                checked_file::description_if(storage, self.path, header_checksum)?;
+            return Ok(description.is_some_and(|found| found.pattern == *pattern));
+        }
+        let description: Option<Description> =
+            checked_file::description_if(storage, self.path, header_checksum)?;
         let allows_symmetry = self.options().layout_options.symmetry;
         Ok(description.is_some_and(|found| {
-            found.puzzle == self.puzzle && (allows_symmetry || !found.method.has_symmetry())
+            Subject::Puzzle(found.puzzle) == self.subject
+                && (allows_symmetry || !found.method.has_symmetry())
         }))
     }
 
@@ -316,61 +339,32 @@ impl<'a> TableBuild<'a> {
     }
 }
 
+/// About the size of the file of `subject`, if it can have one.
+fn file_bytes(subject: &Subject, layout_options: LayoutOptions) -> Option<u64> {
+    match subject {
+        Subject::Puzzle(puzzle) => estimate_bytes(puzzle, layout_options),
+        Subject::Pattern(pattern) if Rows::can_number(pattern) => {
+            Some(PatternDatabase::payload_bytes_of(pattern))
+        }
+        _ => None,
+    }
+}
+
+/// The error for a puzzle or a pattern that can have no file.
+fn too_large(subject: &Subject) -> Error {
+    Error::Unsupported(match subject {
+        Subject::Puzzle(puzzle) => format!(
+            "a table takes up to {MAX_CELLS} cells and tiles that do not turn, not a {}; {}",
+            puzzle.shape(),
+            Advice::SolveWithoutTable
+        ),
+        _ => "a pattern database takes up to 173 trillion placements of its tiles and the blank; \
+              choose fewer tiles"
+            .into(),
+    })
+}
+
 fn is_pack(path: &Path) -> bool {
     path.file_name()
         .is_some_and(|name| Pack::is_name(&name.to_string_lossy()))
-}
-
-/// The file that writing to `path` should replace. A symbolic link is followed, and anything but a
-/// plain file is refused.
-fn resolve_destination(path: &Path) -> Result<PathBuf> {
-    let not_a_file = || {
-        Error::refused(
-            path,
-            "it is not a plain file; give the name of a file to write",
-        )
-    };
-    if let Ok(existing) = path.metadata() {
-        if !existing.is_file() {
-            return Err(not_a_file());
-        }
-        if path.is_symlink() {
-            return path.canonicalize().during("follow", path);
-        }
-        return Ok(path.into());
-    }
-    if !parent_dir(path).is_dir() {
-        return Err(Error::refused(
-            path,
-            "its directory does not exist; make it first",
-        ));
-    }
-    if !ends_in_file_name(path) {
-        return Err(not_a_file());
-    }
-    Ok(path.into())
-}
-
-/// Whether the text of `path` ends in a name. [`Path::file_name`] alone would accept `folder/`.
-fn ends_in_file_name(path: &Path) -> bool {
-    let Some(name) = path.file_name() else {
-        return false;
-    };
-    path.to_string_lossy().ends_with(&*name.to_string_lossy())
-}
-
-/// Makes the work directory of the table at `path`, and locks it until the result is dropped.
-fn create_and_lock(work_dir: &Path, path: &Path) -> Result<Locking> {
-    let storage: &dyn Storage = &FileSystem;
-    if let Err(error) = storage.create_dirs(work_dir) {
-        let cause = format!("cannot write beside it ({error}); choose another");
-        return Err(Error::refused(path, cause));
-    }
-    match storage.lock(work_dir).during("lock", work_dir)? {
-        Locking::Busy => Err(Error::InUse {
-            path: work_dir.into(),
-            holder: "another process that builds this table".into(),
-        }),
-        lock => Ok(lock),
-    }
 }

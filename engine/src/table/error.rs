@@ -16,6 +16,12 @@ pub enum TableError {
         /// The path that was given.
         path: PathBuf,
     },
+    /// The path was given as that of a pattern database, but names something else.
+    #[error("{} is not the database of one pattern; build one first", path.display())]
+    NotADatabase {
+        /// The path that was given.
+        path: PathBuf,
+    },
     /// The file is in a version of the format that this release does not know.
     #[error(
         "{} has format version {found}, which this release cannot read; use a newer release",

@@ -1,33 +1,26 @@
 //! The layers of a finished run from which a table is made, as far as their packs are still there.
 
 use super::checked_file::{FileKind, NewHeader};
-use super::{Description, KEY_BYTES, segment_bytes};
-use crate::block::{BlockEngine, Processor};
+use super::payload::{Payload, coding_for, memory_per_thread};
+use super::{Coding, Description, database};
+use crate::Depth;
+use crate::block::Processor;
 use crate::error::{Error, Result};
 use crate::run::directory::{self, LockedRun, OpenRun};
 use crate::run::manifest::MAIN_COPY;
-use crate::run::{Expectations, Journal, Manifest, Options, Resources};
+use crate::run::{Expectations, Journal, Manifest, Options, Resources, Subject};
 use crate::store::{Key, Layer, Pack, Store};
 use std::collections::BTreeSet;
 use std::path::Path;
-
-/// The memory that a worker of the merge may need, as a multiple of the bytes that its task makes.
-/// It holds the task's entries from the packs, which are up to three times that size, two tasks'
-/// worth of table, and the planes being merged, which take a little more than one segment.
-pub(super) const MEMORY_PER_TASK_BYTE: usize = 8;
-
-/// The least memory for one worker of the merge, whose smallest task is one segment.
-pub(super) fn merge_memory_per_thread(engine: &BlockEngine) -> u64 {
-    (MEMORY_PER_TASK_BYTE * segment_bytes(engine)) as u64
-}
 
 /// A finished run that this process has claimed, in order to merge its layers and delete them.
 pub(super) struct Layers {
     run: OpenRun,
     manifest: Manifest,
-    pub engine: BlockEngine,
     pub resources: Resources,
-    /// The layers whose depth is not a multiple of 3.
+    pub payload: Payload,
+    pub coding: Coding,
+    /// The layers whose code is not 0.
     pub marked: Vec<Layer>,
 }
 
@@ -47,9 +40,11 @@ impl Layers {
             return Err(unsuitable());
         }
         let processor = Processor::new(options.kernel)?;
-        let engine = manifest.method.block_engine(&manifest.subject, processor);
-        let engine = engine.ok_or_else(unsuitable)?;
-        let resources = options.resources(merge_memory_per_thread(&engine))?;
+        let (subject, method) = (&manifest.subject, &manifest.method);
+        let least_memory = memory_per_thread(subject, method, processor).ok_or_else(unsuitable)?;
+        let resources = options.resources(least_memory)?;
+        let payload = Payload::new(subject, method, processor).ok_or_else(unsuitable)?;
+        let coding = coding_for(&manifest.subject);
 
         let folders_before = (manifest.folder_id, manifest.data_dirs.clone());
         let (run, mut manifest) = locked.claim(options, dir, resources.limits, false)?;
@@ -61,15 +56,17 @@ impl Layers {
             manifest = journal.manifest.clone();
         }
         let mut marked = Vec::new();
-        for depth in (0..manifest.next_depth().0).filter(|depth| !depth.is_multiple_of(3)) {
-            let layer = manifest.whole_layer(depth.into()).ok_or_else(unsuitable)?;
+        let depths = (0..manifest.next_depth().0).map(Depth);
+        for depth in depths.filter(|&depth| coding.plane(depth).is_some()) {
+            let layer = manifest.whole_layer(depth).ok_or_else(unsuitable)?;
             marked.push(layer.clone());
         }
         Ok(Self {
             run,
             manifest,
-            engine,
             resources,
+            payload,
+            coding,
             marked,
         })
     }
@@ -100,8 +97,12 @@ impl Layers {
             .max_by_key(|pack| pack.last)
     }
 
-    /// The keys from `start` on that any marked layer has an entry for, in increasing order.
+    /// The keys of the file's segments from `start` on, in increasing order. A table has only the
+    /// segments that some marked layer has an entry for.
     pub fn keys_from(&self, start: Key) -> Result<Vec<Key>> {
+        if let Payload::Database { plan, .. } = &self.payload {
+            return Ok(plan.keys().filter(|&key| key >= start).collect());
+        }
         let mut keys = BTreeSet::new();
         for pack in self.packs().filter(|pack| pack.last >= start) {
             let index = self.store().index(pack)?;
@@ -110,27 +111,21 @@ impl Layers {
         Ok(keys.into_iter().collect())
     }
 
-    /// The bytes of the payload for each segment: its key and its blocks.
-    pub fn payload_bytes_per_segment(&self) -> u64 {
-        (KEY_BYTES + segment_bytes(&self.engine)) as u64
-    }
-
-    /// The number of segments in the first `bytes` of the payload of a table with these `keys`.
-    pub fn segments_within(&self, keys: &[Key], bytes: u64) -> usize {
-        let block_bytes = bytes.saturating_sub((keys.len() * KEY_BYTES) as u64);
-        (block_bytes / segment_bytes(&self.engine) as u64) as usize
-    }
-
-    /// The header of this run's table, if that has so many `segments`.
+    /// The header of this run's file, if its payload lists the keys of so many `segments`.
     pub fn header(&self, segments: usize) -> NewHeader {
+        let counts = self.manifest.counts.iter().map(|it| it.states).collect();
+        let payload_bytes = self.payload.bytes(segments);
+        if let Subject::Pattern(pattern) = &self.manifest.subject {
+            let description = database::Description::new(pattern, counts);
+            return NewHeader::new(FileKind::Database, &description, payload_bytes);
+        }
         let puzzle = self.manifest.subject.puzzle();
         let description = Description {
             puzzle: puzzle.expect("a table's search is of a puzzle").clone(),
             method: self.manifest.method.clone(),
-            counts: self.manifest.counts.iter().map(|it| it.states).collect(),
+            counts,
             segments,
         };
-        let payload_bytes = segments as u64 * self.payload_bytes_per_segment();
         NewHeader::new(FileKind::Distances, &description, payload_bytes)
     }
 }

@@ -7,11 +7,11 @@
 //! When a check fails, all that the merge holds in memory is dropped, and it resumes from its last
 //! commit as a new call would.
 
-use super::layers::{Layers, MEMORY_PER_TASK_BYTE};
+use super::layers::Layers;
 use super::partial::{PartialTable, Place, changed};
-use super::planes::SegmentMaker;
+use super::payload::MEMORY_PER_TASK_BYTE;
 use super::resume::{self, Resumed};
-use super::segment_bytes;
+use super::segments::SegmentMaker;
 use crate::error::{Error, Result, Stop};
 use crate::guard::{Checked, Guard, Hardware, Mending, Mendings, Site};
 use crate::store::{Key, Pack};
@@ -223,6 +223,8 @@ impl<'a> Merge<'a> {
         let are_intact = progress.packs_left.iter().all(|pack| pack.is_intact());
         guards.require(Guard::Manifest, are_intact, "the record of a pack")?;
         self.check_keys(layers, progress)?;
+        let what = "the numbering of a database's rows";
+        guards.require(Guard::TableKeys, layers.payload.is_intact(), what)?;
         layers.store().audit()?;
         layers.check_claim()?;
 
@@ -239,7 +241,7 @@ impl<'a> Merge<'a> {
     fn check_keys(&self, layers: &Layers, progress: &Progress) -> Result<()> {
         let keys = progress.keys;
         let written = progress.table.committed_bytes() + progress.table.uncommitted_bytes();
-        let merged = layers.segments_within(keys, written);
+        let merged = layers.payload.segments_within(keys, written);
         let last_key = keys.get(..merged).map(|keys| keys.last().copied());
         let intact = last_key == Some(progress.last_key) && keys.is_intact();
         let guards = self.place.options.guards;
@@ -282,7 +284,8 @@ fn segments_per_task(layers: &Layers, keys: &[Key]) -> usize {
     let budget = layers.resources.budget;
     let memory_per_thread = budget.memory as usize / budget.threads;
     let task_bytes = (memory_per_thread / MEMORY_PER_TASK_BYTE).min(MAX_TASK_BYTES);
-    (task_bytes / segment_bytes(&layers.engine))
+    let sizes = keys.iter().map(|&key| layers.payload.segment_bytes(key));
+    (task_bytes / sizes.max().unwrap_or(1))
         .min(keys.len() / (MIN_TASKS_PER_THREAD * budget.threads))
         .max(1)
 }

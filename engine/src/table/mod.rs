@@ -1,7 +1,8 @@
 //! Tables that give every solvable board's distance modulo 3, in two bits a board.
 //!
 //! That is enough to solve a board. Its neighbours are at most one move nearer to the goal or
-//! farther from it, so those whose value is one less, modulo 3, are the nearer ones.
+//! farther from it, so those whose value is one less, modulo 3, are the nearer ones. A
+//! [`PatternDatabase`] is the same for a puzzle in which only some tiles are told apart.
 //!
 //! ```
 //! use puzgraph_engine::Search;
@@ -17,9 +18,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-// This file reads a table, and `checked_file` is the container, which pattern databases use too.
-// `build` checks for `room`, runs the search, and has `merge` turn its `layers` into `planes`. Those
-// go into a `partial` table, which has a `commit_log` from which a later call can `resume`.
+// This file reads a table, and `database` reads a pattern database. `checked_file` is the container
+// of both. `build` checks for `room`, runs the search, and has `merge` turn its `layers` into the
+// `segments` of a `payload`. Those go into a `partial` table, which has a `commit_log` from which a
+// later call can `resume`. In all those modules, "table" stands for either kind of file.
 //
 // A board is found at its address under the block engine's perfect hash. The payload lists the keys
 // of the segments, and then holds their blocks. A block is two *planes*, each with one bit for each
@@ -27,17 +29,25 @@
 // marks those whose residue is 2.
 mod build;
 mod checked_file;
+mod coding;
 mod commit_log;
+mod database;
+mod destination;
 mod error;
 mod layers;
 mod merge;
 mod partial;
+mod payload;
 mod planes;
 mod resume;
 mod room;
+mod segments;
 
-pub(crate) use build::{build, build_in};
-pub(crate) use checked_file::{CheckedFile, CheckedFileWriter, FileKind};
+pub(crate) use build::{build_database, build_in, build_table};
+pub(crate) use checked_file::{CheckedFile, FileKind};
+pub(crate) use coding::Coding;
+pub use database::PatternDatabase;
+pub(crate) use database::{Row, Rows};
 pub use error::TableError;
 #[cfg(test)]
 pub(crate) use {
@@ -225,19 +235,13 @@ fn segment_bytes(engine: &BlockEngine) -> usize {
     engine.blocks() * BLOCK_BYTES
 }
 
-/// The method and the engine that would search for the table of `puzzle`, if it can have one.
-fn engine_for(puzzle: &Puzzle, layout_options: LayoutOptions) -> Option<(Method, BlockEngine)> {
-    let subject = Subject::Puzzle(puzzle.clone());
-    let method = Method::choose(&subject, EngineChoice::Block, layout_options, None).ok()?;
-    let engine = method.block_engine(&subject, Processor::new(Kernel::Auto).ok()?)?;
-    Some((method, engine))
-}
-
 /// The size of the table of `puzzle` under the layout that these options lead to.
 ///
 /// The estimate is close if half or all of the boards are solvable, and too high otherwise.
 fn estimate_bytes(puzzle: &Puzzle, layout_options: LayoutOptions) -> Option<u64> {
-    let (method, engine) = engine_for(puzzle, layout_options)?;
+    let subject = Subject::Puzzle(puzzle.clone());
+    let method = Method::choose(&subject, EngineChoice::Block, layout_options, None).ok()?;
+    let engine = method.block_engine(&subject, Processor::new(Kernel::Auto).ok()?)?;
     let all_boards: u64 = (1..=engine.perfect_hash().cells() as u64).product();
     let solvable = u64::try_from(Group::of(puzzle).reachable()).ok()?;
 

@@ -8,9 +8,7 @@
 use super::checked_file::{self, Checksummer, NewHeader};
 use super::commit_log;
 use super::layers::Layers;
-use super::partial::{PARTIAL_FILE, PartialTable, Place, Remains, bytes_of_keys, parse_keys};
-use super::planes::marked_boards;
-use super::{KEY_BYTES, segment_bytes};
+use super::partial::{PARTIAL_FILE, PartialTable, Place, Remains, bytes_of_keys};
 use crate::error::{During, Error, Result, Stop};
 use crate::guard::Checked;
 use crate::store::{Key, Pack, TEMP_PREFIX, checksum};
@@ -33,22 +31,24 @@ pub(super) fn from_log<'a>(place: Place<'a>, layers: &Layers) -> Result<Option<R
     let Some(remains) = Remains::open(place.storage, &place.table_path())? else {
         return Ok(None);
     };
-    let segments = (log.last.payload_bytes / layers.payload_bytes_per_segment()) as usize;
+    let segments = layers.payload.listed_keys_in(log.last.payload_bytes);
     let header = layers.header(segments);
     let Some(key_bytes) = remains.read_keys(&header, segments)? else {
         return Ok(None);
     };
     // The keys get their fingerprint first, so that they are never without a check.
-    let keys = Checked::new(parse_keys(&key_bytes));
+    let keys = Checked::new(layers.payload.keys(&key_bytes));
     if header.checksum != log.last.header_checksum
-        || checksum(&bytes_of_keys(&keys)) != log.last.keys_checksum
+        || checksum(&bytes_of_keys(layers.payload.listed(&keys))) != log.last.keys_checksum
     {
         return Ok(None);
     }
 
-    let merged = layers.segments_within(&keys, log.last.written_bytes);
+    let merged = layers
+        .payload
+        .segments_within(&keys, log.last.written_bytes);
     if let Some(missing) = layers.last_missing_pack()
-        && keys.get(merged).is_some_and(|&next| next <= missing.last)
+        && keys[..merged].last() < Some(&missing.last)
     {
         return Ok(None);
     }
@@ -76,7 +76,8 @@ pub(super) fn start_log(place: Place, layers: &Layers) -> Result<()> {
             place.storage.discard(&path).during("delete", &path)?;
         }
         let keys = layers.keys_from(Key::MIN)?;
-        return PartialTable::begin(place, &layers.header(keys.len()), &keys);
+        let listed = layers.payload.listed(&keys);
+        return PartialTable::begin(place, &layers.header(listed.len()), listed);
     };
 
     for name in [PARTIAL_FILE].into_iter().chain(temporary) {
@@ -128,14 +129,17 @@ impl Salvage {
             return Ok(None);
         };
         let payload_bytes = checked_file::claimed_payload_bytes(&fields);
-        let segments = (payload_bytes / layers.payload_bytes_per_segment()) as usize;
+        let segments = layers.payload.listed_keys_in(payload_bytes);
         let header = layers.header(segments);
         let Some(key_bytes) = remains.read_keys(&header, segments)? else {
             return Ok(None);
         };
-        let keys = parse_keys(&key_bytes);
-        let (merged, rest) = keys.split_at(keys.partition_point(|&key| key <= missing.last));
-        let start_of_rest = Key::from(missing.last.low() + 1);
+        let keys = layers.payload.keys(&key_bytes);
+        let last_merged = keys.partition_point(|&key| key < missing.last);
+        let Some((merged, rest)) = keys.split_at_checked(last_merged + 1) else {
+            return Ok(None);
+        };
+        let start_of_rest = Key::from(keys[last_merged].low().saturating_add(1));
         if !keys.is_sorted_by(|a, b| a < b) || rest != layers.keys_from(start_of_rest)? {
             return Ok(None);
         }
@@ -143,23 +147,23 @@ impl Salvage {
         let mut boards = 0;
         let mut checksummer = Checksummer::new(&header);
         checksummer.add(&key_bytes);
-        let len = segment_bytes(&layers.engine);
-        let mut offset = (header.bytes.len() + segments * KEY_BYTES) as u64;
+        let mut offset = (header.bytes.len() + key_bytes.len()) as u64;
         for &key in merged {
             if place.options.cancel.is_cancelled() {
                 return Err(Error::Stopped(Stop::Cancelled));
             }
+            let len = layers.payload.segment_bytes(key);
             let Some(segment) = remains.read(offset, len)? else {
                 return Ok(None);
             };
             checksummer.add(&segment);
-            boards += marked_boards(&segment) * boards_per_mark(layers, key);
+            boards += layers.payload.marks(&segment) * layers.payload.states_per_mark(key);
             offset += len as u64;
         }
         for pack in layers.packs().filter(|pack| pack.last >= start_of_rest) {
             let index = layers.store().index(pack)?;
             for entry in index.iter().filter(|entry| entry.key >= start_of_rest) {
-                boards += entry.states * boards_per_mark(layers, entry.key);
+                boards += entry.states * layers.payload.states_per_mark(entry.key);
             }
         }
 
@@ -169,16 +173,5 @@ impl Salvage {
             keys_checksum: checksum(&key_bytes),
             checksummer,
         }))
-    }
-}
-
-/// The boards that a mark stands for: two if the segment's mirror image is not stored, and none if
-/// the key is not a segment's.
-fn boards_per_mark(layers: &Layers, key: Key) -> u64 {
-    let perfect_hash = layers.engine.perfect_hash();
-    match perfect_hash.segment(key) {
-        Some(segment) if perfect_hash.image(segment).is_some() => 2,
-        Some(_) => 1,
-        None => 0,
     }
 }

@@ -4,7 +4,7 @@
 
 use crate::error::Result;
 use crate::guard::{Guard, Injection, Site};
-use crate::puzzle::{Cell, Metric, Puzzle};
+use crate::puzzle::{Cell, Metric, Pattern, Puzzle};
 use crate::run::{Options, Subject};
 use crate::search::Request;
 use crate::store::{Pack, Storage, TEMP_PREFIX, checksum};
@@ -22,14 +22,20 @@ const TABLE: &str = "/home/table";
 const WORK_DIR: &str = "/home/table.building";
 
 /// A puzzle with few packs, each of which the merge deletes at another time.
-fn line() -> Puzzle {
-    Puzzle::tray(1, 12).unwrap()
+fn line() -> Subject {
+    Subject::Puzzle(Puzzle::tray(1, 12).unwrap())
 }
 
 /// A puzzle with full segments, of which some stand for their mirror images too.
-fn mirrored_tray() -> Puzzle {
+fn mirrored_tray() -> Subject {
     let tray = Puzzle::tray(2, 5).unwrap().with_home(Cell(2)).unwrap();
-    tray.with_metric(Metric::Multi).unwrap()
+    Subject::Puzzle(tray.with_metric(Metric::Multi).unwrap())
+}
+
+/// A pattern whose database is merged in several steps, each from several segments of the search.
+fn pattern() -> Subject {
+    let tray = Puzzle::tray(4, 4).unwrap();
+    Subject::Pattern(Pattern::new(&tray, &[1, 2, 7, 12], false).unwrap())
 }
 
 fn in_run_dir(name: &str) -> PathBuf {
@@ -57,14 +63,14 @@ struct Call {
 /// Works on the table. `set_up` may change the options, and `on_task` is told the number of tasks
 /// merged so far and says whether to cancel.
 fn build_with(
-    puzzle: &Puzzle,
+    subject: &Subject,
     model: &Model,
     set_up: impl FnOnce(&mut Options),
     mut on_task: impl FnMut(usize) -> bool,
 ) -> (Result<()>, Call) {
     let mut call = Call::default();
     let cancel = Cancel::new();
-    let mut request = Request::new(Some(Subject::Puzzle(puzzle.clone())));
+    let mut request = Request::new(Some(subject.clone()));
     request.options.storage = Arc::new(model.clone());
     request.options.threads = Some(1);
     request.options.memory = Some(256 << 20);
@@ -87,8 +93,8 @@ fn build_with(
     (outcome, call)
 }
 
-fn build(puzzle: &Puzzle, model: &Model) -> (Result<()>, Call) {
-    build_with(puzzle, model, |_| {}, |_| false)
+fn build(subject: &Subject, model: &Model) -> (Result<()>, Call) {
+    build_with(subject, model, |_| {}, |_| false)
 }
 
 /// Makes a call commit after every step, and keep its packs on a disk of their own.
@@ -101,9 +107,9 @@ fn table_on(image: &Image) -> Vec<u8> {
     image.bytes(Path::new(TABLE)).unwrap().to_vec()
 }
 
-fn clean_table(puzzle: &Puzzle) -> Vec<u8> {
+fn clean_table(subject: &Subject) -> Vec<u8> {
     let model = Model::sound(&fresh_disk());
-    build(puzzle, &model).0.unwrap();
+    build(subject, &model).0.unwrap();
     table_on(&model.image())
 }
 
@@ -114,7 +120,7 @@ fn packs_on(image: &Image) -> usize {
 
 /// Asserts that one more call makes the `expected` table out of `image`, and leaves no other file.
 #[track_caller]
-fn assert_resumes(puzzle: &Puzzle, image: &Image, expected: &[u8]) -> Call {
+fn assert_resumes(subject: &Subject, image: &Image, expected: &[u8]) -> Call {
     let before = table_on(image);
     assert!(
         before == b"old" || before == expected,
@@ -122,7 +128,7 @@ fn assert_resumes(puzzle: &Puzzle, image: &Image, expected: &[u8]) -> Call {
         image.names.keys()
     );
     let model = Model::sound(image);
-    let (outcome, call) = build(puzzle, &model);
+    let (outcome, call) = build(subject, &model);
     if let Err(error) = outcome {
         panic!("{error}, from {:?}", image.names.keys());
     }
@@ -420,6 +426,33 @@ fn bytes_that_change_after_they_were_written_are_merged_again() {
     outcome.unwrap();
     assert_eq!(call.warnings.len(), 1);
     assert!(table_on(&model.image()) == clean_table(&line()));
+}
+
+#[test]
+fn the_merge_of_a_pattern_database_is_resumed_salvaged_and_guarded() {
+    let subject = pattern();
+    let expected = clean_table(&subject);
+    let model = Model::sound(&fresh_disk());
+    let small_packs = |options: &mut Options| options.task_weight = Some(1);
+    let (outcome, _) = build_with(&subject, &model, small_packs, |tasks| tasks == 2);
+    assert!(matches!(outcome, Err(Error::Stopped(Stop::Cancelled))));
+    let stopped = model.image();
+    assert!(packs_on(&stopped) < model.take_history().iter().map(packs_on).max().unwrap());
+    for image in [stopped.with(&in_run_dir(LOG_FILE), None), stopped.clone()] {
+        let call = assert_resumes(&subject, &image, &expected);
+        assert_eq!(call.layers_built, 0);
+        assert!(call.tasks_merged > 0);
+    }
+
+    for site in [Site::MergedSegments, Site::WaitingSegments, Site::TableKeys] {
+        let injection = Box::leak(Box::new(Injection::new(site, 0, 12_345, None)));
+        let model = Model::sound(&stopped);
+        let inject = |options: &mut Options| options.guards.injection = Some(injection);
+        let (outcome, call) = build_with(&subject, &model, inject, |_| false);
+        outcome.unwrap();
+        assert_eq!(call.warnings.len(), 1, "{site:?}");
+        assert!(table_on(&model.image()) == expected, "{site:?}");
+    }
 }
 
 /// Later releases must read these files, so a change in their bytes needs a new version.

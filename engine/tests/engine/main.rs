@@ -4,6 +4,7 @@ mod board_text;
 mod board_text_batches;
 mod board_text_forms;
 mod cayley;
+mod databases;
 mod edges;
 mod general;
 mod generator_text;

@@ -164,30 +164,32 @@ fn boards_in(layers: &[Vec<Board>]) -> u64 {
     layers.iter().map(|layer| layer.len() as u64).sum()
 }
 
-/// Solves one board of each distance to a random goal, and compares the distance, the number and
+/// Solves one board of each distance to `goal`, and compares the distance, the number and
 /// the order of its solutions with what a plain search gives.
-fn check_against_plain_search(
+pub fn check_against_plain_search(
     rng: &mut Rng,
     solver: &mut Solver,
     puzzle: &Puzzle,
+    goal: &Board,
     max_depth: usize,
     method: Method,
 ) {
-    let goal = shuffled(rng, puzzle);
-    let layers = naive::layers(puzzle, &goal, max_depth);
+    let layers = naive::layers(puzzle, goal, max_depth);
     let mut counts = HashMap::from([(goal.clone(), 1)]);
     for (distance, layer) in layers.iter().enumerate() {
         if distance > 0 {
             counts = count_solutions(puzzle, layer, &counts);
         }
         let board = rng.choice(layer).unwrap();
-        let all = solver.solve_all(puzzle, board, &goal).unwrap().unwrap();
+        let all = solver.solve_all(puzzle, board, goal).unwrap().unwrap();
         assert_eq!(all.distance(), distance, "{puzzle}");
         assert_eq!(all.count(), counts[board].into(), "{puzzle}");
         assert_eq!(all.method(), method, "{puzzle}");
+        assert!(all.lower_bound() <= distance, "{puzzle}");
+        assert_eq!(all.nodes().is_none(), method == Method::Table, "{puzzle}");
 
-        let first_path = check_paths(puzzle, board, &goal, &all, counts[board]);
-        let only_first = solver.solve(puzzle, board, &goal).unwrap().unwrap();
+        let first_path = check_paths(puzzle, board, goal, &all, counts[board]);
+        let only_first = solver.solve(puzzle, board, goal).unwrap().unwrap();
         assert_eq!(only_first.first(), first_path, "{puzzle}");
 
         let harder = if method == Method::Table {
@@ -216,7 +218,15 @@ fn tables_solve_trays_tori_and_graphs_to_any_goal() {
     let mut rng = Rng::with_seed(1);
     let mut solver = Solver::new();
     let mut check = |rng: &mut Rng, puzzle: &Puzzle| {
-        check_against_plain_search(rng, &mut solver, puzzle, NO_DEPTH_LIMIT, Method::Table);
+        let goal = shuffled(rng, puzzle);
+        check_against_plain_search(
+            rng,
+            &mut solver,
+            puzzle,
+            &goal,
+            NO_DEPTH_LIMIT,
+            Method::Table,
+        );
     };
     for puzzle in [
         tray(2, 2),
@@ -246,7 +256,8 @@ fn short_searches_solve_twist_graphs_and_boards_near_the_goal() {
     let mut rng = Rng::with_seed(2);
     let mut solver = Solver::new();
     let mut check = |rng: &mut Rng, puzzle: &Puzzle, max_depth: usize| {
-        check_against_plain_search(rng, &mut solver, puzzle, max_depth, Method::Search);
+        let goal = shuffled(rng, puzzle);
+        check_against_plain_search(rng, &mut solver, puzzle, &goal, max_depth, Method::Search);
     };
     for (vertices, sides) in [(2, 5), (3, 4), (4, 3), (5, 2), (5, 3), (6, 2)] {
         let graph = naive::random_graph(&mut rng, vertices, sides);
@@ -280,7 +291,7 @@ fn a_very_long_torus_is_refused_only_in_the_multi_tile_metric() {
 
 /// The databases take a while to build, so this one test makes all the checks that need them.
 #[test]
-fn one_file_of_patterns_serves_a_tall_tray_and_a_wide_one() {
+fn the_same_databases_serve_a_tall_tray_and_a_wide_one() {
     let dir = tempfile::tempdir().unwrap();
     let mut rng = Rng::with_seed(3);
     let mut solver = Solver::new().cache(dir.path());
@@ -306,7 +317,7 @@ fn one_file_of_patterns_serves_a_tall_tray_and_a_wide_one() {
             assert!(found.iter().eq(expected.iter()), "{puzzle}: {board:?}");
         }
     }
-    assert_eq!(dir.path().read_dir().unwrap().count(), 1);
+    assert_eq!(dir.path().read_dir().unwrap().count(), 2);
 
     check_that_cancelling_gives_a_lower_bound(solver);
 }
@@ -371,7 +382,7 @@ fn a_cached_table_is_built_once_and_again_if_damaged() {
 
 #[test]
 fn a_board_out_of_reach_is_refused_and_an_unsolvable_one_is_answered() {
-    let puzzle = tray(5, 5);
+    let puzzle = tray(5, 6);
     let goal = puzzle.goal();
     let mut solver = Solver::new();
     let board = scrambled(&mut Rng::with_seed(4), &puzzle, 1000);

@@ -24,7 +24,7 @@ pub fn confirm(summary: &Summary, puzzle: &Puzzle, args: &Args) -> Result<String
     let time_limit = args.time_limit.unwrap_or(DEFAULT_TIME_LIMIT);
     let started = Instant::now();
     let display = ProgressDisplay::default();
-    let mut solver = SolverArgs::within(time_limit, &args.machine).solver(None, &display)?;
+    let mut solver = SolverArgs::within(time_limit, &args.machine).solver(&display)?;
 
     // Solvability needs no search, so it is checked even of the boards that are out of reach.
     let goal = puzzle.goal();

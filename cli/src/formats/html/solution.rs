@@ -74,7 +74,7 @@ impl Replay {
     fn solver(&self, summary: &Summary, display: &ProgressDisplay, quiet: bool) -> Result<Solver> {
         let mut solver = Solver::new();
         if summary.total() > MAX_BOARDS_WITHOUT_CACHE {
-            solver = SolverArgs::default().solver(None, display)?;
+            solver = SolverArgs::default().solver(display)?;
         }
         if quiet {
             solver = solver.on_event(|_| {});

@@ -36,11 +36,11 @@ mod neighbours;
 mod orders;
 mod outline;
 mod routes;
-#[allow(dead_code, reason = "no database file is made from a run yet")]
 mod runs;
 
 pub(crate) use hash::PatternHash;
 pub(crate) use layout::PatternLayout;
+pub(crate) use runs::OrderRun;
 
 use super::address::{Address, Segment, SegmentGroup};
 use super::addressing::Addressing;

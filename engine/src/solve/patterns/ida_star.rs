@@ -1,353 +1,139 @@
-//! IDA* with the pattern databases: a depth-first search that drops every board whose lower bound
-//! is more than the moves that are left.
+//! IDA*: a depth-first search that drops every board whose lower bound is more than the moves that
+//! are left, and that is repeated with more moves until it finds a solution.
 //!
-//! The lower bound is the taxicab sum plus twice the excesses of both patterns. Where a reflection
-//! fixes the blank's home, the board's mirror image is just as far from the goal, so it is looked
-//! up too and the larger bound counts. For example, a board with a taxicab sum of 30, excesses of 1
-//! and 2, and mirrored excesses of 4 and 0 needs at least 30 + 2 * 4 = 38 moves.
-//!
-//! Nearly every look-up misses the processor's caches. So the search goes depth-first over
-//! *batches* of boards, and reads the values for a whole batch in one tight loop, where the
-//! processor can wait for many misses at once.
+//! The search goes depth-first over *batches* of boards, which are [expanded](super::expand)
+//! together. The top of the tree is expanded whole, and the threads share out the subtrees below.
 
-use super::pattern::{Placement, value_at};
-use super::{MAX_CELLS, PatternDatabases};
+use super::Databases;
+use super::expand::{Layer, Scratch, Tree};
 use crate::Cancel;
-use crate::puzzle::cell_map::CellMap;
-use crate::puzzle::path::Path;
-use crate::puzzle::{Board, Cell, Grid, Puzzle, taxicab};
-use crate::solve::problem::Wanted;
+use crate::puzzle::{Metric, Path, Puzzle, taxicab};
+use crate::solve::problem::{Problem, Wanted};
+use crate::table::TableError;
 use rayon::prelude::*;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 /// The number of nodes that are expanded at once.
 const BATCH_NODES: usize = 128;
-/// The tree is shared among the threads at the first depth that has this many nodes for each.
-const NODES_PER_THREAD: usize = 256;
-/// A thread takes the subtrees of this many nodes of that depth at a time.
+/// The tree is shared out at the first depth that has enough subtrees for each thread. Their sizes
+/// differ widely, so a long search needs more of them to keep all threads busy to its end.
+const MIN_ROOTS_PER_THREAD: u64 = 256;
+const MAX_ROOTS_PER_THREAD: u64 = 4096;
+/// Between those limits, there is a subtree for each so many nodes that have been made so far.
+const NODES_PER_ROOT: u64 = 1024;
+/// A thread takes this many subtrees at a time.
 const ROOTS_PER_TASK: usize = 16;
-
-const VIEWS: usize = 2;
-const PATTERNS: usize = 2;
-
-/// A board in the search tree. A tile is named by its cell in the goal.
-#[derive(Clone, Copy, Default)]
-struct Node {
-    /// The tile on each cell, in four bits a cell. The bits of the blank's cell are 0.
-    tiles: u64,
-    /// Where each pattern's tiles are, by view and then by pattern.
-    placements: [[Placement; PATTERNS]; VIEWS],
-    /// The databases' values for those placements.
-    excesses: [[u8; PATTERNS]; VIEWS],
-    taxicab_sum: u8,
-    blank: u8,
-    /// The blank's cell in the parent. The root has its own blank here, which excludes no move.
-    previous_blank: u8,
-    /// The parent's index in the layer above.
-    parent: u32,
-}
-
-impl Node {
-    #[inline]
-    fn lower_bound(&self) -> usize {
-        let [first_view, second_view] = self.excesses;
-        let excess = (first_view[0] + first_view[1]).max(second_view[0] + second_view[1]);
-        usize::from(self.taxicab_sum + 2 * excess)
-    }
-}
-
-/// One way to lay the board's tray on the tray of the databases.
-#[derive(Clone, Copy, Default)]
-struct View {
-    /// The cell of the databases' tray that each cell lands on.
-    image: [u8; MAX_CELLS],
-    /// The pattern, 0 or 1, that each tile then belongs to.
-    pattern_of: [u8; MAX_CELLS],
-}
-
-impl View {
-    fn new(map: &CellMap, databases: &PatternDatabases) -> Self {
-        let mut view = Self::default();
-        for cell in 0..databases.puzzle.cells() {
-            let image = map.cell(Cell(cell as u32)).0 as u8;
-            view.image[cell] = image;
-            view.pattern_of[cell] = u8::from(databases.patterns[1].tiles.contains(&image));
-        }
-        view
-    }
-
-    /// The placements of both patterns on a board, given the home of the tile on each cell.
-    fn placements(&self, databases: &PatternDatabases, homes: &[Cell]) -> [Placement; PATTERNS] {
-        // Both the tiles and the cells are named as on the databases' tray.
-        let mut cell_of_tile = [0; MAX_CELLS];
-        for (cell, home) in homes.iter().enumerate() {
-            cell_of_tile[usize::from(self.image[home.index()])] = self.image[cell];
-        }
-        databases.patterns.each_ref().map(|pattern| {
-            let cells: Vec<u8> = pattern
-                .tiles
-                .iter()
-                .map(|&tile| cell_of_tile[usize::from(tile)])
-                .collect();
-            pattern.placement(&cells)
-        })
-    }
-}
-
-/// A pending or finished read from a database: a number, and the pattern that it is for.
-///
-/// The number is the index of a value until the read, and the value itself afterwards. It shares
-/// one machine word with the pattern, to keep the loop of reads as short as possible.
-#[derive(Clone, Copy, Default)]
-struct Lookup(usize);
-
-impl Lookup {
-    #[inline]
-    fn new(number: usize, pattern: usize) -> Self {
-        Self(number * PATTERNS + pattern)
-    }
-
-    #[inline]
-    fn number(self) -> usize {
-        self.0 / PATTERNS
-    }
-
-    #[inline]
-    fn pattern(self) -> usize {
-        self.0 % PATTERNS
-    }
-}
 
 /// The search for the solutions of one board.
 pub(in crate::solve) struct IdaStar<'a> {
-    databases: &'a PatternDatabases,
-    /// The bytes of both databases.
-    values: &'a [u8],
-    /// The index in `values` of each pattern's first value.
-    first_index: [usize; PATTERNS],
-    /// If there is only one way to lay the tray, both views are the same.
-    views: [View; VIEWS],
-    /// The cells beside each cell, in increasing order, so that solutions are found in order.
-    neighbours: Vec<Vec<u8>>,
-    cell_distances: [[u8; MAX_CELLS]; MAX_CELLS],
-    root: Node,
+    tree: Tree<'a>,
+    wanted: Wanted,
+    /// The least amount by which the lengths of two solutions can differ.
+    length_step: usize,
+    nodes: AtomicU64,
 }
 
 impl<'a> IdaStar<'a> {
-    /// Prepares the search. `puzzle` must have its home on the blank of `goal`, and be the
-    /// databases' puzzle or a mirror image of it.
-    pub fn new(
-        databases: &'a PatternDatabases,
-        puzzle: &Puzzle,
-        board: &Board,
-        goal: &Board,
-    ) -> Self {
-        let grid = puzzle.grid().expect("only trays have patterns");
-        let maps = CellMap::all(puzzle, &databases.puzzle);
-        let mut neighbours = Vec::new();
-        for cell in 0..grid.cells() as u32 {
-            let slides = puzzle.slides(Cell(cell));
-            neighbours.push(slides.iter().map(|slide| slide.from.0 as u8).collect());
-        }
-        let mut search = Self {
-            databases,
-            values: databases.file.unchecked_payload(),
-            first_index: [0, 2 * databases.patterns[0].database_bytes()],
-            views: [
-                View::new(&maps[0], databases),
-                View::new(&maps[maps.len() - 1], databases),
-            ],
-            neighbours,
-            cell_distances: cell_distances(grid),
-            root: Node::default(),
-        };
-        search.root = search.root_node(board, goal);
-        search
+    /// Prepares the search. The problem's puzzle must be that of the databases, which must have
+    /// been loaded, or a mirror image of it.
+    pub fn new(databases: &'a Databases, problem: Problem) -> Result<Self, TableError> {
+        Ok(Self {
+            tree: Tree::new(databases, problem)?,
+            wanted: problem.wanted,
+            length_step: if has_odd_tours(problem.puzzle) { 1 } else { 2 },
+            nodes: AtomicU64::new(0),
+        })
     }
 
-    fn root_node(&self, board: &Board, goal: &Board) -> Node {
-        let homes = taxicab::goal_cells(board, goal);
-        let blank = board.blank().0 as u8;
-        let mut root = Node {
-            blank,
-            previous_blank: blank,
-            ..Node::default()
-        };
-        for (cell, home) in homes.iter().enumerate() {
-            if cell != usize::from(blank) {
-                root.tiles |= u64::from(home.0) << (4 * cell);
-                root.taxicab_sum += self.cell_distances[cell][home.index()];
-            }
-        }
-        for view in 0..VIEWS {
-            root.placements[view] = self.views[view].placements(self.databases, &homes);
-            for pattern in 0..PATTERNS {
-                let index = self.index(pattern, root.placements[view][pattern]);
-                root.excesses[view][pattern] = value_at(self.values, index);
-            }
-        }
-        root
-    }
-
-    /// A lower bound on the board's distance, which has the same parity as the distance.
+    /// A lower bound on the board's distance. If the lengths of all solutions have one parity, then
+    /// so has the bound.
     pub fn lower_bound(&self) -> usize {
-        self.root.lower_bound()
+        self.tree.root.nodes[0].lower_bound()
+    }
+
+    /// The next length to try, if there is no solution of this `length`.
+    pub fn length_after(&self, length: usize) -> usize {
+        length + self.length_step
+    }
+
+    /// The number of boards that have been generated so far, including those that were dropped.
+    pub fn nodes(&self) -> u64 {
+        self.nodes.load(Relaxed)
     }
 
     /// The wanted solutions of `length` moves in order, given that there is no shorter one. The
     /// result is `None` if the work is cancelled.
-    pub fn solutions(&self, length: usize, wanted: Wanted, cancel: &Cancel) -> Option<Vec<Path>> {
+    pub fn solutions(&self, length: usize, cancel: &Cancel) -> Option<Vec<Path>> {
         let threads = rayon::current_num_threads();
-        let (top_layers, roots) = self.top_of_tree(length, threads * NODES_PER_THREAD);
+        let roots_per_thread = (self.nodes() / NODES_PER_ROOT / threads as u64)
+            .clamp(MIN_ROOTS_PER_THREAD, MAX_ROOTS_PER_THREAD);
+        let top_layers = self.top_of_tree(length, threads * roots_per_thread as usize);
+        let roots = top_layers[top_layers.len() - 1].nodes.len();
         let subtrees = Subtrees {
             search: self,
             top_layers: &top_layers,
-            roots: &roots,
             length,
-            wanted,
             cancel,
             next_root: AtomicUsize::new(0),
-            end_of_roots: AtomicUsize::new(roots.len()),
+            end_of_roots: AtomicUsize::new(roots),
         };
-        let mut paths: Vec<Path> = (0..threads.min(roots.len()))
+        let mut paths: Vec<Path> = (0..threads.min(roots.div_ceil(ROOTS_PER_TASK)))
             .into_par_iter()
             .flat_map_iter(|_| Worker::new(&subtrees).run())
             .collect();
         if cancel.is_cancelled() {
             return None;
         }
-        paths.sort_unstable();
-        if wanted == Wanted::First {
+        paths.sort_unstable_by(|a, b| a.moves().cmp(b.moves()));
+        if self.wanted == Wanted::First {
             paths.truncate(1);
         }
         Some(paths)
     }
 
     /// Expands whole layers from the root until one has `enough_nodes`, is empty, or lies at depth
-    /// `length`. Returns the layers above that one, and that layer itself.
-    fn top_of_tree(&self, length: usize, enough_nodes: usize) -> (Vec<Vec<Node>>, Vec<Node>) {
-        let mut layers_above = Vec::new();
-        let mut layer = vec![self.root];
-        let mut lookups = Vec::new();
-        while layers_above.len() < length && !layer.is_empty() && layer.len() < enough_nodes {
-            let moves_left = length - layers_above.len() - 1;
-            let mut children = Vec::new();
-            self.expand(&layer, 0, moves_left, &mut children, &mut lookups);
-            layers_above.push(layer);
-            layer = children;
-        }
-        (layers_above, layer)
-    }
-
-    /// Fills `children` with those children of `batch` that may be within `moves_left` moves of
-    /// the goal. The batch starts at index `first_parent` of its layer. `lookups` is a buffer.
-    fn expand(
-        &self,
-        batch: &[Node],
-        first_parent: usize,
-        moves_left: usize,
-        children: &mut Vec<Node>,
-        lookups: &mut Vec<[Lookup; VIEWS]>,
-    ) {
-        children.clear();
-        lookups.clear();
-        for (node, parent) in batch.iter().zip(first_parent as u32..) {
-            for &from in &self.neighbours[usize::from(node.blank)] {
-                if from != node.previous_blank {
-                    lookups.push(self.push_child(node, parent, from, children));
-                }
+    /// `length`. Returns them all.
+    fn top_of_tree(&self, length: usize, enough_nodes: usize) -> Vec<Layer> {
+        let mut layers = vec![self.tree.root.clone()];
+        let mut scratch = Scratch::default();
+        for moves_left in (0..length).rev() {
+            let layer = &layers[layers.len() - 1];
+            if layer.nodes.is_empty() || layer.nodes.len() >= enough_nodes {
+                break;
             }
+            let mut next = Layer::default();
+            let all = 0..layer.nodes.len();
+            let nodes = self
+                .tree
+                .expand(layer, all, moves_left, &mut next, &mut scratch);
+            self.nodes.fetch_add(nodes, Relaxed);
+            layers.push(next);
         }
-
-        // No read here depends on another, so their cache misses overlap.
-        for lookup in lookups.as_flattened_mut() {
-            let excess = value_at(self.values, lookup.number());
-            *lookup = Lookup::new(excess.into(), lookup.pattern());
-        }
-
-        // Every child is copied and only the count depends on its bound, because a branch here
-        // would be hard for the processor to predict.
-        let mut kept = 0;
-        for (index, child_lookups) in lookups.iter().enumerate() {
-            let mut child = children[index];
-            for (excesses, lookup) in child.excesses.iter_mut().zip(child_lookups) {
-                excesses[lookup.pattern()] = lookup.number() as u8;
-            }
-            children[kept] = child;
-            kept += usize::from(child.lower_bound() <= moves_left);
-        }
-        children.truncate(kept);
-    }
-
-    /// Adds the child of `node` in which the tile on `from_cell` has slid into the blank.
-    ///
-    /// In each view the slide changes the placement of one pattern. The child keeps its parent's
-    /// excesses for now, and the result says which values must be read to bring them up to date.
-    #[inline(always)]
-    fn push_child(
-        &self,
-        node: &Node,
-        parent: u32,
-        from_cell: u8,
-        children: &mut Vec<Node>,
-    ) -> [Lookup; VIEWS] {
-        // The remainders here change nothing, but let the compiler drop its checks of the indices.
-        let from = usize::from(from_cell) % MAX_CELLS;
-        let to = usize::from(node.blank) % MAX_CELLS;
-        let tile_bits = (node.tiles >> (4 * from)) & 0xf;
-        let tile = tile_bits as usize;
-        children.push(Node {
-            tiles: node.tiles ^ (tile_bits << (4 * from)) ^ (tile_bits << (4 * to)),
-            taxicab_sum: node.taxicab_sum + self.cell_distances[to][tile]
-                - self.cell_distances[from][tile],
-            blank: from_cell,
-            previous_blank: node.blank,
-            parent,
-            ..*node
-        });
-
-        let child = children.last_mut().expect("a child has just been added");
-        let mut lookups = [Lookup::default(); VIEWS];
-        for (number, view) in self.views.iter().enumerate() {
-            let pattern = usize::from(view.pattern_of[tile]) % PATTERNS;
-            let placement = self.databases.patterns[pattern].after_slide(
-                node.placements[number][pattern],
-                view.image[from],
-                view.image[to],
-            );
-            child.placements[number][pattern] = placement;
-            lookups[number] = Lookup::new(self.index(pattern, placement), pattern);
-        }
-        lookups
-    }
-
-    /// The index in `values` of the excess of a placement.
-    #[inline]
-    fn index(&self, pattern: usize, placement: Placement) -> usize {
-        self.first_index[pattern] + self.databases.patterns[pattern].index(placement)
+        layers
     }
 }
 
-fn cell_distances(grid: Grid) -> [[u8; MAX_CELLS]; MAX_CELLS] {
-    let mut distances = [[0; MAX_CELLS]; MAX_CELLS];
-    for from in (0..grid.cells() as u32).map(Cell) {
-        for to in (0..grid.cells() as u32).map(Cell) {
-            distances[from.index()][to.index()] = taxicab::between(grid, from, to) as u8;
-        }
+/// Whether the blank may come back to its home after an odd number of moves.
+fn has_odd_tours(puzzle: &Puzzle) -> bool {
+    if puzzle.metric() == Metric::Multi {
+        return true;
     }
-    distances
+    let distances = taxicab::distances_from(puzzle, puzzle.home());
+    puzzle.all_cells().any(|cell| {
+        let distance = distances[cell.index()];
+        let mut slides = puzzle.slides(cell).into_iter();
+        distance.is_some() && slides.any(|slide| distances[slide.from.index()] == distance)
+    })
 }
 
 /// The subtrees that the threads share out, in the search for solutions of one length.
-struct Subtrees<'a> {
-    search: &'a IdaStar<'a>,
-    /// The layers of the tree above the subtrees.
-    top_layers: &'a [Vec<Node>],
-    /// The roots of the subtrees, in the order of the paths to them.
-    roots: &'a [Node],
+struct Subtrees<'s, 'a> {
+    search: &'s IdaStar<'a>,
+    /// The top of the tree. The nodes of its last layer are the roots of the subtrees.
+    top_layers: &'s [Layer],
     length: usize,
-    wanted: Wanted,
-    cancel: &'a Cancel,
+    cancel: &'s Cancel,
     /// The first root that no thread has taken.
     next_root: AtomicUsize,
     /// The roots from here on need no more work. If only the first solution is wanted, this drops
@@ -356,38 +142,42 @@ struct Subtrees<'a> {
 }
 
 /// One thread's depth-first search, which takes a few subtrees in each task.
-struct Worker<'a> {
-    subtrees: &'a Subtrees<'a>,
+struct Worker<'s, 'a> {
+    subtrees: &'s Subtrees<'s, 'a>,
+    roots: &'s Layer,
     /// The first root of the current task.
     first_root: usize,
-    /// The task's roots, and then for each depth the children of the current batch above it.
-    layers: Vec<Vec<Node>>,
-    lookups: Vec<[Lookup; VIEWS]>,
+    /// For each depth below the roots, the children of the current batch above it.
+    layers: Vec<Layer>,
+    scratch: Scratch<'a>,
+    nodes: u64,
     paths: Vec<Path>,
 }
 
-impl<'a> Worker<'a> {
-    fn new(subtrees: &'a Subtrees<'a>) -> Self {
+impl<'s, 'a> Worker<'s, 'a> {
+    fn new(subtrees: &'s Subtrees<'s, 'a>) -> Self {
+        let depth_of_roots = subtrees.top_layers.len() - 1;
         Self {
             subtrees,
+            roots: &subtrees.top_layers[depth_of_roots],
             first_root: 0,
-            layers: vec![Vec::new(); subtrees.length + 1 - subtrees.top_layers.len()],
-            lookups: Vec::new(),
+            layers: vec![Layer::default(); subtrees.length - depth_of_roots],
+            scratch: Scratch::default(),
+            nodes: 0,
             paths: Vec::new(),
         }
     }
 
     /// Takes tasks until no work is left, and returns the solutions that it found.
     fn run(mut self) -> Vec<Path> {
-        let roots = self.subtrees.roots;
         loop {
             self.first_root = self.subtrees.next_root.fetch_add(ROOTS_PER_TASK, Relaxed);
             if self.should_stop() {
+                self.subtrees.search.nodes.fetch_add(self.nodes, Relaxed);
                 return self.paths;
             }
-            let end = roots.len().min(self.first_root + ROOTS_PER_TASK);
-            self.layers[0] = roots[self.first_root..end].to_vec();
-            self.search_below(0);
+            let end = self.roots.nodes.len().min(self.first_root + ROOTS_PER_TASK);
+            self.search_below(0, self.first_root..end);
         }
     }
 
@@ -396,53 +186,56 @@ impl<'a> Worker<'a> {
             || self.subtrees.cancel.is_cancelled()
     }
 
-    /// Searches the subtrees of all nodes in `layers[depth]`.
-    fn search_below(&mut self, depth: usize) {
-        let last_depth = self.layers.len() - 1;
-        if depth == last_depth {
-            // With no move left, only a node whose lower bound is 0 is kept, and that is the goal.
-            self.record_solutions();
+    /// Searches the subtrees of some `nodes` of the layer that lies `depth` below the roots.
+    fn search_below(&mut self, depth: usize, nodes: Range<usize>) {
+        if depth == self.layers.len() {
+            self.record_solutions(nodes);
             return;
         }
-        let search = self.subtrees.search;
-        let moves_left = last_depth - depth - 1;
-        let nodes = self.layers[depth].len();
-        for first in (0..nodes).step_by(BATCH_NODES) {
+        let tree = &self.subtrees.search.tree;
+        let moves_left = self.layers.len() - depth - 1;
+        for first in nodes.clone().step_by(BATCH_NODES) {
             if self.should_stop() {
                 return;
             }
-            let (above, below) = self.layers.split_at_mut(depth + 1);
-            let batch = &above[depth][first..nodes.min(first + BATCH_NODES)];
-            let children = &mut below[0];
-            search.expand(batch, first, moves_left, children, &mut self.lookups);
-            if !children.is_empty() {
-                self.search_below(depth + 1);
+            let (above, below) = self.layers.split_at_mut(depth);
+            let layer = above.last().unwrap_or(self.roots);
+            let batch = first..nodes.end.min(first + BATCH_NODES);
+            let next = &mut below[0];
+            self.nodes += tree.expand(layer, batch, moves_left, next, &mut self.scratch);
+            let children = next.nodes.len();
+            if children > 0 {
+                self.search_below(depth + 1, 0..children);
             }
         }
     }
 
-    /// Records the path to each node of the last layer.
-    fn record_solutions(&mut self) {
-        let leaves = self.layers[self.layers.len() - 1].len();
-        for leaf in 0..leaves {
+    /// Records the path to each of these nodes of the last layer that is the goal.
+    fn record_solutions(&mut self, leaves: Range<usize>) {
+        let layer = self.layers.last().unwrap_or(self.roots);
+        for leaf in leaves.filter(|&leaf| layer.nodes[leaf].is_goal()) {
             self.paths.push(self.path_to(leaf));
-        }
-        if self.subtrees.wanted == Wanted::First {
-            let end_of_roots = &self.subtrees.end_of_roots;
-            end_of_roots.fetch_min(self.first_root, Relaxed);
+            if self.subtrees.search.wanted == Wanted::First {
+                let end_of_roots = &self.subtrees.end_of_roots;
+                end_of_roots.fetch_min(self.first_root, Relaxed);
+            }
         }
     }
 
-    /// The slides from the root of the whole tree to a node of the last layer.
+    /// The moves from the root of the whole tree to a node of the last layer.
     fn path_to(&self, leaf: usize) -> Path {
-        let mut blanks = Vec::new();
+        let mut moves = Vec::new();
         let mut index = leaf;
-        for layer in self.subtrees.top_layers.iter().chain(&self.layers).rev() {
-            blanks.push(Cell(layer[index].blank.into()));
-            index = layer[index].parent as usize;
+        let below_root = self.subtrees.top_layers[1..].iter().chain(&self.layers);
+        for layer in below_root.rev() {
+            let node = &layer.nodes[index];
+            moves.push(&self.subtrees.search.tree.moves[usize::from(node.last_move)]);
+            index = node.parent as usize;
         }
-        // The last cell is where the blank starts, which is not a slide.
-        blanks.pop();
-        Path::through(blanks.into_iter().rev())
+        let mut path = Path::default();
+        for next in moves.into_iter().rev() {
+            path.push(&next.slides);
+        }
+        path
     }
 }

@@ -1,160 +1,112 @@
-//! Additive pattern databases (Korf and Felner, 2002) for trays of up to 16 cells, and their file.
+//! Shortest solutions by IDA* with pattern databases (Korf and Felner, 2002).
 //!
-//! The tiles are split into two *patterns*. A *placement* of a pattern gives the cell of each of
-//! its tiles. For each placement, the pattern's database holds the fewest slides *of those tiles*
-//! that bring them home, where slides of the other tiles are free. No slide is counted by both
-//! databases, so their two values add up to a lower bound on a board's distance.
+//! A [pattern database](PatternDatabase) gives the fewest moves that bring some of the tiles home,
+//! which is a lower bound on a board's distance. An additive one counts only the slides of its own
+//! tiles. No slide is then counted by two databases that share no tile, so their values add up to a
+//! lower bound too.
 //!
-//! The number of slides is at least the tiles' taxicab sum, and has the same parity. So a database
-//! stores only the *excess*, which is half the difference, in four bits. For example, if the tiles
-//! have a taxicab sum of 14 and need 18 slides, their excess is 2.
-//!
-//! Read [`order`] and [`pattern`] first, which number the placements. [`build`] then computes a
-//! database, and [`ida_star`] solves boards with both.
+//! The databases come from one of three places: [`own`] has those that the solver builds, [`given`]
+//! the caller's, and [`released`] those that version 0.1.0 left in the cache. [`estimate`] combines
+//! them into a bound for one goal, [`expand`] carries that bound from a board to its children, and
+//! [`ida_star`] searches the tree of boards.
 
-mod build;
-mod excess;
-mod footprint;
+mod estimate;
+mod expand;
+mod given;
 mod ida_star;
+mod moves;
 mod order;
-mod pattern;
+mod own;
+mod released;
 #[cfg(test)]
 mod tests;
 
 pub(super) use ida_star::IdaStar;
+pub(super) use own::has_own_databases;
 
-use super::Method;
-use super::cache::{Cache, Cached};
-use crate::puzzle::Puzzle;
-use crate::table::{CheckedFile, CheckedFileWriter, FileKind, TableError};
-use crate::{Error, Stop};
-use footprint::Footprint;
-use order::MAX_TILES;
-use pattern::Pattern;
-use serde::{Deserialize, Serialize};
-use std::path::Path;
+use crate::puzzle::{Pattern, Puzzle};
+use crate::table::{PatternDatabase, Rows, TableError};
+use released::Excesses;
 
-/// The most cells that a tray with pattern databases can have, since a set of cells is a `u16`.
-pub(super) const MAX_CELLS: usize = 16;
+const MAX_CELLS: usize = Pattern::MAX_CELLS;
 
-/// The description in the file's header. The names of the fields are part of the format.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-struct Description {
+/// Databases whose values add up to a lower bound on the distances of one puzzle.
+pub(super) struct Databases {
     puzzle: Puzzle,
-    /// The home cells of each pattern's tiles, in increasing order.
-    patterns: [Vec<u8>; 2],
+    sources: Vec<Source>,
+    parts: Vec<Part>,
+    /// Whether all files have been mapped into memory and checked.
+    is_loaded: bool,
 }
 
-impl Description {
-    /// Splits the tiles in reading order. The blank's home is in the last rows, so the first
-    /// pattern, which is the larger, gets the tiles that are farthest from it.
-    fn of(puzzle: &Puzzle) -> Self {
-        let home = puzzle.home().0 as u8;
-        let tiles: Vec<u8> = (0..puzzle.cells() as u8)
-            .filter(|&cell| cell != home)
-            .collect();
-        let (first, second) = tiles.split_at(puzzle.cells().div_ceil(2).min(MAX_TILES));
+/// One database.
+enum Source {
+    Distances(Box<PatternDatabase>),
+    Excesses(Box<Excesses>),
+}
+
+/// Some of the puzzle's tiles, and the database in which they are looked up. One database serves
+/// several parts if they are mirror images of each other.
+struct Part {
+    /// The index of the database.
+    source: usize,
+    /// For each cell of the puzzle, the cell of the database's puzzle that it stands for.
+    image: Vec<u8>,
+}
+
+impl Databases {
+    /// Databases that were all made for `puzzle` itself, and that each serve one part.
+    fn unmapped(puzzle: Puzzle, sources: Vec<Source>) -> Self {
+        let image: Vec<u8> = (0..puzzle.cells() as u8).collect();
+        let part = |source| Part {
+            source,
+            image: image.clone(),
+        };
         Self {
-            puzzle: puzzle.clone(),
-            patterns: [first.to_vec(), second.to_vec()],
+            parts: (0..sources.len()).map(part).collect(),
+            puzzle,
+            sources,
+            is_loaded: false,
         }
     }
 
-    fn patterns(&self) -> [Pattern; 2] {
-        let grid = self.puzzle.grid().expect("only trays have patterns");
-        self.patterns
-            .each_ref()
-            .map(|tiles| Pattern::new(grid, self.puzzle.home(), tiles))
+    pub fn is_loaded(&self) -> bool {
+        self.is_loaded
     }
-}
 
-/// The two databases of one puzzle, which is a single-tile tray of 4 to 16 cells that is at least
-/// as tall as it is wide.
-pub(super) struct PatternDatabases {
-    puzzle: Puzzle,
-    patterns: [Pattern; 2],
-    /// The payload is the first pattern's database and then the second's. It has all been checked.
-    file: CheckedFile,
-}
-
-fn payload_bytes(patterns: &[Pattern; 2]) -> usize {
-    patterns.iter().map(Pattern::database_bytes).sum()
-}
-
-impl PatternDatabases {
-    /// The least memory with which the databases of `puzzle` can be built and then used.
-    pub fn least_memory(puzzle: &Puzzle) -> u64 {
-        let patterns = Description::of(puzzle).patterns();
-        let mut least = payload_bytes(&patterns) as u64;
-        for pattern in &patterns {
-            least = least.max(Footprint::of(pattern).least_memory());
+    /// Maps the files into memory and checks them whole, unless that has been done.
+    pub fn load(&mut self) -> Result<(), TableError> {
+        if self.is_loaded {
+            return Ok(());
         }
-        least
-    }
-
-    /// The memory that the open databases take.
-    pub fn bytes(&self) -> u64 {
-        self.file.file_bytes()
-    }
-}
-
-impl Cached for PatternDatabases {
-    const EXTENSION: &str = "v1.patterns";
-    const METHOD: Method = Method::Patterns;
-
-    fn open(puzzle: &Puzzle, path: &Path) -> Result<Self, TableError> {
-        let (mut file, description) = CheckedFile::open::<Description>(path, FileKind::Patterns)?;
-        if description != Description::of(puzzle) {
-            return Err(file.damaged_error("it holds the patterns of another tray"));
-        }
-        let patterns = description.patterns();
-        if file.payload_bytes() != payload_bytes(&patterns) {
-            return Err(file.damaged_error("its length does not fit its patterns"));
-        }
-        file.map()?;
-        file.verify()?;
-        Ok(Self {
-            puzzle: puzzle.clone(),
-            patterns,
-            file,
-        })
-    }
-
-    fn build(
-        puzzle: &Puzzle,
-        path: &Path,
-        scratch: &Path,
-        cache: &Cache,
-    ) -> Result<(), TableError> {
-        let description = Description::of(puzzle);
-        let patterns = description.patterns();
-        let total_bytes = payload_bytes(&patterns);
-        let mut file = CheckedFileWriter::create(
-            path,
-            scratch,
-            FileKind::Patterns,
-            &description,
-            total_bytes as u64,
-        )?;
-
-        let memory = cache.memory().bytes();
-        let mut bytes_written = 0;
-        for pattern in &patterns {
-            for rows in Footprint::of(pattern).passes(memory) {
-                let pass_bytes = rows.len() * pattern.row_bytes();
-                let on_progress = |share: f64| {
-                    let bytes_done = bytes_written as f64 + share * pass_bytes as f64;
-                    cache.report_progress(Method::Patterns, path, bytes_done / total_bytes as f64);
-                };
-                let Some(bytes) = build::rows(pattern, rows, &cache.cancel, &on_progress) else {
-                    return Err(Error::Stopped(Stop::Cancelled).into());
-                };
-                file.write(&bytes)?;
-                bytes_written += pass_bytes;
+        for source in &mut self.sources {
+            if let Source::Distances(database) = source {
+                database.load()?;
             }
         }
-        file.finish()?;
-        cache.report_built(Method::Patterns, path);
+        self.is_loaded = true;
         Ok(())
+    }
+
+    /// The memory that the databases take while they are in use.
+    pub fn bytes(&self) -> u64 {
+        let bytes_of = |source: &Source| match source {
+            Source::Distances(database) => database.bytes() + Rows::bytes(database.pattern()),
+            Source::Excesses(excesses) => excesses.values().len() as u64,
+        };
+        self.sources.iter().map(bytes_of).sum()
+    }
+}
+
+impl Source {
+    /// The home cells of the database's tiles, in increasing order.
+    fn homes(&self) -> Vec<u8> {
+        match self {
+            Self::Distances(database) => {
+                let pattern = database.pattern();
+                pattern.cells_on(&pattern.puzzle().goal())
+            }
+            Self::Excesses(excesses) => excesses.homes.clone(),
+        }
     }
 }

@@ -17,11 +17,12 @@
 //! order of the last five, in one of 120. The first look-up yields the new word and the jump that
 //! remains among the last five tiles. The second applies that jump to the bit.
 
-use super::pattern::CellSet;
+use crate::puzzle::pattern::numbering::{LOW_TILES, cells_below};
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
-/// The most tiles that a pattern can have.
-pub(super) const MAX_TILES: usize = 8;
+/// The most tiles whose orders can be numbered.
+const MAX_TILES: usize = LOW_TILES;
 /// The number of tiles whose order is given by the bit.
 const BIT_TILES: usize = 5;
 /// The number of orders of [`BIT_TILES`] tiles.
@@ -34,7 +35,7 @@ pub(super) struct Jump(u8);
 impl Jump {
     const COUNT: usize = MAX_TILES * MAX_TILES;
     /// Stands for every jump from a slot to itself.
-    pub const NONE: Self = Self(0);
+    const NONE: Self = Self(0);
 
     #[inline]
     fn new(from: usize, to: usize) -> Self {
@@ -47,39 +48,31 @@ impl Jump {
 
     /// The jump of a tile that slides between two cells, when the tiles lie on the cells of `set`.
     #[inline]
-    pub fn of_slide(set: CellSet, from: u8, to: u8) -> Self {
+    pub fn of_slide(set: u64, from: u8, to: u8) -> Self {
         let other_tiles = set & !(1 << from);
-        let slot = |cell: u8| {
-            let earlier_cells = (1 << cell) - 1;
-            (other_tiles & earlier_cells).count_ones() as usize
-        };
+        let slot = |cell: u8| cells_below(other_tiles, cell.into());
         Self::new(slot(from), slot(to))
     }
 
-    /// Every jump, in the order of their indices.
-    pub fn all() -> impl Iterator<Item = Self> {
-        (0..Self::COUNT as u8).map(Self)
-    }
-
     #[inline]
-    pub fn index(self) -> usize {
+    fn index(self) -> usize {
         self.0.into()
     }
 }
 
 /// What a jump makes of one arrangement of a [`Level`].
 #[derive(Clone, Copy, Default)]
-pub(super) struct Transition {
+struct Transition {
     /// The number of the new arrangement.
-    pub to: u16,
+    to: u16,
     /// The jump as it looks among the tiles of the next level alone.
-    pub remaining: Jump,
+    remaining: Jump,
 }
 
 /// The *arrangements* of one level's tiles, which are the ways to give each of them a slot.
-pub(super) struct Level {
-    /// The slot of each tile in each arrangement. The arrangements are in lexicographic order.
-    pub arrangements: Vec<Vec<u8>>,
+struct Level {
+    /// The number of arrangements. They are numbered in lexicographic order.
+    len: usize,
     /// The transitions, by jump and then by arrangement.
     transitions: Vec<Transition>,
 }
@@ -113,31 +106,14 @@ impl Level {
             }
         }
         Self {
-            arrangements,
+            len: arrangements.len(),
             transitions,
         }
     }
 
-    /// The number of arrangements.
-    #[inline]
-    pub fn len(&self) -> usize {
-        self.arrangements.len()
-    }
-
-    /// What `jump` makes of each arrangement.
-    #[inline]
-    pub fn transitions(&self, jump: Jump) -> &[Transition] {
-        &self.transitions[jump.index() * self.len()..][..self.len()]
-    }
-
     #[inline]
     fn transition(&self, jump: Jump, arrangement: usize) -> Transition {
-        self.transitions[jump.index() * self.len() + arrangement]
-    }
-
-    fn number_of(&self, arrangement: &[u8]) -> usize {
-        self.arrangements
-            .partition_point(|other| other.as_slice() < arrangement)
+        self.transitions[jump.index() * self.len + arrangement]
     }
 }
 
@@ -182,13 +158,19 @@ fn index_among_free(taken: &[u8], slot: u8) -> usize {
 /// The two levels that number the orders of a pattern's tiles.
 pub(super) struct Orders {
     /// The first tiles, among all slots. With five tiles or fewer there is a single word.
-    pub words: Level,
+    words: Level,
     /// The last five tiles, among the slots that the first tiles leave free.
-    pub bits: Level,
+    bits: Level,
 }
 
 impl Orders {
-    pub fn new(tiles: usize) -> Self {
+    /// The tables for so many `tiles`, which are made when they are first needed.
+    pub fn of(tiles: usize) -> &'static Self {
+        static TABLES: [OnceLock<Orders>; MAX_TILES + 1] = [const { OnceLock::new() }; _];
+        TABLES[tiles].get_or_init(|| Self::new(tiles))
+    }
+
+    fn new(tiles: usize) -> Self {
         let bit_tiles = tiles.min(BIT_TILES);
         Self {
             words: Level::new(tiles, tiles - bit_tiles),
@@ -196,16 +178,18 @@ impl Orders {
         }
     }
 
-    /// The word and the bit of an order, given the slot of each tile.
-    pub fn word_and_bit(&self, slots: &[u8]) -> (u16, u8) {
-        let (word_slots, bit_slots) = slots.split_at(slots.len().saturating_sub(BIT_TILES));
-        let bit_arrangement: Vec<u8> = bit_slots
-            .iter()
-            .map(|&slot| index_among_free(word_slots, slot) as u8)
-            .collect();
-        let word = self.words.number_of(word_slots);
-        let bit = self.bits.number_of(&bit_arrangement);
-        (word as u16, bit as u8)
+    /// The word and the bit of the order that has this lexicographic `number`.
+    pub fn word_and_bit(number: usize) -> (u16, u8) {
+        (
+            (number / ORDERS_PER_WORD) as u16,
+            (number % ORDERS_PER_WORD) as u8,
+        )
+    }
+
+    /// The inverse of [`Orders::word_and_bit`].
+    #[inline]
+    pub fn number(word: u16, bit: u8) -> usize {
+        usize::from(word) * ORDERS_PER_WORD + usize::from(bit)
     }
 
     /// The word and the bit after a jump.

@@ -6,7 +6,6 @@
 
 mod writer;
 
-pub(crate) use writer::CheckedFileWriter;
 pub(super) use writer::{Checksummer, NewHeader};
 
 use super::TableError;
@@ -46,15 +45,20 @@ pub(super) type Checksum = [u8; CHECKSUM_BYTES];
 /// What a file holds.
 #[derive(Clone, Copy)]
 pub(crate) enum FileKind {
+    /// A table.
     Distances,
-    Patterns,
+    /// One pattern database.
+    Database,
+    /// The two pattern databases that version 0.1.0 built for a tray.
+    Excesses,
 }
 
 impl FileKind {
     fn magic(self) -> &'static [u8; 8] {
         match self {
             Self::Distances => b"PUZGDIST",
-            Self::Patterns => b"PUZGPATT",
+            Self::Database => b"PUZGPDBS",
+            Self::Excesses => b"PUZGPATT",
         }
     }
 
@@ -232,7 +236,9 @@ impl CheckedFile {
 
     /// Maps the file into memory, which makes reading faster.
     pub fn map(&mut self) -> Result<()> {
-        self.map = Some(map(&self.file).during("map", &self.path)?);
+        if self.map.is_none() {
+            self.map = Some(map(&self.file).during("map", &self.path)?);
+        }
         Ok(())
     }
 

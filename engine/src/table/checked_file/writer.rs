@@ -1,14 +1,9 @@
-//! Makes the header and the checksums of a file, and writes a file in one go.
+//! Makes the header and the checksums of a file.
 
 use super::{
     CHECKSUM_BYTES, Checksum, FileKind, PART_BYTES, VERSION, chunk_checksum, header_bytes,
-    parent_dir,
 };
-use crate::error::{During, Result};
-use crate::store::{Caching, FileSystem, Sink, Storage};
 use serde::Serialize;
-use std::io::Write;
-use std::path::{Path, PathBuf};
 use twox_hash::XxHash3_64;
 
 /// The header of a file that is to be written.
@@ -119,55 +114,5 @@ impl Checksummer {
     /// The checksums of the parts that have ended since this was last called.
     pub fn take_checksums(&mut self) -> Vec<Checksum> {
         std::mem::take(&mut self.checksums)
-    }
-}
-
-/// Writes a file from start to end. The file has a temporary name until it is whole.
-pub(crate) struct CheckedFileWriter {
-    path: PathBuf,
-    file: Box<dyn Sink>,
-    checksummer: Checksummer,
-}
-
-impl CheckedFileWriter {
-    /// Begins the file that will be at `path`. Until it is finished it lies in the directory
-    /// `scratch`, which must be on the same disk.
-    pub fn create(
-        path: &Path,
-        scratch: &Path,
-        kind: FileKind,
-        description: &impl Serialize,
-        payload_bytes: u64,
-    ) -> Result<Self> {
-        let header = NewHeader::new(kind, description, payload_bytes);
-        let mut file = FileSystem
-            .create_temp(scratch, Caching::Cached)
-            .during("write in", scratch)?;
-        file.write_all(&header.bytes).during("write", path)?;
-        Ok(Self {
-            path: path.into(),
-            file,
-            checksummer: Checksummer::new(&header),
-        })
-    }
-
-    /// Appends to the payload.
-    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.checksummer.add(bytes);
-        self.file.write_all(bytes).during("write", &self.path)
-    }
-
-    /// Appends the checksums and gives the file its name. The content is made durable before the
-    /// name, so that a power cut cannot leave a part of the file under that name.
-    pub fn finish(mut self) -> Result<()> {
-        self.checksummer.end_last_part();
-        let checksums = self.checksummer.take_checksums();
-        self.file
-            .write_all(checksums.as_flattened())
-            .during("write", &self.path)?;
-        self.file.sync().during("write", &self.path)?;
-        self.file.rename(&self.path).during("create", &self.path)?;
-        let dir = parent_dir(&self.path);
-        FileSystem.sync_dir(dir).during("sync", dir)
     }
 }
