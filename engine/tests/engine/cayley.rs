@@ -202,3 +202,14 @@ fn a_run_is_resumed_by_the_same_moves_and_start_only() {
         Err(Error::Mismatch { found: 121, .. })
     ));
 }
+
+#[test]
+fn a_space_is_serialised_with_the_released_names() {
+    let space = Permutations::new("a swap", vec![vec![1, 0]]).unwrap();
+    let released = serde_json::json!({"name": "a swap", "moves": [[1, 0]]});
+    let written = serde_json::to_value(&space).unwrap();
+    assert_eq!(written["name"], released["name"]);
+    assert_eq!(written["moves"], released["moves"]);
+    let read: Permutations = serde_json::from_value(released).unwrap();
+    assert_eq!(read, space);
+}

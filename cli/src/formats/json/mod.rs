@@ -69,7 +69,7 @@ struct ExportedProvenance {
     pattern: Option<Pattern>,
     /// Only the export of a Cayley graph has this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[serde(serialize_with = "on_one_line")]
+    #[serde(serialize_with = "with_generators")]
     permutations: Option<Permutations>,
     goal: Option<String>,
     metric: Option<Metric>,
@@ -159,6 +159,22 @@ impl ExportedProvenance {
 fn on_one_line<S: Serializer>(value: &impl Serialize, serializer: S) -> Result<S::Ok, S::Error> {
     let line = to_raw_value(value).map_err(serde::ser::Error::custom)?;
     line.serialize(serializer)
+}
+
+/// Writes a Cayley graph on one line, with its moves under the name `generators`.
+fn with_generators<S: Serializer>(
+    space: &Option<Permutations>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let object = space.as_ref().map(|space| {
+        serde_json::json!({
+            "name": space.name(),
+            "generators": space.moves(),
+            "added_inverses": space.added_inverses().len(),
+            "start": space.start(),
+        })
+    });
+    on_one_line(&object, serializer)
 }
 
 /// Writes a list with each of its items on one line.

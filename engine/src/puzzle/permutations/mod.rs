@@ -43,12 +43,12 @@ pub struct Permutations {
     start: Vec<u8>,
 }
 
-/// A space as files hold it. Format 1 has only the name and the list, which it calls `moves`.
+/// A space as files hold it. Format 1 has only the name and the moves.
 #[derive(Serialize, Deserialize)]
 struct Stored {
     name: String,
-    #[serde(alias = "moves")]
-    generators: Vec<Vec<u8>>,
+    #[serde(alias = "generators")]
+    moves: Vec<Vec<u8>>,
     #[serde(default)]
     added_inverses: usize,
     #[serde(default)]
@@ -59,7 +59,7 @@ impl TryFrom<Stored> for Permutations {
     type Error = Error;
 
     fn try_from(stored: Stored) -> Result<Self> {
-        let mut space = Self::checked(stored.name, stored.generators, Self::MAX_GENERAL_PLACES)?;
+        let mut space = Self::checked(stored.name, stored.moves, Self::MAX_GENERAL_PLACES)?;
         let given = space.moves.len().saturating_sub(stored.added_inverses);
         let (given, added) = space.moves.split_at(given);
         let undoes_a_given_move = |step: &Vec<u8>| given.contains(&inverse(step));
@@ -79,7 +79,7 @@ impl From<Permutations> for Stored {
     fn from(space: Permutations) -> Self {
         Self {
             name: space.name,
-            generators: space.moves,
+            moves: space.moves,
             added_inverses: space.added_inverses,
             start: Some(space.start),
         }
