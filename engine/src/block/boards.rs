@@ -50,7 +50,15 @@ impl Addressing for Boards {
     }
 
     fn memory_per_thread(&self, tables: &LevelTables) -> u64 {
-        memory::least_per_thread(tables.blocks(), self.most_sources())
+        let moves = self.most_sources();
+        // With a split pair, a job may hold a copy of each source beside the source itself.
+        let copies = if self.perfect_hash.has_split_pair() {
+            moves
+        } else {
+            0
+        };
+        memory::least_per_thread(tables.blocks(), moves)
+            + memory::segment_bytes(tables.blocks(), copies)
     }
 
     fn most_sources(&self) -> usize {

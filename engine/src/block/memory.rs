@@ -21,7 +21,12 @@ const THREAD_OVERHEAD: u64 = 1 << 20;
 pub(super) fn least_per_thread(blocks: usize, moves: usize) -> u64 {
     let segments =
         SEGMENTS_FOR_FEW_MOVES + SEGMENTS_PER_FURTHER_MOVE * moves.saturating_sub(FEW_MOVES);
-    THREAD_OVERHEAD + (segments * blocks * size_of::<Block>()) as u64
+    THREAD_OVERHEAD + segment_bytes(blocks, segments)
+}
+
+/// The size of so many full `segments`, each of so many `blocks`.
+pub(super) fn segment_bytes(blocks: usize, segments: usize) -> u64 {
+    (segments * blocks * size_of::<Block>()) as u64
 }
 
 /// The parts of one thread's memory, in bytes. The rest is for the packs that it fills, and for a

@@ -254,6 +254,10 @@ impl Call<'_> {
         self.run.delete_leftovers(&self.driver.journal.manifest)?;
 
         if !self.driver.recovery.has_started {
+            let has_symmetry = self.driver.journal.manifest.method.has_symmetry();
+            if has_symmetry && !self.driver.options.layout_options.symmetry {
+                self.warn("this run began with symmetry and keeps it; one without needs another directory".into());
+            }
             for warning in &self.run.warnings {
                 self.warn(warning.clone());
             }

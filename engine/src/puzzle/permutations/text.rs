@@ -187,12 +187,28 @@ fn refuse_packed_cycles(generators: &[Written]) -> Result<()> {
     let moves_nothing = |it: &Written| {
         it.has_style(Style::Commas) && it.cycles().iter().all(|cycle| cycle.len() < 2)
     };
+    let all_points: BTreeSet<usize> = generators.iter().flat_map(Written::points).collect();
+    let are_all_with_commas = generators.iter().all(|it| it.has_style(Style::Commas));
+    // Sage can print each fixed point as a cycle, but it then prints the point before it too.
+    let is_far_off = |point: usize| point > 9 && !all_points.contains(&(point - 1));
+    let is_all_packed = generators.len() > 1
+        && generators
+            .iter()
+            .all(|it| moves_nothing(it) && it.points().count() > 0);
     for (index, generator) in generators.iter().enumerate() {
+        let has_packed_cycle = generator
+            .cycles()
+            .iter()
+            .any(|cycle| matches!(cycle[..], [only] if is_far_off(only)));
         // SymPy prints the identity as its last point alone, but never beside GAP's commas.
         let is_last_point =
             generator.cycles().len() == 1 && generators.iter().any(|it| it.has_style(Style::Other));
         if moves_nothing(generator) && !is_last_point && generator.points().any(|it| it > 9) {
             let cause = "has only cycles of one point; put commas between the points, as in (1,2)";
+            return Err(generator.error(index, cause));
+        }
+        if is_all_packed || are_all_with_commas && has_packed_cycle {
+            let cause = "has a cycle of one point; put commas between the points, as in (1,2)";
             return Err(generator.error(index, cause));
         }
     }

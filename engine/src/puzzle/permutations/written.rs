@@ -106,7 +106,12 @@ impl Finder {
             self.notes.push(note);
             kept = vec![only.clone()];
         }
-        kept
+        let without_start = without_labelled(&kept, &["start", "central_state"]);
+        if without_start.len() < kept.len() {
+            self.notes
+                .push("the start beside the generators is not read".into());
+        }
+        without_start
     }
 
     /// Adds the generators that `values` are, one after another.

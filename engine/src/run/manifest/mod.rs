@@ -283,7 +283,9 @@ impl Manifest {
             return Some("engine");
         }
         // The option only allows symmetry, so a run that has none suits either setting.
-        if !options.layout_options.symmetry && self.method.has_symmetry() {
+        // Version 0.1.0 accepts the option for any run of the general engine, so that only warns.
+        let is_general = self.method.kind() == EngineChoice::General;
+        if !options.layout_options.symmetry && self.method.has_symmetry() && !is_general {
             return Some("symmetry setting");
         }
         None
