@@ -120,7 +120,6 @@ impl Examination<'_> {
                          is made again",
                         failure.depth
                     )));
-                    second_run::delete(dir, options.clone())?;
                 }
                 return Ok(None);
             }

@@ -7,6 +7,7 @@
 use super::comparison::{Comparison, compare_counts};
 use crate::error::{Error, Result};
 use crate::puzzle::Position;
+use crate::run::directory::require_run;
 use crate::run::{Keep, Manifest, Method, Options};
 use crate::search::Request;
 use crate::store::Tally;
@@ -17,6 +18,9 @@ use std::path::Path;
 
 /// The name of the second run's directory, inside that of the first.
 const DIR_NAME: &str = "second-run";
+/// If the second run differs from the first, it is made again in this directory. The second stays
+/// meanwhile, so that a call that follows an interrupted one finds the difference without any work.
+const REPEAT_DIR_NAME: &str = "third-run";
 
 /// Says what a second run would take, going by what the first took.
 pub(super) fn describe_cost(manifest: &Manifest) -> String {
@@ -56,8 +60,8 @@ pub(super) struct SecondRun<'a> {
 }
 
 impl SecondRun<'_> {
-    /// Makes the second run, or goes on with it, and compares the two. If they differ at the
-    /// `suspect` depth or before it, the later layers are not built.
+    /// Makes the second run, or goes on with it, and compares the two. With a `suspect` depth it
+    /// uses a third run instead, and builds no later layer if that differs there or before.
     pub fn compare(
         &self,
         suspect: Option<Depth>,
@@ -71,15 +75,25 @@ impl SecondRun<'_> {
         } else {
             newest
         };
-        if let Some(suspect) = suspect.filter(|&depth| depth < newest)
-            && let difference @ Comparison::Differs(_) = self.compare_through(suspect, on_event)?
-        {
-            return Ok(Some(difference));
+        let name = match suspect {
+            Some(_) => REPEAT_DIR_NAME,
+            None => DIR_NAME,
+        };
+        if let Some(suspect) = suspect.filter(|&depth| depth < newest) {
+            let comparison = self.compare_through(name, suspect, on_event)?;
+            if matches!(comparison, Comparison::Differs(_)) {
+                return Ok(Some(comparison));
+            }
         }
-        self.compare_through(last, on_event).map(Some)
+        self.compare_through(name, last, on_event).map(Some)
     }
 
-    fn compare_through(&self, last: Depth, on_event: &mut dyn FnMut(&Event)) -> Result<Comparison> {
+    fn compare_through(
+        &self,
+        dir_name: &str,
+        last: Depth,
+        on_event: &mut dyn FnMut(&Event),
+    ) -> Result<Comparison> {
         let Self {
             manifest,
             dir,
@@ -87,7 +101,7 @@ impl SecondRun<'_> {
             own_engine,
             kernel,
         } = *self;
-        let second_dir = dir.join(DIR_NAME);
+        let second_dir = dir.join(dir_name);
         let method = match &manifest.method {
             Method::Block(layout) => Method::Block(layout.reversed()),
             Method::Pattern(layout) => Method::Pattern(layout.reversed()),
@@ -118,9 +132,13 @@ impl SecondRun<'_> {
     }
 }
 
-/// Deletes the second run of the one in `dir`. Until its result has been recorded it must stay, so
-/// that the comparison can be repeated without the work.
+/// Deletes the second run of the one in `dir`, and the third if there is one. Until their result has
+/// been recorded they must stay, so that the comparison can be repeated without the work.
 pub(super) fn delete(dir: &Path, options: Options) -> Result<()> {
+    let repeat_dir = dir.join(REPEAT_DIR_NAME);
+    if require_run(&*options.storage, &repeat_dir).is_ok() {
+        Run::open_with(&repeat_dir, options.clone())?.delete()?;
+    }
     Run::open_with(&dir.join(DIR_NAME), options)?.delete()
 }
 
