@@ -16,6 +16,7 @@ mod long_runs;
 mod manual;
 mod memory;
 mod output;
+mod patterns;
 mod remedies;
 mod report;
 mod reproduce;

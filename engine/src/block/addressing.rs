@@ -30,6 +30,12 @@ pub(crate) trait Addressing: Hash + Send + Sync {
     /// About the most sources that a segment has.
     fn most_sources(&self) -> usize;
 
+    /// How many times heavier than usual a task should be. A task decodes a source once for all its
+    /// targets, so heavy tasks pay where each source has many targets and is only partly moved.
+    fn task_scale(&self) -> u64 {
+        1
+    }
+
     /// Whether it is certain that no move joins two states of one layer.
     fn is_bipartite(&self) -> bool;
 

@@ -86,7 +86,7 @@ pub(super) fn plan(addressing: &impl Addressing, step: &Step, open: &KeySet) -> 
         _ => Key::END,
     };
     let total_weight = groups.iter().map(|listed| listed.weight).sum();
-    let sizes = TaskSizes::new(total_weight, addressing.most_sources(), step.budget);
+    let sizes = TaskSizes::new(total_weight, addressing, step.budget);
     let tasks = cut_into_tasks(&groups, open, end, &sizes);
 
     audit(&groups, guards)?;
@@ -221,14 +221,16 @@ struct TaskSizes {
 }
 
 impl TaskSizes {
-    fn new(total_weight: u64, moves: usize, budget: Budget) -> Self {
+    fn new(total_weight: u64, addressing: &impl Addressing, budget: Budget) -> Self {
+        let moves = addressing.most_sources();
         let memory_per_group = MEMORY_PER_TASK_GROUP * moves.div_ceil(FEW_MOVES).max(1) as u64;
         let workers = (budget.threads * budget.processes) as u64;
         let memory_per_task = budget.memory / (TASKS_PER_THREAD_MEMORY * budget.threads as u64);
         let weight_for_balance = total_weight / (TASKS_PER_WORKER * workers);
+        let usual_weight = weight_for_balance.min(memory_per_task).min(MAX_TASK_WEIGHT);
         Self {
             budget,
-            max_weight: weight_for_balance.min(memory_per_task).min(MAX_TASK_WEIGHT),
+            max_weight: usual_weight * addressing.task_scale(),
             max_groups: (memory_per_task / memory_per_group).max(1) as usize,
             share: total_weight / budget.processes as u64 + 1,
         }

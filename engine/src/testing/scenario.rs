@@ -2,7 +2,7 @@
 
 use super::image::{Image, is_transient};
 use super::model::{Model, Quirks};
-use crate::puzzle::{GraphText, Metric, Puzzle};
+use crate::puzzle::{GraphText, Metric, Pattern, Puzzle};
 use crate::run::manifest::{COPIES, Manifest};
 use crate::run::ownership::mark::MARK_NAME;
 use crate::store::Storage;
@@ -18,6 +18,8 @@ pub const DIR: &str = "/home/run";
 #[derive(Clone, Debug)]
 pub struct Scenario {
     puzzle: Puzzle,
+    /// The pattern of the puzzle, if that is what is searched.
+    pattern: Option<Pattern>,
     engine: EngineChoice,
     max_depth: Option<u32>,
     /// The size of a task in a [slow](Self::slow) search. It is so small that a layer has several
@@ -35,6 +37,7 @@ impl Scenario {
     fn new(puzzle: Puzzle, engine: EngineChoice, max_depth: Option<u32>) -> Self {
         Self {
             puzzle,
+            pattern: None,
             engine,
             max_depth,
             task_weight: 1,
@@ -54,7 +57,16 @@ impl Scenario {
         Self::new(puzzle, EngineChoice::Block, Some(max_depth))
     }
 
-    /// The general engine, on the same tray.
+    /// The block engine, on an additive pattern that has several segment groups.
+    pub fn pattern(max_depth: u32) -> Self {
+        let puzzle = Puzzle::tray(3, 3).unwrap();
+        Self {
+            pattern: Some(Pattern::new(&puzzle, &[2, 4, 5, 6], true).unwrap()),
+            ..Self::new(puzzle, EngineChoice::Block, Some(max_depth))
+        }
+    }
+
+    /// The general engine, on the tray of [`Scenario::block`].
     pub fn general(max_depth: u32) -> Self {
         Self {
             engine: EngineChoice::General,
@@ -105,7 +117,11 @@ impl Scenario {
 
     /// The search with a user's settings, which make few packs and few commits.
     pub fn quick(&self, model: &Model) -> Search<'static> {
-        let mut search = Search::new(&self.puzzle)
+        let search = match &self.pattern {
+            Some(pattern) => Search::pattern(pattern),
+            None => Search::new(&self.puzzle),
+        };
+        let mut search = search
             .engine(self.engine)
             .dir(DIR)
             .samples(1)

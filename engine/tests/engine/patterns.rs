@@ -295,6 +295,29 @@ fn a_run_resumes_and_passes_every_check() {
     }
 }
 
+/// The first sample is additive and has one block for both signs. The second has a high tile.
+#[test]
+fn a_stored_run_of_format_2_is_read_and_goes_deeper() {
+    for name in ["pattern-3x4.v2", "pattern-2x6.v2"] {
+        let dir = crate::stored::sample(name);
+        let run = Run::open(dir.path()).unwrap();
+        let stored = run.summary().unwrap();
+        let naive = Naive::new(stored.pattern.as_ref().unwrap());
+        let (layers, _) = naive.layers(500);
+        let mut states = BTreeSet::new();
+        run.read_layer(stored.depth(), |position| {
+            states.insert(naive.state_of(position.board().unwrap()));
+        })
+        .unwrap();
+        assert!(states == layers[stored.depth().index()], "{name}");
+
+        assert!(layers.len() > stored.counts.len());
+        let deeper = Search::resume(dir.path()).max_depth(layers.len() as u32 - 1);
+        let counts: Vec<u64> = layers.iter().map(|layer| layer.len() as u64).collect();
+        assert_eq!(deeper.run().unwrap().counts, counts, "{name}");
+    }
+}
+
 #[test]
 fn a_pattern_that_makes_no_sense_or_is_too_large_is_refused() {
     let refusal = |puzzle: &Puzzle, tiles: &[Tile]| Pattern::new(puzzle, tiles, true).unwrap_err();

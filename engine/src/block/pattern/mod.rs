@@ -62,6 +62,9 @@ const WORDS_OF_OVERHEAD: usize = 16;
 /// A layer of an additive pattern fills at most about this share of a segment's bytes, so it takes
 /// this many of its sources to equal one full segment.
 const SOURCES_PER_FULL_SEGMENT: usize = 3;
+/// A segment of an additive pattern has ten sources or more, each of which counts in full towards
+/// the weight of a task.
+const ADDITIVE_TASK_SCALE: u64 = 8;
 
 impl Addressing for PatternHash {
     /// This is the source itself, since its blocks take many routes.
@@ -91,6 +94,14 @@ impl Addressing for PatternHash {
             self.homes.len() * most_moves * 2 / 3
         } else {
             most_moves
+        }
+    }
+
+    fn task_scale(&self) -> u64 {
+        if self.additive {
+            ADDITIVE_TASK_SCALE
+        } else {
+            1
         }
     }
 

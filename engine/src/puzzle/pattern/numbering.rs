@@ -86,10 +86,12 @@ pub(crate) fn set_number(set: u64, within: u64) -> u64 {
 #[inline(always)]
 pub(crate) fn set_at(mut number: u64, mut size: usize, mut within: u64) -> u64 {
     let mut set = 0;
-    while size > 0 && within != 0 {
+    let mut cells = within.count_ones() as usize;
+    while size > 0 && cells > 0 {
         let highest = 1 << within.ilog2();
         within ^= highest;
-        let sets_without_it = set_count(within.count_ones() as usize, size);
+        cells -= 1;
+        let sets_without_it = set_count(cells, size);
         if number >= sets_without_it {
             number -= sets_without_it;
             size -= 1;

@@ -6,7 +6,8 @@
 
 use super::probe::Sample;
 use crate::EngineChoice;
-use crate::puzzle::Metric;
+use crate::puzzle::pattern::numbering::{LOW_TILES, order_count};
+use crate::puzzle::{Metric, Pattern};
 use crate::run::manifest::Manifest;
 use crate::run::subject::Subject;
 use crate::sweep::Budget;
@@ -64,8 +65,31 @@ const MULTI_TILE_SPILL_FACTOR: f64 = 1.5;
 /// The times were fitted on states with up to this many moves. More take longer in proportion.
 const FITTED_MOVES: f64 = 4.0;
 
+/// The seconds that a state of a pattern takes for moving its word.
+const PATTERN_WORD_SECONDS: f64 = 3e-9;
+/// The further seconds for finding its block. They are divided by the square root of the number of
+/// orders, since a block of more orders serves more states, but has states in more layers.
+const PATTERN_BLOCK_SECONDS: f64 = 250e-9;
+/// A segment of an additive pattern is a source of so many others that it is read more often.
+const ADDITIVE_READ_FACTOR: f64 = 6.0;
+
 impl CostModel {
+    fn for_pattern(pattern: &Pattern) -> Self {
+        let orders = order_count(pattern.tiles().len().min(LOW_TILES)) as f64;
+        let mut model = BLOCK_ENGINE;
+        model.base_bits *= MULTI_TILE_BITS_FACTOR;
+        model.seconds_factor = PATTERN_WORD_SECONDS + PATTERN_BLOCK_SECONDS / orders.sqrt();
+        model.seconds_power = 0;
+        if pattern.is_additive() {
+            model.read_factor = ADDITIVE_READ_FACTOR;
+        }
+        model
+    }
+
     fn for_search(manifest: &Manifest) -> Self {
+        if let Subject::Pattern(pattern) = &manifest.subject {
+            return Self::for_pattern(pattern);
+        }
         let mut model = if manifest.method.kind() == EngineChoice::Block {
             BLOCK_ENGINE
         } else {

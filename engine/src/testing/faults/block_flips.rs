@@ -45,6 +45,14 @@ fn a_flip_in_a_jobs_lists_is_noticed() {
 }
 
 #[test]
+fn a_flip_in_the_routes_of_a_pattern_is_noticed() {
+    let scenario = Scenario::pattern(4);
+    assert_is_guarded_by(&scenario, Site::PatternSources, Guard::BlockTargets);
+    assert_is_mended(&scenario, Site::SlotMove);
+    assert_is_mended(&scenario, Site::PerfectHash);
+}
+
+#[test]
 fn a_flip_in_a_plan_is_noticed() {
     assert_is_guarded_by(&scenario(), Site::PlannedGroups, Guard::PlannedGroups);
 }
