@@ -85,7 +85,8 @@ fn memory_that_is_enough_for_few_moves_is_accepted_for_many_with_a_warning() {
     let run = "run 2x7 --metric multi --max-depth 4 --dir run --memory";
     dir.run(&format!("{run} 60MiB"))
         .assert_says(2, "allow 61MiB");
-    dir.run(&format!("{run} 61MiB"))
-        .assert_says(0, "a crowded layer may take more memory");
+    let accepted = dir.run(&format!("{run} 61MiB"));
+    accepted.assert_code(0);
+    assert_contains(&accepted.stderr, "a crowded layer may take more memory");
     dir.run("verify run --memory 61MiB").assert_code(0);
 }

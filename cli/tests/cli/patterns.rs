@@ -39,9 +39,9 @@ fn a_pattern_is_searched_resumed_and_exported_in_every_format() {
 fn an_export_with_a_state_at_the_wrong_depth_is_contradicted() {
     let dir = WorkDir::new();
     let mut export = dir.json(&format!("run {PATTERN} --format json"));
-    // Tiles 1 and 2 change places on a sampled board, which keeps its blank where it is.
+    // Tiles 1 and 2 change places on the goal. No listed board has the other tiles in this order.
     let tiles = &mut export["samples"][0]["boards"][0]["tiles"];
-    *tiles = json!([0, 2, 1, 3, 4, 5, 6, 8, 7]);
+    *tiles = json!([0, 2, 1, 3, 4, 8, 7, 6, 5]);
     dir.write("edited.json", export.to_string());
     dir.run("verify edited.json")
         .assert_says(3, "is listed at depth 0, but needs");
@@ -66,18 +66,18 @@ fn the_boards_of_a_pattern_can_be_solved_and_need_at_least_their_depth() {
 #[test]
 fn a_bad_pattern_is_refused_before_any_work() {
     let dir = WorkDir::new();
+    dir.run("run 3x3 --additive").assert_says(2, "--tiles");
+    dir.run("run 15+4 --tiles 1").assert_says(2, "do not turn");
     for (args, cause) in [
         ("3x3 --tiles 1,9", "tile 9 is not on a board of 9 cells"),
         ("3x3 --tiles 1,2,1", "tile 1 is repeated"),
         ("3x3 --tiles 0,1", "0 is the blank"),
         ("3x3 --tiles 1,x", "`x` is no tile"),
         ("3x3 --tiles ,", "has no tile"),
-        ("3x3 --additive", "--tiles"),
         ("3x3 --tiles 1 --additive --metric multi", "do not add up"),
         ("3x3 --tiles 1 --engine general", "block engine"),
         ("6x6 --tiles 1,2,3,4,5,6,7,8,9,10", "at most 9 tiles"),
         ("7x7 --tiles 1", "up to 36 cells"),
-        ("15+4 --tiles 1", "do not turn"),
         ("pancake:5 --tiles 1", "drop --tiles"),
     ] {
         dir.run(&format!("run {args} --dir run"))

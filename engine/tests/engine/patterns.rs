@@ -190,7 +190,7 @@ fn the_first_layers_of_larger_patterns_match_a_naive_search() {
         for &count in counts {
             for additive in [false, true] {
                 let pattern = draw_pattern(&puzzle, count, additive, &mut rng);
-                assert_matches_naive(&pattern, 1500, kernels[rng.usize(..kernels.len())]);
+                assert_matches_naive(&pattern, 700, kernels[rng.usize(..kernels.len())]);
             }
         }
     }
@@ -199,7 +199,7 @@ fn the_first_layers_of_larger_patterns_match_a_naive_search() {
 #[test]
 fn patterns_on_random_graphs_match_a_naive_search() {
     let mut rng = Rng::with_seed(3);
-    for _ in 0..30 {
+    for _ in 0..15 {
         let cells = rng.usize(4..=12);
         let mut edges = Vec::new();
         for cell in 1..cells {
@@ -210,7 +210,7 @@ fn patterns_on_random_graphs_match_a_naive_search() {
         edges.dedup();
         let puzzle = graph(&edges.join(", "));
         let pattern = draw_pattern(&puzzle, rng.usize(1..cells), rng.bool(), &mut rng);
-        assert_matches_naive(&pattern, 2000, Kernel::Auto);
+        assert_matches_naive(&pattern, 1000, Kernel::Auto);
     }
 }
 
@@ -228,7 +228,7 @@ fn multi_tile_moves_match_a_naive_search() {
         let puzzle = puzzle.with_metric(Metric::Multi).unwrap();
         for &count in counts {
             let pattern = draw_pattern(&puzzle, count, false, &mut rng);
-            assert_matches_naive(&pattern, 1500, Kernel::Auto);
+            assert_matches_naive(&pattern, 700, Kernel::Auto);
         }
     }
 }

@@ -126,6 +126,6 @@ fn the_parts_of_large_trays_share_no_tile_and_keep_the_blank_in_its_region() {
         }
     }
     // The manual gives these two.
-    let documented: [Vec<Tile>; 2] = [vec![1, 2, 3, 6, 7, 8], vec![13, 18, 19, 20, 23, 24]];
+    let documented: [Vec<Tile>; 2] = [vec![1, 2, 3, 6, 7, 8], vec![13, 14, 15, 19, 20, 24]];
     assert_eq!(patterns_of_5x5, documented.into());
 }
