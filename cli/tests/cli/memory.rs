@@ -60,9 +60,14 @@ fn every_command_works_within_a_limit_on_address_space() {
 #[test]
 fn work_that_cannot_fit_the_limit_is_refused_with_the_limit_that_it_needs() {
     let dir = WorkDir::new();
-    for command in ["run 2x7 --dir run", &format!("solve {HARD_BOARD}")] {
-        let refused = dir.run_after("ulimit -v 100000", command);
-        refused.assert_says(2, "limited to 97MiB of address space, and this needs");
+    let solve = format!("solve {HARD_BOARD}");
+    for (command, kibibytes) in [("run 2x7 --dir run", 100_000), (&solve, 60_000)] {
+        let refused = dir.run_after(&format!("ulimit -v {kibibytes}"), command);
+        let limit = kibibytes / 1024;
+        refused.assert_says(
+            2,
+            &format!("limited to {limit}MiB of address space, and this needs"),
+        );
         assert_contains(&refused.stderr, "ulimit -v");
     }
 }
