@@ -203,6 +203,31 @@ fn a_run_is_resumed_by_the_same_moves_and_start_only() {
     ));
 }
 
+/// The sample is LRX on ten places, stopped at depth 7. Its layout has a mirror with a split pair.
+#[test]
+fn a_stored_run_of_format_2_is_read_and_resumed_to_its_end() {
+    let dir = crate::stored::sample("lrx-10.v2");
+    let space = Family::Lrx.on(10).unwrap();
+    let layers = plain_layers(&space, 10);
+    let stored_layer = |depth: u32| {
+        let mut found = Vec::new();
+        let run = Run::open(dir.path()).unwrap();
+        run.read_layer(depth, |it| found.push(it)).unwrap();
+        found.sort();
+        found
+    };
+    let verdict = Search::resume(dir.path()).verify(Scrutiny::Stored).unwrap();
+    assert!(verdict.failed_check.is_none() && verdict.damage.is_empty());
+    assert!(stored_layer(7) == layers[7]);
+
+    let search = || Search::permutations(&space).dir(dir.path());
+    search().max_depth(10).run().unwrap();
+    assert!(stored_layer(10) == layers[10]);
+    let summary = search().max_depth(100).run().unwrap();
+    assert!(summary.complete && summary.provenance.symmetry);
+    assert_eq!((summary.total(), summary.depth().0), (3_628_800, 45));
+}
+
 #[test]
 fn a_space_is_serialised_with_the_released_names() {
     let space = Permutations::new("a swap", vec![vec![1, 0]]).unwrap();

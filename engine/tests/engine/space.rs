@@ -139,6 +139,19 @@ fn loops_repeats_and_odd_cycles_do_no_harm() {
 }
 
 #[test]
+fn a_finished_run_gives_its_farthest_ranks() {
+    let dir = tempfile::tempdir().unwrap();
+    let summary = Search::space(RING).dir(dir.path()).run().unwrap();
+    let expected = [4, 5].map(|number| Position::Rank(U192::from(number * RING.spread)));
+    assert_eq!(summary.farthest_positions(), expected);
+    let stored = Run::open(dir.path()).unwrap().summary().unwrap();
+    assert_eq!(stored.farthest_positions(), expected);
+
+    let unfinished = Search::space(RING).max_depth(2).run().unwrap();
+    assert_eq!(unfinished.farthest_positions(), []);
+}
+
+#[test]
 fn a_stopped_run_is_read_without_its_space_and_resumed_only_with_it() {
     let temp = tempfile::tempdir().unwrap();
     let dir = temp.path();
