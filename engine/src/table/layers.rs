@@ -1,7 +1,7 @@
 //! The layers of a finished run from which a table is made, as far as their packs are still there.
 
 use super::checked_file::{FileKind, NewHeader};
-use super::payload::{Payload, coding_for, memory_per_thread};
+use super::payload::{Payload, coding_for, memory_per_thread, shared_bytes};
 use super::{Coding, Description, database};
 use crate::Depth;
 use crate::block::Processor;
@@ -17,6 +17,7 @@ use std::path::Path;
 pub(super) struct Layers {
     run: OpenRun,
     manifest: Manifest,
+    /// The budget is what the payload leaves for the workers.
     pub resources: Resources,
     pub payload: Payload,
     pub coding: Coding,
@@ -42,7 +43,11 @@ impl Layers {
         let processor = Processor::new(options.kernel)?;
         let (subject, method) = (&manifest.subject, &manifest.method);
         let least_memory = memory_per_thread(subject, method, processor).ok_or_else(unsuitable)?;
-        let resources = options.resources(least_memory)?;
+        let mut resources = options.resources(least_memory)?;
+        resources.budget.memory = resources
+            .budget
+            .memory
+            .saturating_sub(shared_bytes(subject));
         let payload = Payload::new(subject, method, processor).ok_or_else(unsuitable)?;
         let coding = coding_for(&manifest.subject);
 

@@ -52,8 +52,16 @@ pub(super) fn memory_per_thread(
     let engine = method.pattern_engine(subject, processor)?;
     let task_bytes = MEMORY_PER_TASK_BYTE * DatabasePlan::most_group_bytes(pattern, &engine);
     // The threads share the numbers of the rows, but there may be only one thread.
-    let merge_bytes = task_bytes as u64 + Rows::bytes(pattern);
+    let merge_bytes = task_bytes as u64 + shared_bytes(subject);
     Some(merge_bytes.max(engine.memory_need().least))
+}
+
+/// The memory that the [`Payload`] of `subject` holds for all threads of the merge.
+pub(super) fn shared_bytes(subject: &Subject) -> u64 {
+    match subject {
+        Subject::Pattern(pattern) => Rows::bytes(pattern),
+        _ => 0,
+    }
 }
 
 impl Payload {

@@ -194,7 +194,7 @@ pub(crate) struct CheckedFile {
 impl CheckedFile {
     /// Checks a file's header and its length, and returns the file with its description.
     pub fn open<D: DeserializeOwned>(path: &Path, kind: FileKind) -> Result<(Self, D), TableError> {
-        let file = open_plain_file(path)?;
+        let file = open_plain_file(path, kind)?;
         let file_bytes = file.metadata().during("read", path)?.len();
         let read_start = |bytes: usize| read_range(&file, path, 0..bytes.min(file_bytes as usize));
         let fields = read_start(DESCRIPTION_OFFSET)?;
@@ -333,9 +333,13 @@ fn damaged(path: &Path, cause: impl Into<String>) -> TableError {
     }
 }
 
-fn open_plain_file(path: &Path) -> Result<File, TableError> {
+fn open_plain_file(path: &Path, kind: FileKind) -> Result<File, TableError> {
+    let wanted = match kind {
+        FileKind::Distances => "a table",
+        FileKind::Database | FileKind::Excesses => "a pattern database",
+    };
     let unreadable =
-        |error| Error::refused(path, format!("{error}; give a table that you can read"));
+        |error| Error::refused(path, format!("{error}; give {wanted} that you can read"));
     // The kind of file is checked first, because opening a named pipe would wait for a writer.
     if !path.metadata().map_err(unreadable)?.is_file() {
         return Err(TableError::NotATable { path: path.into() });

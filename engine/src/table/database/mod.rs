@@ -18,6 +18,7 @@ use crate::puzzle::pattern::regions::Adjacency;
 use crate::puzzle::{Board, Pattern};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
+use std::sync::OnceLock;
 
 /// The description in the file's header. The names of the fields are part of the format.
 ///
@@ -100,7 +101,8 @@ pub struct PatternDatabase {
     file: CheckedFile,
     description: Description,
     coding: Coding,
-    rows: Rows,
+    /// They are numbered at the first look-up, since that takes memory.
+    rows: OnceLock<Rows>,
     row_bytes: usize,
     adjacency: Adjacency,
 }
@@ -126,24 +128,20 @@ impl PatternDatabase {
         };
         let pattern = &description.pattern;
         let row_bytes = row_bytes(pattern);
-        let contradiction = || file.damaged_error("it contradicts its description");
         let states: u128 = description.counts.iter().map(|&it| u128::from(it)).sum();
-        // The size is checked before the rows are numbered, since that takes memory.
+        // The rows are counted last, since that is slow for a pattern far too large for the file.
         if description != Description::new(pattern, description.counts.clone())
             || states > pattern.placements().into()
             || !Rows::can_number(pattern)
             || Rows::layouts(pattern) > (file.payload_bytes() / row_bytes) as u64
+            || Self::payload_bytes_of(pattern) != file.payload_bytes() as u64
         {
-            return Err(contradiction());
-        }
-        let rows = Rows::new(pattern);
-        if rows.count() * row_bytes != file.payload_bytes() {
-            return Err(contradiction());
+            return Err(file.damaged_error("it contradicts its description"));
         }
         Ok(Self {
             coding: coding_of(pattern),
             adjacency: pattern.adjacency(),
-            rows,
+            rows: OnceLock::new(),
             row_bytes,
             file,
             description,
@@ -178,7 +176,8 @@ impl PatternDatabase {
     /// The fewest moves that bring the pattern's tiles on `board` and its blank home, or `None` if
     /// no moves do. If the pattern is additive, only the slides of its tiles are counted.
     ///
-    /// The goal is that of the pattern's puzzle. A look-up reads a few codes for each move.
+    /// The goal is that of the pattern's puzzle. A look-up reads a few codes for each move. The
+    /// first one also makes an index in memory, which the manual describes.
     pub fn distance(&self, board: &Board) -> Result<Option<usize>, TableError> {
         let (found, expected) = (board.tiles().len(), self.pattern().puzzle().cells());
         if found != expected {
@@ -260,7 +259,7 @@ impl PatternDatabase {
     }
 
     fn code(&self, state: &State) -> Result<u8, TableError> {
-        let (row, order) = self.rows.locate(&state.cells, state.blank.into());
+        let (row, order) = self.rows().locate(&state.cells, state.blank.into());
         let bit = order * self.coding.bits();
         let offset = row.number() * self.row_bytes + bit / 8;
         let byte = self.file.read(offset..offset + 1)?[0];
@@ -283,7 +282,7 @@ impl PatternDatabase {
     }
 
     pub(crate) fn rows(&self) -> &Rows {
-        &self.rows
+        self.rows.get_or_init(|| Rows::new(self.pattern()))
     }
 
     /// The error which says that this database is damaged.

@@ -57,9 +57,12 @@ impl Rows {
         count_layouts(pattern.puzzle().cells(), pattern.tiles().len())
     }
 
-    /// The memory that [`Rows::new`] takes, but for some small tables.
+    /// The memory that [`Rows::new`] takes.
     pub fn bytes(pattern: &Pattern) -> u64 {
-        Self::layouts(pattern) * (FIRST_ROW_BYTES + pattern.puzzle().cells()) as u64
+        let cells = pattern.puzzle().cells();
+        let halves: usize = (1 << (cells / 2)) + (1 << cells.div_ceil(2));
+        let records = Self::layouts(pattern) * (FIRST_ROW_BYTES + cells) as u64;
+        records + (halves * size_of::<u32>()) as u64
     }
 
     /// Whether the rows of `pattern` are sure to have numbers of 32 bits.
@@ -147,7 +150,13 @@ impl Rows {
     }
 
     /// The row and the order of the state that has each tile on its item of `cells`.
+    #[inline]
     pub fn locate(&self, cells: &[u8], blank: usize) -> (Row<'_>, usize) {
+        let (layout, order) = self.layout_and_order(cells);
+        (self.row_in(layout, blank), order)
+    }
+
+    fn layout_and_order(&self, cells: &[u8]) -> (usize, usize) {
         let (leading, low) = cells.split_at(self.leading_tiles);
         let mut free = self.all_cells();
         let mut layout = 0;
@@ -156,7 +165,7 @@ impl Rows {
             free ^= 1 << cell;
         }
         let layout = layout as u64 * self.low_sets() + set_number(set_of(low), free);
-        (self.row_in(layout as usize, blank), lexicographic_rank(low))
+        (layout as usize, lexicographic_rank(low))
     }
 
     /// The row in which the tiles lie on `set`, for a pattern without leading tiles.
