@@ -134,6 +134,10 @@ impl<'a> Term<'a> {
     }
 
     /// Finds the value of any board.
+    ///
+    /// A call would return the location through memory. The search's loop would then pass those of
+    /// [`Term::slide`] that way too, and wait each time for the writes to finish.
+    #[inline(always)]
     pub fn locate(&self, tiles: &[u8], blank: u8) -> Location<'a> {
         let cells = &self.cells(tiles)[..self.tiles];
         let blank = self.image[usize::from(blank)];

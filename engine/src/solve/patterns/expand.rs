@@ -13,8 +13,9 @@ use crate::solve::problem::Problem;
 use crate::table::TableError;
 use std::ops::Range;
 
-/// A board in the search tree.
+/// A board in the search tree. Its alignment lets it be copied in whole vector registers.
 #[derive(Clone, Copy)]
+#[repr(align(16))]
 pub(super) struct Node {
     /// For each cell, the cell that its tile has in the goal.
     tiles: [u8; MAX_CELLS],
@@ -118,10 +119,27 @@ impl<'a> Tree<'a> {
         let nodes = vec![node];
         Ok(Self {
             estimate,
-            moves: all_moves(problem.puzzle, blank),
+            moves: all_moves(problem),
             cells,
             root: Layer { nodes, placements },
         })
+    }
+
+    /// The most children that a node has.
+    pub fn most_children(&self) -> usize {
+        let children = self.moves.iter().map(|it| it.followers.len());
+        children.max().unwrap_or(0)
+    }
+
+    /// The memory that a node takes in a [`Layer`].
+    pub fn bytes_in_layer(&self) -> usize {
+        size_of::<Node>() + self.estimate.terms.len() * size_of::<Placement>()
+    }
+
+    /// The memory that a child takes in a [`Scratch`], whose lists may be twice as long as needed.
+    pub fn bytes_in_scratch(&self) -> usize {
+        let changes = self.estimate.views.len() * size_of::<Change>();
+        2 * (size_of::<Child>() + changes + size_of::<(u32, Location, u8)>())
     }
 
     /// Fills `next` with those children of a `batch` of `layer` that may be within `moves_left`
@@ -139,9 +157,8 @@ impl<'a> Tree<'a> {
             self.locate_values(layer, view, scratch);
             // No child's reads here depend on another's, so their cache misses overlap.
             scratch.stored.clear();
-            scratch
-                .stored
-                .extend(scratch.locations.iter().map(Location::read));
+            let locations = scratch.locations.iter();
+            scratch.stored.extend(locations.map(Location::read));
             self.drop_distant_children(view, moves_left, scratch);
         }
         self.write_survivors(layer, scratch, next);
@@ -229,6 +246,9 @@ impl<'a> Tree<'a> {
         let changes_by_view = &scratch.changes[..self.estimate.views.len()];
         next.nodes.clear();
         next.placements.clear();
+        next.nodes.reserve_exact(scratch.survivors.len());
+        next.placements
+            .reserve_exact(scratch.survivors.len() * terms);
         for (position, &index) in scratch.survivors.iter().enumerate() {
             let child = scratch.children[index as usize];
             let parent = child.parent as usize;
@@ -248,5 +268,14 @@ impl<'a> Tree<'a> {
                 }
             }
         }
+    }
+}
+
+#[cfg(test)]
+impl Layer {
+    /// The memory that the layer has reserved.
+    pub fn reserved_bytes(&self) -> usize {
+        self.nodes.capacity() * size_of::<Node>()
+            + self.placements.capacity() * size_of::<Placement>()
     }
 }

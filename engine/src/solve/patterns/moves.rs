@@ -1,8 +1,12 @@
 //! A puzzle's moves, each with the moves that may follow it in a shortest solution.
 
-use crate::puzzle::{Cell, Puzzle, Slide};
+use crate::puzzle::{Cell, Grid, Metric, Puzzle, Shape, Slide};
+use crate::solve::problem::{Problem, Wanted};
+use std::collections::{HashMap, HashSet};
 
-/// A move from one cell of the blank.
+/// A move from one cell of the blank. It is listed more than once if the moves before it decide
+/// which may follow.
+#[derive(Clone)]
 pub(super) struct Move {
     pub slides: Vec<Slide>,
     /// The blank's cell before the move.
@@ -30,8 +34,10 @@ impl Move {
     /// Makes the move on a board that is given as the tile on each cell.
     #[inline]
     pub fn apply(&self, tiles: &mut [u8]) {
-        let mut blank = usize::from(self.start);
-        for slide in &self.slides {
+        // Most moves have one slide, and are made without a look at the list.
+        let mut blank = usize::from(self.first_cell);
+        tiles.swap(self.start.into(), blank);
+        for slide in self.slides.iter().skip(1) {
             tiles.swap(blank, slide.from.index());
             blank = slide.from.index();
         }
@@ -41,10 +47,74 @@ impl Move {
 /// The index of a move without slides, which stands for the way to the root of a search.
 pub(super) const NO_MOVE: u16 = 0;
 
-/// All moves of `puzzle`, for a search that starts with the blank on `first_blank`.
+/// All moves for the search of `problem`.
+pub(super) fn all_moves(problem: Problem) -> Vec<Move> {
+    let puzzle = problem.puzzle;
+    let mut moves = moves_of(puzzle, problem.board.blank());
+    if let Shape::Tray(grid) = *puzzle.shape()
+        && puzzle.metric() == Metric::Single
+        && problem.wanted == Wanted::First
+    {
+        forbid_walks(&mut moves, &later_walks_round_squares(grid));
+    }
+    moves
+}
+
+/// Walks of the blank that no first solution contains, each as the cells that it visits.
+///
+/// Twelve slides round a square of four cells change nothing, so six slides clockwise do what six
+/// do the other way. Of two such walks, the one that begins towards the higher cell comes later in
+/// the order of solutions.
+fn later_walks_round_squares(grid: Grid) -> HashSet<Vec<u8>> {
+    let cols = grid.cols();
+    let mut walks = HashSet::new();
+    for corner in (0..grid.cells() - cols).filter(|cell| cell % cols != cols - 1) {
+        let mut square = [corner, corner + 1, corner + cols + 1, corner + cols].map(|it| it as u8);
+        for _ in 0..square.len() {
+            let [start, one_side, opposite, other_side] = square;
+            let (low, high) = (one_side.min(other_side), one_side.max(other_side));
+            walks.insert(vec![start, high, opposite, low, start, high, opposite]);
+            square.rotate_left(1);
+        }
+    }
+    walks
+}
+
+/// Changes the followers of single-tile `moves`, so that no path contains any of the `walks`.
+///
+/// Each beginning of a walk gets a copy of its last move. A path is at the copy for the longest
+/// beginning that it ends with, and so knows when one more move would complete a walk.
+fn forbid_walks(moves: &mut Vec<Move>, walks: &HashSet<Vec<u8>>) {
+    let mut index_of: HashMap<Vec<u8>, usize> = HashMap::new();
+    for (index, it) in moves.iter().enumerate().skip(1) {
+        index_of.insert(vec![it.start, it.end], index);
+    }
+    for walk in walks {
+        for cells in 3..walk.len() {
+            let last_move = index_of[&walk[cells - 2..cells]];
+            index_of.entry(walk[..cells].to_vec()).or_insert_with(|| {
+                moves.push(moves[last_move].clone());
+                moves.len() - 1
+            });
+        }
+    }
+    for (beginning, &index) in &index_of {
+        for next in std::mem::take(&mut moves[index].followers) {
+            let path = [&beginning[..], &[moves[usize::from(next)].end]].concat();
+            let mut endings = (0..path.len()).map(|first| &path[first..]);
+            if !endings.clone().any(|ending| walks.contains(ending)) {
+                let longest = endings.find_map(|ending| index_of.get(ending));
+                let longest = longest.expect("every path ends with a move");
+                moves[index].followers.push(*longest as u16);
+            }
+        }
+    }
+}
+
+/// Each move of `puzzle`, for a search that starts with the blank on `first_blank`.
 ///
 /// A move does not follow another if the two together do nothing, or do what one move does.
-pub(super) fn all_moves(puzzle: &Puzzle, first_blank: Cell) -> Vec<Move> {
+fn moves_of(puzzle: &Puzzle, first_blank: Cell) -> Vec<Move> {
     let mut moves = vec![Move::new(first_blank.0 as u8, Vec::new())];
     let mut by_start = Vec::new();
     for start in 0..puzzle.cells() as u8 {
