@@ -119,6 +119,9 @@ fn closing_hint(cause: &Cause) -> Option<&'static str> {
     {
         return Some("use `puzgraph table`, and then --table");
     }
+    if let Some(SolveError::OutOfReach { .. }) = cause.downcast_ref() {
+        return Some("`puzgraph solve` searches a single board for all of its --time-limit");
+    }
     None
 }
 

@@ -1,6 +1,7 @@
 //! Reads the text of boards from the arguments, a file or standard input, and passes each board to
 //! the command that answers it.
 
+use super::Workload;
 use super::batch::answer_batch;
 use super::problem::{Problem, ProblemReader};
 use super::source::{STDIN, Source};
@@ -64,6 +65,13 @@ impl BatchLine {
 }
 
 impl BoardArgs {
+    pub fn workload(&self) -> Workload {
+        match self.batch {
+            Some(_) => Workload::ManyBoards,
+            None => Workload::OneBoard,
+        }
+    }
+
     /// Calls `answer` with each board, its line, and the output to write to. `answer` must return
     /// [`Exit::No`] for an unsolvable board and [`Exit::Done`] for any other that it answers.
     pub fn answer_each(

@@ -15,7 +15,7 @@ pub use inner_search_args::InnerSearchArgs;
 pub use input::{BatchLine, BoardArgs};
 pub use problem::{Problem, ShapeArgs, note_goal_of_search};
 pub use progress::ProgressDisplay;
-pub use solver_args::SolverArgs;
+pub use solver_args::{SolverArgs, Workload};
 pub use source::argument_or_stdin;
 
 use crate::formats::words;

@@ -6,6 +6,7 @@ use crate::search_args::MachineArgs;
 use crate::timer;
 use crate::units::{parse_duration, parse_size};
 use anyhow::Result;
+use puzgraph_engine::Cancel;
 use puzgraph_engine::puzzle::Puzzle;
 use puzgraph_engine::solve::Solver;
 use puzgraph_engine::table::{PatternDatabase, Table};
@@ -23,7 +24,8 @@ pub struct SolverArgs {
     /// unless they are named; repeat this to add databases that are additive and share no tile
     #[arg(long, value_name = "FILE", conflicts_with = "table")]
     patterns: Vec<PathBuf>,
-    /// Search for so long in all, as in 90s or 2h, and then give up with exit code 75
+    /// Give up with exit code 75 after this long in all, as in 90s or 2h; a single board is
+    /// searched until then
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     time_limit: Option<Duration>,
     /// Worker threads [default: what the machine, the cgroup and Slurm allow]
@@ -37,6 +39,14 @@ pub struct SolverArgs {
     /// the user's cache directory]
     #[arg(long, value_name = "DIR")]
     cache_dir: Option<PathBuf>,
+}
+
+/// What a command has to solve. One board may take all the time, but of many none may keep the
+/// others from being answered.
+#[derive(Clone, Copy)]
+pub enum Workload {
+    OneBoard,
+    ManyBoards,
 }
 
 /// The files that the user gave to the solver.
@@ -74,17 +84,26 @@ impl SolverArgs {
         })
     }
 
-    /// Returns the solver for a command whose whole work is solving. If there is a time limit, no
-    /// search gives up before that.
-    pub fn solver_with(&self, files: GivenFiles, display: &ProgressDisplay) -> Result<Solver> {
+    /// Returns the solver for a command whose whole work is solving.
+    pub fn solver_with(
+        &self,
+        files: GivenFiles,
+        workload: Workload,
+        display: &ProgressDisplay,
+    ) -> Result<Solver> {
         let mut solver = self.solver(display)?.patterns(files.databases)?;
         if let Some(table) = files.table {
             solver = solver.table(table);
         }
-        if self.time_limit.is_some() {
-            solver = solver.without_step_limit();
-        }
-        Ok(solver)
+        Ok(match (workload, self.time_limit) {
+            (Workload::OneBoard, Some(_)) => solver.without_step_limit(),
+            (Workload::OneBoard, None) => solver.limit_5x5(u64::MAX, Cancel::new()),
+            // The other half of the time is kept for the boards that come after hard ones of 5x5.
+            (Workload::ManyBoards, Some(limit)) => {
+                solver.limit_5x5(u64::MAX, timer::cancel_after(limit / 2)?)
+            }
+            (Workload::ManyBoards, None) => solver,
+        })
     }
 
     /// Returns a solver that shows its progress on `display`. Its time limit starts at once.

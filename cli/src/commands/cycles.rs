@@ -1,7 +1,8 @@
 //! `puzgraph cycles`: finds tours of the blank that cycle three tiles and leave the rest alone.
 
 use crate::boards::{
-    MoveNotation, Problem, ProgressDisplay, ShapeArgs, SolverArgs, add_fields, argument_or_stdin,
+    MoveNotation, Problem, ProgressDisplay, ShapeArgs, SolverArgs, Workload, add_fields,
+    argument_or_stdin,
 };
 use crate::exit::{self, Exit};
 use crate::formats::words::{counted, spaced};
@@ -69,7 +70,9 @@ pub fn run(mut args: Args) -> Result<Exit> {
     let reader = args.shape.reader(files.puzzle())?;
     let display = ProgressDisplay::default();
     let mut finder = TourFinder {
-        solver: args.solver.solver_with(files, &display)?,
+        solver: args
+            .solver
+            .solver_with(files, Workload::ManyBoards, &display)?,
         notation: args.moves,
         display,
     };

@@ -16,7 +16,8 @@ use std::io::{self, Write};
 ///
 /// Puzzles of up to 12 cells are solved from a table. Single-tile trays of up to 16 cells, and 5x5,
 /// are solved with pattern databases. Both are built on first use and kept. Any other board needs
-/// --table or --patterns, unless a short search reaches its goal, or one as long as --time-limit.
+/// --table or --patterns, unless a short search reaches its goal. A board that is not in a batch is
+/// searched for as long as --time-limit allows.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   puzgraph solve \"8 6 7/2 5 4/3 0 1\" --count
@@ -60,7 +61,9 @@ pub fn run(args: Args) -> Result<Exit> {
     let reader = args.shape.reader(files.puzzle())?;
     reader.note_differing_goal();
     let display = ProgressDisplay::default();
-    let mut solver = args.solver.solver_with(files, &display)?;
+    let mut solver = args
+        .solver
+        .solver_with(files, args.boards.workload(), &display)?;
     args.boards.answer_each(&reader, |problem, line, out| {
         let found = if args.needs_all_solutions() {
             solver.solve_all(&problem.puzzle, &problem.board, &problem.goal)

@@ -1,6 +1,6 @@
 //! Tests `table --tiles`, `solve --patterns`, and the manual's reader of pattern databases.
 
-use crate::support::WorkDir;
+use crate::support::{WorkDir, assert_contains};
 use puzgraph_engine::puzzle::Board;
 use puzgraph_engine::table::PatternDatabase;
 use std::process::Command;
@@ -62,6 +62,7 @@ fn databases_that_do_not_suit_the_board_or_each_other_are_refused() {
             "another puzzle, goal or metric",
         ),
         ("--patterns table", "--tiles"),
+        ("--patterns missing", "give a pattern database"),
         ("--table a", "not a table"),
     ] {
         dir.run(&format!("solve {FARTHEST} {args}"))
@@ -81,6 +82,28 @@ fn a_time_limit_is_spent_on_a_board_that_is_too_hard() {
     let board = tiles.join(",");
     let stopped = dir.run(&format!("solve {board} --time-limit 1500ms"));
     stopped.assert_says(75, "needs at least");
+}
+
+#[test]
+fn with_a_time_limit_a_hard_board_does_not_hold_up_the_others() {
+    let dir = WorkDir::new();
+    let mut tiles: Vec<String> = (0..36).rev().map(|tile| tile.to_string()).collect();
+    tiles.swap(0, 1);
+    let hard = tiles.join(",");
+    dir.write("boards", format!("{hard}\n1,2,3,4,0,5,7,8,6\n"));
+    for metric in ["single", "multi"] {
+        let batch = dir.run(&format!(
+            "solve --batch boards --metric {metric} --time-limit 1h"
+        ));
+        batch.assert_says(
+            2,
+            "line 1: this board is solvable, but cannot be solved optimally",
+        );
+        assert_contains(&batch.stderr, "--time-limit");
+        assert_contains(&batch.stdout, &format!("line 2: 2 {metric}-tile moves"));
+    }
+    dir.run("cycles torus:8x8 --tiles 10,30,52 --time-limit 1h")
+        .assert_says(2, "too far for a short search");
 }
 
 #[test]

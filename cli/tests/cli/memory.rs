@@ -74,6 +74,37 @@ fn work_that_cannot_fit_the_limit_is_refused_with_the_limit_that_it_needs() {
 
 #[cfg(target_os = "linux")]
 #[test]
+fn the_limit_that_a_solve_asks_for_is_enough_to_build_and_use_its_databases() {
+    let dir = WorkDir::new();
+    // This is the first of Korf's boards, which is too hard for the taxicab sum.
+    let solve = "solve 14,13,15,7,11,12,9,5,6,0,2,1,4,8,10,3 --goal blank-first --threads 8";
+    let refused = dir.run_after("ulimit -v 70000", solve);
+    refused.assert_refused("address space");
+    let (_, amount) = refused.stderr.split_once("this needs ").unwrap();
+    let mebibytes: u64 = amount.split_once("MiB").unwrap().0.parse().unwrap();
+    // A higher limit lets more threads start, which must not crowd out the work.
+    for more in [0, 10] {
+        let limit = format!("ulimit -v {}", (mebibytes + more) * 1024);
+        let solve = format!("{solve} --cache-dir cache{more}");
+        dir.run_after(&limit, &solve).assert_code(0);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_index_of_a_database_is_not_made_before_there_is_known_to_be_room() {
+    let dir = WorkDir::new();
+    // The index of this database takes 17 MB.
+    dir.stdout("table 6x6 --tiles 1,2,3,4,5 --additive --output a");
+    let limit = "ulimit -d 14000";
+    dir.run_after(limit, "table --verify a").assert_code(0);
+    let tiles: Vec<String> = (1..=36).map(|tile| tile.to_string()).collect();
+    let solve = format!("solve {} --patterns a", tiles.join(","));
+    dir.run_after(limit, &solve).assert_says(2, "address space");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
 fn an_allocation_that_fails_ends_with_its_size_and_an_exit_code() {
     let dir = WorkDir::new();
     // This board's text and its tiles cannot both fit within the limit.

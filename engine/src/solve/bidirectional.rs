@@ -56,11 +56,16 @@ pub(super) fn search(
             (&mut backward, &forward)
         };
         if !growing.add_layer(puzzle, &mut left, cancel) {
-            let lacks_memory =
-                left.to_keep == 0 && allowed.to_generate - left.to_generate < most_boards;
+            let lacks_memory = left.to_keep == 0 && left.to_generate > 0;
+            // Nothing tells how many boards a search without a budget would come to keep.
+            let boards_wanted = if is_patient {
+                most_boards.max(2 * allowed.to_keep)
+            } else {
+                most_boards
+            };
             return Err(GaveUp {
                 at_least,
-                needs_bytes: lacks_memory.then(|| most_boards * bytes_per_board(puzzle)),
+                needs_bytes: lacks_memory.then(|| boards_wanted * bytes_per_board(puzzle)),
             });
         }
         shared = growing.frontier_shared_with(other);
@@ -191,4 +196,39 @@ fn neighbours(puzzle: &Puzzle, board: &Board) -> impl Iterator<Item = Board> {
     moves
         .into_iter()
         .map(|slides| board_after(puzzle, board, &slides))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::notation::parse_board;
+    use crate::solve::problem::Wanted;
+
+    #[test]
+    fn a_search_that_gives_up_says_whether_memory_was_the_cause() {
+        const BUDGET_BOARDS: u64 = 100;
+        let (puzzle, board) = parse_board("8 6 7/2 5 4/3 0 1", None).unwrap();
+        let problem = Problem {
+            puzzle: &puzzle,
+            board: &board,
+            goal: &puzzle.goal(),
+            wanted: Wanted::First,
+        };
+        let budget = BUDGET_BOARDS as usize * MIN_CELLS_CHARGED;
+        let per_board = bytes_per_board(&puzzle);
+        let boards_needed = |is_patient, boards| {
+            let outcome = search(
+                problem,
+                budget,
+                is_patient,
+                boards * per_board,
+                &Cancel::new(),
+            );
+            outcome.unwrap_err().needs_bytes.map(|it| it / per_board)
+        };
+        assert_eq!(boards_needed(false, 10), Some(BUDGET_BOARDS));
+        assert_eq!(boards_needed(false, BUDGET_BOARDS), None);
+        assert_eq!(boards_needed(true, 10), Some(BUDGET_BOARDS));
+        assert_eq!(boards_needed(true, 500), Some(1000));
+    }
 }

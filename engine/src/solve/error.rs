@@ -1,5 +1,6 @@
 //! The reasons why the solver can fail to give an answer.
 
+use super::patterns::has_own_databases;
 use crate::puzzle::{Puzzle, Tile};
 use crate::table::{Table, TableError};
 use std::path::PathBuf;
@@ -44,7 +45,8 @@ pub enum SolveError {
     )]
     #[non_exhaustive]
     TooLittleMemory {
-        /// The bytes of memory with which the method can do all its work.
+        /// The bytes of memory with which the method can do all its work. For a search
+        /// [without a limit](super::Solver::without_step_limit) even that may prove too little.
         needed: u64,
         /// The best lower bound on the distance that had been proved.
         at_least: usize,
@@ -126,6 +128,7 @@ fn table_advice(puzzle: &Puzzle) -> String {
             "a table that is built on first use; build one of {} GB, and give it to the solver",
             bytes.div_ceil(GIGABYTE)
         ),
+        None if has_own_databases(puzzle) => "a table; allow a longer search".into(),
         None => "a table; pattern databases are built on first use only for single-tile trays of \
                  up to 16 cells and 5x5"
             .into(),

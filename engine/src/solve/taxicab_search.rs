@@ -164,7 +164,8 @@ impl<'a> TaxicabSearch<'a> {
 
             // A solution is charged by its length, since writing it down takes that long.
             let cost = if is_solved { length + 1 } else { 1 };
-            if !self.take_steps(cost) {
+            let is_finished = is_solved && self.wanted == Wanted::First;
+            if !is_finished && !self.take_steps(cost) {
                 return Err(GaveUp::at(length));
             }
 
@@ -175,7 +176,7 @@ impl<'a> TaxicabSearch<'a> {
                     let cells = stack[1..].iter().map(|entry| Cell(entry.blank as u32));
                     paths.push(Path::through(cells));
                 }
-                if self.wanted == Wanted::First {
+                if is_finished {
                     break;
                 }
             }
@@ -261,6 +262,25 @@ mod tests {
         cancel.cancel();
         let gave_up = search_all("8 6 7/2 5 4/3 0 1", u64::MAX, &cancel).unwrap_err();
         assert!(gave_up.at_least < 31);
+    }
+
+    #[test]
+    fn a_solution_that_is_reached_with_the_last_step_is_kept() {
+        let (puzzle, board) = parse_board("1 2 3/4 5 0/7 8 6", None).unwrap();
+        let problem = Problem {
+            puzzle: &puzzle,
+            board: &board,
+            goal: &puzzle.goal(),
+            wanted: Wanted::First,
+        };
+        // Each direction takes a step, and the last one solves the board.
+        let budget = Budget {
+            steps: DIRECTIONS,
+            bytes: u64::MAX,
+            cancel: &Cancel::new(),
+        };
+        let found = search(problem, puzzle.grid().unwrap(), budget, |_| {});
+        assert_eq!(found.ok().map(|it| it.distance()), Some(1));
     }
 
     #[test]

@@ -20,6 +20,7 @@ use super::{Description, SMALL_TABLE_BYTES, Table, TableError, estimate_bytes, r
 use crate::block::{LayoutOptions, MAX_CELLS, Processor};
 use crate::error::{Advice, During, Error, Result};
 use crate::run::manifest::COPIES;
+use crate::run::options::least_memory;
 use crate::run::{Manifest, Method, Options, Subject, names_in};
 use crate::search::Request;
 use crate::store::{Caching, Pack, Storage, Unsynced};
@@ -75,6 +76,18 @@ pub(crate) fn build_in(request: Request, path: &Path, scratch: &Path) -> Result<
     build.run()
 }
 
+/// The least memory with which [`build_in`] takes on the file of `subject`.
+pub(crate) fn least_memory_to_build(subject: &Subject) -> Result<u64> {
+    let bytes = least_for_one_thread(subject, Options::default().layout_options)?;
+    Ok(least_memory(bytes))
+}
+
+fn least_for_one_thread(subject: &Subject, layout_options: LayoutOptions) -> Result<u64> {
+    let method = Method::choose(subject, EngineChoice::Block, layout_options, None)?;
+    let bytes = memory_per_thread(subject, &method, Processor::new(Kernel::Auto)?);
+    bytes.ok_or_else(|| too_large(subject))
+}
+
 /// One call's work on a table.
 pub(crate) struct TableBuild<'a> {
     request: Request<'a>,
@@ -101,9 +114,7 @@ impl<'a> TableBuild<'a> {
         let options = &mut request.options;
         let table_bytes = file_bytes(&subject, options.layout_options);
         let table_bytes = table_bytes.ok_or_else(|| too_large(&subject))?;
-        let method = Method::choose(&subject, EngineChoice::Block, options.layout_options, None)?;
-        let least_memory = memory_per_thread(&subject, &method, Processor::new(Kernel::Auto)?);
-        options.resources(least_memory.ok_or_else(|| too_large(&subject))?)?;
+        options.resources(least_for_one_thread(&subject, options.layout_options)?)?;
 
         options.max_depth = None;
         options.engine = EngineChoice::Block;

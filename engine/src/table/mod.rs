@@ -43,7 +43,7 @@ mod resume;
 mod room;
 mod segments;
 
-pub(crate) use build::{build_database, build_in, build_table};
+pub(crate) use build::{build_database, build_in, build_table, least_memory_to_build};
 pub(crate) use checked_file::{CheckedFile, FileKind};
 pub(crate) use coding::Coding;
 pub use database::PatternDatabase;

@@ -1,6 +1,7 @@
 //! Tests pattern databases against a plain search, and the solver with the caller's databases.
 
 use crate::naive;
+use crate::puzzles::{multi_tile, torus, tray};
 use crate::solving::{check_against_plain_search, shuffled};
 use fastrand::Rng;
 use puzgraph_engine::Search;
@@ -11,18 +12,6 @@ use puzgraph_engine::table::{PatternDatabase, Table, TableError};
 use std::collections::{HashMap, VecDeque};
 use std::fs;
 
-fn tray(rows: usize, cols: usize) -> Puzzle {
-    Puzzle::tray(rows, cols).unwrap()
-}
-
-fn torus(rows: usize, cols: usize) -> Puzzle {
-    Puzzle::torus(rows, cols).unwrap()
-}
-
-fn multi_tile(puzzle: Puzzle) -> Puzzle {
-    puzzle.with_metric(Metric::Multi).unwrap()
-}
-
 /// A ring of cells, with one more edge that cuts off `chord` of them.
 fn ring(cells: u32, chord: u32) -> Puzzle {
     let edges = (0..cells).map(|cell| (cell, (cell + 1) % cells, 0));
@@ -30,7 +19,7 @@ fn ring(cells: u32, chord: u32) -> Puzzle {
 }
 
 /// Builds a database whose file is deleted at once, and lives on only while it is open.
-fn database(puzzle: &Puzzle, tiles: &[Tile], additive: bool) -> PatternDatabase {
+pub fn database(puzzle: &Puzzle, tiles: &[Tile], additive: bool) -> PatternDatabase {
     let dir = tempfile::tempdir().unwrap();
     let pattern = Pattern::new(puzzle, tiles, additive).unwrap();
     let search = Search::pattern(&pattern).threads(1);

@@ -2,18 +2,11 @@
 //! boards that the puzzle's group says are reachable.
 
 use crate::naive;
+use crate::puzzles::{torus, tray};
 use fastrand::Rng;
 use puzgraph_engine::group::Group;
 use puzgraph_engine::puzzle::{Board, Builtin, Cell, Metric, Puzzle};
 use puzgraph_engine::{EngineChoice, Error, Keep, Position, Run, Search, Summary};
-
-fn tray(rows: usize, cols: usize) -> Puzzle {
-    Puzzle::tray(rows, cols).unwrap()
-}
-
-fn torus(rows: usize, cols: usize) -> Puzzle {
-    Puzzle::torus(rows, cols).unwrap()
-}
 
 /// Searches to `max_depth`, and checks all that the search reports against the expected `layers`.
 fn search_and_compare(

@@ -1,5 +1,6 @@
 //! Pattern spaces, against a search that moves one whole board at a time.
 
+use crate::puzzles::{torus, tray};
 use fastrand::Rng;
 use puzgraph_engine::group::Group;
 use puzgraph_engine::puzzle::{
@@ -138,14 +139,6 @@ fn graph(edges: &str) -> Puzzle {
     GraphText::parse(&edges.replace(", ", "\n"), None)
         .unwrap()
         .puzzle
-}
-
-fn tray(rows: usize, cols: usize) -> Puzzle {
-    Puzzle::tray(rows, cols).unwrap()
-}
-
-fn torus(rows: usize, cols: usize) -> Puzzle {
-    Puzzle::torus(rows, cols).unwrap()
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Tests solvability and shortest solutions against a plain search, and the solver's cache.
 
 use crate::naive;
+use crate::puzzles::{multi_tile, torus, tray};
 use fastrand::Rng;
 use puzgraph_engine::Cancel;
 use puzgraph_engine::notation::parse_board;
@@ -43,7 +44,7 @@ pub fn shuffled(rng: &mut Rng, puzzle: &Puzzle) -> Board {
 }
 
 /// The solved board after some random slides, none of which undoes the one before.
-fn scrambled(rng: &mut Rng, puzzle: &Puzzle, slides: usize) -> Board {
+pub fn scrambled(rng: &mut Rng, puzzle: &Puzzle, slides: usize) -> Board {
     let mut board = puzzle.goal();
     let mut previous_blank = None;
     for _ in 0..slides {
@@ -199,18 +200,6 @@ pub fn check_against_plain_search(
         };
         assert_eq!(all.harder(), harder, "{puzzle}");
     }
-}
-
-fn tray(rows: usize, cols: usize) -> Puzzle {
-    Puzzle::tray(rows, cols).unwrap()
-}
-
-fn torus(rows: usize, cols: usize) -> Puzzle {
-    Puzzle::torus(rows, cols).unwrap()
-}
-
-fn multi_tile(puzzle: Puzzle) -> Puzzle {
-    puzzle.with_metric(Metric::Multi).unwrap()
 }
 
 #[test]

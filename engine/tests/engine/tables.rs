@@ -1,6 +1,7 @@
 //! Tests building tables of distances, and reading sound and damaged ones.
 
 use crate::naive;
+use crate::puzzles::tray;
 use crate::solving::{replay, shuffled};
 use puzgraph_engine::notation::parse_board;
 use puzgraph_engine::puzzle::{Board, Cell, Metric, Puzzle};
@@ -9,10 +10,6 @@ use puzgraph_engine::table::{Table, TableError};
 use puzgraph_engine::{Cancel, Error, Event, Kernel, Run, Search, Stop};
 use std::fs;
 use std::path::Path;
-
-fn tray(rows: usize, cols: usize) -> Puzzle {
-    Puzzle::tray(rows, cols).unwrap()
-}
 
 /// The names in a directory, sorted.
 fn names_in(dir: &Path) -> Vec<String> {

@@ -6,16 +6,15 @@
 
 use super::Databases;
 use super::expand::{Layer, Scratch, Tree};
+use super::sizes::Sizes;
 use crate::Cancel;
 use crate::puzzle::{Metric, Path, Puzzle, taxicab};
 use crate::solve::problem::{Problem, Wanted};
 use crate::table::TableError;
 use rayon::prelude::*;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
-/// The number of nodes that are expanded at once.
-const BATCH_NODES: usize = 128;
 /// The tree is shared out at the first depth that has enough subtrees for each thread. Their sizes
 /// differ widely, so a long search needs more of them to keep all threads busy to its end.
 const MIN_ROOTS_PER_THREAD: u64 = 256;
@@ -62,19 +61,31 @@ impl<'a> IdaStar<'a> {
         self.nodes.load(Relaxed)
     }
 
+    /// The least memory in which the solutions of `length` moves can be looked for.
+    pub fn least_bytes(&self, length: usize) -> u64 {
+        Sizes::least_bytes(&self.tree, length)
+    }
+
     /// The wanted solutions of `length` moves in order, given that there is no shorter one. The
-    /// result is `None` if the work is cancelled.
-    pub fn solutions(&self, length: usize, cancel: &Cancel) -> Option<Vec<Path>> {
-        let threads = rayon::current_num_threads();
+    /// search's buffers take at most `bytes`, if that is [enough](IdaStar::least_bytes).
+    ///
+    /// The result is `None` if `cancel` cuts the work short. But if only the first solution is
+    /// wanted and some have been found by then, the first of those is returned.
+    pub fn solutions(&self, length: usize, bytes: u64, cancel: &Cancel) -> Option<Vec<Path>> {
+        let sizes = Sizes::within(bytes, &self.tree, length, rayon::current_num_threads());
+        let threads = sizes.workers;
         let roots_per_thread = (self.nodes() / NODES_PER_ROOT / threads as u64)
             .clamp(MIN_ROOTS_PER_THREAD, MAX_ROOTS_PER_THREAD);
-        let top_layers = self.top_of_tree(length, threads * roots_per_thread as usize);
+        let enough_roots = threads * roots_per_thread as usize;
+        let top_layers = self.top_of_tree(length, enough_roots, sizes.top_nodes);
         let roots = top_layers[top_layers.len() - 1].nodes.len();
         let subtrees = Subtrees {
             search: self,
             top_layers: &top_layers,
             length,
+            batch_nodes: sizes.batch_nodes,
             cancel,
+            is_cut_short: AtomicBool::new(false),
             next_root: AtomicUsize::new(0),
             end_of_roots: AtomicUsize::new(roots),
         };
@@ -82,7 +93,8 @@ impl<'a> IdaStar<'a> {
             .into_par_iter()
             .flat_map_iter(|_| Worker::new(&subtrees).run())
             .collect();
-        if cancel.is_cancelled() {
+        let is_answered = self.wanted == Wanted::First && !paths.is_empty();
+        if subtrees.is_cut_short.into_inner() && !is_answered {
             return None;
         }
         paths.sort_unstable_by(|a, b| a.moves().cmp(b.moves()));
@@ -93,13 +105,17 @@ impl<'a> IdaStar<'a> {
     }
 
     /// Expands whole layers from the root until one has `enough_nodes`, is empty, or lies at depth
-    /// `length`. Returns them all.
-    fn top_of_tree(&self, length: usize, enough_nodes: usize) -> Vec<Layer> {
+    /// `length`, or until one more might make over `most_nodes` in all. Returns them all.
+    fn top_of_tree(&self, length: usize, enough_nodes: usize, most_nodes: usize) -> Vec<Layer> {
+        let most_children = self.tree.most_children();
         let mut layers = vec![self.tree.root.clone()];
+        let mut nodes_held = 0;
         let mut scratch = Scratch::default();
         for moves_left in (0..length).rev() {
             let layer = &layers[layers.len() - 1];
-            if layer.nodes.is_empty() || layer.nodes.len() >= enough_nodes {
+            nodes_held += layer.nodes.len();
+            let next_fits = nodes_held + layer.nodes.len() * most_children <= most_nodes;
+            if layer.nodes.is_empty() || layer.nodes.len() >= enough_nodes || !next_fits {
                 break;
             }
             let mut next = Layer::default();
@@ -133,7 +149,10 @@ struct Subtrees<'s, 'a> {
     /// The top of the tree. The nodes of its last layer are the roots of the subtrees.
     top_layers: &'s [Layer],
     length: usize,
+    batch_nodes: usize,
     cancel: &'s Cancel,
+    /// Whether a worker has left some work undone because of `cancel`.
+    is_cut_short: AtomicBool,
     /// The first root that no thread has taken.
     next_root: AtomicUsize,
     /// The roots from here on need no more work. If only the first solution is wanted, this drops
@@ -183,7 +202,7 @@ impl<'s, 'a> Worker<'s, 'a> {
 
     fn should_stop(&self) -> bool {
         self.first_root >= self.subtrees.end_of_roots.load(Relaxed)
-            || self.subtrees.cancel.is_cancelled()
+            || self.subtrees.is_cut_short.load(Relaxed)
     }
 
     /// Searches the subtrees of some `nodes` of the layer that lies `depth` below the roots.
@@ -194,13 +213,18 @@ impl<'s, 'a> Worker<'s, 'a> {
         }
         let tree = &self.subtrees.search.tree;
         let moves_left = self.layers.len() - depth - 1;
-        for first in nodes.clone().step_by(BATCH_NODES) {
+        let batch_nodes = self.subtrees.batch_nodes;
+        for first in nodes.clone().step_by(batch_nodes) {
             if self.should_stop() {
+                return;
+            }
+            if self.subtrees.cancel.is_cancelled() {
+                self.subtrees.is_cut_short.store(true, Relaxed);
                 return;
             }
             let (above, below) = self.layers.split_at_mut(depth);
             let layer = above.last().unwrap_or(self.roots);
-            let batch = first..nodes.end.min(first + BATCH_NODES);
+            let batch = first..nodes.end.min(first + batch_nodes);
             let next = &mut below[0];
             self.nodes += tree.expand(layer, batch, moves_left, next, &mut self.scratch);
             let children = next.nodes.len();
@@ -237,5 +261,49 @@ impl<'s, 'a> Worker<'s, 'a> {
             path.push(&next.slides);
         }
         path
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::notation::parse_board;
+    use crate::solve::cache::Cache;
+
+    #[test]
+    fn the_layers_stay_within_the_memory_of_the_search() {
+        const LENGTH: usize = 35;
+        const THREADS: usize = 4;
+        let (puzzle, board) = parse_board("8 6 7/2 5 4/3 0 1", None).unwrap();
+        let databases = Databases::own(&puzzle, &Cache::default()).unwrap();
+        let problem = Problem {
+            puzzle: &puzzle,
+            board: &board,
+            goal: &puzzle.goal(),
+            wanted: Wanted::All,
+        };
+        let search = IdaStar::new(&databases, problem).unwrap();
+        let reserved = |layers: &[Layer]| layers.iter().map(Layer::reserved_bytes).sum::<usize>();
+        for multiple in [1, 3, 16] {
+            let bytes = multiple * search.least_bytes(LENGTH);
+            let sizes = Sizes::within(bytes, &search.tree, LENGTH, THREADS);
+            let top_layers = search.top_of_tree(LENGTH, usize::MAX, sizes.top_nodes);
+            let roots = top_layers[top_layers.len() - 1].nodes.len();
+            let subtrees = Subtrees {
+                search: &search,
+                top_layers: &top_layers,
+                length: LENGTH,
+                batch_nodes: sizes.batch_nodes,
+                cancel: &Cancel::new(),
+                is_cut_short: AtomicBool::new(false),
+                next_root: AtomicUsize::new(0),
+                end_of_roots: AtomicUsize::new(roots),
+            };
+            let mut worker = Worker::new(&subtrees);
+            worker.search_below(0, 0..roots);
+            assert!(!worker.paths.is_empty());
+            let in_all = reserved(&top_layers) + sizes.workers * reserved(&worker.layers);
+            assert!(in_all as u64 <= bytes, "{in_all} of {bytes}");
+        }
     }
 }

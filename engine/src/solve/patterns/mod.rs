@@ -8,7 +8,7 @@
 //! The databases come from one of three places: [`own`] has those that the solver builds, [`given`]
 //! the caller's, and [`released`] those that version 0.1.0 left in the cache. [`estimate`] combines
 //! them into a bound for one goal, [`expand`] carries that bound from a board to its children, and
-//! [`ida_star`] searches the tree of boards.
+//! [`ida_star`] searches the tree of boards, with buffers whose [`sizes`] fit its memory.
 
 mod estimate;
 mod expand;
@@ -18,11 +18,12 @@ mod moves;
 mod order;
 mod own;
 mod released;
+mod sizes;
 #[cfg(test)]
 mod tests;
 
 pub(super) use ida_star::IdaStar;
-pub(super) use own::has_own_databases;
+pub(super) use own::{has_own_databases, is_5x5};
 
 use crate::puzzle::{Pattern, Puzzle};
 use crate::table::{PatternDatabase, Rows, TableError};

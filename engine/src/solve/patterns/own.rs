@@ -8,7 +8,7 @@ use crate::run::Subject;
 use crate::solve::Method;
 use crate::solve::cache::{Cache, Cached, puzzle_name};
 use crate::solve::memory::Memory;
-use crate::table::{PatternDatabase, Rows, TableError};
+use crate::table::{self, PatternDatabase, Rows, TableError};
 use std::cmp::Reverse;
 use std::path::Path;
 
@@ -42,8 +42,11 @@ pub(in crate::solve) fn has_own_databases(puzzle: &Puzzle) -> bool {
     let (Shape::Tray(grid), Metric::Single) = (puzzle.shape(), puzzle.metric()) else {
         return false;
     };
-    let sides = [grid.rows(), grid.cols()];
-    sides == [PINWHEEL_SIDE; 2] || grid.cells() <= MAX_CELLS_IN_HALVES && !sides.contains(&1)
+    is_5x5(*grid) || grid.cells() <= MAX_CELLS_IN_HALVES && grid.rows().min(grid.cols()) > 1
+}
+
+pub(in crate::solve) fn is_5x5(grid: Grid) -> bool {
+    grid.rows() == PINWHEEL_SIDE && grid.cols() == PINWHEEL_SIDE
 }
 
 /// The home cells of the tiles of each part.
@@ -120,6 +123,21 @@ impl Databases {
         let (patterns, _) = patterns_of(puzzle);
         let bytes_of = |pattern| PatternDatabase::payload_bytes_of(pattern) + Rows::bytes(pattern);
         patterns.iter().map(bytes_of).sum()
+    }
+
+    /// The least memory with which [`Databases::own`] can build those that are not in the cache.
+    pub(in crate::solve) fn least_memory_to_build(
+        puzzle: &Puzzle,
+        cache: &Cache,
+    ) -> Result<u64, TableError> {
+        let (patterns, _) = patterns_of(puzzle);
+        let mut least = 0;
+        for pattern in patterns {
+            if cache.find(&PatternDatabase::file_name(&pattern)).is_none() {
+                least = least.max(table::least_memory_to_build(&Subject::Pattern(pattern))?);
+            }
+        }
+        Ok(least)
     }
 
     /// Opens the databases of a [canonical](crate::puzzle::cell_map::canonical_puzzle) puzzle, and

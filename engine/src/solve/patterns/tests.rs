@@ -38,7 +38,10 @@ fn check_against_table(databases: &Databases, puzzle: &Puzzle, table_solver: &mu
             };
             IdaStar::new(databases, problem).unwrap()
         };
-        let find = |length, wanted| search(wanted).solutions(length, &Cancel::new()).unwrap();
+        // The memory is ample for some boards, and for others only just enough.
+        let bytes = search(Wanted::All).least_bytes(distance) << (4 * rng.u32(..4));
+        let cancel = Cancel::new();
+        let find = |length, wanted| search(wanted).solutions(length, bytes, &cancel).unwrap();
         assert_eq!(find(distance, Wanted::All), Vec::from_iter(expected.iter()));
         assert_eq!(find(distance, Wanted::First), [expected.first()]);
         assert_eq!(find(distance - 2, Wanted::All), []);

@@ -1,5 +1,6 @@
 //! [`Solver`], with its settings and the files that it keeps open.
 
+mod deepening;
 mod methods;
 
 use super::cache::Cache;
@@ -15,12 +16,15 @@ use rayon::ThreadPool;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+/// The boards that IDA* may have generated for a board of 5x5, and still go on to another length.
+const NODES_FOR_5X5: u64 = 1_000_000_000;
+
 /// Finds shortest solutions.
 ///
 /// Puzzles of up to 12 cells whose tiles do not turn are solved from a [`Table`]. Single-tile trays
 /// of up to 16 cells, and 5x5, are solved by IDA* with pattern databases. Both kinds of file are
 /// built on first use. Any other board gets a short search, and is refused if that search does not
-/// reach the goal.
+/// reach the goal. So is a board of 5x5 that is past [its limit](Solver::limit_5x5).
 pub struct Solver {
     cache: Cache,
     /// The table that the caller gave, which then solves every board.
@@ -30,6 +34,9 @@ pub struct Solver {
     uses_patterns: bool,
     /// Whether searches go on past their limits on steps.
     is_patient: bool,
+    /// When pattern databases give up on a board of 5x5.
+    nodes_for_5x5: u64,
+    cancel_for_5x5: Cancel,
     /// The threads that search with pattern databases. They are started on first use.
     pool: Option<ThreadPool>,
     /// The group of the last shape that needed one, since boards tend to come in batches.
@@ -65,6 +72,8 @@ impl Solver {
             given_databases: None,
             uses_patterns: true,
             is_patient: false,
+            nodes_for_5x5: NODES_FOR_5X5,
+            cancel_for_5x5: Cancel::new(),
             pool: None,
             last_group: None,
             small_tables: HashMap::new(),
@@ -102,10 +111,24 @@ impl Solver {
         Ok(self)
     }
 
-    /// Lifts the limits on the steps of short searches. They then go on until they succeed, run out
+    /// Lifts the limits on the steps of all searches. They then go on until they succeed, run out
     /// of memory or are [cancelled](Solver::cancel), which for a hard board may be never.
     pub fn without_step_limit(mut self) -> Self {
         self.is_patient = true;
+        self.nodes_for_5x5 = u64::MAX;
+        self
+    }
+
+    /// Limits the work with the solver's own pattern databases on 5x5, where one board can take
+    /// days and so keep others waiting.
+    ///
+    /// No greater length of solution is tried for a board once IDA* has generated `nodes` boards
+    /// for it, which by default is a billion. Once `cancel` is raised, these databases are neither
+    /// built nor searched any further, and a board gets only a short search. A board that is given
+    /// up in either way is [out of reach](SolveError::OutOfReach).
+    pub fn limit_5x5(mut self, nodes: u64, cancel: Cancel) -> Self {
+        self.nodes_for_5x5 = nodes;
+        self.cancel_for_5x5 = cancel;
         self
     }
 
@@ -136,7 +159,8 @@ impl Solver {
         self
     }
 
-    /// Stops long work once `cancel` is raised.
+    /// Stops long work once `cancel` is raised. If [`Solver::solve`] has found a shortest solution
+    /// by then, it returns that, even if it has not yet shown it to be the first.
     pub fn cancel(mut self, cancel: Cancel) -> Self {
         self.cache.cancel = cancel;
         self
