@@ -4,15 +4,9 @@
 //! of the same length in dictionary order. The choices of two members from {1, 4, 6} are (1, 4),
 //! (1, 6), (4, 1), (4, 6), (6, 1) and (6, 4), so (4, 6) has the index 3.
 
-/// The positions of the set bits of `mask`, lowest first.
-#[inline(always)]
-pub(crate) fn ones(mut mask: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (mask != 0).then(|| mask.trailing_zeros() as usize);
-        mask &= mask.wrapping_sub(1);
-        lowest
-    })
-}
+use crate::puzzle::pattern::numbering::cells_below;
+/// The positions of the set bits of a mask, lowest first.
+pub(crate) use crate::puzzle::pattern::numbering::cells_of as ones;
 
 /// The set of the numbers below `len`.
 #[inline(always)]
@@ -23,7 +17,7 @@ pub(super) fn full_set(len: usize) -> u32 {
 /// How many members of `set` are below `value`.
 #[inline(always)]
 pub(super) fn count_below(set: u32, value: u8) -> usize {
-    (set & ((1 << value) - 1)).count_ones() as usize
+    cells_below(set.into(), value.into())
 }
 
 /// Returns the index of a choice from `free`, and removes the chosen members from `free`.

@@ -1,6 +1,6 @@
 //! Compressing a segment into an entry of a pack, and decoding it again.
 //!
-//! Each of a segment's four [`Streams`] is stored in the [`Form`] that suits its length. Their
+//! Each of a segment's four [`Streams`] is stored in a [`Form`] of its own. Their
 //! lengths are known only once they are compressed, so they come after them, in a trailer:
 //!
 //! ```text
@@ -8,28 +8,19 @@
 //! trailer = for each stream: varint(stored length), varint(bytes saved * 4 + form)
 //! ```
 
-use super::kernel::{Alphabet, Processor, SegmentBuilder, SparseSegment, Streams};
+use super::kernel::{Processor, SegmentBuilder, SparseSegment, Streams, TierCoder, join_halves};
 use crate::error::Malformed;
 use crate::store::{Buffer, varint};
-use zstd::bulk::{Compressor, Decompressor};
-use zstd::zstd_safe::{CParameter, ParamSwitch};
+use zstd::bulk::Decompressor;
 
-/// A shorter stream is stored as it is, because the tables of a zstd frame would cost more time
-/// than the saved bytes are worth.
-const MIN_FRAME_LEN: usize = 2048;
-/// From this length on, a stream repays the bytes and the time that an [`Alphabet`] costs.
-const MIN_SPLIT_LEN: usize = 12_000;
-/// Masks that average more set bits than this, in tenths of a bit, hardly shrink in a zstd frame.
-const MAX_MASK_TENTHS: usize = 25;
+/// A shorter stream is stored as it is, because choosing a code for it would cost more time than
+/// the saved bytes are worth.
+const MIN_CODED_LEN: usize = 2048;
 /// The bits of a trailer's second varint that hold the form.
 const FORM_BITS: usize = 2;
 
-// The streams hold few repeats, so these settings all but turn off zstd's search for matches. Its
-// Huffman coding is what saves the bytes.
-const ZSTD_LEVEL: i32 = -100_000;
-const ZSTD_HASH_LOG: u32 = 6;
-
 const BAD_LENGTH: Malformed = Malformed("the lengths of its streams are impossible");
+const BAD_CODE: Malformed = Malformed("a stream does not decode to its stated length");
 
 /// How a stream is stored. The numbers are part of the format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,31 +28,19 @@ enum Form {
     /// The stream itself.
     #[default]
     Plain = 0,
-    /// A zstd frame.
+    /// A zstd frame. This form and the next are read, but only version 0.1.0 wrote them.
     Frame = 1,
-    /// An [`Alphabet`], the low halves of the bytes' codes, and a zstd frame of the high halves.
+    /// The 256 values of a byte, the low halves of the bytes' places in that list, and a zstd frame
+    /// of the high halves.
     Split = 2,
+    /// The code of a [`TierCoder`].
+    Tiers = 3,
 }
 
 impl Form {
-    fn from_number(number: usize) -> Result<Self, Malformed> {
-        match number {
-            0 => Ok(Self::Plain),
-            1 => Ok(Self::Frame),
-            2 => Ok(Self::Split),
-            _ => Err(Malformed("it has an unknown form")),
-        }
-    }
-
-    /// The form to try for a stream of `len` bytes. `is_crowded` is as [`are_crowded`] says.
-    fn choose(len: usize, is_crowded: bool) -> Self {
-        if len >= MIN_SPLIT_LEN {
-            Self::Split
-        } else if len >= MIN_FRAME_LEN && !is_crowded {
-            Self::Frame
-        } else {
-            Self::Plain
-        }
+    /// The form that the lowest [`FORM_BITS`] of `number` name.
+    fn from_low_bits(number: usize) -> Self {
+        [Self::Plain, Self::Frame, Self::Split, Self::Tiers][number % (1 << FORM_BITS)]
     }
 }
 
@@ -76,7 +55,7 @@ struct StoredStream<'a> {
 /// One worker's encoder and decoder.
 pub(crate) struct Codec {
     cpu: Processor,
-    compressor: Compressor<'static>,
+    tier_coder: TierCoder,
     decompressor: Decompressor<'static>,
     /// A buffer for the high halves of a stream in the form [`Form::Split`].
     high_halves: Vec<u8>,
@@ -88,7 +67,7 @@ impl Codec {
     pub fn new(cpu: Processor) -> Self {
         Self {
             cpu,
-            compressor: new_compressor().expect("zstd takes these settings"),
+            tier_coder: TierCoder::new(cpu),
             decompressor: Decompressor::new().expect("zstd takes its default settings"),
             high_halves: Vec::new(),
             trailer: Vec::new(),
@@ -97,77 +76,44 @@ impl Codec {
 
     /// Appends the entry for `segment` to `out`.
     pub fn encode(&mut self, segment: &SegmentBuilder, out: &mut Buffer) {
-        let streams = segment.streams();
-        let Streams {
-            heads,
-            word_masks,
-            byte_masks,
-            bytes,
-        } = streams;
-        let forms = [
-            Form::choose(heads.len(), false),
-            Form::choose(word_masks.len(), are_crowded(word_masks, byte_masks)),
-            Form::choose(byte_masks.len(), are_crowded(byte_masks, bytes)),
-            Form::choose(bytes.len(), false),
-        ];
-        self.encode_as(streams, forms, out);
+        self.encode_streams(segment, MIN_CODED_LEN, out);
     }
 
     /// Like [`Codec::encode`], but compresses nothing. The entry is about a third larger, and far
     /// quicker both to make and to read.
     pub fn encode_plainly(&mut self, segment: &SegmentBuilder, out: &mut Buffer) {
-        self.encode_as(segment.streams(), [Form::Plain; 4], out);
+        self.encode_streams(segment, usize::MAX, out);
     }
 
-    fn encode_as(&mut self, streams: Streams<&[u8]>, forms: [Form; 4], out: &mut Buffer) {
+    /// Appends the entry for `segment`, with a code for each stream of at least `min_coded_len`.
+    fn encode_streams(&mut self, segment: &SegmentBuilder, min_coded_len: usize, out: &mut Buffer) {
         self.trailer.clear();
-        for (stream, form) in streams.into_array().into_iter().zip(forms) {
-            self.encode_stream(stream, form, out);
+        for stream in segment.streams().into_array() {
+            self.encode_stream(stream, stream.len() >= min_coded_len, out);
         }
         self.trailer.push(self.trailer.len() as u8);
         out.extend_from_slice(&self.trailer);
     }
 
-    /// Appends one stream to `out`, and its two numbers to the trailer. It is stored in the form
-    /// `tried` only if that makes it shorter.
-    fn encode_stream(&mut self, stream: &[u8], tried: Form, out: &mut Buffer) {
-        // zstd gives up unless it has a little more room than it ends up using.
+    /// Appends one stream to `out`, and its two numbers to the trailer. It is stored as a code only
+    /// if that is wanted and makes it shorter.
+    fn encode_stream(&mut self, stream: &[u8], wants_code: bool, out: &mut Buffer) {
         let start = out.len();
-        out.resize(start + stream.len() + stream.len() / 64 + 512);
+        out.resize(start + stream.len());
         let room = &mut out[start..];
 
-        let compressed_len = match tried {
-            Form::Plain => None,
-            Form::Frame => self.compressor.compress_to_buffer(stream, room).ok(),
-            Form::Split => self.write_split(stream, room),
-        };
-        let (form, stored_len) = match compressed_len {
-            Some(len) if len < stream.len() => (tried, len),
-            _ => {
-                room[..stream.len()].copy_from_slice(stream);
+        let (form, stored_len) =
+            if wants_code && let Some(len) = self.tier_coder.encode(stream, room) {
+                (Form::Tiers, len)
+            } else {
+                room.copy_from_slice(stream);
                 (Form::Plain, stream.len())
-            }
-        };
+            };
         out.resize(start + stored_len);
 
         let saved = (stream.len() - stored_len) as u64;
         varint::put(&mut self.trailer, stored_len as u64);
         varint::put(&mut self.trailer, saved << FORM_BITS | form as u64);
-    }
-
-    /// Writes a stream in the form [`Form::Split`], and returns the length of the result. Returns
-    /// `None` if `room` is too small for it.
-    fn write_split(&mut self, stream: &[u8], room: &mut [u8]) -> Option<usize> {
-        let half_len = stream.len().div_ceil(2);
-        let (stored_alphabet, rest) = room.split_first_chunk_mut()?;
-        let (low, frame) = rest.split_at_mut_checked(half_len)?;
-        let high = first_bytes(&mut self.high_halves, half_len);
-
-        let alphabet = Alphabet::of(stream);
-        *stored_alphabet = alphabet.0;
-        alphabet.split(self.cpu, stream, low, high);
-        let frame_len = self.compressor.compress_to_buffer(high, frame).ok()?;
-        Some(stored_alphabet.len() + half_len + frame_len)
     }
 
     /// Decodes an entry into `segment`. It is an error if it has more than `blocks` blocks.
@@ -203,24 +149,12 @@ impl Codec {
                 let (low, frame) = rest.split_at_checked(half_len).ok_or(BAD_LENGTH)?;
                 let high = first_bytes(&mut self.high_halves, half_len);
                 decompress(&mut self.decompressor, frame, high)?;
-                Alphabet(*alphabet).join(self.cpu, low, high, out);
+                join_halves(self.cpu, alphabet, low, high, out);
             }
+            Form::Tiers => self.tier_coder.decode(stored.bytes, out).ok_or(BAD_CODE)?,
         }
         Ok(())
     }
-}
-
-fn new_compressor() -> std::io::Result<Compressor<'static>> {
-    let mut compressor = Compressor::new(ZSTD_LEVEL)?;
-    compressor.set_parameter(CParameter::LiteralCompressionMode(ParamSwitch::Enable))?;
-    compressor.set_parameter(CParameter::HashLog(ZSTD_HASH_LOG))?;
-    Ok(compressor)
-}
-
-/// Whether `masks` have too many set bits to be worth a zstd frame. The bits need not be counted,
-/// because the next stream has one byte for each of them.
-fn are_crowded(masks: &[u8], next_stream: &[u8]) -> bool {
-    next_stream.len() * 10 > masks.len() * MAX_MASK_TENTHS
 }
 
 /// Decodes a zstd frame, which must fill `out` exactly.
@@ -230,6 +164,12 @@ fn decompress(zstd: &mut Decompressor, frame: &[u8], out: &mut [u8]) -> Result<(
         Ok(len) if len == out.len() => Ok(()),
         _ => Err(BAD_FRAME),
     }
+}
+
+/// The bytes that the four streams of an entry take together once they are decoded.
+pub(super) fn decoded_len(entry: &[u8]) -> Result<usize, Malformed> {
+    let lens = parse_entry(entry)?.map(|stream| stream.decoded_len);
+    Ok(lens.into_array().into_iter().fold(0, usize::saturating_add))
 }
 
 /// Finds the four streams of an entry by reading its trailer.
@@ -243,7 +183,7 @@ fn parse_entry(entry: &[u8]) -> Result<Streams<StoredStream<'_>>, Malformed> {
         let stored_len = take_number(&mut trailer)?;
         stream.bytes = body.split_off(..stored_len).ok_or(BAD_LENGTH)?;
         let saved_and_form = take_number(&mut trailer)?;
-        stream.form = Form::from_number(saved_and_form & ((1 << FORM_BITS) - 1))?;
+        stream.form = Form::from_low_bits(saved_and_form);
         stream.decoded_len = stored_len + (saved_and_form >> FORM_BITS);
     }
     if !body.is_empty() || !trailer.is_empty() {
@@ -334,7 +274,7 @@ mod tests {
             }
             assert_eq!(entries.len(), 1, "the kernels differ in case {case}");
         }
-        assert_eq!(forms.len(), 3, "the cases must reach every form");
+        assert_eq!(forms, BTreeSet::from([Form::Plain, Form::Tiers]));
     }
 
     /// No stored run is large enough to have every form, so one entry of format 1 is kept by

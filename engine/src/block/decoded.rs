@@ -4,7 +4,7 @@
 //! encoded. A decoded entry is compared with it when it is let go, so that one comparison covers
 //! the encoder, the decoder and all the time for which the entry was in use.
 
-use super::codec::Codec;
+use super::codec::{Codec, decoded_len};
 use super::kernel::SparseSegment;
 use super::scratch::Scratch;
 use crate::error::{Malformed, Result};
@@ -86,16 +86,18 @@ impl<'a> DecodedEntries<'a> {
         if self.position(entry).is_some() {
             return Ok(());
         }
-        let mut segment = scratch.free_buffers.pop().unwrap_or_default();
-        let memory_before = segment.memory();
-        let stored_content = self.fetched.parse(entry, |entry, bytes| {
+        let mut has_grown = false;
+        let (mut segment, stored_content) = self.fetched.parse(entry, |entry, bytes| {
+            let mut segment = scratch.take_buffer(decoded_len(bytes)?);
+            let memory_before = segment.memory();
             scratch.codec.decode(bytes, self.blocks, &mut segment)?;
-            Ok(entry.content)
+            has_grown = segment.memory() > memory_before;
+            Ok((segment, entry.content))
         })?;
         // An entry of format 1 has no checksum of its content, so it is guarded from here on.
         let content = stored_content.unwrap_or_else(|| segment.content());
         self.memory += segment.memory();
-        if segment.memory() > memory_before {
+        if has_grown {
             scratch.trim_free_buffers(self.max_memory.saturating_sub(self.memory));
         }
         segment.expose(self.guards);

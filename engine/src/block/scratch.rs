@@ -25,6 +25,16 @@ impl Scratch {
         }
     }
 
+    /// Takes a buffer for a segment of `len` decoded bytes. It is the last one that need not grow,
+    /// if there is such a one, since fresh pages are slow to get.
+    pub fn take_buffer(&mut self, len: usize) -> SparseSegment {
+        let mut buffers = self.free_buffers.iter();
+        match buffers.rposition(|buffer| buffer.has_room_for(len)) {
+            Some(position) => self.free_buffers.remove(position),
+            None => self.free_buffers.pop().unwrap_or_default(),
+        }
+    }
+
     /// Drops the free buffers that have waited longest, until the rest fit into `max_bytes`.
     pub fn trim_free_buffers(&mut self, max_bytes: usize) {
         let mut bytes: usize = self.free_buffers.iter().map(SparseSegment::memory).sum();

@@ -11,13 +11,19 @@
 use super::{ALL_LINES, Block, BlockOps, Reader};
 use crate::block::bit_sets::ones;
 
-/// One block of three layers. All are empty between one block and the next.
+/// A source block is *full* if it has this many words or more. Its moved words then reach nearly
+/// every line, so a vector kernel first puts them all in their places, and lands them line by line.
+pub(super) const FULL_BLOCK_WORDS: usize = 128;
+
+/// One block of three layers, and one of a source. All are empty between one block and the next.
 pub(super) struct Accumulator {
     /// The new states so far.
     pub next: Block,
     pub previous: Block,
     /// This stays empty unless a move can join two states of one layer.
     pub current: Block,
+    /// The words of a [full](FULL_BLOCK_WORDS) source block wait here once they have been moved.
+    pub moved: Block,
 }
 
 /// What is added up while a segment is built. It is apart from the bitmaps, so that the compiler
@@ -38,6 +44,7 @@ impl Default for Accumulator {
             next: Block::EMPTY,
             previous: Block::EMPTY,
             current: Block::EMPTY,
+            moved: Block::EMPTY,
         }
     }
 }
@@ -67,6 +74,17 @@ impl Accumulator {
         let new = states & !seen;
         *next |= new;
         sums.parity ^= new;
+    }
+
+    /// Puts `states` into a word of [`Accumulator::moved`], which must be empty.
+    ///
+    /// # Safety
+    /// `word` must be below [`WORDS`](super::WORDS).
+    #[inline(always)]
+    pub unsafe fn put_moved(&mut self, word: usize, states: u64, sums: &mut Sums) {
+        // SAFETY: The caller guarantees that the word is in a block.
+        unsafe { *self.moved.0.get_unchecked_mut(word) = states };
+        sums.parity ^= states;
     }
 
     /// Empties the bitmaps of the older layers altogether, and returns the XOR of their words. That

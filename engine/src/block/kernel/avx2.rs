@@ -4,7 +4,8 @@
 //! control vector names, or with zero if the control byte has its top bit set. PDEP and PEXT could
 //! expand and compact a word too, but they are slow on AMD's processors before Zen 3.
 
-use super::wordwise::{SHUFFLES, WordOps};
+use super::mask_tables::SHUFFLES;
+use super::wordwise::WordOps;
 use super::{Accumulator, BitMove, Block, Pass, Reader, Sums, avx2_lines};
 use std::arch::x86_64::*;
 
@@ -116,6 +117,26 @@ impl WordOps for Avx2 {
     ) {
         // SAFETY: The caller guarantees the instructions.
         unsafe { avx2_lines::add::<LEVEL>(from, to, sums) }
+    }
+
+    const LANDS_WHOLE_LINES: bool = true;
+
+    #[inline(always)]
+    unsafe fn land_moved<const LEVEL: bool>(to: &mut Accumulator, sums: &mut Sums) {
+        // SAFETY: The caller guarantees the instructions.
+        unsafe { avx2_lines::land_moved::<LEVEL>(to, sums) }
+    }
+
+    #[inline(always)]
+    unsafe fn expand_line(from: &[u8; 64], mask: u64, line: &mut [u8; 64]) {
+        // SAFETY: The caller guarantees the instructions. The load for the last two words starts
+        // after at most 48 bytes, and so ends within `from`. A line is two vectors long.
+        unsafe {
+            let expanded = avx2_lines::expand_eight(mask, from.as_ptr());
+            line.as_mut_ptr()
+                .cast::<[__m256i; 2]>()
+                .write_unaligned(expanded);
+        }
     }
 
     #[inline(always)]

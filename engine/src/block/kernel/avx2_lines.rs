@@ -3,8 +3,8 @@
 //! They do the same work for an empty word as for any other, so they pay only in a crowded segment.
 
 use super::avx2::shuffle;
-use super::wordwise::SHUFFLES;
-use super::{Accumulator, Block, Reader, Sums};
+use super::mask_tables::SHUFFLES;
+use super::{Accumulator, Block, LINES, Reader, Sums};
 use crate::block::bit_sets::ones;
 use std::arch::x86_64::*;
 
@@ -63,6 +63,24 @@ unsafe fn expand_four(masks: __m256i, first: u8, lower: *const u8, upper: *const
     }
 }
 
+/// Expands a line from the eight byte `masks` of its words, and their stored `bytes`.
+///
+/// # Safety
+/// The processor must have AVX2. The stored bytes of the first six words must be readable, and 16
+/// bytes after those.
+#[inline(always)]
+pub(super) unsafe fn expand_eight(masks: u64, bytes: *const u8) -> Line {
+    // SAFETY: The caller guarantees the instructions and the loads.
+    unsafe {
+        let after_words = |words: u32| bytes.add((masks << (64 - 8 * words)).count_ones() as usize);
+        let masks = _mm256_set1_epi64x(masks as i64);
+        [
+            expand_four(masks, 0, bytes, after_words(2)),
+            expand_four(masks, 4, after_words(4), after_words(6)),
+        ]
+    }
+}
+
 /// Reads the next line of a block, and advances the reader past it.
 ///
 /// # Safety
@@ -76,17 +94,11 @@ unsafe fn next_line(from: &mut Reader<'_>) -> Line {
         let word_mask = *from.word_masks;
         let stored_masks = from.byte_masks.cast::<u64>().read_unaligned();
         let masks = shuffle(stored_masks, SHUFFLES.expand[usize::from(word_mask)]);
-        let bytes = from.bytes;
-        let after_words = |words: u32| bytes.add((masks << (64 - 8 * words)).count_ones() as usize);
+        let line = expand_eight(masks, from.bytes);
         from.word_masks = from.word_masks.add(1);
         from.byte_masks = from.byte_masks.add(word_mask.count_ones() as usize);
-        from.bytes = after_words(8);
-
-        let masks = _mm256_set1_epi64x(masks as i64);
-        [
-            expand_four(masks, 0, bytes, after_words(2)),
-            expand_four(masks, 4, after_words(4), after_words(6)),
-        ]
+        from.bytes = from.bytes.add(masks.count_ones() as usize);
+        line
     }
 }
 
@@ -146,6 +158,64 @@ pub(super) unsafe fn toggle(mut from: Reader<'_>, block: &mut Block) -> u64 {
     }
 }
 
+/// The counterpart of [`Sums`] for whole lines. Each of the four words of a vector has a part.
+struct LineSums {
+    down: __m256i,
+    level: __m256i,
+    parity: __m256i,
+}
+
+impl LineSums {
+    #[inline(always)]
+    fn new() -> Self {
+        let zero = vector([0; 4]);
+        Self {
+            down: zero,
+            level: zero,
+            parity: zero,
+        }
+    }
+
+    /// Does what [`Accumulator::land`] does, for the eight words of the line `number`.
+    ///
+    /// # Safety
+    /// The processor must have AVX2, and `number` must be below [`LINES`].
+    #[inline(always)]
+    unsafe fn land<const LEVEL: bool>(
+        &mut self,
+        to: &mut Accumulator,
+        number: usize,
+        states: Line,
+    ) {
+        // SAFETY: The caller guarantees the instructions, and that the line is in a block.
+        unsafe {
+            let previous = *line_of(&mut to.previous, number);
+            let current = *line_of(&mut to.current, number);
+            self.down = _mm256_add_epi64(self.down, count_common(states, previous));
+            if LEVEL {
+                self.level = _mm256_add_epi64(self.level, count_common(states, current));
+            }
+            let next = &mut *line_of(&mut to.next, number);
+            for half in 0..2 {
+                let mut seen = _mm256_or_si256(next[half], previous[half]);
+                if LEVEL {
+                    seen = _mm256_or_si256(seen, current[half]);
+                }
+                let new = _mm256_andnot_si256(seen, states[half]);
+                next[half] = _mm256_or_si256(next[half], new);
+                self.parity = _mm256_xor_si256(self.parity, new);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn add_to(self, sums: &mut Sums) {
+        sums.down += words(self.down).into_iter().sum::<u64>();
+        sums.level += words(self.level).into_iter().sum::<u64>();
+        sums.parity ^= xor_of_words(self.parity);
+    }
+}
+
 /// Does the work of [`BlockOps::add`](super::BlockOps::add).
 ///
 /// # Safety
@@ -156,33 +226,29 @@ pub(super) unsafe fn add<const LEVEL: bool>(
     to: &mut Accumulator,
     sums: &mut Sums,
 ) {
-    // SAFETY: The reader is used as in `toggle`.
-    unsafe {
-        let mut down = _mm256_setzero_si256();
-        let mut level = _mm256_setzero_si256();
-        let mut parity = _mm256_setzero_si256();
-        // This is `Accumulator::land` for eight words at once.
-        for number in ones(from.lines) {
-            let states = next_line(&mut from);
-            let previous = *line_of(&mut to.previous, number);
-            let current = *line_of(&mut to.current, number);
-            down = _mm256_add_epi64(down, count_common(states, previous));
-            if LEVEL {
-                level = _mm256_add_epi64(level, count_common(states, current));
-            }
-            let next = &mut *line_of(&mut to.next, number);
-            for half in 0..2 {
-                let mut seen = _mm256_or_si256(next[half], previous[half]);
-                if LEVEL {
-                    seen = _mm256_or_si256(seen, current[half]);
-                }
-                let new = _mm256_andnot_si256(seen, states[half]);
-                next[half] = _mm256_or_si256(next[half], new);
-                parity = _mm256_xor_si256(parity, new);
-            }
-        }
-        sums.down += words(down).into_iter().sum::<u64>();
-        sums.level += words(level).into_iter().sum::<u64>();
-        sums.parity ^= xor_of_words(parity);
+    let mut line_sums = LineSums::new();
+    for number in ones(from.lines) {
+        // SAFETY: The reader is used as in `toggle`.
+        unsafe { line_sums.land::<LEVEL>(to, number, next_line(&mut from)) };
     }
+    line_sums.add_to(sums);
+}
+
+/// Does the work of [`WordOps::land_moved`](super::wordwise::WordOps::land_moved).
+///
+/// # Safety
+/// The processor must have AVX2.
+#[inline(always)]
+pub(super) unsafe fn land_moved<const LEVEL: bool>(to: &mut Accumulator, sums: &mut Sums) {
+    let mut line_sums = LineSums::new();
+    for number in 0..LINES {
+        // SAFETY: The caller guarantees the instructions, and the line is in a block.
+        unsafe {
+            let states = line_of(&mut to.moved, number).replace([vector([0; 4]); 2]);
+            let taken = _mm256_xor_si256(states[0], states[1]);
+            line_sums.parity = _mm256_xor_si256(line_sums.parity, taken);
+            line_sums.land::<LEVEL>(to, number, states);
+        }
+    }
+    line_sums.add_to(sums);
 }

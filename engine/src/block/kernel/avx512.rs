@@ -6,7 +6,8 @@
 
 use super::intrinsics::*;
 use super::{
-    Accumulator, BitMove, Block, BlockOps, Drained, Pass, Reader, Sums, WORDS, WordMove, Writer,
+    ALL_LINES, Accumulator, BitMove, Block, BlockOps, Drained, FULL_BLOCK_WORDS, LINES, Pass,
+    Reader, Sums, WORDS, WordMove, Writer,
 };
 use crate::block::bit_sets::ones;
 use std::mem::MaybeUninit;
@@ -97,6 +98,67 @@ fn xor_of_words(line: __m512i) -> u64 {
     words.into_iter().fold(0, |all, word| all ^ word)
 }
 
+/// The counterpart of [`Sums`] for whole lines. Each of the eight words of a vector has a part.
+///
+/// # Safety
+/// Every function requires that the processor has the features that [`run`] enables.
+struct LineSums {
+    down: __m512i,
+    level: __m512i,
+    parity: __m512i,
+}
+
+impl LineSums {
+    #[inline(always)]
+    unsafe fn new() -> Self {
+        // SAFETY: The caller guarantees the instructions.
+        let zero = unsafe { _mm512_setzero_si512() };
+        Self {
+            down: zero,
+            level: zero,
+            parity: zero,
+        }
+    }
+
+    /// Does what [`Accumulator::land`] does, for the eight words of the line `number`, which must be
+    /// below [`LINES`].
+    #[inline(always)]
+    unsafe fn land<const LEVEL: bool>(
+        &mut self,
+        to: &mut Accumulator,
+        number: usize,
+        states: __m512i,
+    ) {
+        // SAFETY: The caller guarantees the instructions, and that the line is in a block.
+        unsafe {
+            let next = line_of(&mut to.next, number);
+            let previous = *line_of(&mut to.previous, number);
+            let mut seen = _mm512_or_si512(*next, previous);
+            let landed = _mm512_popcnt_epi64(_mm512_and_si512(states, previous));
+            self.down = _mm512_add_epi64(self.down, landed);
+            if LEVEL {
+                let current = *line_of(&mut to.current, number);
+                seen = _mm512_or_si512(seen, current);
+                let landed = _mm512_popcnt_epi64(_mm512_and_si512(states, current));
+                self.level = _mm512_add_epi64(self.level, landed);
+            }
+            let new = _mm512_andnot_si512(seen, states);
+            *next = _mm512_or_si512(*next, new);
+            self.parity = _mm512_xor_si512(self.parity, new);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn add_to(self, sums: &mut Sums) {
+        // SAFETY: The caller guarantees the instructions.
+        unsafe {
+            sums.down += _mm512_reduce_add_epi64(self.down) as u64;
+            sums.level += _mm512_reduce_add_epi64(self.level) as u64;
+        }
+        sums.parity ^= xor_of_words(self.parity);
+    }
+}
+
 pub(super) struct Avx512;
 
 impl BlockOps for Avx512 {
@@ -140,30 +202,11 @@ impl BlockOps for Avx512 {
     unsafe fn add<const LEVEL: bool>(mut from: Reader<'_>, to: &mut Accumulator, sums: &mut Sums) {
         // SAFETY: The reader is used as in `toggle`.
         unsafe {
-            let mut down = _mm512_setzero_si512();
-            let mut level = _mm512_setzero_si512();
-            let mut parity = _mm512_setzero_si512();
-            // This is `Accumulator::land` for eight words at once.
+            let mut line_sums = LineSums::new();
             for number in ones(from.lines) {
-                let states = next_line(&mut from);
-                let next = line_of(&mut to.next, number);
-                let previous = *line_of(&mut to.previous, number);
-                let mut seen = _mm512_or_si512(*next, previous);
-                let landed = _mm512_popcnt_epi64(_mm512_and_si512(states, previous));
-                down = _mm512_add_epi64(down, landed);
-                if LEVEL {
-                    let current = *line_of(&mut to.current, number);
-                    seen = _mm512_or_si512(seen, current);
-                    let landed = _mm512_popcnt_epi64(_mm512_and_si512(states, current));
-                    level = _mm512_add_epi64(level, landed);
-                }
-                let new = _mm512_andnot_si512(seen, states);
-                *next = _mm512_or_si512(*next, new);
-                parity = _mm512_xor_si512(parity, new);
+                line_sums.land::<LEVEL>(to, number, next_line(&mut from));
             }
-            sums.down += _mm512_reduce_add_epi64(down) as u64;
-            sums.level += _mm512_reduce_add_epi64(level) as u64;
-            sums.parity ^= xor_of_words(parity);
+            line_sums.add_to(sums);
         }
     }
 
@@ -216,11 +259,10 @@ impl BlockOps for Avx512 {
                 bytes = bytes.add(used_bytes.count_ones() as usize);
             }
             // The third permutes the bits of each word, and adds it to the block.
+            let is_full = len >= FULL_BLOCK_WORDS;
             for index in 0..len {
-                let (new_word, bit_move) = (
-                    *targets.add(index).cast::<u16>(),
-                    *targets.add(index).cast::<u16>().add(1),
-                );
+                let new_word = *targets.add(index).cast::<u16>();
+                let bit_move = *targets.add(index).cast::<u16>().add(1);
                 let control = *bit_moves
                     .get_unchecked(usize::from(bit_move))
                     .source_bit
@@ -230,8 +272,22 @@ impl BlockOps for Avx512 {
                     _mm512_set1_epi64(*words.add(index) as i64),
                     control,
                 );
-                to.land::<LEVEL>(new_word.into(), moved, sums);
-                written_lines |= 1u64.wrapping_shl(u32::from(new_word) / 8);
+                if is_full {
+                    to.put_moved(new_word.into(), moved, sums);
+                } else {
+                    to.land::<LEVEL>(new_word.into(), moved, sums);
+                    written_lines |= 1u64.wrapping_shl(u32::from(new_word) / 8);
+                }
+            }
+            if is_full {
+                let mut line_sums = LineSums::new();
+                for number in 0..LINES {
+                    let states = line_of(&mut to.moved, number).replace(_mm512_setzero_si512());
+                    line_sums.parity = _mm512_xor_si512(line_sums.parity, states);
+                    line_sums.land::<LEVEL>(to, number, states);
+                }
+                line_sums.add_to(sums);
+                written_lines = ALL_LINES;
             }
         }
         written_lines
@@ -272,6 +328,29 @@ impl BlockOps for Avx512 {
                 states: _mm512_reduce_add_epi64(states) as u64,
                 parity: xor_of_words(parity),
             }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn compact_line(line: &[u8; 64], to: &mut [u8; 64]) -> u64 {
+        // SAFETY: The caller guarantees the instructions, and each array is one vector long.
+        unsafe {
+            let line = _mm512_loadu_si512(line.as_ptr().cast());
+            let mask = _mm512_test_epi8_mask(line, line);
+            _mm512_storeu_si512(
+                to.as_mut_ptr().cast(),
+                _mm512_maskz_compress_epi8(mask, line),
+            );
+            mask
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn expand_line(from: &[u8; 64], mask: u64, line: &mut [u8; 64]) {
+        // SAFETY: The caller guarantees the instructions, and each array is one vector long.
+        unsafe {
+            let expanded = _mm512_maskz_expand_epi8(mask, _mm512_loadu_si512(from.as_ptr().cast()));
+            _mm512_storeu_si512(line.as_mut_ptr().cast(), expanded);
         }
     }
 

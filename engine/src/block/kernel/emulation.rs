@@ -190,19 +190,7 @@ fn random_segment(rng: &mut Rng) -> SparseSegment {
     for _ in 0..1 << rng.u32(..16) {
         block.0[rng.usize(..WORDS)] |= 1 << rng.usize(..BITS);
     }
-    let cpu = Processor::new(Kernel::Portable).unwrap();
-    let mut builder = SegmentBuilder::new(1);
-    builder.push(cpu, 0, &block);
-    let streams = builder.streams();
-    let mut segment = SparseSegment::default();
-    let loaded = segment.load(cpu, 1, streams.map(<[u8]>::len), |out| {
-        for (out, stream) in out.into_array().into_iter().zip(streams.into_array()) {
-            out.copy_from_slice(stream);
-        }
-        Ok(())
-    });
-    loaded.unwrap();
-    segment
+    SparseSegment::of_block(Processor::new(Kernel::Portable).unwrap(), &block)
 }
 
 /// Builds a block from random inputs, and returns every number and every byte that came of it.
@@ -239,8 +227,8 @@ fn build_block<Ops: BlockOps, const LEVEL: bool>(seed: u64) -> (Vec<u64>, Vec<Ve
         Ops::add::<LEVEL>(unmoved, &mut to, &mut sums);
         let parity = builder.drain::<Ops>(0, &mut to.next, lines | unmoved.lines);
         assert_eq!(parity, sums.parity);
-        numbers.extend([lines, parity, sums.down, sums.level, builder.states()]);
-        numbers.extend([to.next.0, to.previous.0, to.current.0].as_flattened());
+        numbers.extend([parity, sums.down, sums.level, builder.states()]);
+        numbers.extend([to.next.0, to.previous.0, to.current.0, to.moved.0].as_flattened());
 
         let mut streams = Vec::new();
         for stream in builder.streams().into_array() {
@@ -249,6 +237,14 @@ fn build_block<Ops: BlockOps, const LEVEL: bool>(seed: u64) -> (Vec<u64>, Vec<Ve
             Ops::translate(&table, stream, &mut translated);
             streams.extend([stream.to_vec(), translated]);
         }
+
+        let line = std::array::from_fn(|_| rng.u8(..) * rng.u8(..2));
+        let [mut compacted, mut expanded] = [[1; 64]; 2];
+        let mask = Ops::compact_line(&line, &mut compacted);
+        Ops::expand_line(&compacted, mask, &mut expanded);
+        assert_eq!(expanded, line);
+        numbers.push(mask);
+        streams.push(compacted[..mask.count_ones() as usize].to_vec());
         (numbers, streams)
     }
 }

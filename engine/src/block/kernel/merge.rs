@@ -298,3 +298,43 @@ unsafe fn prefetch_block<Ops: BlockOps>(block: Reader<'_>) {
         Ops::prefetch(block.bytes.wrapping_add(CACHE_LINE_BYTES));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::block::kernel::{Block, Kernel};
+    use crate::block::levels::SlotMove;
+
+    #[test]
+    fn a_flipped_bit_among_the_moved_words_of_a_full_block_never_becomes_a_state() {
+        let tables = LevelTables::new(0, None);
+        let to = [7, 6, 5, 4, 3, 2, 1, 0, 8, 9, 10];
+        let reversal = SlotMove {
+            to,
+            mirrored: false,
+        };
+        let mut block = Block::EMPTY;
+        block.0[..200].fill(1);
+        for cpu in Processor::all() {
+            let source = SparseSegment::of_block(cpu, &block);
+            let inputs = MergeInputs {
+                sources: vec![&source],
+                ..Default::default()
+            };
+            let mut noticed = 0;
+            for word in 0..WORDS {
+                let mut merger = Merger::default();
+                merger.accumulator.moved.0[word] = 1 << 33;
+                let mut out = SegmentBuilder::new(1);
+                let guards = Guards::default();
+                match merger.merge(cpu, &tables, &[reversal][..], &inputs, guards, &mut out) {
+                    Ok(_) => assert_eq!(out.states(), 200, "{cpu:?}, word {word}"),
+                    Err(_) => noticed += 1,
+                }
+            }
+            // A flip does no harm in a word that is overwritten, or in a kernel that has no use for it.
+            let lands_lines = matches!(cpu.kernel(), Kernel::Avx2 | Kernel::Avx512);
+            assert_eq!(noticed, if lands_lines { WORDS - 200 } else { 0 });
+        }
+    }
+}

@@ -45,6 +45,7 @@
 )]
 
 mod accumulator;
+mod alphabet;
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]
@@ -55,6 +56,7 @@ mod builder;
 #[cfg(all(test, target_arch = "x86_64"))]
 mod emulation;
 mod finder;
+mod mask_tables;
 mod merge;
 mod moves;
 #[cfg(target_arch = "aarch64")]
@@ -65,6 +67,7 @@ mod processor;
 mod select;
 mod sparse;
 mod streams;
+mod tiers;
 mod transfers;
 mod valgrind;
 mod wordwise;
@@ -73,15 +76,16 @@ pub(super) use builder::{BlockCount, MAX_BLOCKS, SegmentBuilder};
 pub(super) use finder::BlockFinder;
 pub(super) use merge::{MergeInputs, Merger};
 pub(super) use moves::{BitMove, WordMove, WordTarget};
-pub(super) use nibbles::Alphabet;
+pub(super) use nibbles::join_halves;
 pub use processor::Kernel;
 pub(crate) use processor::Processor;
 pub(super) use sparse::SparseSegment;
 pub(super) use streams::Streams;
+pub(super) use tiers::TierCoder;
 pub(super) use transfers::{Listing, Routes, Transfers};
 
 use crate::guard::fingerprint;
-use accumulator::{Accumulator, Sums};
+use accumulator::{Accumulator, FULL_BLOCK_WORDS, Sums};
 use builder::Writer;
 use sparse::Reader;
 // The AVX-512 kernel takes its instructions from here, so that a test can replace them.
@@ -110,10 +114,11 @@ impl Block {
 /// the same memory as everything else.
 pub(super) fn fingerprint_constants() -> u64 {
     fingerprint(&(
-        wordwise::BIT_POSITIONS.as_flattened(),
+        mask_tables::BIT_POSITIONS.as_flattened(),
+        &alphabet::USUAL_ORDER,
         &portable::COMPACTIONS,
         &portable::BIT_COUNTS,
-        &wordwise::SHUFFLES,
+        &mask_tables::SHUFFLES,
         #[cfg(target_arch = "x86_64")]
         &avx512::BITS_TO_BYTES,
     ))
@@ -157,8 +162,8 @@ trait BlockOps {
     /// Does what [`Accumulator::land`] does with each word of `from`, without moving it.
     unsafe fn add<const LEVEL: bool>(from: Reader<'_>, to: &mut Accumulator, sums: &mut Sums);
 
-    /// Like [`BlockOps::add`], but first moves the states by `word_move`. Returns the mask of the
-    /// lines that it wrote to.
+    /// Like [`BlockOps::add`], but first moves the states by `word_move`. Returns a mask of lines
+    /// that has all those that it wrote to.
     ///
     /// # Safety
     /// `bit_moves` must hold every bit move that `word_move` names.
@@ -176,6 +181,14 @@ trait BlockOps {
     /// `lines` must have no bit outside [`ALL_LINES`]. Each cursor of `out` must have room for its
     /// part of a full block, and for [`SLACK`](streams::SLACK) more bytes.
     unsafe fn drain(block: &mut Block, lines: u64, out: &mut Writer) -> Drained;
+
+    /// Copies the bytes of `line` that are not zero to the start of `to`, and returns their mask.
+    /// The rest of `to` may then hold anything.
+    unsafe fn compact_line(line: &[u8; 64], to: &mut [u8; 64]) -> u64;
+
+    /// The inverse of [`BlockOps::compact_line`]. It spreads the first bytes of `from` over those of
+    /// `line` that `mask` names, and sets the others to zero.
+    unsafe fn expand_line(from: &[u8; 64], mask: u64, line: &mut [u8; 64]);
 
     /// Sets `to[i]` to `table[from[i]]`, up to the end of the shorter slice.
     unsafe fn translate(table: &[u8; 256], from: &[u8], to: &mut [u8]);

@@ -4,8 +4,9 @@
 //! that a control vector names, or with zero if the control byte lies beyond the table. The table
 //! can be as long as a line, so a crowded line is expanded as a whole.
 
+use super::mask_tables::SHUFFLES;
 use super::portable::BIT_COUNTS;
-use super::wordwise::{SHUFFLES, WordOps};
+use super::wordwise::WordOps;
 use super::{Accumulator, BitMove, Block, Pass, Reader, Sums};
 use crate::block::bit_sets::ones;
 use std::arch::aarch64::*;

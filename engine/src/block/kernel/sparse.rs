@@ -103,6 +103,23 @@ impl SparseSegment {
         Ok(())
     }
 
+    /// The segment that has `block` as its only block.
+    #[cfg(test)]
+    pub(super) fn of_block(cpu: Processor, block: &Block) -> Self {
+        let mut builder = super::SegmentBuilder::new(1);
+        builder.push(cpu, 0, block);
+        let streams = builder.streams();
+        let mut segment = Self::default();
+        let loaded = segment.load(cpu, 1, streams.map(<[u8]>::len), |out| {
+            for (out, stream) in out.into_array().into_iter().zip(streams.into_array()) {
+                out.copy_from_slice(stream);
+            }
+            Ok(())
+        });
+        loaded.unwrap();
+        segment
+    }
+
     /// Makes `data` long enough for streams of the given lengths and the slack after them, and
     /// returns where each stream goes.
     fn make_room(&mut self, lens: Streams<usize>) -> Streams<Range<usize>> {
@@ -122,6 +139,11 @@ impl SparseSegment {
         let ranges = [heads, word_masks, byte_masks, bytes];
         valgrind::allow_only(&self.data, &ranges);
         Streams::from_array(ranges)
+    }
+
+    /// Whether streams of `len` bytes in all can be loaded without more memory.
+    pub fn has_room_for(&self, len: usize) -> bool {
+        len.saturating_add(SLACK) <= self.data.len()
     }
 
     /// The checksum of the streams as they are at this moment.

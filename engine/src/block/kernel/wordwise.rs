@@ -5,8 +5,10 @@
 //! once for every line. With the list, that happens only once for every block.
 
 use super::accumulator::take_lines;
+use super::mask_tables::BIT_POSITIONS;
 use super::{
-    Accumulator, BitMove, Block, BlockOps, Drained, Reader, Sums, WORDS, WordMove, Writer,
+    ALL_LINES, Accumulator, BitMove, Block, BlockOps, Drained, FULL_BLOCK_WORDS, Reader, Sums,
+    WORDS, WordMove, Writer,
 };
 use crate::block::bit_sets::ones;
 use std::mem::MaybeUninit;
@@ -52,8 +54,37 @@ pub(super) trait WordOps: Sized {
         unsafe { add_words::<Self, LEVEL>(from, to, sums) }
     }
 
+    /// Whether [`WordOps::land_moved`] is quick enough to be used.
+    const LANDS_WHOLE_LINES: bool = false;
+
+    /// Empties [`Accumulator::moved`], and lands each of its words where it is.
+    #[inline(always)]
+    unsafe fn land_moved<const LEVEL: bool>(to: &mut Accumulator, sums: &mut Sums) {
+        for word in 0..WORDS {
+            let states = std::mem::take(&mut to.moved.0[word]);
+            sums.parity ^= states;
+            // SAFETY: The word is below `WORDS`.
+            unsafe { to.land::<LEVEL>(word, states, sums) };
+        }
+    }
+
     /// The number of set bits in `mask`.
     unsafe fn count(mask: u8) -> usize;
+
+    /// The same as [`BlockOps::expand_line`].
+    #[inline(always)]
+    unsafe fn expand_line(from: &[u8; 64], mask: u64, line: &mut [u8; 64]) {
+        let (words, _) = line.as_chunks_mut();
+        let mut next = from.as_ptr();
+        for (word, mask) in words.iter_mut().zip(mask.to_le_bytes()) {
+            // SAFETY: The caller guarantees the instructions. Each of the eight words advances the
+            // cursor by at most the eight bytes that are loaded for it.
+            unsafe {
+                *word = Self::expand(u64::from_le_bytes(*next.cast()), mask).to_le_bytes();
+                next = next.add(Self::count(mask));
+            }
+        }
+    }
 
     /// Does the first part of [`BlockOps::translate`], as far as whole vectors reach, and returns
     /// the number of bytes that it did.
@@ -65,57 +96,6 @@ pub(super) trait WordOps: Sized {
     /// The same as [`BlockOps::prefetch`].
     unsafe fn prefetch(pointer: *const u8);
 }
-
-/// The control byte for which a shuffle gives zero.
-const ZERO_BYTE: u8 = 0x80;
-
-/// The controls of two shuffles for each byte mask. AVX2 and NEON can both use them.
-#[derive(Hash)]
-pub(super) struct Shuffles {
-    /// Spreads the lowest bytes of a word over the bytes that the mask names.
-    pub expand: [[u8; 8]; 256],
-    /// Gathers the bytes that the mask names into the lowest bytes.
-    pub compact: [[u8; 8]; 256],
-}
-
-pub(super) static SHUFFLES: Shuffles = {
-    let mut expand = [[ZERO_BYTE; 8]; 256];
-    let mut compact = [[ZERO_BYTE; 8]; 256];
-    let mut mask = 0;
-    while mask < 256 {
-        let mut present_below = 0;
-        let mut byte = 0;
-        while byte < 8 {
-            if mask >> byte & 1 == 1 {
-                expand[mask][byte] = present_below as u8;
-                compact[mask][present_below] = byte as u8;
-                present_below += 1;
-            }
-            byte += 1;
-        }
-        mask += 1;
-    }
-    Shuffles { expand, compact }
-};
-
-/// For each mask, the positions of its set bits, followed by zeros.
-pub(super) static BIT_POSITIONS: [[u16; 8]; 256] = {
-    let mut table = [[0; 8]; 256];
-    let mut mask = 0;
-    while mask < 256 {
-        let mut count = 0;
-        let mut bit = 0;
-        while bit < 8 {
-            if mask >> bit & 1 == 1 {
-                table[mask][count] = bit;
-                count += 1;
-            }
-            bit += 1;
-        }
-        mask += 1;
-    }
-    table
-};
 
 /// The numbers of some words of a block. The first `len` items are set, and are below [`WORDS`].
 struct WordList<'a> {
@@ -191,6 +171,30 @@ unsafe fn next_word<W: WordOps>(from: &mut Reader<'_>, index: usize) -> (u64, u8
         let compact = u64::from_le_bytes(*from.bytes.cast());
         from.bytes = from.bytes.add(W::count(byte_mask));
         (compact, byte_mask)
+    }
+}
+
+/// Reads a word as [`next_word`] does, and returns where it goes and what its bits become. `number`
+/// is its number in the block.
+///
+/// # Safety
+/// What [`next_word`] requires must hold. `number` must be below [`WORDS`], and `bit_moves` must hold
+/// every bit move that `word_move` names.
+#[inline(always)]
+unsafe fn move_word<W: WordOps>(
+    from: &mut Reader<'_>,
+    index: usize,
+    number: u16,
+    word_move: &WordMove,
+    bit_moves: &[BitMove],
+) -> (usize, u64) {
+    // SAFETY: The caller guarantees all that these need.
+    unsafe {
+        let [new_word, bit_move] = word_move.targets.get_unchecked(usize::from(number));
+        let bit_move = bit_moves.get_unchecked(usize::from(*bit_move));
+        let (compact, byte_mask) = next_word::<W>(from, index);
+        let moved = W::expand_and_permute(compact, byte_mask, bit_move);
+        (usize::from(*new_word), moved)
     }
 }
 
@@ -293,13 +297,21 @@ impl<W: WordOps> BlockOps for W {
         // each new word is below `WORDS`, and the caller guarantees that each bit move is there.
         unsafe {
             list.add_block::<W>(from);
-            for (index, &number) in list.words().iter().enumerate() {
-                let [new_word, bit_move] = word_move.targets.get_unchecked(usize::from(number));
-                let bit_move = bit_moves.get_unchecked(usize::from(*bit_move));
-                let (compact, byte_mask) = next_word::<W>(&mut from, index);
-                let moved = W::expand_and_permute(compact, byte_mask, bit_move);
-                to.land::<LEVEL>(usize::from(*new_word), moved, sums);
-                written_lines |= 1u64.wrapping_shl(u32::from(*new_word) / 8);
+            let words = list.words().iter().enumerate();
+            if W::LANDS_WHOLE_LINES && list.len >= FULL_BLOCK_WORDS {
+                for (index, &number) in words {
+                    let (new_word, moved) =
+                        move_word::<W>(&mut from, index, number, word_move, bit_moves);
+                    to.put_moved(new_word, moved, sums);
+                }
+                W::land_moved::<LEVEL>(to, sums);
+                return ALL_LINES;
+            }
+            for (index, &number) in words {
+                let (new_word, moved) =
+                    move_word::<W>(&mut from, index, number, word_move, bit_moves);
+                to.land::<LEVEL>(new_word, moved, sums);
+                written_lines |= 1u64.wrapping_shl(new_word as u32 / 8);
             }
         }
         written_lines
@@ -344,6 +356,29 @@ impl<W: WordOps> BlockOps for W {
             states,
             parity,
         }
+    }
+
+    #[inline(always)]
+    unsafe fn compact_line(line: &[u8; 64], to: &mut [u8; 64]) -> u64 {
+        let (words, _) = line.as_chunks();
+        let words = std::array::from_fn(|index| u64::from_le_bytes(words[index]));
+        let mut end = to.as_mut_ptr();
+        // SAFETY: The caller guarantees the instructions. Each of the eight words advances the
+        // cursor by at most the eight bytes that are stored for it.
+        unsafe {
+            let masks = W::byte_masks(&words);
+            for (word, mask) in words.into_iter().zip(masks.to_le_bytes()) {
+                *end.cast() = W::compact(word, mask).to_le_bytes();
+                end = end.add(W::count(mask));
+            }
+            masks
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn expand_line(from: &[u8; 64], mask: u64, line: &mut [u8; 64]) {
+        // SAFETY: The caller guarantees the instructions.
+        unsafe { <W as WordOps>::expand_line(from, mask, line) }
     }
 
     #[inline(always)]
