@@ -22,6 +22,10 @@ use crate::{Depth, Summary, machine};
 use std::ops::ControlFlow;
 use std::time::Instant;
 
+/// A file system that trims can take milliseconds to delete a file. So obsolete packs go only this
+/// many at a time, and the next sweep need not wait until all those of a commit are gone.
+const DELETIONS_PER_POLL: usize = 4;
+
 /// All that one call needs in order to search.
 pub(crate) struct Driver<'a> {
     pub engine: &'a dyn Engine,
@@ -108,16 +112,20 @@ impl<'a> Driver<'a> {
 
     /// Commits, with the time, the traffic and the mendings brought up to date.
     fn commit(&mut self) -> Result<()> {
-        self.commit_after(Journal::update_provenance)
+        self.commit_after(Journal::update_provenance)?;
+        self.journal.delete_obsolete(usize::MAX)
     }
 
     /// Commits, and counts the mendings that no commit has counted yet.
     pub fn commit_with_mendings(&mut self) -> Result<()> {
-        self.commit_after(|_| {})
+        self.commit_after(|_| {})?;
+        self.journal.delete_obsolete(usize::MAX)
     }
 
+    /// Makes a commit, but leaves the obsolete packs to be deleted later.
     fn commit_after(&mut self, update: impl FnOnce(&mut Journal<'a>)) -> Result<()> {
         let began = Instant::now();
+        self.journal.delete_obsolete(usize::MAX)?;
         // A commit writes the packs that wait in memory, and may have to mend them. Doing that
         // first lets the same commit count that traffic and those mendings.
         self.journal.flush_packs(&|| self.saving.check_grace())?;
@@ -125,7 +133,7 @@ impl<'a> Driver<'a> {
         self.journal.manifest.provenance.mendings = self.log_mendings();
 
         let cpu_before = machine::thread_cpu_time();
-        self.journal.commit()?;
+        self.journal.commit_without_deleting()?;
         let cpu_time = machine::thread_cpu_time().saturating_sub(cpu_before);
         self.saving.note_commit(began, cpu_time);
         self.recovery.note_commit();
@@ -234,18 +242,21 @@ impl<'a> Driver<'a> {
             }
             let step = self.step(stage);
             self.poll()?;
+            let had_obsolete_packs = self.journal.has_obsolete_packs();
             let commits_before = self.journal.manifest.sequence;
             let outcome = self.sweep(&step, &open)?;
 
             // Packs that are retired keep their room until a commit, so a full disk need not end
             // the search. It is worth another round if a commit would free some room, or if one
             // during this round may have done so. In the second case the round must also have
-            // finished some keys, or the loop might never end.
+            // finished some keys, or the loop might never end. Obsolete packs too are deleted
+            // during a round, but none is left for the next.
             let has_committed = self.journal.manifest.sequence != commits_before;
-            let may_have_freed_room = has_committed && self.open_keys(stage) != open;
-            if outcome.ran_out_of_disk()
-                && (may_have_freed_room || self.journal.retired_bytes() > 0)
-            {
+            let may_have_freed_room =
+                had_obsolete_packs || has_committed && self.open_keys(stage) != open;
+            let can_free_room =
+                self.journal.retired_bytes() > 0 || self.journal.has_obsolete_packs();
+            if outcome.ran_out_of_disk() && (may_have_freed_room || can_free_room) {
                 self.commit()?;
             } else {
                 outcome.into_result()?;
@@ -313,7 +324,7 @@ impl<'a> Driver<'a> {
     }
 
     /// Does what must be done every so often. It fails with a stop if the call should end, and
-    /// otherwise reports progress and commits, each if it is due.
+    /// otherwise reports progress, commits and deletes, each if it is due.
     fn poll(&mut self) -> Result<()> {
         if self.saving.cancelled_at().is_some() {
             return Err(Error::Stopped(Stop::Cancelled));
@@ -331,9 +342,9 @@ impl<'a> Driver<'a> {
             .saving
             .commit_is_due(self.store, self.journal.retired_bytes())
         {
-            self.commit()?;
+            self.commit_after(Journal::update_provenance)?;
         }
-        Ok(())
+        self.journal.delete_obsolete(DELETIONS_PER_POLL)
     }
 
     fn report_progress(&mut self, now: Instant) {

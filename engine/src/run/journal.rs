@@ -1,19 +1,20 @@
 //! Keeps the manifest up to date during a call, and has the one routine that commits it.
 //!
 //! A pack is *retired* when the manifest in memory drops it. If the manifest on disk still lists
-//! it, a crash would bring it back into use, so its file is deleted only after the next commit.
+//! it, a crash would bring it back into use, so its file is deleted only after the next commit. From
+//! that commit on it is *obsolete*.
 
 use super::directory::OpenRun;
-use super::manifest::{Building, Manifest};
+use super::fingerprints::Fingerprints;
+use super::manifest::Manifest;
 use super::room::Reserve;
 use crate::error::{Error, Result};
-use crate::guard::{Guard, Guards, Mendings, Site, fingerprint};
+use crate::guard::{Guard, Guards, Mendings, Site};
 use crate::machine;
 use crate::store::{Digest, Disk, KeyRange, Layer, Pack, Stage};
 use crate::sweep::Piece;
 use crate::{Depth, Provenance, Sample};
 use std::collections::HashSet;
-use std::hash::Hash;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
@@ -28,6 +29,8 @@ pub(crate) struct Journal<'a> {
     retired: Vec<Arc<Pack>>,
     /// The size of the packs of `retired`.
     retired_bytes: u64,
+    /// The packs that no manifest lists, and whose files have yet to be deleted.
+    obsolete: Vec<Arc<Pack>>,
     /// After a failed commit we cannot tell what is on disk, so nothing more is committed or
     /// deleted.
     commit_failed: bool,
@@ -37,49 +40,6 @@ pub(crate) struct Journal<'a> {
     call_start: CallStart,
     fingerprints: Fingerprints,
     committed_mendings: Mendings,
-}
-
-/// The fingerprints of those parts of a manifest on which the counts depend. The records of packs
-/// have their own.
-#[derive(PartialEq)]
-struct Fingerprints {
-    /// What is searched, how and where, and how the search has ended.
-    search: u64,
-    /// The sum over the finished layers, so that a new layer need only be added.
-    finished: u64,
-    /// The progress of the layer that is being built.
-    building: u64,
-}
-
-impl Fingerprints {
-    fn of(manifest: &Manifest) -> Self {
-        let search = (manifest.identity, &manifest.subject, &manifest.method);
-        let storage = (manifest.keep, &manifest.data_dirs, manifest.folder_id);
-        let end = (manifest.complete, &manifest.farthest);
-        let checks = (&manifest.failed_check, &manifest.rebuilt);
-        let search =
-            serde_json::to_vec(&(search, storage, end, checks)).expect("they are plain data");
-        let counts = manifest.counts.iter().map(fingerprint);
-        let edges = manifest.edges.iter().flatten().map(fingerprint);
-        let samples = manifest.samples.drawn.iter().map(fingerprint);
-        Self {
-            search: fingerprint(&search),
-            finished: counts
-                .chain(edges)
-                .chain(samples)
-                .fold(0, u64::wrapping_add),
-            building: Self::of_building(manifest),
-        }
-    }
-
-    fn of_building(manifest: &Manifest) -> u64 {
-        let building = &manifest.building;
-        fingerprint(&(&building.spilled, &building.done, building.edges))
-    }
-
-    fn add_finished(&mut self, part: &impl Hash) {
-        self.finished = self.finished.wrapping_add(fingerprint(part));
-    }
 }
 
 /// How things stood when this call began.
@@ -96,6 +56,7 @@ impl<'a> Journal<'a> {
             committed_packs: manifest.pack_checksums(),
             retired: Vec::new(),
             retired_bytes: 0,
+            obsolete: Vec::new(),
             commit_failed: false,
             bytes_for_commit: 0,
             reserve: None,
@@ -131,29 +92,21 @@ impl<'a> Journal<'a> {
             .require(Guard::Manifest, intact, "the manifest")
     }
 
-    /// Lets `change` alter the progress of the layer being built. If a bit of that had flipped
-    /// before, the next audit still fails.
-    fn update_building<T>(&mut self, change: impl FnOnce(&mut Building) -> T) -> T {
-        self.fingerprints.building ^= Fingerprints::of_building(&self.manifest);
-        let result = change(&mut self.manifest.building);
-        self.fingerprints.building ^= Fingerprints::of_building(&self.manifest);
-        result
-    }
-
     /// Records a finished piece of the layer being built, and retires the packs that were still
     /// needed only for that piece.
     pub fn record(&mut self, stage: Stage, piece: Piece) -> Result<()> {
-        self.update_building(|building| {
-            if let Some(edges) = &mut building.edges {
-                edges.add(*piece.edges);
-            }
-            let (swept, packs) = building.stage(stage);
-            assert!(!swept.overlaps(piece.covers), "a range was swept twice");
-            swept.insert(piece.covers);
-            if let Some(pack) = piece.pack {
-                packs.insert(pack);
-            }
-        });
+        self.fingerprints
+            .update_building(&mut self.manifest, |building| {
+                if let Some(edges) = &mut building.edges {
+                    edges.add(*piece.edges);
+                }
+                let (swept, packs) = building.stage(stage);
+                assert!(!swept.overlaps(piece.covers), "a range was swept twice");
+                swept.insert(piece.covers);
+                if let Some(pack) = piece.pack {
+                    packs.insert(pack);
+                }
+            });
         match stage {
             Stage::Spill => Ok(()),
             Stage::Layer => self.retire_passed(piece.covers),
@@ -173,7 +126,9 @@ impl<'a> Journal<'a> {
     /// completes the run.
     pub fn finish_layer(&mut self) -> Result<()> {
         let depth = self.manifest.next_depth();
-        let building = self.update_building(std::mem::take);
+        let building = self
+            .fingerprints
+            .update_building(&mut self.manifest, std::mem::take);
         if let Some(current) = depth.back(1) {
             self.manifest.edges.resize(current.index(), None);
             self.manifest.edges.push(building.edges);
@@ -266,7 +221,7 @@ impl<'a> Journal<'a> {
         self.run.store.delete_all(&never_committed)
     }
 
-    /// The bytes that a commit would free.
+    /// The size of the retired packs.
     pub fn retired_bytes(&self) -> u64 {
         self.retired_bytes
     }
@@ -318,9 +273,26 @@ impl<'a> Journal<'a> {
         Ok(())
     }
 
+    /// Makes the manifest durable, and deletes the files that are then no longer needed.
+    pub fn commit(&mut self) -> Result<()> {
+        self.commit_without_deleting()?;
+        self.delete_obsolete(usize::MAX)
+    }
+
+    /// Deletes up to `most` of the obsolete packs. The search has left their layers behind, so none
+    /// of them can be built again while it waits.
+    pub fn delete_obsolete(&mut self, most: usize) -> Result<()> {
+        let kept = self.obsolete.len().saturating_sub(most);
+        self.run.store.delete_all(&self.obsolete.split_off(kept))
+    }
+
+    pub fn has_obsolete_packs(&self) -> bool {
+        !self.obsolete.is_empty()
+    }
+
     /// Makes the manifest durable. The order of the steps is what keeps a run safe from a crash:
     /// whichever manifest is then found on disk, every pack that it lists is there too.
-    pub fn commit(&mut self) -> Result<()> {
+    pub fn commit_without_deleting(&mut self) -> Result<()> {
         assert!(
             !self.commit_failed,
             "a failed commit must not be tried again"
@@ -356,12 +328,12 @@ impl<'a> Journal<'a> {
         self.committed_packs = self.manifest.pack_checksums();
         self.committed_mendings = self.manifest.provenance.mendings;
 
-        // Third, the retired packs are deleted. One that has been built again since it was retired
+        // Third, the retired packs may be deleted. One that has been built again since it was retired
         // shares its file name with the new pack, so that file must stay.
         self.retired_bytes = 0;
         for pack in self.retired.drain(..) {
             if !self.committed_packs.contains(&pack.checksum) {
-                store.delete(&pack)?;
+                self.obsolete.push(pack);
             }
         }
         if let Some(reserve) = &mut self.reserve {

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::guard::Guards;
 use crate::machine;
 use crate::store::{Caching, FileSystem, Limits, Storage};
-use crate::sweep::{Budget, MemoryNeed};
+use crate::sweep::{Budget, MemoryNeed, OVERLAP_MEMORY_FACTOR};
 use crate::{Cancel, Depth, Kernel, address_space};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -24,6 +24,10 @@ const MIN_SWEEP_EIGHTHS: u64 = 2;
 const AMPLE_MEMORY_FACTOR: u64 = 5;
 /// or from more than this many bytes, whichever is more.
 const AMPLE_BYTES_PER_THREAD: u64 = 128 << 20;
+/// From this size on, an eighth of the memory is worth more for holding packs than for many threads.
+const LARGE_EIGHTH_BYTES: u64 = 512 << 20;
+/// They then get at most so many eighths, unless they need more to overlap their I/O with their work.
+const SHARED_SWEEP_EIGHTHS: u64 = 4;
 /// The processes of a cluster read each other's packs from files. So only the small layers that one
 /// process builds by itself stay in memory, and this much is enough for them.
 const CLUSTER_RESIDENT_BYTES: u64 = 96 << 20;
@@ -169,6 +173,18 @@ pub(crate) fn least_memory(sweep_bytes: u64) -> u64 {
     FIXED_BYTES + sweep_bytes.div_ceil(3) * 4
 }
 
+/// The memory that a sweep on so many `threads` should get, if each needs `memory_per_thread`. The
+/// memory that is being divided has eight times `eighth` bytes.
+fn wanted_for_sweep(threads: u64, memory_per_thread: u64, eighth: u64) -> u64 {
+    let ample = (AMPLE_MEMORY_FACTOR * memory_per_thread).max(AMPLE_BYTES_PER_THREAD);
+    let mut wanted = threads * ample;
+    if eighth >= LARGE_EIGHTH_BYTES {
+        let for_overlap = threads * OVERLAP_MEMORY_FACTOR * memory_per_thread;
+        wanted = wanted.min(for_overlap.max(SHARED_SWEEP_EIGHTHS * eighth));
+    }
+    wanted.clamp(MIN_SWEEP_EIGHTHS * eighth, MAX_SWEEP_EIGHTHS * eighth)
+}
+
 impl Options {
     /// The number of processes that take part in this call.
     pub fn processes(&self) -> usize {
@@ -207,9 +223,7 @@ impl Options {
 
         let eighth = (memory - FIXED_BYTES) / 8;
         let most_for_sweep = MAX_SWEEP_EIGHTHS * eighth;
-        let ample = (AMPLE_MEMORY_FACTOR * memory_per_thread).max(AMPLE_BYTES_PER_THREAD);
-        let ample_for_sweep =
-            (threads as u64 * ample).clamp(MIN_SWEEP_EIGHTHS * eighth, most_for_sweep);
+        let ample_for_sweep = wanted_for_sweep(threads as u64, memory_per_thread, eighth);
         let sixteenth = eighth / 2;
         let mut resident_bytes = most_for_sweep - ample_for_sweep + sixteenth;
         resident_bytes = resident_bytes.min(self.max_resident_bytes);
@@ -260,5 +274,22 @@ impl Options {
             )));
         }
         Ok(memory)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const MIB: u64 = 1 << 20;
+
+    #[test]
+    fn many_threads_leave_a_part_of_a_large_memory_to_the_packs() {
+        let eighths = |threads, eighth| wanted_for_sweep(threads, 32 * MIB, eighth) / eighth;
+        assert_eq!(eighths(2, 2048 * MIB), MIN_SWEEP_EIGHTHS);
+        assert_eq!(eighths(64, 2048 * MIB), SHARED_SWEEP_EIGHTHS);
+        // The threads come first if they need the memory, or if it is too small to hold much else.
+        assert_eq!(eighths(128, 2048 * MIB), MAX_SWEEP_EIGHTHS);
+        assert_eq!(eighths(2, 50 * MIB), MAX_SWEEP_EIGHTHS);
     }
 }

@@ -112,6 +112,10 @@ impl Schedule {
         self.is_deferring = self.is_spent_by_deadline(now, outlook)
             && outlook.disk_room / ROOM_IN_LAYERS >= outlook.layer_bytes
             && most >= outlook.layer_bytes / WORTHWHILE_DIVISOR;
+        if outlook.later_layers == Some(0) {
+            // No sweep of this call will read the layer, so memory for it would be wasted.
+            return Placement::FILE;
+        }
         if !self.is_deferring {
             return Placement {
                 max_unsaved_bytes_at_end: most.min(CHEAP_BYTES / 2),
@@ -252,6 +256,23 @@ mod tests {
             assert_eq!(unsaved(101, outlook), 0);
         }
         assert_eq!(unsaved(125, roomy()), 0);
+    }
+
+    #[test]
+    fn the_last_layer_of_a_call_takes_no_memory_unless_it_is_small() {
+        let stays_in_memory = |later_layers, layer_bytes| {
+            let outlook = Outlook {
+                later_layers,
+                layer_bytes,
+                ..roomy()
+            };
+            let placement = schedule().begin_sweep(seconds(101), outlook);
+            placement.stays_in_memory
+        };
+        assert!(!stays_in_memory(Some(0), GB));
+        assert!(stays_in_memory(Some(0), 1000));
+        assert!(stays_in_memory(Some(1), GB));
+        assert!(stays_in_memory(None, GB));
     }
 
     #[test]

@@ -20,7 +20,7 @@ mod rebuild;
 mod watch;
 
 pub(crate) use output::{Output, Piece};
-pub(crate) use pipeline::{Pipeline, Sweep, catch_panic};
+pub(crate) use pipeline::{OVERLAP_MEMORY_FACTOR, Pipeline, Sweep, catch_panic};
 pub(crate) use rebuild::{Rebuilder, Sources};
 pub(crate) use watch::{Watch, feed_watch};
 

@@ -33,7 +33,7 @@ const GROWTH_MARGIN: u64 = 4;
 const WRITES_AFTER_STOP: Duration = Duration::from_secs(5);
 /// I/O is overlapped only if each worker has this many times the least memory that it needs, since
 /// a waiting job and a waiting pack need room beside the job that is being built.
-const OVERLAP_MEMORY_FACTOR: u64 = 3;
+pub(crate) const OVERLAP_MEMORY_FACTOR: u64 = 3;
 
 /// Some tasks, and all that is needed to do them.
 #[derive(Clone, Copy)]
