@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 #[derive(Clone, Debug, Default)]
 pub struct Cancel {
     flag: Arc<AtomicBool>,
-    /// The flags whose raising counts as that of this one.
+    /// This flag also counts as raised once any of these is.
     others: Vec<Cancel>,
 }
 

@@ -41,8 +41,8 @@ pub struct SolverArgs {
     cache_dir: Option<PathBuf>,
 }
 
-/// What a command has to solve. One board may take all the time, but of many none may keep the
-/// others from being answered.
+/// What a command has to solve. A single board may take all the time. When there are many, the
+/// search for each is limited, so that a hard one does not keep the others from being answered.
 #[derive(Clone, Copy)]
 pub enum Workload {
     OneBoard,

@@ -64,7 +64,8 @@ pub(super) fn all_moves(problem: Problem) -> Vec<Move> {
 ///
 /// Twelve slides round a square of four cells change nothing, so six slides clockwise do what six
 /// do the other way. Of two such walks, the one that begins towards the higher cell comes later in
-/// the order of solutions.
+/// the order of solutions. A shortest solution with that walk is thus never the first: putting the
+/// other walk in its place gives an earlier one of the same length.
 fn later_walks_round_squares(grid: Grid) -> HashSet<Vec<u8>> {
     let cols = grid.cols();
     let mut walks = HashSet::new();

@@ -16,7 +16,7 @@ use rayon::ThreadPool;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-/// The boards that IDA* may have generated for a board of 5x5, and still go on to another length.
+/// By default, IDA* begins no further length for a board of 5x5 once it has generated this many.
 const NODES_FOR_5X5: u64 = 1_000_000_000;
 
 /// Finds shortest solutions.

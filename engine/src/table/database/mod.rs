@@ -101,7 +101,7 @@ pub struct PatternDatabase {
     file: CheckedFile,
     description: Description,
     coding: Coding,
-    /// They are numbered at the first look-up, since that takes memory.
+    /// The index of the rows. It takes memory, so it is made only at the first look-up.
     rows: OnceLock<Rows>,
     row_bytes: usize,
     adjacency: Adjacency,
