@@ -336,7 +336,11 @@ impl<'a> Journal<'a> {
                 self.obsolete.push(pack);
             }
         }
-        if let Some(reserve) = &mut self.reserve {
+        if let Some(reserve) = &mut self.reserve
+            && reserve.is_too_small_for(self.bytes_for_commit)
+        {
+            // On a full disk the reserve needs their room, which new packs would otherwise take.
+            store.delete_all(&std::mem::take(&mut self.obsolete))?;
             reserve.fill(self.bytes_for_commit);
         }
 

@@ -39,13 +39,21 @@ impl Reserve {
 
     /// Takes room for a commit that needs `bytes`, or as much of that as there is.
     pub fn fill(&mut self, bytes: u64) {
-        // Rounding up saves most commits from growing the file.
-        let wanted = (bytes + self.margin).next_multiple_of(self.margin);
-        if wanted > self.bytes {
+        if self.is_too_small_for(bytes) {
             // A search can do without a reserve. If the disk is full or failing, its next write
             // will say so.
-            let _ = self.grow_to(wanted);
+            let _ = self.grow_to(self.size_for(bytes));
         }
+    }
+
+    /// Whether [`Reserve::fill`] would have to take more room.
+    pub fn is_too_small_for(&self, bytes: u64) -> bool {
+        self.size_for(bytes) > self.bytes
+    }
+
+    fn size_for(&self, bytes: u64) -> u64 {
+        // Rounding up saves most commits from growing the file.
+        (bytes + self.margin).next_multiple_of(self.margin)
     }
 
     fn grow_to(&mut self, wanted: u64) -> io::Result<()> {
