@@ -3,7 +3,7 @@
 use super::options::{Keep, Options};
 use super::schedule::{Holdings, Outlook, Schedule};
 use crate::error::{Error, Result, Stop};
-use crate::store::{Placement, Store, usable_part};
+use crate::store::{Placement, Stage, Store, usable_part};
 use crate::sweep::Step;
 use crate::{Cancel, Depth};
 use std::sync::OnceLock;
@@ -57,7 +57,10 @@ impl Saving {
             write_speed: store.write_speed(),
         };
         let now = self.call_began.elapsed();
-        Ok(self.schedule.begin_sweep(now, outlook))
+        let mut placement = self.schedule.begin_sweep(now, outlook);
+        // The next sweep reads a spill, even if it is that of the call's last layer.
+        placement.stays_in_memory |= step.stage == Stage::Spill;
+        Ok(placement)
     }
 
     /// Takes note that a layer has just been finished.
