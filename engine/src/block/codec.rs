@@ -96,7 +96,7 @@ impl Codec {
     }
 
     /// Appends one stream to `out`, and its two numbers to the trailer. It is stored as a code only
-    /// if that is wanted and makes it shorter.
+    /// if that is wanted, and if the code saves enough.
     fn encode_stream(&mut self, stream: &[u8], wants_code: bool, out: &mut Buffer) {
         let start = out.len();
         out.resize(start + stream.len());

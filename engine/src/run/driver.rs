@@ -249,8 +249,9 @@ impl<'a> Driver<'a> {
             // Packs that are retired keep their room until a commit, so a full disk need not end
             // the search. It is worth another round if a commit would free some room, or if one
             // during this round may have done so. In the second case the round must also have
-            // finished some keys, or the loop might never end. Obsolete packs too are deleted
-            // during a round, but none is left for the next.
+            // finished some keys, or the loop might never end. Another round is also worth it if
+            // obsolete packs took room during this one. They cannot keep the loop going, because
+            // the commit below deletes them all.
             let has_committed = self.journal.manifest.sequence != commits_before;
             let may_have_freed_room =
                 had_obsolete_packs || has_committed && self.open_keys(stage) != open;

@@ -25,7 +25,7 @@ pub(crate) struct Journal<'a> {
     pub manifest: Manifest,
     /// The packs that a manifest on disk lists, or may list.
     committed_packs: HashSet<Digest>,
-    /// The retired packs that wait for the next commit to be deleted.
+    /// The retired packs, which become obsolete at the next commit.
     retired: Vec<Arc<Pack>>,
     /// The size of the packs of `retired`.
     retired_bytes: u64,

@@ -12,7 +12,7 @@
 //!   `data_dir` to find the packs. `ownership` keeps it away from those of the run's copies, and
 //!   `room` makes sure that a full disk leaves room for a commit.
 //! - `driver` builds one layer after another. It has `checks` compare each count with what is
-//!   known, and `journal` record and commit the work.
+//!   known, and `journal` record and commit the work. `fingerprints` guards the manifest meanwhile.
 //! - `events` and `summary` define what the caller is told during the call and after it.
 //!
 //! `reader` opens a run without changing it, and `sampling` gets states out of its layers.

@@ -24,9 +24,9 @@ const MIN_SWEEP_EIGHTHS: u64 = 2;
 const AMPLE_MEMORY_FACTOR: u64 = 5;
 /// or from more than this many bytes, whichever is more.
 const AMPLE_BYTES_PER_THREAD: u64 = 128 << 20;
-/// From this size on, an eighth of the memory is worth more for holding packs than for many threads.
+/// If an eighth of the memory is at least this large, packs make better use of it than many threads.
 const LARGE_EIGHTH_BYTES: u64 = 512 << 20;
-/// They then get at most so many eighths, unless they need more to overlap their I/O with their work.
+/// The sweep then gets at most so many eighths, unless it needs more to overlap I/O with its work.
 const SHARED_SWEEP_EIGHTHS: u64 = 4;
 /// The processes of a cluster read each other's packs from files. So only the small layers that one
 /// process builds by itself stay in memory, and this much is enough for them.

@@ -70,7 +70,7 @@ pub(crate) struct Outlook {
 pub(crate) struct Holdings {
     pub all: u64,
     pub unsaved: u64,
-    /// The packs that the next commit will delete.
+    /// The packs that may be deleted after the next commit.
     pub retired: u64,
 }
 

@@ -31,6 +31,9 @@
 //! compiled for each instruction set. AVX-512 implements that trait directly. AVX2, NEON and the
 //! portable kernel share the implementation in [`wordwise`].
 //!
+//! [`tiers`] compresses a finished stream, with an [`alphabet`] that puts its commonest bytes first.
+//! [`nibbles`] reads the form that version 0.1.0 used in its place.
+//!
 //! # Soundness
 //!
 //! The loops read and write through raw pointers without checking bounds. Three things make that
