@@ -25,7 +25,7 @@ pub(crate) struct Journal<'a> {
     pub manifest: Manifest,
     /// The packs that a manifest on disk lists, or may list.
     committed_packs: HashSet<Digest>,
-    /// The retired packs that wait for the next commit to be deleted.
+    /// The retired packs, which become obsolete at the next commit.
     retired: Vec<Arc<Pack>>,
     /// The size of the packs of `retired`.
     retired_bytes: u64,
@@ -336,7 +336,11 @@ impl<'a> Journal<'a> {
                 self.obsolete.push(pack);
             }
         }
-        if let Some(reserve) = &mut self.reserve {
+        if let Some(reserve) = &mut self.reserve
+            && reserve.is_too_small_for(self.bytes_for_commit)
+        {
+            // On a full disk the reserve needs their room, which new packs would otherwise take.
+            store.delete_all(&std::mem::take(&mut self.obsolete))?;
             reserve.fill(self.bytes_for_commit);
         }
 
