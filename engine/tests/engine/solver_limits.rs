@@ -62,6 +62,7 @@ fn a_hard_board_of_5x5_is_given_up_and_the_next_ones_are_solved() {
         ),
         "{refused:?}"
     );
+    check_easy_5x5(&mut solver, Method::Patterns);
 }
 
 #[test]

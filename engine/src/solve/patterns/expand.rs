@@ -6,12 +6,13 @@
 //! the children that pass all views are written out as boards.
 
 use super::estimate::{Estimate, Location, MAX_VIEWS, NONE, Placement};
-use super::moves::{Move, NO_MOVE, all_moves};
+use super::moves::{Move, MoveCache};
 use super::{Databases, MAX_CELLS};
 use crate::puzzle::taxicab::goal_cells;
 use crate::solve::problem::Problem;
 use crate::table::TableError;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// A board in the search tree. Its alignment lets it be copied in whole vector registers.
 #[derive(Clone, Copy)]
@@ -81,14 +82,18 @@ pub(super) struct Scratch<'a> {
 /// The tree of the paths from one board.
 pub(super) struct Tree<'a> {
     estimate: Estimate<'a>,
-    pub moves: Vec<Move>,
+    pub moves: Arc<[Move]>,
     cells: usize,
     /// The layer that holds only the board itself.
     pub root: Layer,
 }
 
 impl<'a> Tree<'a> {
-    pub fn new(databases: &'a Databases, problem: Problem) -> Result<Self, TableError> {
+    pub fn new(
+        databases: &'a Databases,
+        problem: Problem,
+        moves: &mut MoveCache,
+    ) -> Result<Self, TableError> {
         let estimate = Estimate::new(databases, problem.puzzle);
         let cells = problem.puzzle.cells();
         let blank = problem.board.blank();
@@ -96,7 +101,7 @@ impl<'a> Tree<'a> {
             // The cells beyond the puzzle's hold their own tiles for ever.
             tiles: std::array::from_fn(|cell| cell as u8),
             totals: [0; MAX_VIEWS],
-            last_move: NO_MOVE,
+            last_move: blank.0 as u16,
             parent: 0,
         };
         for (cell, home) in goal_cells(problem.board, problem.goal).iter().enumerate() {
@@ -119,7 +124,7 @@ impl<'a> Tree<'a> {
         let nodes = vec![node];
         Ok(Self {
             estimate,
-            moves: all_moves(problem),
+            moves: moves.moves_for(problem),
             cells,
             root: Layer { nodes, placements },
         })

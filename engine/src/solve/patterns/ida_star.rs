@@ -6,6 +6,7 @@
 
 use super::Databases;
 use super::expand::{Layer, Scratch, Tree};
+use super::moves::MoveCache;
 use super::sizes::Sizes;
 use crate::Cancel;
 use crate::puzzle::{Metric, Path, Puzzle, taxicab};
@@ -36,9 +37,13 @@ pub(in crate::solve) struct IdaStar<'a> {
 impl<'a> IdaStar<'a> {
     /// Prepares the search. The problem's puzzle must be that of the databases, which must have
     /// been loaded, or a mirror image of it.
-    pub fn new(databases: &'a Databases, problem: Problem) -> Result<Self, TableError> {
+    pub fn new(
+        databases: &'a Databases,
+        problem: Problem,
+        moves: &mut MoveCache,
+    ) -> Result<Self, TableError> {
         Ok(Self {
-            tree: Tree::new(databases, problem)?,
+            tree: Tree::new(databases, problem, moves)?,
             wanted: problem.wanted,
             length_step: if has_odd_tours(problem.puzzle) { 1 } else { 2 },
             nodes: AtomicU64::new(0),
@@ -282,7 +287,7 @@ mod tests {
             goal: &puzzle.goal(),
             wanted: Wanted::All,
         };
-        let search = IdaStar::new(&databases, problem).unwrap();
+        let search = IdaStar::new(&databases, problem, &mut MoveCache::default()).unwrap();
         let reserved = |layers: &[Layer]| layers.iter().map(Layer::reserved_bytes).sum::<usize>();
         for multiple in [1, 3, 16] {
             let bytes = multiple * search.least_bytes(LENGTH);

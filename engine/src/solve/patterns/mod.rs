@@ -23,6 +23,7 @@ mod sizes;
 mod tests;
 
 pub(super) use ida_star::IdaStar;
+pub(super) use moves::MoveCache;
 pub(super) use own::{has_own_databases, is_5x5};
 
 use crate::puzzle::{Pattern, Puzzle};

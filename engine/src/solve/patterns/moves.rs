@@ -3,6 +3,7 @@
 use crate::puzzle::{Cell, Grid, Metric, Puzzle, Shape, Slide};
 use crate::solve::problem::{Problem, Wanted};
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 /// A move from one cell of the blank. It is listed more than once if the moves before it decide
 /// which may follow.
@@ -44,20 +45,32 @@ impl Move {
     }
 }
 
-/// The index of a move without slides, which stands for the way to the root of a search.
-pub(super) const NO_MOVE: u16 = 0;
+/// The moves of the last search, which are kept because a batch mostly has boards of one puzzle.
+#[derive(Default)]
+pub(in crate::solve) struct MoveCache(Option<(Puzzle, Wanted, Arc<[Move]>)>);
 
-/// All moves for the search of `problem`.
-pub(super) fn all_moves(problem: Problem) -> Vec<Move> {
-    let puzzle = problem.puzzle;
-    let mut moves = moves_of(puzzle, problem.board.blank());
-    if let Shape::Tray(grid) = *puzzle.shape()
-        && puzzle.metric() == Metric::Single
-        && problem.wanted == Wanted::First
-    {
-        forbid_walks(&mut moves, &later_walks_round_squares(grid));
+impl MoveCache {
+    /// All moves for the search of `problem`. The list starts with a move without slides for each
+    /// cell, which stands for the way to a root that has its blank there.
+    pub(super) fn moves_for(&mut self, problem: Problem) -> Arc<[Move]> {
+        if let Some((puzzle, wanted, moves)) = &self.0
+            && puzzle == problem.puzzle
+            && *wanted == problem.wanted
+        {
+            return moves.clone();
+        }
+        let puzzle = problem.puzzle;
+        let mut moves = moves_of(puzzle);
+        if let Shape::Tray(grid) = *puzzle.shape()
+            && puzzle.metric() == Metric::Single
+            && problem.wanted == Wanted::First
+        {
+            forbid_walks(&mut moves, &later_walks_round_squares(grid));
+        }
+        let moves: Arc<[Move]> = moves.into();
+        self.0 = Some((puzzle.clone(), problem.wanted, moves.clone()));
+        moves
     }
-    moves
 }
 
 /// Walks of the blank that no first solution contains, each as the cells that it visits.
@@ -87,8 +100,10 @@ fn later_walks_round_squares(grid: Grid) -> HashSet<Vec<u8>> {
 /// beginning that it ends with, and so knows when one more move would complete a walk.
 fn forbid_walks(moves: &mut Vec<Move>, walks: &HashSet<Vec<u8>>) {
     let mut index_of: HashMap<Vec<u8>, usize> = HashMap::new();
-    for (index, it) in moves.iter().enumerate().skip(1) {
-        index_of.insert(vec![it.start, it.end], index);
+    for (index, it) in moves.iter().enumerate() {
+        if !it.slides.is_empty() {
+            index_of.insert(vec![it.start, it.end], index);
+        }
     }
     for walk in walks {
         for cells in 3..walk.len() {
@@ -112,11 +127,14 @@ fn forbid_walks(moves: &mut Vec<Move>, walks: &HashSet<Vec<u8>>) {
     }
 }
 
-/// Each move of `puzzle`, for a search that starts with the blank on `first_blank`.
+/// A move without slides for each cell of `puzzle`, and then each of its real moves.
 ///
 /// A move does not follow another if the two together do nothing, or do what one move does.
-fn moves_of(puzzle: &Puzzle, first_blank: Cell) -> Vec<Move> {
-    let mut moves = vec![Move::new(first_blank.0 as u8, Vec::new())];
+fn moves_of(puzzle: &Puzzle) -> Vec<Move> {
+    let mut moves = Vec::new();
+    for cell in 0..puzzle.cells() as u8 {
+        moves.push(Move::new(cell, Vec::new()));
+    }
     let mut by_start = Vec::new();
     for start in 0..puzzle.cells() as u8 {
         let first = moves.len();
@@ -138,7 +156,7 @@ fn moves_of(puzzle: &Puzzle, first_blank: Cell) -> Vec<Move> {
         for next in by_start[usize::from(moves[index].end)].clone() {
             let result = after(&results[index], &moves[next]);
             let is_wasteful = result == unmoved || single_moves.contains(&result);
-            if index == usize::from(NO_MOVE) || !is_wasteful {
+            if moves[index].slides.is_empty() || !is_wasteful {
                 moves[index].followers.push(next as u16);
             }
         }

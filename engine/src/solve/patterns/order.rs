@@ -34,16 +34,12 @@ pub(super) struct Jump(u8);
 
 impl Jump {
     const COUNT: usize = MAX_TILES * MAX_TILES;
-    /// Stands for every jump from a slot to itself.
+    /// A jump that changes nothing, as does any from a slot to itself.
     const NONE: Self = Self(0);
 
     #[inline]
     fn new(from: usize, to: usize) -> Self {
-        if from == to {
-            Self::NONE
-        } else {
-            Self((from * MAX_TILES + to) as u8)
-        }
+        Self((from * MAX_TILES + to) as u8)
     }
 
     /// The jump of a tile that slides between two cells, when the tiles lie on the cells of `set`.
@@ -71,9 +67,7 @@ struct Transition {
 
 /// The *arrangements* of one level's tiles, which are the ways to give each of them a slot.
 struct Level {
-    /// The number of arrangements. They are numbered in lexicographic order.
-    len: usize,
-    /// The transitions, by jump and then by arrangement.
+    /// The transitions, by arrangement and then by jump. The arrangements are in lexicographic order.
     transitions: Vec<Transition>,
 }
 
@@ -86,7 +80,7 @@ impl Level {
         let mut transitions = vec![Transition::default(); Jump::COUNT * arrangements.len()];
         for from in 0..slots as u8 {
             for to in 0..slots as u8 {
-                let first = Jump::new(from.into(), to.into()).index() * arrangements.len();
+                let jump = Jump::new(from.into(), to.into());
                 for (number, before) in arrangements.iter().enumerate() {
                     let after: Vec<u8> = before
                         .iter()
@@ -98,22 +92,19 @@ impl Level {
                     } else {
                         Jump::new(index_among_free(before, from), index_among_free(&after, to))
                     };
-                    transitions[first + number] = Transition {
+                    transitions[number * Jump::COUNT + jump.index()] = Transition {
                         to: number_of[after.as_slice()],
                         remaining,
                     };
                 }
             }
         }
-        Self {
-            len: arrangements.len(),
-            transitions,
-        }
+        Self { transitions }
     }
 
     #[inline]
     fn transition(&self, jump: Jump, arrangement: usize) -> Transition {
-        self.transitions[jump.index() * self.len + arrangement]
+        self.transitions[arrangement * Jump::COUNT + jump.index()]
     }
 }
 

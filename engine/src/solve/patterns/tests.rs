@@ -36,7 +36,7 @@ fn check_against_table(databases: &Databases, puzzle: &Puzzle, table_solver: &mu
                 goal: &goal,
                 wanted,
             };
-            IdaStar::new(databases, problem).unwrap()
+            IdaStar::new(databases, problem, &mut super::MoveCache::default()).unwrap()
         };
         // The memory is ample for some boards, and for others only just enough.
         let bytes = search(Wanted::All).least_bytes(distance) << (4 * rng.u32(..4));

@@ -18,6 +18,8 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 const STEPS_BEFORE_PATTERNS: usize = 2_000_000;
 /// The steps that the taxicab search may take when there is no other algorithm to turn to.
 const STEPS_WITHOUT_PATTERNS: usize = 50_000_000;
+/// With pattern databases, these nodes take about as long as those steps, and reach much farther.
+const NODES_IN_SHORT_SEARCH: u64 = 2_000_000;
 /// The memory that pattern databases must leave for the search. It is enough for one thread on any
 /// tray that has databases of its own.
 const LEAST_SEARCH_BYTES: u64 = 2 << 20;
@@ -58,8 +60,14 @@ impl Solver {
         }
     }
 
-    /// Uses the databases within [their limit](Solver::limit_5x5), and then the taxicab sum.
+    /// Uses the databases within [their limit](Solver::limit_5x5), and makes a short search beyond it.
     fn solve_5x5(&mut self, problem: Problem, grid: Grid) -> Result<Solutions, SolveError> {
+        let are_open = self
+            .databases
+            .contains_key(&canonical_puzzle(problem.puzzle));
+        if are_open && self.cancel_for_5x5.is_cancelled() {
+            return self.solve_by_open_databases(problem, 0, NODES_IN_SHORT_SEARCH);
+        }
         let cancel = self.cache.cancel.clone();
         self.cache.cancel = cancel.or(&self.cancel_for_5x5);
         let outcome = self.solve_by_own_databases(problem, grid, self.nodes_for_5x5);
@@ -137,7 +145,7 @@ impl Solver {
             Some(given) => given,
             None => &self.databases[&canonical_puzzle(problem.puzzle)],
         };
-        let search = IdaStar::new(databases, problem)?;
+        let search = IdaStar::new(databases, problem, &mut self.moves)?;
         let memory = self.cache.memory().beside(self.open_bytes());
         let bytes = memory.bytes().max(LEAST_SEARCH_BYTES);
         let pool = match &mut self.pool {

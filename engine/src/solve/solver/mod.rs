@@ -5,7 +5,7 @@ mod methods;
 
 use super::cache::Cache;
 use super::first_moves::FirstMoves;
-use super::patterns::Databases;
+use super::patterns::{Databases, MoveCache};
 use super::problem::{Problem, Wanted};
 use super::{Event, Parity, Solutions, SolveError};
 use crate::puzzle::group::Group;
@@ -39,6 +39,7 @@ pub struct Solver {
     cancel_for_5x5: Cancel,
     /// The threads that search with pattern databases. They are started on first use.
     pool: Option<ThreadPool>,
+    moves: MoveCache,
     /// The group of the last shape that needed one, since boards tend to come in batches.
     last_group: Option<ShapeGroup>,
     /// For each puzzle met so far, the puzzle of its small table, if it has one. Finding that out
@@ -75,6 +76,7 @@ impl Solver {
             nodes_for_5x5: NODES_FOR_5X5,
             cancel_for_5x5: Cancel::new(),
             pool: None,
+            moves: MoveCache::default(),
             last_group: None,
             small_tables: HashMap::new(),
             first_moves: HashMap::new(),
@@ -115,16 +117,15 @@ impl Solver {
     /// of memory or are [cancelled](Solver::cancel), which for a hard board may be never.
     pub fn without_step_limit(mut self) -> Self {
         self.is_patient = true;
-        self.nodes_for_5x5 = u64::MAX;
-        self
+        self.limit_5x5(u64::MAX, Cancel::new())
     }
 
     /// Limits the work with the solver's own pattern databases on 5x5, where one board can take
     /// days and so keep others waiting.
     ///
     /// No greater length of solution is tried for a board once IDA* has generated `nodes` boards
-    /// for it, which by default is a billion. Once `cancel` is raised, these databases are neither
-    /// built nor searched any further, and a board gets only a short search. A board that is given
+    /// for it, which by default is a billion. Once `cancel` is raised, these databases are not
+    /// built any further, and a board gets only a short search. A board that is given
     /// up in either way is [out of reach](SolveError::OutOfReach).
     pub fn limit_5x5(mut self, nodes: u64, cancel: Cancel) -> Self {
         self.nodes_for_5x5 = nodes;
