@@ -280,7 +280,7 @@ mod tests {
     /// No stored run is large enough to have every form, so one entry of format 1 is kept by
     /// itself. Every third of its first 60 blocks is in use, with up to two states in each word.
     #[test]
-    fn a_stored_entry_in_every_form_decodes() {
+    fn a_stored_entry_of_format_1_decodes() {
         let entry = include_bytes!("../../tests/engine/samples/segment.v1.bin");
         let mut expected = Vec::new();
         for index in 0..20 {
@@ -294,5 +294,23 @@ mod tests {
         assert!(decode(cpu, &mut Codec::new(cpu), entry) == expected);
         let forms = [Form::Plain, Form::Plain, Form::Frame, Form::Split];
         assert_eq!(forms_of(entry), forms);
+    }
+
+    /// This entry of format 2 is from layer 40 of 2x7, and the two numbers are from its pack's
+    /// index. Its last stream is longer than a batch.
+    #[test]
+    fn a_stored_entry_of_format_2_decodes() {
+        let entry = include_bytes!("../../tests/engine/samples/segment.v2.bin");
+        assert_eq!(forms_of(entry), [Form::Tiers; 4]);
+        for cpu in Processor::all() {
+            let mut segment = SparseSegment::default();
+            Codec::new(cpu).decode(entry, 990, &mut segment).unwrap();
+            assert_eq!(segment.content(), 0x6275_099e_6241_644b);
+            let mut states = 0;
+            segment.for_each_block(cpu, &mut |_, block| {
+                states += block.0.iter().map(|word| word.count_ones()).sum::<u32>();
+            });
+            assert_eq!(states, 25_145);
+        }
     }
 }

@@ -125,7 +125,11 @@ impl<'a> Driver<'a> {
     /// Makes a commit, but leaves the obsolete packs to be deleted later.
     fn commit_after(&mut self, update: impl FnOnce(&mut Journal<'a>)) -> Result<()> {
         let began = Instant::now();
-        self.journal.delete_obsolete(usize::MAX)?;
+        // The commit may need the room of the obsolete packs. But a stop has little time, and an
+        // unsaved pack was given its room when it was made.
+        if self.saving.cancelled_at().is_none() {
+            self.journal.delete_obsolete(usize::MAX)?;
+        }
         // A commit writes the packs that wait in memory, and may have to mend them. Doing that
         // first lets the same commit count that traffic and those mendings.
         self.journal.flush_packs(&|| self.saving.check_grace())?;

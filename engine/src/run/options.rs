@@ -24,9 +24,9 @@ const MIN_SWEEP_EIGHTHS: u64 = 2;
 const AMPLE_MEMORY_FACTOR: u64 = 5;
 /// or from more than this many bytes, whichever is more.
 const AMPLE_BYTES_PER_THREAD: u64 = 128 << 20;
-/// If an eighth of the memory is at least this large, packs make better use of it than many threads.
-const LARGE_EIGHTH_BYTES: u64 = 512 << 20;
-/// The sweep then gets at most so many eighths, unless it needs more to overlap I/O with its work.
+/// Beyond these bytes, packs make better use of the memory than many threads do.
+const LARGE_SWEEP_BYTES: u64 = 3 << 30;
+/// So a sweep gets more only within so many eighths, or if it needs more to overlap I/O with its work.
 const SHARED_SWEEP_EIGHTHS: u64 = 4;
 /// The processes of a cluster read each other's packs from files. So only the small layers that one
 /// process builds by itself stay in memory, and this much is enough for them.
@@ -177,11 +177,11 @@ pub(crate) fn least_memory(sweep_bytes: u64) -> u64 {
 /// memory that is being divided has eight times `eighth` bytes.
 fn wanted_for_sweep(threads: u64, memory_per_thread: u64, eighth: u64) -> u64 {
     let ample = (AMPLE_MEMORY_FACTOR * memory_per_thread).max(AMPLE_BYTES_PER_THREAD);
-    let mut wanted = threads * ample;
-    if eighth >= LARGE_EIGHTH_BYTES {
-        let for_overlap = threads * OVERLAP_MEMORY_FACTOR * memory_per_thread;
-        wanted = wanted.min(for_overlap.max(SHARED_SWEEP_EIGHTHS * eighth));
-    }
+    let for_overlap = threads * OVERLAP_MEMORY_FACTOR * memory_per_thread;
+    let most = (SHARED_SWEEP_EIGHTHS * eighth)
+        .max(LARGE_SWEEP_BYTES)
+        .max(for_overlap);
+    let wanted = most.min(threads * ample);
     wanted.clamp(MIN_SWEEP_EIGHTHS * eighth, MAX_SWEEP_EIGHTHS * eighth)
 }
 
