@@ -62,8 +62,15 @@ pub fn timestamp(unix_seconds: u64) -> String {
     humantime::format_rfc3339_seconds(time).to_string()
 }
 
+/// Rounds a time in seconds to whole milliseconds, which is what a JSON export keeps of it.
+pub fn to_milliseconds(seconds: f64) -> f64 {
+    (seconds * 1000.0).round() / 1000.0
+}
+
 /// Writes a measured time in seconds, and a long one in hours as well.
 pub fn seconds(seconds: f64) -> String {
+    // Rounding in two steps can differ from rounding in one, and a run must read like its export.
+    let seconds = to_milliseconds(seconds);
     match seconds {
         ..100.0 => format!("{seconds:.2} s"),
         ..3600.0 => format!("{seconds:.0} s"),
@@ -127,4 +134,19 @@ pub fn shortened(text: &str, limit: usize) -> String {
     let mut short: String = text.chars().take(limit.saturating_sub(1)).collect();
     short.push('…');
     short
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_time_reads_the_same_before_and_after_an_export() {
+        assert_eq!(seconds(0.0154), "0.01 s");
+        assert_eq!(seconds(99.9996), "100 s");
+        for step in 0..2000 {
+            let time = f64::from(step) / 7000.0;
+            assert_eq!(seconds(time), seconds(to_milliseconds(time)));
+        }
+    }
 }
