@@ -29,7 +29,8 @@ pub struct ShapeArgs {
     #[arg(conflicts_with_all = ["size", "puzzle", "goal", "blank", "metric", "sides"])]
     run: Option<PathBuf>,
     /// blank-last, blank-first, snail or a board [default: blank-last, even on a graph, where a
-    /// search starts from blank-first; with --blank, the tiles in order round that cell]
+    /// search puts the blank on the first vertex named; with --blank, the tiles in order round that
+    /// cell]
     #[arg(long, value_name = "G", allow_hyphen_values = true)]
     goal: Option<String>,
     #[command(flatten)]
