@@ -63,14 +63,14 @@ pub fn timestamp(unix_seconds: u64) -> String {
 }
 
 /// Rounds a time in seconds to whole milliseconds, which is what a JSON export keeps of it.
-pub fn to_milliseconds(seconds: f64) -> f64 {
+pub fn round_to_milliseconds(seconds: f64) -> f64 {
     (seconds * 1000.0).round() / 1000.0
 }
 
 /// Writes a measured time in seconds, and a long one in hours as well.
 pub fn seconds(seconds: f64) -> String {
     // Rounding in two steps can differ from rounding in one, and a run must read like its export.
-    let seconds = to_milliseconds(seconds);
+    let seconds = round_to_milliseconds(seconds);
     match seconds {
         ..100.0 => format!("{seconds:.2} s"),
         ..3600.0 => format!("{seconds:.0} s"),
@@ -142,11 +142,12 @@ mod tests {
 
     #[test]
     fn a_time_reads_the_same_before_and_after_an_export() {
+        // This rounds to 0.015, whose nearest binary fraction is a little less.
         assert_eq!(seconds(0.0154), "0.01 s");
         assert_eq!(seconds(99.9996), "100 s");
         for step in 0..2000 {
             let time = f64::from(step) / 7000.0;
-            assert_eq!(seconds(time), seconds(to_milliseconds(time)));
+            assert_eq!(seconds(time), seconds(round_to_milliseconds(time)));
         }
     }
 }

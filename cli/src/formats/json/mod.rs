@@ -129,7 +129,7 @@ impl ExportedProvenance {
         let mut run = summary.provenance.clone();
         // Whole milliseconds read back exactly, so an export of an export is the same file.
         for seconds in [&mut run.wall_seconds, &mut run.cpu_seconds] {
-            *seconds = words::to_milliseconds(*seconds);
+            *seconds = words::round_to_milliseconds(*seconds);
         }
         let published = match summary.checks.published_through {
             Some(_) => Check::Passed,
