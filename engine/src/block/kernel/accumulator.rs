@@ -76,15 +76,15 @@ impl Accumulator {
         sums.parity ^= new;
     }
 
-    /// Puts `states` into a word of [`Accumulator::moved`], which must be empty.
+    /// Puts `states` into a word of [`Accumulator::moved`], which must be empty. The caller
+    /// must check that they come out again unchanged.
     ///
     /// # Safety
     /// `word` must be below [`WORDS`](super::WORDS).
     #[inline(always)]
-    pub unsafe fn put_moved(&mut self, word: usize, states: u64, sums: &mut Sums) {
+    pub unsafe fn put_moved(&mut self, word: usize, states: u64) {
         // SAFETY: The caller guarantees that the word is in a block.
         unsafe { *self.moved.0.get_unchecked_mut(word) = states };
-        sums.parity ^= states;
     }
 
     /// Empties the bitmaps of the older layers altogether, and returns the XOR of their words. That

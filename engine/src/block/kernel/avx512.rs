@@ -159,6 +159,126 @@ impl LineSums {
     }
 }
 
+/// The words of a source block that are in use, and where a move takes each of them.
+///
+/// # Safety
+/// Every function requires that the processor has the features that [`run`] enables, and that the
+/// two arrays which were given to [`UsedWords::list`] still exist.
+struct UsedWords {
+    /// The new word and the id of the bit move, as in [`WordMove::targets`].
+    targets: *const [u16; 2],
+    words: *const u64,
+    len: usize,
+    /// The number of bytes that the words take in their stream.
+    stored_bytes: usize,
+}
+
+impl UsedWords {
+    /// Lists the words of `from` in the two arrays.
+    #[inline(always)]
+    unsafe fn list(
+        from: Reader<'_>,
+        word_move: &WordMove,
+        targets: &mut MaybeUninit<[[u16; 2]; WORDS + 8]>,
+        words: &mut MaybeUninit<[__m512i; LINES]>,
+    ) -> Self {
+        let targets = targets.as_mut_ptr().cast::<[u16; 2]>();
+        let words = words.as_mut_ptr().cast::<u64>();
+        let (mut len, mut stored_bytes) = (0, 0);
+        // SAFETY: The caller guarantees the instructions. The streams are read as in `next_line`,
+        // and the byte masks beyond the block's last are cut off before they are used. Both arrays
+        // have room for a full block. `WordMove` is aligned to whole vectors.
+        unsafe {
+            for (index, line) in ones(from.lines).enumerate() {
+                let word_mask = *from.word_masks.add(index);
+                let line_targets = *word_move.targets.as_ptr().cast::<__m256i>().add(line);
+                _mm256_storeu_si256(
+                    targets.add(len).cast(),
+                    _mm256_maskz_compress_epi32(word_mask, line_targets),
+                );
+                len += word_mask.count_ones() as usize;
+            }
+            for index in (0..len).step_by(8) {
+                let used_bytes = _bzhi_u64(
+                    from.byte_masks.add(index).cast::<u64>().read_unaligned(),
+                    8 * (len - index).min(8) as u32,
+                );
+                let bytes = _mm512_loadu_si512(from.bytes.add(stored_bytes).cast());
+                *words.add(index).cast() = _mm512_maskz_expand_epi8(used_bytes, bytes);
+                stored_bytes += used_bytes.count_ones() as usize;
+            }
+        }
+        Self {
+            targets,
+            words,
+            len,
+            stored_bytes,
+        }
+    }
+
+    /// The new place of a word of the list, and its states after the move. `index` must be below
+    /// the list's length, and `bit_moves` must hold the word's bit move.
+    #[inline(always)]
+    unsafe fn moved(&self, index: usize, bit_moves: &[BitMove]) -> (usize, u64) {
+        // SAFETY: The caller guarantees the instructions and both indexes. `BitMove` is aligned to
+        // whole vectors.
+        unsafe {
+            let [new_word, bit_move] = &*self.targets.add(index);
+            let bit_move = bit_moves.get_unchecked(usize::from(*bit_move));
+            let source_bits = *bit_move.source_bit.as_ptr().cast::<__m512i>();
+            let word = _mm512_set1_epi64(*self.words.add(index) as i64);
+            let states = _mm512_bitshuffle_epi64_mask(word, source_bits);
+            (usize::from(*new_word), states)
+        }
+    }
+
+    /// Puts all the words in their new places, and then lands them a line at a time. The list must
+    /// not be empty, and `bit_moves` must hold all of its bit moves.
+    #[inline(always)]
+    unsafe fn land_by_lines<const LEVEL: bool>(
+        &self,
+        upcoming: Reader<'_>,
+        bit_moves: &[BitMove],
+        to: &mut Accumulator,
+        sums: &mut Sums,
+    ) {
+        // Moving the words takes long enough to fetch the next source from main memory, a little
+        // with every eight words. That block is probably about as large as this one.
+        let bytes_per_word = self.stored_bytes.div_ceil(self.len);
+        let whole_vectors = self.len / 8;
+        // SAFETY: The caller guarantees the instructions and the bit moves. Every index is below
+        // the list's length, and every new word and line is in a block.
+        unsafe {
+            for first in (0..whole_vectors).map(|vector| 8 * vector) {
+                Avx512::prefetch(upcoming.byte_masks.wrapping_add(first));
+                Avx512::prefetch(upcoming.bytes.wrapping_add(first * bytes_per_word));
+                for index in first..first + 8 {
+                    let (new_word, moved) = self.moved(index, bit_moves);
+                    to.put_moved(new_word, moved);
+                }
+            }
+            for index in 8 * whole_vectors..self.len {
+                let (new_word, moved) = self.moved(index, bit_moves);
+                to.put_moved(new_word, moved);
+            }
+
+            let mut line_sums = LineSums::new();
+            let mut landed = _mm512_setzero_si512();
+            for number in 0..LINES {
+                let states = line_of(&mut to.moved, number).replace(_mm512_setzero_si512());
+                landed = _mm512_add_epi64(landed, _mm512_popcnt_epi64(states));
+                line_sums.land::<LEVEL>(to, number, states);
+            }
+            line_sums.add_to(sums);
+
+            // A bit that has flipped among the moved words changes their number of states. Counting
+            // them by vectors is cheaper than adding each word to the parity.
+            let listed = Avx512::count_ones(self.words.cast(), 8 * self.len) as u64;
+            sums.parity ^= listed ^ _mm512_reduce_add_epi64(landed) as u64;
+        }
+    }
+}
+
 pub(super) struct Avx512;
 
 impl BlockOps for Avx512 {
@@ -213,84 +333,30 @@ impl BlockOps for Avx512 {
     #[inline(always)]
     unsafe fn add_moved<const LEVEL: bool>(
         from: Reader<'_>,
+        upcoming: Reader<'_>,
         word_move: &WordMove,
         bit_moves: &[BitMove],
         to: &mut Accumulator,
         sums: &mut Sums,
     ) -> u64 {
-        let Reader {
-            lines,
-            mut word_masks,
-            byte_masks,
-            mut bytes,
-            ..
-        } = from;
-        let mut targets = MaybeUninit::<[u32; WORDS + 8]>::uninit();
-        let mut words = MaybeUninit::<[__m512i; WORDS / 8]>::uninit();
-        let (targets, words) = (
-            targets.as_mut_ptr().cast::<u32>(),
-            words.as_mut_ptr().cast::<u64>(),
-        );
-        let (mut len, mut written_lines) = (0, 0);
-        // SAFETY: The caller guarantees the instructions. The cursors move as in `next_line`, and
-        // the byte masks beyond the block's last are cut off before they are used. Both arrays have
-        // room for a full block, and their first `len` items are written before they are read.
-        // `WordMove::new` checked that each new word is below `WORDS`, and the caller guarantees
-        // that each bit move is there. `WordMove` and `BitMove` are aligned to whole vectors.
+        let mut targets = MaybeUninit::uninit();
+        let mut words = MaybeUninit::uninit();
+        // SAFETY: The caller guarantees the instructions, and that each bit move is there.
+        // `WordMove::new` checked that each new word is below `WORDS`.
         unsafe {
-            // The first loop lists the targets of the words that are in use.
-            for line in ones(lines) {
-                let line_targets = *word_move.targets.as_ptr().cast::<__m256i>().add(line);
-                _mm256_storeu_si256(
-                    targets.add(len).cast(),
-                    _mm256_maskz_compress_epi32(*word_masks, line_targets),
-                );
-                len += (*word_masks).count_ones() as usize;
-                word_masks = word_masks.add(1);
+            let list = UsedWords::list(from, word_move, &mut targets, &mut words);
+            if list.len >= FULL_BLOCK_WORDS {
+                list.land_by_lines::<LEVEL>(upcoming, bit_moves, to, sums);
+                return ALL_LINES;
             }
-            // The second expands those words, eight at a time.
-            for index in (0..len).step_by(8) {
-                let used_bytes = _bzhi_u64(
-                    byte_masks.add(index).cast::<u64>().read_unaligned(),
-                    8 * (len - index).min(8) as u32,
-                );
-                *words.add(index).cast() =
-                    _mm512_maskz_expand_epi8(used_bytes, _mm512_loadu_si512(bytes.cast()));
-                bytes = bytes.add(used_bytes.count_ones() as usize);
+            let mut written_lines = 0;
+            for index in 0..list.len {
+                let (new_word, moved) = list.moved(index, bit_moves);
+                to.land::<LEVEL>(new_word, moved, sums);
+                written_lines |= 1u64.wrapping_shl(new_word as u32 / 8);
             }
-            // The third permutes the bits of each word, and adds it to the block.
-            let is_full = len >= FULL_BLOCK_WORDS;
-            for index in 0..len {
-                let new_word = *targets.add(index).cast::<u16>();
-                let bit_move = *targets.add(index).cast::<u16>().add(1);
-                let control = *bit_moves
-                    .get_unchecked(usize::from(bit_move))
-                    .source_bit
-                    .as_ptr()
-                    .cast::<__m512i>();
-                let moved = _mm512_bitshuffle_epi64_mask(
-                    _mm512_set1_epi64(*words.add(index) as i64),
-                    control,
-                );
-                if is_full {
-                    to.put_moved(new_word.into(), moved, sums);
-                } else {
-                    to.land::<LEVEL>(new_word.into(), moved, sums);
-                    written_lines |= 1u64.wrapping_shl(u32::from(new_word) / 8);
-                }
-            }
-            if is_full {
-                let mut line_sums = LineSums::new();
-                for number in 0..LINES {
-                    let states = line_of(&mut to.moved, number).replace(_mm512_setzero_si512());
-                    line_sums.parity = _mm512_xor_si512(line_sums.parity, states);
-                    line_sums.land::<LEVEL>(to, number, states);
-                }
-                line_sums.add_to(sums);
-                written_lines = ALL_LINES;
-            }
+            written_lines
         }
-        written_lines
     }
 
     #[inline(always)]

@@ -223,7 +223,8 @@ fn build_block<Ops: BlockOps, const LEVEL: bool>(seed: u64) -> (Vec<u64>, Vec<Ve
             Ops::toggle(previous, &mut to.previous),
             Ops::toggle(current, &mut to.current),
         ];
-        let lines = Ops::add_moved::<LEVEL>(moved, &word_move, &bit_moves, &mut to, &mut sums);
+        let lines =
+            Ops::add_moved::<LEVEL>(moved, moved, &word_move, &bit_moves, &mut to, &mut sums);
         Ops::add::<LEVEL>(unmoved, &mut to, &mut sums);
         let parity = builder.drain::<Ops>(0, &mut to.next, lines | unmoved.lines);
         assert_eq!(parity, sums.parity);

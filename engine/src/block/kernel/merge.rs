@@ -213,10 +213,21 @@ impl<const LEVEL: bool> Pass for MergePass<'_, LEVEL> {
                 } else {
                     let word_move = tables.word_move(transfer.word_move, guards)?;
                     assert!(word_move.bit_moves_needed <= bit_moves.len());
+                    let upcoming = match transfers.get(index + 1) {
+                        Some(next) => next.reader(sources)?,
+                        None => from,
+                    };
                     // SAFETY: The caller guarantees the instructions, and the assertion shows that
                     // every bit move is there.
                     new_lines |= unsafe {
-                        Ops::add_moved::<LEVEL>(from, word_move, bit_moves, accumulator, &mut sums)
+                        Ops::add_moved::<LEVEL>(
+                            from,
+                            upcoming,
+                            word_move,
+                            bit_moves,
+                            accumulator,
+                            &mut sums,
+                        )
                     };
                 }
                 digest = digest.wrapping_add(transfer.digest());

@@ -166,12 +166,14 @@ trait BlockOps {
     unsafe fn add<const LEVEL: bool>(from: Reader<'_>, to: &mut Accumulator, sums: &mut Sums);
 
     /// Like [`BlockOps::add`], but first moves the states by `word_move`. Returns a mask of lines
-    /// that has all those that it wrote to.
+    /// that has all those that it wrote to. `upcoming` is the block that will be read next, which
+    /// a kernel may prefetch in the meantime.
     ///
     /// # Safety
     /// `bit_moves` must hold every bit move that `word_move` names.
     unsafe fn add_moved<const LEVEL: bool>(
         from: Reader<'_>,
+        upcoming: Reader<'_>,
         word_move: &WordMove,
         bit_moves: &[BitMove],
         to: &mut Accumulator,

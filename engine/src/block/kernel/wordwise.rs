@@ -285,6 +285,7 @@ impl<W: WordOps> BlockOps for W {
     #[inline(always)]
     unsafe fn add_moved<const LEVEL: bool>(
         mut from: Reader<'_>,
+        _upcoming: Reader<'_>,
         word_move: &WordMove,
         bit_moves: &[BitMove],
         to: &mut Accumulator,
@@ -302,7 +303,8 @@ impl<W: WordOps> BlockOps for W {
                 for (index, &number) in words {
                     let (new_word, moved) =
                         move_word::<W>(&mut from, index, number, word_move, bit_moves);
-                    to.put_moved(new_word, moved, sums);
+                    to.put_moved(new_word, moved);
+                    sums.parity ^= moved;
                 }
                 W::land_moved::<LEVEL>(to, sums);
                 return ALL_LINES;
