@@ -50,7 +50,8 @@ pub(crate) enum Guard {
     BlockTargets,
     /// The transfers of blocks that were carried out have the same sum as those that were listed.
     Transfers,
-    /// The bits that are taken out of a block's bitmaps have the parity of those that were put in.
+    /// The bits that are taken out of a block's bitmaps have the parity, or the number, of those
+    /// that were put in.
     Bitmaps,
     /// The streams of a new segment agree with each other after they have been encoded.
     NewSegment,

@@ -6,7 +6,8 @@
 //!
 //! The bitmaps check themselves. Every bit that is set in one of them is also XORed into a word of
 //! parity, and so is every bit that is taken out again. Once all is taken out, that word is zero,
-//! unless a bit has flipped in between.
+//! unless a bit has flipped in between. The AVX-512 kernel checks [`Accumulator::moved`] by counting
+//! instead: as many states must come out as went in.
 
 use super::{ALL_LINES, Block, BlockOps, Reader};
 use crate::block::bit_sets::ones;
@@ -36,6 +37,8 @@ pub(super) struct Sums {
     pub level: u64,
     /// The XOR of all words that have been put into a bitmap or taken out of one.
     pub parity: u64,
+    /// Whether a bitmap that is checked by counting has given out more or fewer states than it got.
+    pub is_miscounted: bool,
 }
 
 impl Default for Accumulator {

@@ -10,6 +10,7 @@ use super::{
     Reader, Sums, WORDS, WordMove, Writer,
 };
 use crate::block::bit_sets::ones;
+use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 /// For each word mask, a word that has the byte `0xff` for each set bit. With it, PDEP spreads the
@@ -162,25 +163,26 @@ impl LineSums {
 /// The words of a source block that are in use, and where a move takes each of them.
 ///
 /// # Safety
-/// Every function requires that the processor has the features that [`run`] enables, and that the
-/// two arrays which were given to [`UsedWords::list`] still exist.
-struct UsedWords {
+/// Every function requires that the processor has the features that [`run`] enables.
+struct UsedWords<'a> {
     /// The new word and the id of the bit move, as in [`WordMove::targets`].
     targets: *const [u16; 2],
     words: *const u64,
+    /// So many items of both arrays have been written.
     len: usize,
     /// The number of bytes that the words take in their stream.
     stored_bytes: usize,
+    arrays: PhantomData<&'a ()>,
 }
 
-impl UsedWords {
+impl<'a> UsedWords<'a> {
     /// Lists the words of `from` in the two arrays.
     #[inline(always)]
     unsafe fn list(
         from: Reader<'_>,
         word_move: &WordMove,
-        targets: &mut MaybeUninit<[[u16; 2]; WORDS + 8]>,
-        words: &mut MaybeUninit<[__m512i; LINES]>,
+        targets: &'a mut MaybeUninit<[[u16; 2]; WORDS + 8]>,
+        words: &'a mut MaybeUninit<[__m512i; LINES]>,
     ) -> Self {
         let targets = targets.as_mut_ptr().cast::<[u16; 2]>();
         let words = words.as_mut_ptr().cast::<u64>();
@@ -213,18 +215,19 @@ impl UsedWords {
             words,
             len,
             stored_bytes,
+            arrays: PhantomData,
         }
     }
 
     /// The new place of a word of the list, and its states after the move. `index` must be below
     /// the list's length, and `bit_moves` must hold the word's bit move.
     #[inline(always)]
-    unsafe fn moved(&self, index: usize, bit_moves: &[BitMove]) -> (usize, u64) {
+    unsafe fn move_word(&self, index: usize, bit_moves: &[BitMove]) -> (usize, u64) {
         // SAFETY: The caller guarantees the instructions and both indexes. `BitMove` is aligned to
         // whole vectors.
         unsafe {
-            let [new_word, bit_move] = &*self.targets.add(index);
-            let bit_move = bit_moves.get_unchecked(usize::from(*bit_move));
+            let [new_word, id] = &*self.targets.add(index);
+            let bit_move = bit_moves.get_unchecked(usize::from(*id));
             let source_bits = *bit_move.source_bit.as_ptr().cast::<__m512i>();
             let word = _mm512_set1_epi64(*self.words.add(index) as i64);
             let states = _mm512_bitshuffle_epi64_mask(word, source_bits);
@@ -242,39 +245,40 @@ impl UsedWords {
         to: &mut Accumulator,
         sums: &mut Sums,
     ) {
-        // Moving the words takes long enough to fetch the next source from main memory, a little
-        // with every eight words. That block is probably about as large as this one.
         let bytes_per_word = self.stored_bytes.div_ceil(self.len);
-        let whole_vectors = self.len / 8;
+        let rest = self.len - self.len % 8;
         // SAFETY: The caller guarantees the instructions and the bit moves. Every index is below
-        // the list's length, and every new word and line is in a block.
+        // the list's length, and `WordMove::new` checked that each new word is below `WORDS`.
+        // `Avx512::count_ones` masks its loads, so it needs no slack.
         unsafe {
-            for first in (0..whole_vectors).map(|vector| 8 * vector) {
+            // The next source is probably in main memory, and about as large as this one. A little
+            // more of it is prefetched with each eight words. The last few words go without.
+            for first in (0..rest).step_by(8) {
                 Avx512::prefetch(upcoming.byte_masks.wrapping_add(first));
                 Avx512::prefetch(upcoming.bytes.wrapping_add(first * bytes_per_word));
                 for index in first..first + 8 {
-                    let (new_word, moved) = self.moved(index, bit_moves);
+                    let (new_word, moved) = self.move_word(index, bit_moves);
                     to.put_moved(new_word, moved);
                 }
             }
-            for index in 8 * whole_vectors..self.len {
-                let (new_word, moved) = self.moved(index, bit_moves);
+            for index in rest..self.len {
+                let (new_word, moved) = self.move_word(index, bit_moves);
                 to.put_moved(new_word, moved);
             }
 
             let mut line_sums = LineSums::new();
-            let mut landed = _mm512_setzero_si512();
+            let mut states_out = _mm512_setzero_si512();
             for number in 0..LINES {
                 let states = line_of(&mut to.moved, number).replace(_mm512_setzero_si512());
-                landed = _mm512_add_epi64(landed, _mm512_popcnt_epi64(states));
+                states_out = _mm512_add_epi64(states_out, _mm512_popcnt_epi64(states));
                 line_sums.land::<LEVEL>(to, number, states);
             }
             line_sums.add_to(sums);
 
-            // A bit that has flipped among the moved words changes their number of states. Counting
-            // them by vectors is cheaper than adding each word to the parity.
-            let listed = Avx512::count_ones(self.words.cast(), 8 * self.len) as u64;
-            sums.parity ^= listed ^ _mm512_reduce_add_epi64(landed) as u64;
+            // One flipped bit among the moved words changes their number of states, though two may
+            // cancel. Counting by vectors is cheaper than adding each word to the parity.
+            let states_in = Avx512::count_ones(self.words.cast(), 8 * self.len);
+            sums.is_miscounted |= states_in as i64 != _mm512_reduce_add_epi64(states_out);
         }
     }
 }
@@ -351,7 +355,7 @@ impl BlockOps for Avx512 {
             }
             let mut written_lines = 0;
             for index in 0..list.len {
-                let (new_word, moved) = list.moved(index, bit_moves);
+                let (new_word, moved) = list.move_word(index, bit_moves);
                 to.land::<LEVEL>(new_word, moved, sums);
                 written_lines |= 1u64.wrapping_shl(new_word as u32 / 8);
             }

@@ -228,6 +228,7 @@ fn build_block<Ops: BlockOps, const LEVEL: bool>(seed: u64) -> (Vec<u64>, Vec<Ve
         Ops::add::<LEVEL>(unmoved, &mut to, &mut sums);
         let parity = builder.drain::<Ops>(0, &mut to.next, lines | unmoved.lines);
         assert_eq!(parity, sums.parity);
+        assert!(!sums.is_miscounted);
         numbers.extend([parity, sums.down, sums.level, builder.states()]);
         numbers.extend([to.next.0, to.previous.0, to.current.0, to.moved.0].as_flattened());
 
@@ -262,5 +263,28 @@ fn the_emulated_avx512_kernel_does_what_the_portable_one_does() {
             build_block::<Avx512, true>(seed) == build_block::<Portable, true>(seed),
             "{seed}"
         );
+    }
+}
+
+#[test]
+fn the_emulated_avx512_kernel_notices_a_stray_bit_among_the_moved_words() {
+    const USED_WORDS: usize = 203;
+    let mut block = Block::EMPTY;
+    block.0[..USED_WORDS].fill(5);
+    let source = SparseSegment::of_block(Processor::new(Kernel::Portable).unwrap(), &block);
+    let from = source.reader(0).unwrap();
+    let bit_moves = [BitMove::new(std::array::from_fn(|bit| bit as u8))];
+    let word_move = WordMove::new(std::array::from_fn(|word| WordTarget { word, bit_move: 0 }));
+    for stray in [0, 1 << 33] {
+        let mut to = Accumulator::default();
+        to.moved.0[USED_WORDS] = stray;
+        let mut sums = Sums::default();
+        // SAFETY: The emulation needs no special instructions, and the only bit move is there.
+        unsafe {
+            emulated::Avx512::add_moved::<false>(
+                from, from, &word_move, &bit_moves, &mut to, &mut sums,
+            );
+        }
+        assert_eq!(sums.is_miscounted, stray != 0);
     }
 }

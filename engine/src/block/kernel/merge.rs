@@ -9,7 +9,7 @@ use crate::block::levels::LevelTables;
 use crate::error::Result;
 use crate::guard::{Guard, Guards, Site};
 
-/// A source block is prefetched this many transfers before it is read.
+/// The start of a source block is prefetched this many transfers before it is read.
 const PREFETCH_DISTANCE: usize = 4;
 const CACHE_LINE_BYTES: usize = 64;
 /// The id of the word move that changes nothing.
@@ -88,7 +88,7 @@ impl Merger {
         let Merged { sums, digest } = merged.unwrap_or_default();
         let intact = digest == listing.digest;
         guards.require(Guard::Transfers, intact, "a list of blocks to be moved")?;
-        let intact = sums.parity == 0;
+        let intact = sums.parity == 0 && !sums.is_miscounted;
         guards.require(Guard::Bitmaps, intact, "a block that was being built")?;
         Ok(Landings {
             moved,
