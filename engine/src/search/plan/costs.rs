@@ -26,12 +26,15 @@ struct CostModel {
     spill_per_child_byte: f64,
     /// The bytes that are read for each byte that is written.
     read_factor: f64,
-    /// A stored state of `bits` bits takes `seconds_factor * bits.powi(seconds_power)` seconds of
-    /// processor time.
+    /// A stored state of `bits` bits takes `base_seconds + seconds_factor * bits.powi(seconds_power)`
+    /// seconds of processor time.
+    base_seconds: f64,
     seconds_factor: f64,
     seconds_power: i32,
     /// The bytes of memory that a sweep can make use of, for each byte of the layer.
     memory_factor: f64,
+    /// The disk for a layer is multiplied by this if the layer's count is itself an estimate.
+    estimated_count_margin: f64,
 }
 
 const BLOCK_ENGINE: CostModel = CostModel {
@@ -41,9 +44,11 @@ const BLOCK_ENGINE: CostModel = CostModel {
     spill_per_parent_byte: 0.0,
     spill_per_child_byte: 0.0,
     read_factor: 2.3,
+    base_seconds: 0.0,
     seconds_factor: 0.11e-9,
     seconds_power: 2,
     memory_factor: 6.0,
+    estimated_count_margin: 1.4,
 };
 
 const GENERAL_ENGINE: CostModel = CostModel {
@@ -53,9 +58,11 @@ const GENERAL_ENGINE: CostModel = CostModel {
     spill_per_parent_byte: 1.15,
     spill_per_child_byte: 0.6,
     read_factor: 1.5,
-    seconds_factor: 60e-9,
-    seconds_power: 0,
+    base_seconds: 35e-9,
+    seconds_factor: 5.5e-9,
+    seconds_power: 1,
     memory_factor: 80.0,
+    estimated_count_margin: 1.4,
 };
 
 /// Multi-tile moves scatter a layer more widely, so each state takes more bits.
@@ -64,6 +71,8 @@ const MULTI_TILE_BITS_FACTOR: f64 = 1.2;
 const MULTI_TILE_SPILL_FACTOR: f64 = 1.5;
 /// The times were fitted on states with up to this many moves. More take longer in proportion.
 const FITTED_MOVES: f64 = 4.0;
+/// The model of growth fits Cayley graphs less well than puzzles, so they get a wider margin.
+const CAYLEY_COUNT_MARGIN: f64 = 1.8;
 
 /// The seconds that a state of a pattern takes for moving its word.
 const PATTERN_WORD_SECONDS: f64 = 3e-9;
@@ -78,8 +87,8 @@ impl CostModel {
         let orders = order_count(pattern.tiles().len().min(LOW_TILES)) as f64;
         let mut model = BLOCK_ENGINE;
         model.base_bits *= MULTI_TILE_BITS_FACTOR;
-        model.seconds_factor = PATTERN_WORD_SECONDS + PATTERN_BLOCK_SECONDS / orders.sqrt();
-        model.seconds_power = 0;
+        model.base_seconds = PATTERN_WORD_SECONDS + PATTERN_BLOCK_SECONDS / orders.sqrt();
+        model.seconds_factor = 0.0;
         if pattern.is_additive() {
             model.read_factor = ADDITIVE_READ_FACTOR;
         }
@@ -103,7 +112,10 @@ impl CostModel {
             model.spill_per_child_byte *= MULTI_TILE_SPILL_FACTOR;
         }
         if let Subject::Permutations(space) = &manifest.subject {
-            model.seconds_factor *= (space.moves().len() as f64 / FITTED_MOVES).max(1.0);
+            let slowdown = (space.moves().len() as f64 / FITTED_MOVES).max(1.0);
+            model.base_seconds *= slowdown;
+            model.seconds_factor *= slowdown;
+            model.estimated_count_margin = CAYLEY_COUNT_MARGIN;
         }
         model
     }
@@ -174,8 +186,14 @@ impl Costs {
 
     /// The time to build a layer, on the processor that the constants were fitted on.
     pub fn cpu_seconds(&self, states: f64) -> f64 {
-        let bits_factor = self.bits_per_state(states).powi(self.model.seconds_power);
-        self.stored_share * states * self.model.seconds_factor * bits_factor
+        let model = &self.model;
+        let bits_factor = self.bits_per_state(states).powi(model.seconds_power);
+        self.stored_share * states * (model.base_seconds + model.seconds_factor * bits_factor)
+    }
+
+    /// What the disk for a layer is multiplied by, if the layer's count is itself an estimate.
+    pub fn estimated_count_margin(&self) -> f64 {
+        self.model.estimated_count_margin
     }
 
     /// The memory that the search can make use of while it builds a layer of this size.

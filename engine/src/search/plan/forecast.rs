@@ -12,8 +12,6 @@ use crate::{Depth, Keep};
 
 /// The disk in use is multiplied by this, to cover the error of the cost model.
 pub(super) const KNOWN_COUNT_MARGIN: f64 = 1.18;
-/// The margin for a layer whose count is itself an estimate.
-const ESTIMATED_COUNT_MARGIN: f64 = 1.4;
 
 /// A pack that the search has finished with stays on disk until the next commit. Such packs take
 /// up to this many bytes, or this share of their layer if that is more.
@@ -122,7 +120,7 @@ impl Forecast {
             let margin = if depth < self.known_layers {
                 KNOWN_COUNT_MARGIN
             } else {
-                ESTIMATED_COUNT_MARGIN
+                self.costs.estimated_count_margin()
             };
             layers.push(PlannedLayer {
                 depth: Depth(depth as u32),

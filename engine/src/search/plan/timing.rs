@@ -21,7 +21,7 @@ impl Cases {
 
 /// Without a trial: how many times longer a processor takes than the one the costs were fitted on.
 const ASSUMED_SLOWDOWN: Cases = Cases {
-    best: 0.5,
+    best: 0.4,
     worst: 2.5,
 };
 /// Without a trial: the bytes that a disk moves in a second.
