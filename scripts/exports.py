@@ -18,10 +18,15 @@ class Export:
     radius: int | None
     farthest_count: int | None
     mean: float | None
-    puzzle: object
+    # What was searched: a puzzle, a pattern or some permutations.
+    subject: object
     engine: str
     # The deepest layer that was compared with a published table, if there is such a table.
     published_through: int | None
+    # How many layers have edges that balance. Those that were built without guards have not.
+    balanced_layers: int
+    sampled_depths: list[int]
+    started_unix: int
     peak_disk_bytes: int
     bytes_written: int
     bytes_read: int
@@ -40,9 +45,12 @@ class Export:
                 radius=summary.get("radius"),
                 farthest_count=summary.get("farthest_count"),
                 mean=summary.get("mean"),
-                puzzle=provenance["puzzle"],
+                subject=[provenance.get(kind) for kind in ["puzzle", "pattern", "permutations"]],
                 engine=provenance["engine"],
                 published_through=provenance["checks"].get("published_through"),
+                balanced_layers=provenance["checks"].get("balanced_layers", 0),
+                sampled_depths=[sample["depth"] for sample in summary.get("samples", [])],
+                started_unix=provenance["started_unix"],
                 peak_disk_bytes=provenance["peak_disk_bytes"],
                 bytes_written=provenance["bytes_written"],
                 bytes_read=provenance["bytes_read"],
@@ -60,3 +68,24 @@ class Export:
     def is_published(self) -> bool:
         """Whether a published table covers every layer of this run."""
         return self.published_through == self.depth
+
+    @property
+    def has_guards(self) -> bool:
+        """Whether every layer was guarded. The last one of a partial run cannot be balanced yet."""
+        return self.balanced_layers >= self.depth + (1 if self.complete else 0)
+
+    @property
+    def has_samples(self) -> bool:
+        """Whether boards were sampled at every depth."""
+        return self.sampled_depths == list(range(self.depth + 1))
+
+    def is_better_than(self, other: "Export") -> bool:
+        """Whether this run has all that `other` has, and more."""
+        own = [self.depth, self.has_guards, self.has_samples]
+        others = [other.depth, other.has_guards, other.has_samples]
+        return own != others and all(a >= b for a, b in zip(own, others, strict=True))
+
+    def is_same_run(self, other: "Export") -> bool:
+        """Whether both exports are of one run, perhaps at different stages."""
+        same_search = self.subject == other.subject and self.engine == other.engine
+        return same_search and self.started_unix == other.started_unix

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from exports import Export
-from results_index import updated_readme
+from results_index import PAGES, updated_page
 from results_list import Entry, Search, all_entries
 
 
@@ -51,7 +51,7 @@ def entry_drift(results: Path, entry: Entry) -> list[str]:
 def find_drift(results: Path) -> list[str]:
     """One sentence for each problem. The histogram is not looked at, since it needs the program."""
     problems = []
-    listed = {Path("README.md"), Path("histogram.svg")}
+    listed = {Path(name) for name in [*PAGES, "histogram.svg"]}
     for entry in all_entries():
         problems += entry_drift(results, entry)
         listed |= {entry.export, entry.second_export, entry.manifest, entry.bfile}
@@ -61,7 +61,8 @@ def find_drift(results: Path) -> list[str]:
         if path.is_file() and not is_hidden and path.relative_to(results) not in listed:
             problems.append(f"{path} belongs to no entry of scripts/results_list.py")
 
-    readme = results / "README.md"
-    if not readme.exists() or readme.read_text(encoding="utf-8") != updated_readme(results):
-        problems.append(f"the table in {readme} is out of date; run make-results --no-run")
+    for name in PAGES:
+        page = results / name
+        if not page.exists() or page.read_text(encoding="utf-8") != updated_page(results, name):
+            problems.append(f"a table in {page} is out of date; run make-results --no-run")
     return problems

@@ -1,24 +1,28 @@
-"""Generates the table in results/README.md. The text around the table is left as it is."""
+"""Generates the tables in the pages of results/. The text around the tables is left as it is."""
 
 from pathlib import Path
 
 from exports import Export
 from failures import EXIT_COUNTS_DIFFER, ScriptError
-from results_list import Entry, all_entries
+from results_list import Entry, known_entries, new_entries, small_entries
 
-# The README that a new results folder takes its text from.
-PROJECT_README = Path(__file__).resolve().parent.parent / "results" / "README.md"
-TABLE_START = "<!-- start of the table that scripts/make-results generates -->\n"
+# The folder that a new results folder takes the text of its pages from.
+PROJECT_RESULTS = Path(__file__).resolve().parent.parent / "results"
+# For each page, the entries of each of its tables.
+PAGES = {"README.md": [new_entries(), known_entries()], "small.md": [small_entries()]}
+TABLE_START = "<!-- start of a table that scripts/make-results generates -->\n"
 TABLE_END = "<!-- end of the generated table -->\n"
 HEADER = [
-    "| Entry | Boards | Radius | Farthest boards | Mean "
-    "| Published table | Second run | Provenance |",
-    "|---|--:|--:|--:|--:|---|---|---|",
+    "| Entry | States | Radius | Farthest | Mean | Checked by | Record |",
+    "|---|--:|--:|--:|--:|---|---|",
 ]
 
 
 def require_same_counts(first_path: Path, second: Export, second_source: Path) -> None:
-    if Export.read(first_path).counts != second.counts:
+    """Fails unless the two runs agree at every depth that both have reached."""
+    first = Export.read(first_path)
+    depths = None if first.complete and second.complete else min(first.depth, second.depth) + 1
+    if first.counts[:depths] != second.counts[:depths]:
         raise ScriptError(
             f"the counts of {second_source} differ from those of {first_path}, "
             "so one is wrong; repeat both runs",
@@ -27,29 +31,35 @@ def require_same_counts(first_path: Path, second: Export, second_source: Path) -
 
 
 def figure_cells(export: Export) -> list[str]:
-    """The cells under Boards, Radius, Farthest boards and Mean."""
+    """The cells under States, Radius, Farthest and Mean."""
     boards = f"{export.total:,}"
     if export.complete:
         return [boards, str(export.radius), f"{export.farthest_count:,}", f"{export.mean:.3f}"]
     return [boards, f"partial, to depth {export.depth}", f"({export.counts[-1]:,})", ""]
 
 
-def published_cell(export: Export) -> str:
+def checks_cell(results: Path, entry: Entry, export: Export) -> str:
+    checks = []
     if export.is_published:
-        return "agrees"
-    if export.published_through is None:
-        return "none to compare"
-    return f"agrees to its end, depth {export.published_through}"
+        checks.append("published table")
+    elif export.published_through is not None:
+        checks.append(f"published table to depth {export.published_through}")
 
-
-def second_run_cell(results: Path, entry: Entry, export: Export) -> str:
-    path = results / entry.second_export
-    if not path.exists():
-        return "" if export.is_published else "not made"
-    second = Export.read(path)
-    require_same_counts(results / entry.export, second, path)
-    label = "other engine" if second.engine == "general" else "on end"
-    return f"[{label}]({entry.second_export})"
+    second_path = results / entry.second_export
+    if second_path.exists():
+        second = Export.read(second_path)
+        require_same_counts(results / entry.export, second, second_path)
+        if second.is_same_run(export):
+            raise ScriptError(f"{second_path} is of the same run as {entry.export}; delete it")
+        label = "second run" if entry.second_search else "earlier run"
+        if second.depth < export.depth:
+            label += f" to depth {second.depth}"
+        checks.append(f"[{label}]({entry.second_export})")
+    if export.has_guards:
+        checks.append("guards")
+    elif not second_path.exists():
+        checks.append("**neither guards nor a second run**")
+    return ", ".join(checks)
 
 
 def table_row(results: Path, entry: Entry) -> str:
@@ -58,19 +68,18 @@ def table_row(results: Path, entry: Entry) -> str:
     if (results / entry.manifest).exists():
         provenance += f", [manifest]({entry.manifest})"
     cells = [
-        f"[{entry.name}]({entry.bfile})",
+        f"[{entry.title or entry.name}]({entry.bfile})",
         *figure_cells(export),
-        published_cell(export),
-        second_run_cell(results, entry, export),
+        checks_cell(results, entry, export),
         provenance,
     ]
     return "| " + " | ".join(cells) + " |"
 
 
-def table(results: Path) -> str:
+def table(results: Path, entries: list[Entry]) -> str:
     lines = list(HEADER)
     missing = []
-    for entry in all_entries():
+    for entry in entries:
         if (results / entry.export).exists():
             lines.append(table_row(results, entry))
         else:
@@ -80,16 +89,20 @@ def table(results: Path) -> str:
     return "\n".join(lines)
 
 
-def updated_readme(results: Path) -> str:
-    """The text that the folder's README should have, given the exports that are in the folder."""
-    readme = results / "README.md"
-    if not readme.exists():
-        readme = PROJECT_README
-    before, _, rest = readme.read_text(encoding="utf-8").partition(TABLE_START)
-    _, end, after = rest.partition(TABLE_END)
-    if not end:
-        raise ScriptError(
-            f"{readme} does not mark the place of its table; add these two lines:\n"
-            f"{TABLE_START}{TABLE_END.rstrip()}"
-        )
-    return f"{before}{TABLE_START}\n{table(results)}\n\n{TABLE_END}{after}"
+def updated_page(results: Path, name: str) -> str:
+    """The text that one of the folder's pages should have, given the exports in the folder."""
+    page = results / name
+    if not page.exists():
+        page = PROJECT_RESULTS / name
+    text = ""
+    rest = page.read_text(encoding="utf-8")
+    for entries in PAGES[name]:
+        before, _, rest = rest.partition(TABLE_START)
+        _, end, rest = rest.partition(TABLE_END)
+        if not end:
+            raise ScriptError(
+                f"{page} does not mark the place of each of its tables; add these two lines:\n"
+                f"{TABLE_START}{TABLE_END.rstrip()}"
+            )
+        text += f"{before}{TABLE_START}\n{table(results, entries)}\n\n{TABLE_END}"
+    return text + rest

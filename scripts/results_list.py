@@ -1,5 +1,6 @@
 """The searches that results/ holds, and where the files of each one go."""
 
+import shlex
 from dataclasses import dataclass, replace
 from math import factorial
 from pathlib import Path
@@ -40,7 +41,7 @@ class Search:
         return arguments
 
     def __str__(self) -> str:
-        return " ".join(["puzgraph", "run", *self.arguments()])
+        return shlex.join(["puzgraph", "run", *self.arguments()])
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ class Entry:
     second_search: Search | None = None
     # A run that takes too long to repeat at will has its manifest published as a record.
     keeps_manifest: bool = False
+    # What is searched, in words, where the name does not say it.
+    title: str | None = None
 
     @property
     def folder(self) -> Path:
@@ -110,27 +113,72 @@ def tray_entry(rows: int, cols: int, row: int, col: int, metric: str) -> Entry:
     )
 
 
-def all_entries() -> list[Entry]:
-    """Every entry, in the order of the index."""
+def large_tray_entry(row: int, col: int) -> Entry:
+    search = Search(f"3x5 --blank {row},{col}")
+    return Entry(f"3x5-r{row}c{col}-single", factorial(15) // 2, search, keeps_manifest=True)
+
+
+def swaps(first: int, last: int) -> str:
+    """The generator that exchanges the places from `first` to `last` in pairs, in cycles."""
+    return "".join(f"({place},{place + 1})" for place in range(first, last, 2))
+
+
+def rapaport_m1(items: int) -> str:
+    """Each generator exchanges the first few pairs of neighbours, from place 1 or place 2 on."""
+    generators = [swaps(first, last) for first in [1, 2] for last in range(first + 1, items + 1, 2)]
+    return f"perm:{','.join(generators)}"
+
+
+def rapaport_m2(items: int) -> str:
+    """The generators exchange the first pair, all pairs, and all pairs from the second place on."""
+    return f"perm:{swaps(1, 2)},{swaps(1, items)},{swaps(2, items)}"
+
+
+def cayley_entry(name: str, title: str, puzzle: str, states: int) -> Entry:
+    return Entry(f"cayley-{name}", states, Search(puzzle), title=title)
+
+
+def pattern_entry(tiles: str) -> Entry:
+    name = f"pattern-5x5-{tiles.replace(',', '-')}"
+    search = Search(f"5x5 --tiles {tiles} --additive")
+    return Entry(name, 2 * 10**8, search, title=f"5x5, additive pattern {tiles}")
+
+
+def new_entries() -> list[Entry]:
+    """The large searches for which we found no published table."""
+    return [
+        large_tray_entry(1, 2),
+        cayley_entry("rapaport-m1-13", "Rapaport's M1, 13", rapaport_m1(13), factorial(13)),
+        cayley_entry("rapaport-m2-14", "Rapaport's M2, 14", rapaport_m2(14), factorial(14)),
+        pattern_entry("1,2,3,6,7,8"),
+        pattern_entry("13,14,15,19,20,24"),
+        Entry("15+4", 5 * 10**8, Search("15+4", max_depth=27)),
+    ]
+
+
+def known_entries() -> list[Entry]:
+    """The large searches that others have made too, at least in part."""
+    return [
+        large_tray_entry(2, 4),
+        Entry("4x4-r3c3-single", 373 * 10**9, Search("4x4", max_depth=42), keeps_manifest=True),
+        Entry("6x6-r5c5-single", 11 * 10**8, Search("6x6", max_depth=23)),
+    ]
+
+
+def small_entries() -> list[Entry]:
+    """The trays of up to 14 cells, and the small tori and graphs."""
     entries = []
     for rows, cols in SMALL_TRAYS:
         for row, col in distinct_homes(rows, cols):
             for metric in ["single", "multi"]:
                 entries.append(tray_entry(rows, cols, row, col, metric))
-    entries += [
-        Entry("3x5-r2c4-single", factorial(15) // 2, Search("3x5"), keeps_manifest=True),
-        Entry(
-            "3x5-r1c2-single", factorial(15) // 2, Search("3x5 --blank 1,2"), keeps_manifest=True
-        ),
-        Entry("4x4-r3c3-single", 375 * 10**9, Search("4x4", max_depth=42), keeps_manifest=True),
-        Entry("6x6-r5c5-single", 11 * 10**8, Search("6x6", max_depth=23)),
-    ]
     for rows, cols in TORI:
         size = f"{rows}x{cols}"
         states = factorial(rows * cols)
         entries.append(on_both_engines(f"torus-{size}-single", states, f"torus:{size}"))
-    entries += [
-        on_both_engines("theta0", factorial(7), "theta0"),
-        Entry("15+4", 5 * 10**8, Search("15+4", max_depth=27)),
-    ]
+    entries.append(on_both_engines("theta0", factorial(7), "theta0"))
     return entries
+
+
+def all_entries() -> list[Entry]:
+    return new_entries() + known_entries() + small_entries()
