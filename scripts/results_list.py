@@ -160,7 +160,7 @@ def known_entries() -> list[Entry]:
     """The large searches that others have made too, at least in part."""
     return [
         large_tray_entry(2, 4),
-        Entry("4x4-r3c3-single", 373 * 10**9, Search("4x4", max_depth=42), keeps_manifest=True),
+        Entry("4x4-r3c3-single", 530 * 10**9, Search("4x4", max_depth=43), keeps_manifest=True),
         Entry("6x6-r5c5-single", 11 * 10**8, Search("6x6", max_depth=23)),
     ]
 
