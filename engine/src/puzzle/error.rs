@@ -43,10 +43,7 @@ pub enum PuzzleError {
     Loop { vertex: String },
     #[error("the board is empty; list its tiles")]
     EmptyBoard,
-    #[error(
-        "tile {tile} does not belong on a board of {cells} cells; number the tiles from 1 to {}",
-        cells - 1
-    )]
+    #[error("{}", describe_no_such_tile(*tile, *cells))]
     NoSuchTile { tile: Tile, cells: usize },
     #[error(
         "{} is repeated and {} is missing; give each once",
@@ -92,6 +89,19 @@ pub enum PuzzleError {
         cells: usize,
         most: usize,
     },
+}
+
+/// The message for a tile whose number is too high. A number that stands alone is more likely an
+/// index or a count than a board, so that message asks for the other tiles.
+fn describe_no_such_tile(tile: Tile, cells: usize) -> String {
+    if cells == 1 {
+        format!("`{tile}` is a single cell and not a board; list all the tiles, and the blank as 0")
+    } else {
+        format!(
+            "tile {tile} does not belong on a board of {cells} cells; number the tiles from 1 to {}",
+            cells - 1
+        )
+    }
 }
 
 /// What a message calls a tile.

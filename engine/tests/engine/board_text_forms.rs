@@ -126,6 +126,7 @@ fn a_refusal_names_the_form_or_the_line() {
         ("2 5 3\n 1 6\n4 7 8", "line 2: the rows are ragged"),
         ("2x2\n3x3\n253106478", "the size is given both as"),
         ("nan", "`nan` is a single cell"),
+        ("7", "`7` is a single cell and not a board"),
         ("; made by hand\n(define (problem p))", "this is PDDL"),
         ("<td>1</td><td>0</td>", "this is XML or HTML"),
         ("[ 1  2  3 ... 98 99  0]", "printed with `...`"),
