@@ -3,8 +3,31 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from failures import ScriptError
+
+
+@dataclass(frozen=True)
+class Tray:
+    """A tray with its metric, and the cell of the blank's home in reading order from 0."""
+
+    rows: int
+    cols: int
+    metric: str
+    home: int
+
+    @staticmethod
+    def of(puzzle: dict[str, Any] | None) -> "Tray | None":
+        """The tray that the `puzzle` of a provenance describes, if it is one."""
+        if puzzle is None or "tray" not in puzzle["shape"]:
+            return None
+        rows, cols = puzzle["shape"]["tray"]
+        return Tray(rows, cols, puzzle["metric"], puzzle["home"])
+
+    def is_like(self, other: "Tray") -> bool:
+        """Whether the two differ at most in their homes."""
+        return (self.rows, self.cols, self.metric) == (other.rows, other.cols, other.metric)
 
 
 @dataclass(frozen=True)
@@ -14,12 +37,15 @@ class Export:
     complete: bool
     depth: int
     counts: list[int]
+    # For each depth, the counts by the blank's cell. A search without a blank has none.
+    by_blank: list[list[int]]
     total: int
     radius: int | None
     farthest_count: int | None
     mean: float | None
     # What was searched: a puzzle, a pattern or some permutations.
     subject: object
+    tray: Tray | None
     engine: str
     # The deepest layer that was compared with a published table, if there is such a table.
     published_through: int | None
@@ -41,11 +67,13 @@ class Export:
                 complete=summary["complete"],
                 depth=summary["depth"],
                 counts=summary["counts"],
+                by_blank=summary.get("by_blank") or [],
                 total=int(summary["total"]),
                 radius=summary.get("radius"),
                 farthest_count=summary.get("farthest_count"),
                 mean=summary.get("mean"),
                 subject=[provenance.get(kind) for kind in ["puzzle", "pattern", "permutations"]],
+                tray=Tray.of(provenance.get("puzzle")),
                 engine=provenance["engine"],
                 published_through=provenance["checks"].get("published_through"),
                 balanced_layers=provenance["checks"].get("balanced_layers", 0),

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from exports import Export
+from results_homes import disagreements_between_homes
 from results_index import PAGES, updated_page
 from results_list import Entry, Search, all_entries
 
@@ -36,6 +37,8 @@ def entry_drift(results: Path, entry: Entry) -> list[str]:
     if not path.exists():
         return problems
     export = Export.read(path)
+    if not export.has_samples:
+        problems.append(f"{path} lacks sampled boards; make it again with: {entry.search}")
     if entry.second_search is not None and not export.is_published:
         problems += search_drift(results / entry.second_export, entry.second_search)
 
@@ -55,6 +58,9 @@ def find_drift(results: Path) -> list[str]:
     for entry in all_entries():
         problems += entry_drift(results, entry)
         listed |= {entry.export, entry.second_export, entry.manifest, entry.bfile}
+
+    exports = [results / entry.export for entry in all_entries()]
+    problems += disagreements_between_homes([path for path in exports if path.exists()])
 
     for path in sorted(results.rglob("*")):
         is_hidden = path.name.startswith(".")

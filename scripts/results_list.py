@@ -146,8 +146,13 @@ def pattern_entry(tiles: str) -> Entry:
 
 def new_entries() -> list[Entry]:
     """The large searches for which we found no published table."""
+    # The first home is the corner, whose table is published.
+    other_homes = distinct_homes(3, 5)[1:]
     return [
-        large_tray_entry(1, 2),
+        *[large_tray_entry(row, col) for row, col in other_homes],
+        Entry("torus-2x7-single", factorial(14), Search("torus:2x7")),
+        cayley_entry("cyclic-coxeter-14", "cyclic Coxeter, 14", "cyclic-coxeter:14", factorial(14)),
+        cayley_entry("topspin-15-4", "TopSpin 15,4", "topspin:15,4", factorial(15) // 2),
         cayley_entry("rapaport-m1-13", "Rapaport's M1, 13", rapaport_m1(13), factorial(13)),
         cayley_entry("rapaport-m2-14", "Rapaport's M2, 14", rapaport_m2(14), factorial(14)),
         pattern_entry("1,2,3,6,7,8"),
