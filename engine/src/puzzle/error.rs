@@ -95,13 +95,12 @@ pub enum PuzzleError {
 /// index or a count than a board, so that message asks for the other tiles.
 fn describe_no_such_tile(tile: Tile, cells: usize) -> String {
     if cells == 1 {
-        format!("`{tile}` is a single cell and not a board; list all the tiles, and the blank as 0")
-    } else {
-        format!(
-            "tile {tile} does not belong on a board of {cells} cells; number the tiles from 1 to {}",
-            cells - 1
-        )
+        return format!("`{tile}` is a single cell and not a board; list all the tiles");
     }
+    let last = cells - 1;
+    format!(
+        "tile {tile} does not belong on a board of {cells} cells; number the tiles from 1 to {last}"
+    )
 }
 
 /// What a message calls a tile.
