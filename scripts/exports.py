@@ -17,6 +17,10 @@ class Tray:
     metric: str
     home: int
 
+    def __post_init__(self) -> None:
+        if self.home not in range(self.rows * self.cols):
+            raise ValueError(f"the home {self.home!r} is not a cell of the tray")
+
     @staticmethod
     def of(puzzle: dict[str, Any] | None) -> "Tray | None":
         """The tray that the `puzzle` of a provenance describes, if it is one."""
@@ -57,6 +61,14 @@ class Export:
     bytes_written: int
     bytes_read: int
 
+    def __post_init__(self) -> None:
+        if self.complete and None in [self.radius, self.farthest_count, self.mean]:
+            raise ValueError("it is complete, but lacks its `radius`, `farthest_count` or `mean`")
+        if self.tray is not None:
+            widths = [len(layer) for layer in self.by_blank]
+            if widths != [self.tray.rows * self.tray.cols] * len(self.counts):
+                raise ValueError("`by_blank` does not have a count for each depth and cell")
+
     @staticmethod
     def parse(text: bytes, source: str) -> "Export":
         """Parses a summary. `source` says where the text came from, for the error message."""
@@ -66,7 +78,7 @@ class Export:
             return Export(
                 complete=summary["complete"],
                 depth=summary["depth"],
-                counts=summary["counts"],
+                counts=[int(count) for count in summary["counts"]],
                 by_blank=summary.get("by_blank") or [],
                 total=int(summary["total"]),
                 radius=summary.get("radius"),
@@ -85,7 +97,7 @@ class Export:
             )
         except KeyError as error:
             raise ScriptError(f"{source} is not a puzgraph summary: it lacks {error}") from error
-        except (ValueError, TypeError) as error:
+        except (ValueError, TypeError, AttributeError) as error:
             raise ScriptError(f"{source} is not a puzgraph summary: {error}") from error
 
     @staticmethod

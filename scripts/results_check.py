@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from exports import Export
-from results_homes import disagreements_between_homes
+from results_homes import require_agreeing_homes, stored_exports
 from results_index import PAGES, updated_page
 from results_list import Entry, Search, all_entries
 
@@ -59,8 +59,9 @@ def find_drift(results: Path) -> list[str]:
         problems += entry_drift(results, entry)
         listed |= {entry.export, entry.second_export, entry.manifest, entry.bfile}
 
-    exports = [results / entry.export for entry in all_entries()]
-    problems += disagreements_between_homes([path for path in exports if path.exists()])
+    exports = stored_exports(results)
+    for path, export in exports.items():
+        require_agreeing_homes(export, path, exports)
 
     for path in sorted(results.rglob("*")):
         is_hidden = path.name.startswith(".")

@@ -2,18 +2,20 @@
 
 A sequence of moves that takes the blank from cell A to cell B can be played backwards, and then
 takes it from B to A. So at every depth, the search from A finds as many boards with the blank on B
-as the search from B finds with the blank on A. Most counts of a run can thus be found again in the
-runs from the other homes, which share no layer with it.
+as the search from B finds with the blank on A. The runs from the other homes thus check all counts
+of a run by the blank's cell, except those for its own home and the reflections of that.
 """
 
-from itertools import combinations, zip_longest
+from itertools import zip_longest
 from pathlib import Path
 
 from exports import Export, Tray
+from failures import EXIT_COUNTS_DIFFER, ScriptError
+from results_list import all_entries
 
 
-def reflections(tray: Tray) -> list[list[int]]:
-    """The symmetries of a tray, the identity among them. Each lists the images of all cells."""
+def symmetries(tray: Tray) -> list[list[int]]:
+    """The reflections and rotations of a tray. Each lists the images of all cells."""
     cells = [divmod(cell, tray.cols) for cell in range(tray.rows * tray.cols)]
     images = [
         cells,
@@ -26,34 +28,40 @@ def reflections(tray: Tray) -> list[list[int]]:
     return [[row * tray.cols + col for row, col in image] for image in images]
 
 
-def counts_with_blank_on(export: Export, cell: int) -> list[int]:
-    return [layer[cell] for layer in export.by_blank]
+def differing_depths(first: Export, second: Export) -> list[int]:
+    """The depths at which two runs contradict each other.
 
-
-def first_differing_depth(first: Export, second: Export) -> int | None:
-    """Compares two complete runs. Those that are not of one tray and metric have no difference."""
+    Only complete runs of one tray in one metric can do so.
+    """
     if first.tray is None or second.tray is None or not first.tray.is_like(second.tray):
-        return None
-    depths = []
-    for image in reflections(first.tray):
-        # The second run, reflected, is the run from the image of its home.
-        there = counts_with_blank_on(first, image[second.tray.home])
-        back = counts_with_blank_on(second, image.index(first.tray.home))
-        pairs = enumerate(zip_longest(there, back, fillvalue=0))
-        depths += [depth for depth, (one, other) in pairs if one != other]
-    return min(depths, default=None)
+        return []
+    if not first.complete or not second.complete:
+        return []
+    depths = set()
+    for image in symmetries(first.tray):
+        # A way from the first home to the image of the second becomes, under the inverse of the
+        # symmetry, a way to the second home itself. `image.index` is that inverse.
+        there = [layer[image[second.tray.home]] for layer in first.by_blank]
+        back = [layer[image.index(first.tray.home)] for layer in second.by_blank]
+        for depth, (one, other) in enumerate(zip_longest(there, back, fillvalue=0)):
+            if one != other:
+                depths.add(depth)
+    return sorted(depths)
 
 
-def disagreements_between_homes(paths: list[Path]) -> list[str]:
-    """One sentence for each pair of these exports that cannot both be right."""
-    exports = {path: Export.read(path) for path in paths}
-    complete = [path for path in paths if exports[path].complete]
-    problems = []
-    for first, second in combinations(complete, 2):
-        depth = first_differing_depth(exports[first], exports[second])
-        if depth is not None:
-            problems.append(
-                f"at depth {depth}, {first} and {second} differ in the number of boards with the "
-                "blank on each other's home, so one is wrong; repeat both runs"
+def stored_exports(results: Path) -> dict[Path, Export]:
+    """The exports of the entries that the folder has."""
+    paths = [results / entry.export for entry in all_entries()]
+    return {path: Export.read(path) for path in paths if path.exists()}
+
+
+def require_agreeing_homes(export: Export, source: Path, others: dict[Path, Export]) -> None:
+    """Fails if `export`, which came from `source`, contradicts a run from another home."""
+    for path, other in others.items():
+        depths = differing_depths(export, other)
+        if depths:
+            raise ScriptError(
+                f"at depth {depths[0]}, {source} and {path} differ in the number of boards with "
+                "the blank on each other's home, so one is wrong; repeat both runs",
+                EXIT_COUNTS_DIFFER,
             )
-    return problems

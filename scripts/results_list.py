@@ -10,6 +10,8 @@ SMALL_TRAYS = [(2, 2), (2, 3), (2, 4), (3, 3), (2, 5), (2, 6), (3, 4), (2, 7)]
 TORI = [(2, 2), (2, 3), (2, 4), (3, 3), (2, 5), (2, 6), (3, 4)]
 # The general engine is too slow to repeat the search of a tray with more cells than this.
 GENERAL_ENGINE_MAX_CELLS = 12
+# This is the only home of 3x5 for which we found a published table.
+CORNER_OF_3X5 = (2, 4)
 
 # The entries that histogram.svg draws.
 PLOTTED = [
@@ -146,13 +148,13 @@ def pattern_entry(tiles: str) -> Entry:
 
 def new_entries() -> list[Entry]:
     """The large searches for which we found no published table."""
-    # The first home is the corner, whose table is published.
-    other_homes = distinct_homes(3, 5)[1:]
+    other_homes = [home for home in distinct_homes(3, 5) if home != CORNER_OF_3X5]
+    topspin = cayley_entry("topspin-15-4", "TopSpin 15,4", "topspin:15,4", factorial(15) // 2)
     return [
         *[large_tray_entry(row, col) for row, col in other_homes],
         Entry("torus-2x7-single", factorial(14), Search("torus:2x7")),
         cayley_entry("cyclic-coxeter-14", "cyclic Coxeter, 14", "cyclic-coxeter:14", factorial(14)),
-        cayley_entry("topspin-15-4", "TopSpin 15,4", "topspin:15,4", factorial(15) // 2),
+        replace(topspin, keeps_manifest=True),
         cayley_entry("rapaport-m1-13", "Rapaport's M1, 13", rapaport_m1(13), factorial(13)),
         cayley_entry("rapaport-m2-14", "Rapaport's M2, 14", rapaport_m2(14), factorial(14)),
         pattern_entry("1,2,3,6,7,8"),
@@ -164,7 +166,7 @@ def new_entries() -> list[Entry]:
 def known_entries() -> list[Entry]:
     """The large searches that others have made too, at least in part."""
     return [
-        large_tray_entry(2, 4),
+        large_tray_entry(*CORNER_OF_3X5),
         Entry("4x4-r3c3-single", 530 * 10**9, Search("4x4", max_depth=43), keeps_manifest=True),
         Entry("6x6-r5c5-single", 11 * 10**8, Search("6x6", max_depth=23)),
     ]
