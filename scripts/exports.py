@@ -62,6 +62,9 @@ class Export:
     bytes_read: int
 
     def __post_init__(self) -> None:
+        for count in self.counts:
+            if not isinstance(count, int):
+                raise ValueError(f"the count {count!r} is not a whole number")
         if self.complete and None in [self.radius, self.farthest_count, self.mean]:
             raise ValueError("it is complete, but lacks its `radius`, `farthest_count` or `mean`")
         if self.tray is not None:
@@ -78,7 +81,7 @@ class Export:
             return Export(
                 complete=summary["complete"],
                 depth=summary["depth"],
-                counts=[int(count) for count in summary["counts"]],
+                counts=summary["counts"],
                 by_blank=summary.get("by_blank") or [],
                 total=int(summary["total"]),
                 radius=summary.get("radius"),

@@ -52,6 +52,10 @@ class SpoiledResults(unittest.TestCase):
         self.summary["counts"][3] = "many"
         self.assert_fails_without_program(EXIT_BAD_INPUT, "'many'")
 
+    def test_a_fractional_count_is_not_rounded(self) -> None:
+        self.summary["counts"][0] = 1.5
+        self.assert_fails_without_program(EXIT_BAD_INPUT, "the count 1.5")
+
     def test_a_home_outside_the_tray_is_named(self) -> None:
         self.summary["provenance"]["puzzle"]["home"] = 99
         self.assert_fails_without_program(EXIT_BAD_INPUT, "the home 99")
